@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(spv-roundtrip VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SPVRT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SPVRT_WERROR "Treat compiler warnings as errors" OFF)
+set(SPVRT_DEPS_PREFIX "" CACHE PATH
+    "A prefix with the Khronos libraries, a Vulkan loader and lavapipe, searched first")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(third_party/cmake/Dependencies.cmake)
+include(src/Targets.cmake)
+
+add_subdirectory(src)
+add_subdirectory(tools)
+if(SPVRT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+// The SPIR-V grammar of the installed SPIRV-Headers, as tables generated at build time.
+
+namespace spvrt::binary {
+
+/// How an operand is laid out in words.
+enum class Encoding : uint8_t {
+  Id,
+  /// One word.
+  Integer,
+  /// One word that holds a 32-bit float.
+  Float,
+  /// As many words as the type of the result, or of a switch's selector, needs.
+  TypedNumber,
+  String,
+  /// One word, followed by the parameters of its enumerant.
+  ValueEnum,
+  /// One word, followed by the parameters of each set bit, lowest first.
+  BitEnum,
+  /// The two kinds in `OperandKind::parts`.
+  Pair,
+  /// The number of an extended instruction, followed by its operands.
+  ExtendedOpcode,
+  /// The opcode inside OpSpecConstantOp, followed by its operands.
+  NestedOpcode,
+};
+
+enum class Quantifier : uint8_t { One, Optional, Many };
+
+struct OperandKind;
+
+struct OperandSpec {
+  const OperandKind *kind;
+  Quantifier quantifier;
+};
+
+struct Enumerant {
+  std::string_view name;
+  uint32_t value;
+  std::span<const OperandSpec> parameters;
+};
+
+struct OperandKind {
+  std::string_view name;
+  Encoding encoding;
+  /// Sorted by value. An alias follows the enumerant that it stands for.
+  std::span<const Enumerant> enumerants;
+  std::span<const OperandSpec> parts;
+
+  const Enumerant *find(uint32_t value) const;
+  const Enumerant *find(std::string_view enumerantName) const;
+};
+
+/// Where in a module an instruction belongs, or what it does to a block.
+enum class Role : uint8_t { Other, Type, Constant, Annotation, Terminator };
+
+struct InstructionSpec {
+  /// Without the `Op` prefix.
+  std::string_view name;
+  uint32_t opcode;
+  Role role;
+  bool hasType;
+  bool hasResult;
+  /// Neither reads nor writes memory, and does not depend on other invocations.
+  bool isPure;
+  /// All but the result type and the result id.
+  std::span<const OperandSpec> operands;
+};
+
+/// The core instructions, or an extended instruction set.
+struct InstructionSet {
+  /// What OpExtInstImport calls it, less any trailing version number. Empty for the core set.
+  std::string_view name;
+  /// A short identifier, such as `GL`. Empty for the core set.
+  std::string_view prefix;
+  /// Sorted by opcode.
+  std::span<const InstructionSpec> instructions;
+
+  const InstructionSpec *find(uint32_t opcode) const;
+};
+
+const InstructionSet &coreSet();
+std::span<const InstructionSet> extendedSets();
+
+/// The set that OpExtInstImport means by `name`, or null.
+const InstructionSet *findExtendedSet(std::string_view name);
+
+/// Whether a set's instructions take only ids and may be ignored by a consumer.
+bool isNonSemanticSet(std::string_view name);
+
+/// The operand kinds of the core grammar.
+std::span<const OperandKind> coreKinds();
+
+/// The core kind called `name`, such as `Decoration`, which must exist.
+const OperandKind &operandKind(std::string_view name);
+
+/// Such as `1.6 revision 4`.
+std::string_view grammarVersion();
+
+} // namespace spvrt::binary

@@ -1,0 +1,4 @@
+spvrt_library(support SOURCES
+  Files.cpp
+  Words.cpp
+)

@@ -1,0 +1,84 @@
+#include "support/Files.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include <unistd.h>
+
+namespace spvrt {
+namespace {
+
+namespace fs = std::filesystem;
+
+Error failure(const fs::path &path, std::string_view action, int code) {
+  return {ErrorKind::System, path.string() + ": error: cannot " + std::string(action) + ": " +
+                                 std::generic_category().message(code)};
+}
+
+/// Returns 0, or the errno of the failure.
+int put(std::FILE *file, std::string_view bytes) {
+  bool written = bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
+  return written && std::fflush(file) == 0 ? 0 : errno;
+}
+
+/// Returns 0, or the errno of the failure.
+int put(const fs::path &path, std::string_view bytes) {
+  std::FILE *file = std::fopen(path.c_str(), "wbe");
+  if (!file)
+    return errno;
+  int code = put(file, bytes);
+  return std::fclose(file) != 0 && code == 0 ? errno : code;
+}
+
+/// Writes beside `path` and renames, so that a failure leaves an earlier file intact.
+int replace(const fs::path &path, std::string_view bytes) {
+  std::error_code code;
+  fs::path target = fs::weakly_canonical(path, code); // Follows a link instead of replacing it.
+  if (code)
+    return code.value();
+  fs::path partial = target.parent_path() / (".spvrt-" + std::to_string(gettid()) + ".partial");
+  int result = put(partial, bytes);
+  if (fs::file_status old = fs::status(target, code); result == 0 && fs::exists(old))
+    fs::permissions(partial, old.permissions(), code);
+  if (result == 0 && std::rename(partial.c_str(), target.c_str()) != 0)
+    result = errno;
+  if (result != 0)
+    fs::remove(partial, code);
+  return result;
+}
+
+} // namespace
+
+Result<std::string> readFile(const fs::path &path) {
+  std::FILE *file = path == "-" ? stdin : std::fopen(path.c_str(), "rbe");
+  if (!file)
+    return failure(path, "read", errno);
+  std::string bytes;
+  std::array<char, 1 << 16> chunk;
+  while (!std::feof(file) && !std::ferror(file))
+    bytes.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file));
+  int code = std::ferror(file) ? errno : 0;
+  if (file != stdin)
+    std::fclose(file);
+  if (code != 0)
+    return failure(path, "read", code);
+  return bytes;
+}
+
+Result<> writeFile(const fs::path &path, std::string_view bytes) {
+  std::error_code ignored;
+  int code = 0;
+  if (path == "-")
+    code = put(stdout, bytes);
+  else if (fs::is_other(path, ignored)) // A device or a pipe cannot be replaced.
+    code = put(path, bytes);
+  else
+    code = replace(path, bytes);
+  if (code != 0)
+    return failure(path, "write", code);
+  return {};
+}
+
+} // namespace spvrt

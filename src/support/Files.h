@@ -1,0 +1,17 @@
+#pragma once
+
+#include "support/Result.h"
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace spvrt {
+
+/// The bytes of a file, or of standard input for `-`.
+Result<std::string> readFile(const std::filesystem::path &path);
+
+/// Writes a file, or standard output for `-`. A regular file is replaced whole or not at all.
+Result<> writeFile(const std::filesystem::path &path, std::string_view bytes);
+
+} // namespace spvrt

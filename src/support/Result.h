@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+
+namespace spvrt {
+
+/// What went wrong, as far as a caller may want to react differently.
+enum class ErrorKind : uint8_t {
+  /// The input breaks a rule of its language.
+  InvalidInput,
+  /// The input may be valid, but this tool or the device cannot handle it.
+  Unsupported,
+  /// The caller asked for something contradictory or incomplete.
+  Usage,
+  /// A file or a process could not be used.
+  System,
+  /// There is no Vulkan device, or not the one asked for.
+  NoDevice,
+};
+
+/// Why an operation could not be carried out. The message names the place and the cause.
+struct Error {
+  ErrorKind kind = ErrorKind::InvalidInput;
+  std::string message;
+};
+
+/// A value, or the error that prevented it. Only a true result may be dereferenced.
+template <typename T = void>
+class [[nodiscard]] Result {
+public:
+  Result(T value) : state(std::in_place_index<0>, std::move(value)) {}
+  Result(Error error) : state(std::in_place_index<1>, std::move(error)) {}
+
+  explicit operator bool() const { return state.index() == 0; }
+  T &operator*() & { return std::get<0>(state); }
+  const T &operator*() const & { return std::get<0>(state); }
+  T &&operator*() && { return std::get<0>(std::move(state)); }
+  T *operator->() { return &std::get<0>(state); }
+  const T *operator->() const { return &std::get<0>(state); }
+  const Error &error() const { return std::get<1>(state); }
+
+private:
+  std::variant<T, Error> state;
+};
+
+/// Success, written `{}`, or an error.
+template <>
+class [[nodiscard]] Result<void> {
+public:
+  Result() = default;
+  Result(Error error) : state(std::move(error)) {}
+
+  explicit operator bool() const { return state.index() == 0; }
+  const Error &error() const { return std::get<1>(state); }
+
+private:
+  std::variant<std::monostate, Error> state;
+};
+
+} // namespace spvrt
+
+/// Returns the error of a failed Result from the enclosing function.
+#define SPVRT_TRY(expression)                                                                      \
+  do {                                                                                             \
+    if (auto spvrtOutcome = (expression); !spvrtOutcome)                                           \
+      return spvrtOutcome.error();                                                                 \
+  } while (false)

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_program(SPVRT_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(SPVRT_SPIRV_AS spirv-as REQUIRED)
+cmake_path(GET SPVRT_SPIRV_AS PARENT_PATH SPVRT_KHRONOS_TOOLS_DIR)
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH parent)
+set(SPVRT_SHARED_DIR ${parent}/shared CACHE PATH "The public test sets; their tests skip without it")
+
+# spvrt_test(NAME SOURCES ... [PRIVATE ...]) defines the GoogleTest program NAME-test.
+function(spvrt_test name)
+  spvrt_program(${name}-test ${ARGN})
+  target_link_libraries(${name}-test PRIVATE GTest::gmock GTest::gtest_main)
+  target_include_directories(${name}-test PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_compile_options(${name}-test PRIVATE -O0) # Tests take longer to optimize than to run.
+  target_compile_definitions(${name}-test PRIVATE SPVRT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_test(NAME ${name} COMMAND ${name}-test)
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(binary)
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_test(NAME lit COMMAND ${SPVRT_LIT} -sv --no-progress-bar --show-unsupported
+  ${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(lit PROPERTIES TIMEOUT 3000)

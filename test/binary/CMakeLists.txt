@@ -1,0 +1,1 @@
+spvrt_test(binary SOURCES ModuleTest.cpp PRIVATE spvrt_binary)

@@ -1,0 +1,27 @@
+"""Configures lit. Tests run under bash, with the project's, Khronos' and LLVM's tools on the PATH.
+
+`%root` is the checkout, and `%shared` holds the public test sets (`REQUIRES: shared`).
+Files in `cases` and in any `Inputs` folder are data, not tests.
+"""
+
+# ruff: noqa: F821 (lit provides `config`)
+import os
+
+import lit.formats
+
+config.name = "spv-roundtrip"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_source_root = os.path.dirname(__file__)
+config.suffixes = [".test", ".spvasm", ".mlir", ".comp", ".frag", ".vert"]
+config.excludes = ["Inputs", "cases"]
+config.environment["PATH"] = os.pathsep.join([*config.tool_dirs, config.environment["PATH"]])
+config.substitutions += [
+    ("%root", config.project_dir),
+    ("%shared", config.shared_dir),
+    ("%deps", config.deps_prefix),
+    ("%python", config.python),
+]
+if os.path.isdir(os.path.join(config.shared_dir, "corpus")):
+    config.available_features.add("shared")
+if config.deps_prefix:
+    config.available_features.add("pinned-deps")

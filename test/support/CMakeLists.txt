@@ -1,0 +1,1 @@
+spvrt_test(support SOURCES FilesTest.cpp PRIVATE spvrt_support)

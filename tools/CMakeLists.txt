@@ -1,0 +1,1 @@
+# Each program has a folder here. The generators in tablegen/ are run by the libraries they serve.
