@@ -1,4 +1,6 @@
 spvrt_library(support SOURCES
   Files.cpp
+  Process.cpp
   Words.cpp
+  PUBLIC Threads::Threads
 )
