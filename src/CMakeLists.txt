@@ -1,2 +1,6 @@
 add_subdirectory(support)
 add_subdirectory(binary)
+add_subdirectory(validate)
+add_subdirectory(diff)
+add_subdirectory(glsl)
+add_subdirectory(input)

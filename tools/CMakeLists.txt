@@ -1,1 +1,2 @@
 # Each program has a folder here. The generators in tablegen/ are run by the libraries they serve.
+add_subdirectory(spv-roundtrip)

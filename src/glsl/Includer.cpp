@@ -1,0 +1,60 @@
+#include "glsl/Includer.h"
+
+#include "glsl/Source.h"
+#include "support/Files.h"
+#include "support/Text.h"
+
+#include <algorithm>
+
+namespace spvrt::glsl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMaxDepth = 100;
+
+/// Sources from Windows may part folders with backslashes.
+fs::path pathOf(std::string header) {
+  std::ranges::replace(header, '\\', '/');
+  return header;
+}
+
+} // namespace
+
+Includer::IncludeResult *Includer::includeLocal(const char *header, const char *includer,
+                                                size_t depth) {
+  return open(fs::path(includer).parent_path() / pathOf(header), depth);
+}
+
+Includer::IncludeResult *Includer::includeSystem(const char *header, const char *, size_t depth) {
+  for (const std::string &folder : folders)
+    if (IncludeResult *found = open(folder / pathOf(header), depth))
+      return found;
+  return result("", failure.empty() ? "no such file; add its folder with -I DIR" : failure);
+}
+
+Includer::IncludeResult *Includer::open(const fs::path &path, size_t depth) {
+  std::error_code ignored;
+  if (!failure.empty() || !fs::is_regular_file(path, ignored))
+    return nullptr;
+  Result<std::string> text = readFile(fs::absolute(path, ignored));
+  if (text)
+    text = cleanText(*text);
+  if (!text || depth > kMaxDepth) {
+    failure = text ? "files include each other without end" : text.error().message;
+    return nullptr;
+  }
+  if (Source(*text).has({"#", "pragma", "once"}) &&
+      !includedOnce.insert(fs::canonical(path, ignored)).second)
+    text->clear();
+  *text += '\n';
+  includedText += *text;
+  return result(path.string(), std::move(*text));
+}
+
+Includer::IncludeResult *Includer::result(const std::string &name, std::string text) {
+  const std::string &kept = texts.emplace_back(std::move(text));
+  return &results.emplace_back(name, kept.data(), kept.size(), nullptr);
+}
+
+} // namespace spvrt::glsl

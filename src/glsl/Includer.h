@@ -1,0 +1,39 @@
+#pragma once
+
+#include <glslang/Public/ShaderLang.h>
+
+#include <deque>
+#include <filesystem>
+#include <set>
+#include <span>
+#include <string>
+
+namespace spvrt::glsl {
+
+/// Finds `#include "a"` beside the including file and then in the given folders, and `#include <a>`
+/// in the folders alone. It honours `#pragma once`, which glslang does not.
+class Includer : public glslang::TShader::Includer {
+public:
+  explicit Includer(std::span<const std::string> folders) : folders(folders) {}
+
+  IncludeResult *includeLocal(const char *header, const char *includer, size_t depth) override;
+  IncludeResult *includeSystem(const char *header, const char *includer, size_t depth) override;
+  void releaseInclude(IncludeResult *) override {}
+
+  /// All that was included, in order.
+  std::string includedText;
+
+private:
+  IncludeResult *open(const std::filesystem::path &path, size_t depth);
+  /// glslang reads an empty name as a failure, and the text as its reason.
+  IncludeResult *result(const std::string &name, std::string text);
+
+  std::span<const std::string> folders;
+  std::set<std::filesystem::path> includedOnce;
+  std::deque<std::string> texts;
+  std::deque<IncludeResult> results;
+  /// Why a file that exists could not be included. It ends the search.
+  std::string failure;
+};
+
+} // namespace spvrt::glsl

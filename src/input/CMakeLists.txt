@@ -1,0 +1,1 @@
+spvrt_library(input SOURCES Input.cpp PUBLIC spvrt_glsl spvrt_validate)

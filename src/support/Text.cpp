@@ -1,0 +1,49 @@
+#include "support/Text.h"
+
+#include <algorithm>
+
+namespace spvrt {
+
+std::string toLower(std::string_view text) {
+  std::string result(text);
+  for (char &c : result)
+    if (c >= 'A' && c <= 'Z')
+      c += 'a' - 'A';
+  return result;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n\f\v";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::vector<std::string_view> splitLines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(firstLine(text));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
+  }
+  return lines;
+}
+
+Result<std::string> cleanText(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    return Error{ErrorKind::InvalidInput, "the file is UTF-16 or UTF-32; save it as UTF-8"};
+  if (bytes.find('\0') != std::string_view::npos)
+    return Error{ErrorKind::InvalidInput,
+                 "the file has NUL bytes: it is neither UTF-8 text nor a SPIR-V binary"};
+  if (bytes.starts_with("\xEF\xBB\xBF"))
+    bytes.remove_prefix(3);
+  // Where the first line ends in a bare line feed, a later carriage return may be a string's data.
+  if (size_t end = bytes.find_first_of("\r\n"); end == std::string_view::npos || bytes[end] == '\n')
+    return std::string(bytes);
+  std::string text;
+  text.reserve(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i)
+    if (!bytes.substr(i).starts_with("\r\n"))
+      text += bytes[i] == '\r' ? '\n' : bytes[i];
+  return text;
+}
+
+} // namespace spvrt

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "support/Result.h"
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spvrt {
+
+/// With ASCII letters in lower case.
+std::string toLower(std::string_view text);
+
+/// Without white space at either end.
+std::string_view trim(std::string_view text);
+
+/// The lines of `text`, without their line feeds.
+std::vector<std::string_view> splitLines(std::string_view text);
+
+/// Up to the first line feed.
+inline std::string_view firstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+/// A text file as an editor saved it, less its UTF-8 byte-order mark and with line feeds for its
+/// line ends. UTF-16 and binary data are errors, whose message has no place.
+Result<std::string> cleanText(std::string_view bytes);
+
+} // namespace spvrt

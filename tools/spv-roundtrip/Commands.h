@@ -1,0 +1,34 @@
+#pragma once
+
+#include "support/Result.h"
+
+#include <CLI/CLI.hpp>
+
+#include <functional>
+
+namespace spvrt::tool {
+
+enum ExitStatus : uint8_t {
+  /// No check failed.
+  ExitSuccess = 0,
+  /// A check failed: an invalid shader, or a difference.
+  ExitFailed = 1,
+  /// Wrong usage, an unreadable path, or no Vulkan device.
+  ExitUsage = 2,
+  /// Only for `compare`: the run was inconclusive or skipped.
+  ExitUndecided = 3,
+};
+
+/// A command's arguments, and what to do once they are parsed. `run` returns the exit status.
+struct Command {
+  CLI::App *parser;
+  std::function<int()> run;
+};
+
+/// Prints the error, and returns the exit status for its kind.
+int fail(const Error &error);
+
+// Each is defined in a file of its own, and listed in Main.cpp.
+Command addDiffCommand(CLI::App &app);
+
+} // namespace spvrt::tool

@@ -1,0 +1,33 @@
+#include "Commands.h"
+
+#include <iostream>
+
+namespace spvrt::tool {
+
+int fail(const Error &error) {
+  std::cerr << error.message << "\n";
+  bool aboutShader = error.kind == ErrorKind::InvalidInput || error.kind == ErrorKind::Unsupported;
+  return aboutShader ? ExitFailed : ExitUsage;
+}
+
+} // namespace spvrt::tool
+
+int main(int argc, char **argv) {
+  using namespace spvrt::tool;
+  CLI::App app("Takes shaders through SPIR-V, MLIR and GLSL, and checks that nothing changed.",
+               "spv-roundtrip");
+  app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION);
+  app.require_subcommand(1);
+  std::vector<Command> commands = {
+      addDiffCommand(app),
+  };
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? ExitSuccess : ExitUsage;
+  }
+  for (const Command &command : commands)
+    if (command.parser->parsed())
+      return command.run();
+  return ExitUsage;
+}

@@ -1,0 +1,50 @@
+#include "Options.h"
+
+namespace spvrt::tool {
+
+void addInputOptions(CLI::App &parser, InputOptions &options) {
+  const std::string group = "Input";
+  parser
+      .add_option_function<std::string>(
+          "--target-env",
+          [&options](const std::string &name) {
+            Result<TargetEnv> env = parseTargetEnv(name);
+            if (!env)
+              throw CLI::ValidationError("--target-env", env.error().message);
+            options.env = *env;
+          },
+          "Such as vulkan1.2 or spv1.5 (default: the lowest that fits)")
+      ->type_name("ENV")
+      ->group(group);
+  parser
+      .add_option_function<std::string>(
+          "-S,--stage",
+          [&options](const std::string &name) {
+            options.stage = parseStage(name);
+            if (!options.stage)
+              throw CLI::ValidationError("-S", "unknown stage '" + name +
+                                                   "'; use vert, tesc, tese, geom, frag, comp, "
+                                                   "task, mesh, rgen, rint, rahit, rchit, rmiss "
+                                                   "or rcall");
+          },
+          "The stage of GLSL whose name does not give it, such as frag")
+      ->type_name("STAGE")
+      ->group(group);
+  parser.add_option("-e,--entry-point", options.entryPoint, "The entry point (default: the first)")
+      ->type_name("NAME")
+      ->group(group);
+  parser.add_option("-I", options.includeDirs, "A folder to search for #include")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->group(group);
+  parser.add_option("-D", options.defines, "Define a macro for GLSL")
+      ->type_name("NAME[=V]")
+      ->allow_extra_args(false)
+      ->group(group);
+  parser
+      .add_flag("--scalar-block-layout", options.scalarBlockLayout,
+                "Allow scalar layout of buffers when validating")
+      ->group(group);
+}
+
+} // namespace spvrt::tool
