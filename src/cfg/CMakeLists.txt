@@ -1,0 +1,3 @@
+spvrt_library(cfg
+  SOURCES ConstructTree.cpp Digraph.cpp Function.cpp
+  PUBLIC spvrt_binary)

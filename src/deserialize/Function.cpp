@@ -1,0 +1,248 @@
+// A function's signature, and the walk over its blocks.
+
+#include "deserialize/FunctionImporter.h"
+
+namespace spvrt::importer {
+namespace {
+
+using enum spv::Op;
+
+template <typename T>
+T unwrap(Result<T> result) {
+  if (!result)
+    throw Failure{result.error()};
+  return *std::move(result);
+}
+
+/// Gives a value's source name to its location, from which the printer can name the value.
+mlir::Location named(ModuleImporter &module, const Instruction &instruction) {
+  mlir::Location location = module.locationOf(instruction);
+  std::optional<llvm::StringRef> name = module.nameOf(instruction.result);
+  if (!name || name->empty())
+    return location;
+  return mlir::NameLoc::get(module.builder.getStringAttr(*name), location);
+}
+
+/// The decoration that upstream's verifier demands of a parameter of this type, if any.
+std::optional<spirv::Decoration> demandedDecoration(mlir::Type type) {
+  auto pointer = mlir::dyn_cast<spirv::PointerType>(type);
+  if (!pointer)
+    return std::nullopt;
+  auto isPhysical = [](mlir::Type candidate) {
+    auto inner = mlir::dyn_cast<spirv::PointerType>(candidate);
+    return inner && inner.getStorageClass() == spirv::StorageClass::PhysicalStorageBuffer;
+  };
+  mlir::Type pointee = pointer.getPointeeType();
+  if (isPhysical(pointee))
+    return spirv::Decoration::AliasedPointer;
+  auto array = mlir::dyn_cast<spirv::ArrayType>(pointee);
+  if (isPhysical(array ? array.getElementType() : type))
+    return spirv::Decoration::Aliased;
+  return std::nullopt;
+}
+
+void annotateParameters(ModuleImporter &module, const cfg::Function &function, spirv::FuncOp op) {
+  mlir::OpBuilder &builder = module.builder;
+  llvm::SmallVector<mlir::DictionaryAttr> all;
+  for (auto [parameter, type] : llvm::zip(function.parameters, op.getArgumentTypes())) {
+    mlir::NamedAttrList attrs = module.annotationAttrs(parameter->result, {}, true);
+    if (std::optional<spirv::Decoration> demanded = demandedDecoration(type)) {
+      attrs.set(spirv::DecorationAttr::name, builder.getAttr<spirv::DecorationAttr>(*demanded));
+      if (!attrs.get(dialect::kAnnotationsAttr))
+        attrs.set(dialect::kAnnotationsAttr, builder.getArrayAttr({}));
+    }
+    all.push_back(attrs.getDictionary(module.context));
+  }
+  op.setAllArgAttrs(all);
+}
+
+spirv::FuncOp createFunction(ModuleImporter &module, const cfg::Function &function) {
+  mlir::OpBuilder &builder = module.builder;
+  const Instruction &begin = function.instructions.front();
+  llvm::SmallVector<mlir::Type> inputs, results;
+  for (const Instruction *parameter : function.parameters)
+    inputs.push_back(module.typeOf(parameter->type, *parameter));
+  if (mlir::Type result = module.typeOf(begin.type, begin); !mlir::isa<mlir::NoneType>(result))
+    results.push_back(result);
+  mlir::FunctionType type = builder.getFunctionType(inputs, results);
+
+  auto control = spirv::symbolizeFunctionControl(begin.operand(0));
+  mlir::StringAttr symbol = module.symbolOf(begin.result);
+  auto op = spirv::FuncOp::create(builder, module.locationOf(begin), symbol.getValue(), type,
+                                  control.value_or(spirv::FunctionControl::None));
+  module.globals[begin.result].op = op;
+  if (!control)
+    op->setAttr(dialect::kControlAttr,
+                builder.getArrayAttr(module.operandsOf(begin, 0).args.front()));
+  if (mlir::Type declared = module.typeOf(begin.operand(1), begin); declared != type)
+    op->setAttr(dialect::kFunctionTypeAttr, mlir::TypeAttr::get(declared));
+  if (module.hasLine(function.instructions.back()))
+    op->setAttr(dialect::kEndAttr,
+                mlir::LocationAttr(module.locationOf(function.instructions.back())));
+  module.annotate(op, begin.result, symbol.getValue());
+  annotateParameters(module, function, op);
+
+  if (function.blocks.empty()) {
+    // Upstream's verifier wants this of a declaration. The real linkage is among the annotations.
+    op.setLinkageAttributesAttr(builder.getAttr<spirv::LinkageAttributesAttr>(
+        symbol, builder.getAttr<spirv::LinkageTypeAttr>(spirv::LinkageType::Import)));
+    if (!op->hasAttr(dialect::kAnnotationsAttr))
+      op->setAttr(dialect::kAnnotationsAttr, builder.getArrayAttr({}));
+  }
+  return op;
+}
+
+} // namespace
+
+/// Imports the function that starts at `instruction`, and moves that to its OpFunctionEnd.
+void ModuleImporter::importFunction(const Instruction *&instruction) {
+  cfg::Function function = unwrap(cfg::Function::read(source, *instruction));
+  spirv::FuncOp op = createFunction(*this, function);
+  if (!function.blocks.empty()) {
+    cfg::ConstructTree tree = unwrap(cfg::ConstructTree::build(source, function));
+    FunctionImporter(*this, function, tree, op).run();
+  }
+  instruction = &function.instructions.back();
+}
+
+FunctionImporter::FunctionImporter(ModuleImporter &module, const cfg::Function &function,
+                                   const cfg::ConstructTree &tree, spirv::FuncOp op)
+    : module(module), function(function), tree(tree), functionOp(op), builder(module.context),
+      dominators(cfg::dominators(function.branchGraph())), regions(tree.constructs.size()),
+      placements(function.blocks.size()) {
+  hasUnreachableBlocks = !llvm::all_of(tree.order, [&](Index b) { return dominators.has(b); });
+}
+
+void FunctionImporter::run() {
+  buildRegions();
+  definitions.reserve(function.instructions.size());
+  for (auto [parameter, type] : llvm::zip(function.parameters, functionOp.getArgumentTypes()))
+    definitions[parameter->result] = {nodes[0].block->addArgument(type, named(module, *parameter)),
+                                      0};
+
+  for (Index block : tree.order) {
+    for (auto [position, phi] : llvm::enumerate(placements[block].phis)) {
+      for (size_t i = 0; i < phi->operands.size(); i += 2) {
+        Index parent = function.blockOf(module.definition(phi->operand(i + 1)));
+        if (parent == kNone)
+          module.fail(*phi, "%" + llvm::Twine(phi->operand(i + 1)) + " is not a parent block");
+        llvm::SmallVector<Id, 2> &operands = phiOperands[{parent, block}];
+        operands.resize(placements[block].phis.size());
+        operands[position] = phi->operand(i);
+      }
+    }
+  }
+  for (Index block : tree.order)
+    importBlock(block);
+
+  for (Id id : recalled) {
+    mlir::Value value = definitions.lookup(id).value;
+    if (!value)
+      module.fail(module.definition(id), "it is in a dead block, but used outside of it",
+                  ErrorKind::Unsupported);
+    insertIn(function.blockOf(module.definition(id)));
+    createMarker(dialect::kAnchorOp, builder.getUnknownLoc(), value)
+        ->setAttr(dialect::kTagAttr, builder.getI64IntegerAttr(id));
+  }
+  finish();
+}
+
+void FunctionImporter::insertIn(Index block) {
+  if (mlir::Operation *before = placements[block].before)
+    builder.setInsertionPoint(before);
+  else
+    builder.setInsertionPointToEnd(nodes[placements[block].home].block);
+}
+
+mlir::Operation *FunctionImporter::createMarker(llvm::StringRef name, mlir::Location location,
+                                                mlir::ValueRange operands) {
+  mlir::OperationState state(location, name);
+  state.addOperands(operands);
+  return builder.create(state);
+}
+
+void FunctionImporter::importBlock(Index block) {
+  const cfg::Block &source = function.blocks[block];
+  const Placement &placement = placements[block];
+  auto valueOf = [&](Id id) { return valueAt(id, block); };
+  insertIn(block);
+
+  if (module.isAnnotated(source.label->result) || module.hasLine(*source.label))
+    module.annotate(createMarker(dialect::kLabelOp, module.locationOf(*source.label)),
+                    source.label->result);
+  for (auto [phi, value] : llvm::zip(placement.phis, placement.phiValues))
+    definitions[phi->result] = {value, placement.home};
+
+  // Some debug instructions may stand between phis. Then each phi marks its place.
+  size_t phis = 0;
+  bool mixed = false;
+  for (const Instruction &instruction : source.body) {
+    if (phis == placement.phis.size())
+      break;
+    phis += instruction.opcode() == OpPhi;
+    mixed |= instruction.isExtInst();
+  }
+
+  for (const Instruction &instruction : source.body) {
+    spv::Op opcode = instruction.opcode();
+    Id id = instruction.result;
+    if (opcode == OpLine || opcode == OpNoLine || &instruction == source.mergeInstruction)
+      continue;
+    if (opcode == OpPhi) {
+      if (mixed || module.isAnnotated(id) || hasOneValue(instruction))
+        module.annotate(
+            createMarker(dialect::kPhiOp, builder.getUnknownLoc(), definitions[id].value), id);
+      continue;
+    }
+    if (instruction.spec->role != binary::Role::Other)
+      module.fail(instruction, "it cannot be inside a function");
+    mlir::Operation *op = importInstruction(instruction, valueOf);
+    if (op->getNumResults() == 1) {
+      definitions[id] = {op->getResult(0), placement.home};
+      if (module.isAnnotated(id))
+        op->setLoc(named(module, instruction));
+    }
+  }
+
+  const Instruction &terminator = *source.terminator;
+  for (size_t i = 0; i < terminator.operands.size(); ++i)
+    nodes[placement.exit].operands.push_back(
+        terminator.operands[i].isId() ? valueOf(terminator.operand(i)) : nullptr);
+  passPhiOperands(block);
+}
+
+/// Whether export would take a phi for a mere copy of one value, as which escaping values travel.
+bool FunctionImporter::hasOneValue(const Instruction &phi) {
+  const void *only = nullptr;
+  for (size_t i = 0; i < phi.operands.size(); i += 2) {
+    Id id = phi.operand(i);
+    Index parent = function.blockOf(module.definition(phi.operand(i + 1)));
+    if (id == phi.result || !tree.isLive(parent) ||
+        (!dominators.has(parent) &&
+         mlir::isa_and_nonnull<mlir::UnitAttr>(module.globals[id].constant)))
+      continue;
+    const void *value =
+        module.isLocal(id) ? &module.definition(id) : globalValue(id).getAsOpaquePointer();
+    if (only && only != value)
+      return false;
+    only = value;
+  }
+  return true;
+}
+
+void FunctionImporter::passPhiOperands(Index block) {
+  for (auto [target, edge] :
+       llvm::zip(function.blocks[block].successors, nodes[placements[block].exit].outgoing)) {
+    auto found = phiOperands.find({block, target});
+    for (auto [position, phi] : llvm::enumerate(placements[target].phis)) {
+      Id id = found == phiOperands.end() ? 0 : found->second[position];
+      mlir::Value value = id ? valueAt(id, block) : nullptr;
+      if (!value)
+        module.fail(*phi, "it has no value for the edge from %" +
+                              llvm::Twine(function.blocks[block].label->result));
+      edges[edge].arguments[edges[edge].firstPhi + position] = value;
+    }
+  }
+}
+
+} // namespace spvrt::importer

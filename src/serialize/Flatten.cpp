@@ -1,0 +1,176 @@
+#include "serialize/FlatFunction.h"
+
+namespace spvrt::exporter {
+namespace {
+
+class Flattener {
+public:
+  explicit Flattener(ModuleExporter &module) : module(module) {}
+
+  FlatFunction run(spirv::FuncOp function) && {
+    startBlocks(function.getBody(), function.getBody().begin());
+    flat.blocks[0].phis = {}; // The entry's arguments are the parameters.
+    while (!pending.empty()) {
+      auto [first, block] = pending.pop_back_val();
+      fill(first, block);
+    }
+    return std::move(flat);
+  }
+
+private:
+  Index addBlock() {
+    flat.blocks.emplace_back();
+    return flat.blocks.size() - 1;
+  }
+
+  /// Gives each MLIR block from `first` on its flat block, to be filled later.
+  void startBlocks(mlir::Region &region, mlir::Region::iterator first) {
+    for (mlir::Block &block : llvm::make_range(first, region.end())) {
+      Index index = starts[&block] = addBlock();
+      flat.blocks[index].phis = block.getArguments();
+      pending.emplace_back(&block.front(), index);
+    }
+  }
+
+  /// Adds ops to a flat block, from `op` up to a terminator, entering and leaving regions.
+  void fill(mlir::Operation *op, Index block) {
+    while (true) {
+      module.current = op;
+      if (mlir::isa<spirv::SelectionOp, spirv::LoopOp>(op)) {
+        op = op->getRegion(0).empty() ? op->getNextNode() : enter(op);
+      } else if (mlir::isa<spirv::MergeOp>(op)) {
+        op = leave(op);
+      } else if (op->getNextNode()) {
+        add(op, block);
+        op = op->getNextNode();
+      } else {
+        return terminate(op, block);
+      }
+      if (!op)
+        module.fail("cannot end a block");
+    }
+  }
+
+  /// Returns the first op of the region.
+  mlir::Operation *enter(mlir::Operation *op) {
+    mlir::Region &region = op->getRegion(0);
+    if (region.getNumArguments() != 0)
+      module.fail("cannot have arguments");
+    startBlocks(region, std::next(region.begin()));
+    if (auto loop = mlir::dyn_cast<spirv::LoopOp>(op)) {
+      FlatBlock &header = flat.blocks[starts[loop.getHeaderBlock()]];
+      header.construct = op;
+      header.merge = starts[loop.getMergeBlock()];
+      header.continueTarget = starts[loop.getContinueBlock()];
+    }
+    return &region.front().front();
+  }
+
+  /// Returns the op after the region.
+  mlir::Operation *leave(mlir::Operation *merge) {
+    mlir::Operation *parent = merge->getParentOp();
+    // Upstream's verifier does not check this.
+    if (merge->getOperandTypes() != parent->getResultTypes())
+      module.fail("must yield the results of its region");
+    for (auto [result, value] : llvm::zip(parent->getResults(), merge->getOperands()))
+      flat.aliases[result] = value;
+    return parent->getNextNode();
+  }
+
+  void add(mlir::Operation *op, Index block) {
+    if (dialect::hasName(op, dialect::kLabelOp)) {
+      flat.blocks[block].label = op;
+    } else if (dialect::hasName(op, dialect::kContinueOp)) {
+      auto loop = mlir::dyn_cast<spirv::LoopOp>(op->getParentOp());
+      if (!loop)
+        module.fail("must be directly inside a loop");
+      flat.blocks[starts[loop.getHeaderBlock()]].continueTarget = block;
+    } else if (dialect::hasName(op, dialect::kAnchorOp) && op->getNumOperands() == 1) {
+      auto tag = module.required<mlir::Attribute>(op, dialect::kTagAttr);
+      if (auto [known, added] = flat.anchors.try_emplace(tag, op->getOperand(0)); !added)
+        known->second = nullptr;
+    } else if (!isGlobalValue(op)) {
+      flat.blocks[block].body.push_back(op);
+    }
+  }
+
+  void terminate(mlir::Operation *op, Index block) {
+    bool isHeader = op->getNumSuccessors() != 0 && !mlir::isa<spirv::BranchOp>(op) &&
+                    op->getBlock()->isEntryBlock() &&
+                    mlir::isa<spirv::SelectionOp>(op->getParentOp());
+    // Only a plain or a conditional branch may follow OpLoopMerge.
+    if (flat.blocks[block].construct &&
+        (isHeader || !(mlir::isa<spirv::BranchOp, spirv::BranchConditionalOp>(op) ||
+                       dialect::hasName(op, "spirv.x.BranchConditional")))) {
+      Index rest = addBlock();
+      flat.blocks[std::exchange(block, rest)].edges.push_back({rest});
+    }
+
+    FlatBlock &flatBlock = flat.blocks[block];
+    flatBlock.terminator = op;
+    if (isHeader) {
+      flatBlock.construct = op->getParentOp();
+      flatBlock.merge = starts[&op->getParentRegion()->back()];
+    }
+
+    // Every branch has its successors' operands in their order, after the selector if it has one.
+    mlir::ValueRange rest = op->getOperands();
+    if (op->getNumSuccessors() != 0 && !mlir::isa<spirv::BranchOp>(op) && !rest.empty())
+      rest = rest.drop_front();
+    for (mlir::Block *successor : op->getSuccessors()) {
+      mlir::ValueRange passed = rest.take_front(successor->getNumArguments());
+      if (passed.getTypes() != successor->getArgumentTypes())
+        module.fail("does not pass the arguments of its successors");
+      flatBlock.edges.push_back({starts[successor], passed});
+      rest = rest.drop_front(passed.size());
+    }
+  }
+
+  ModuleExporter &module;
+  FlatFunction flat;
+  llvm::DenseMap<mlir::Block *, Index> starts;
+  llvm::SmallVector<std::pair<mlir::Operation *, Index>> pending;
+};
+
+} // namespace
+
+FlatFunction flatten(ModuleExporter &module, spirv::FuncOp function) {
+  return Flattener(module).run(function);
+}
+
+bool isGlobalValue(mlir::Operation *op) {
+  return mlir::isa<spirv::ConstantOp, spirv::UndefOp, spirv::AddressOfOp, spirv::ReferenceOfOp,
+                   spirv::EXTConstantCompositeReplicateOp>(op) ||
+         dialect::hasName(op, dialect::kRefOp) || dialect::hasName(op, dialect::kRecallOp);
+}
+
+mlir::Value FlatFunction::resolve(mlir::Value value) {
+  mlir::Value root = value;
+  while (mlir::Value next = aliases.lookup(root))
+    root = next;
+  while (value != root)
+    value = std::exchange(aliases[value], root);
+  return root;
+}
+
+mlir::Value FlatFunction::recall(mlir::Value value) {
+  if (!anchors.empty() && dialect::hasName(value.getDefiningOp(), dialect::kRecallOp))
+    if (mlir::Value anchored = anchors.lookup(value.getDefiningOp()->getAttr(dialect::kTagAttr));
+        anchored && anchored.getType() == value.getType())
+      return resolve(anchored);
+  return value;
+}
+
+cfg::Digraph FlatFunction::graph(bool structural) const {
+  cfg::EdgeList list;
+  for (auto [index, block] : llvm::enumerate(blocks)) {
+    for (const FlatEdge &edge : block.edges)
+      list.emplace_back(index, edge.to);
+    for (Index declared : {block.continueTarget, block.merge})
+      if (structural && declared != kNone)
+        list.emplace_back(index, declared);
+  }
+  return {blocks.size(), list};
+}
+
+} // namespace spvrt::exporter

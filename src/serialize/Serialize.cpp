@@ -1,0 +1,141 @@
+#include "serialize/Serialize.h"
+
+#include "serialize/ModuleExporter.h"
+
+namespace spvrt {
+namespace exporter {
+
+using enum spv::Op;
+
+void ModuleExporter::fail(const llvm::Twine &message) const {
+  std::string place;
+  for (mlir::Operation *op = current; op && place.empty(); op = op->getParentOp())
+    if (auto file = op->getLoc()->findInstanceOf<mlir::FileLineColLoc>())
+      place = (file.getFilename().getValue() + ":" + llvm::Twine(file.getLine()) + ":" +
+               llvm::Twine(file.getColumn()) + ": ")
+                  .str();
+  throw Failure{
+      {ErrorKind::InvalidInput,
+       (place + "error: '" + current->getName().getStringRef() + "' op " + message).str()}};
+}
+
+ModuleExporter::Nesting::Nesting(ModuleExporter &exporter) : depth(exporter.depth) {
+  constexpr unsigned kLimit = 1024;
+  if (depth == kLimit)
+    exporter.fail("needs declarations that nest more than " + llvm::Twine(kLimit) + " deep");
+  ++depth;
+}
+
+Id ModuleExporter::freshId() {
+  if (bound == binary::kMaxIdBound)
+    fail("needs more ids than SPIR-V's limit of " + llvm::Twine(binary::kMaxIdBound));
+  return bound++;
+}
+
+void ModuleExporter::emit(Section section, spv::Op opcode, llvm::ArrayRef<uint32_t> operands) {
+  if (operands.size() > binary::kMaxOperandWords)
+    fail("needs an instruction of more than 65,535 words");
+  binary::appendInstruction(sections[static_cast<size_t>(section)], opcode,
+                            WordSpan(operands.data(), operands.size()));
+}
+
+/// A location is a line of the program only if the module has an OpString for its file. Any other
+/// is a place in MLIR text.
+void ModuleExporter::setLine(Section section, mlir::Location location) {
+  if (strings.empty())
+    return;
+  std::array<uint32_t, 3> line{};
+  location->walk([&](mlir::Location part) {
+    auto file = mlir::dyn_cast<mlir::FileLineColLoc>(part);
+    if (!file || !strings.contains(file.getFilename()))
+      return mlir::WalkResult::advance();
+    line = {symbols[strings[file.getFilename()]].id, file.getLine(), file.getColumn()};
+    return mlir::WalkResult::interrupt();
+  });
+  if (auto chosen = location->findInstanceOf<mlir::FusedLocWith<mlir::FlatSymbolRefAttr>>();
+      chosen && line[0] != 0)
+    line[0] = reference(chosen.getMetadata());
+
+  if (line == std::exchange(lines[static_cast<size_t>(section)], line))
+    return;
+  if (line[0] != 0)
+    emit(section, OpLine, line);
+  else
+    emit(section, OpNoLine, {});
+}
+
+void ModuleExporter::exportHeader() {
+  if (mlir::Attribute format = module->getAttr(dialect::kFormatAttr)) {
+    isImported = true;
+    auto number = mlir::dyn_cast<mlir::IntegerAttr>(format);
+    if (!number || number.getValue().getLimitedValue() > dialect::kFormatVersion)
+      fail("was imported by a newer release: this one reads '" + dialect::kFormatAttr + "' up to " +
+           llvm::Twine(dialect::kFormatVersion));
+  }
+  spirv::VerCapExtAttr triple = module.getVceTripleAttr();
+  if (!triple)
+    fail("needs 'requires #spirv.vce<...>'; mlir-opt's --spirv-update-vce can deduce it");
+  version = 0x10000 | word(triple.getVersion()) << 8;
+  for (spirv::Capability capability : triple.getCapabilities())
+    emit(Section::Capabilities, OpCapability, word(capability));
+  for (spirv::Extension extension : triple.getExtensions()) {
+    Operands name;
+    appendString(name, spirv::stringifyExtension(extension));
+    emit(Section::Extensions, OpExtension, name);
+  }
+  emit(Section::MemoryModel, OpMemoryModel,
+       {word(module.getAddressingModel()), word(module.getMemoryModel())});
+}
+
+Words ModuleExporter::run() {
+  exportHeader();
+  for (mlir::Operation &op : *module.getBody())
+    index(current = &op);
+  // Stand-ins must be defined before a function's types are, wherever a pass has put it.
+  for (mlir::Operation &op : *module.getBody()) {
+    current = &op;
+    if (mlir::isa<spirv::FuncOp>(op))
+      pastFunction = true;
+    else if (!staysAfterFunctions(&op))
+      exportGlobal(&op);
+  }
+  pastFunction = false;
+  for (mlir::Operation &op : *module.getBody()) {
+    current = &op;
+    if (auto function = mlir::dyn_cast<spirv::FuncOp>(op)) {
+      pastFunction = true;
+      exportFunction(function);
+    } else if (staysAfterFunctions(&op)) {
+      exportGlobal(&op);
+    }
+  }
+  exportGroupUses();
+  return assemble();
+}
+
+Words ModuleExporter::assemble() {
+  // Each section was written as if no line were in force at its start.
+  for (Section section : {Section::Declarations, Section::Prototypes})
+    setLine(section, mlir::UnknownLoc::get(module.getContext()));
+
+  Words words{spv::MagicNumber, version, /*generator=*/0, bound, 0};
+  size_t size = words.size();
+  for (const Words &section : sections)
+    size += section.size();
+  words.reserve(size);
+  for (const Words &section : sections)
+    llvm::append_range(words, section);
+  return words;
+}
+
+} // namespace exporter
+
+Result<Words> serialize(mlir::spirv::ModuleOp module) {
+  try {
+    return exporter::ModuleExporter(module).run();
+  } catch (exporter::Failure &failure) {
+    return std::move(failure.error);
+  }
+}
+
+} // namespace spvrt
