@@ -17,6 +17,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(binary)
+add_subdirectory(random)
 add_subdirectory(diff)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
