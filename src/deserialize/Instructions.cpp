@@ -68,8 +68,8 @@ mlir::Operation *FunctionImporter::importUpstream(const Instruction &instruction
   const dialect::UpstreamOp *upstream = dialect::findUpstreamOp(*meaning.spec);
   if (!upstream || !upstream->printsFaithfully)
     return nullptr;
-  // This verifies, but prints as text that does not parse.
-  if (upstream->name.ends_with("AccessChain") &&
+  // With an empty list of operands, these verify but print as text that does not parse.
+  if ((upstream->name.ends_with("AccessChain") || upstream->name == "spirv.CompositeConstruct") &&
       instruction.operands.size() < upstream->arguments.size())
     return nullptr;
 

@@ -116,14 +116,12 @@ void ModuleExporter::exportGlobal(mlir::Operation *op) {
     for (const llvm::APInt &value : mode.getValues().getAsValueRange<mlir::IntegerAttr>())
       operands.push_back(value.getZExtValue());
     emit(Section::ExecutionModes, OpExecutionMode, operands);
-  } else if (exportUpstreamSymbol(op, id)) {
-    annotate(id, op->getAttrDictionary(), symbolName(op));
   } else {
-    fail("cannot be exported at module level");
+    exportUpstreamSymbol(op, id);
   }
 }
 
-bool ModuleExporter::exportUpstreamSymbol(mlir::Operation *op, Id id) {
+void ModuleExporter::exportUpstreamSymbol(mlir::Operation *op, Id id) {
   spv::Op opcode = OpSpecConstant;
   Operands operands;
   if (auto variable = mlir::dyn_cast<spirv::GlobalVariableOp>(op)) {
@@ -151,11 +149,11 @@ bool ModuleExporter::exportUpstreamSymbol(mlir::Operation *op, Id id) {
     opcode = opcodeNamed(*this, "SpecConstantCompositeReplicateEXT");
     operands = {typeId(splat.getType()), id, reference(splat.getConstituent())};
   } else {
-    return false;
+    fail("cannot be exported at module level");
   }
+  annotate(id, op->getAttrDictionary(), symbolName(op));
   setLine(Section::Declarations, op->getLoc());
   emit(Section::Declarations, opcode, operands);
-  return true;
 }
 
 void ModuleExporter::exportGeneric(mlir::Operation *op, Id id) {
@@ -175,8 +173,10 @@ void ModuleExporter::exportGeneric(mlir::Operation *op, Id id) {
   } else if (spec.hasResult) {
     implied = required<mlir::StringAttr>(op, mlir::SymbolTable::getSymbolAttrName());
   }
-  if (spec.hasResult)
+  if (spec.hasResult) {
     operands.push_back(id);
+    annotate(id, op->getAttrDictionary(), implied);
+  }
   spv::Op opcode = appendInstruction(operands, op, {});
 
   // Nothing may be declared on demand between an instruction and its continuations.
@@ -193,8 +193,6 @@ void ModuleExporter::exportGeneric(mlir::Operation *op, Id id) {
   if (section >= Section::Declarations)
     setLine(section, op->getLoc());
   emit(section, opcode, operands);
-  if (spec.hasResult)
-    annotate(id, op->getAttrDictionary(), implied);
 }
 
 Id ModuleExporter::declare(spv::Op opcode, Operands operands, size_t resultAt,
@@ -216,10 +214,9 @@ Id ModuleExporter::declare(spv::Op opcode, Operands operands, size_t resultAt,
 void ModuleExporter::emitDeclaration(spv::Op opcode, const Operands &operands, Id id,
                                      mlir::Attribute subject, llvm::StringRef implied) {
   mlir::Operation *op = declarations.lookup(subject);
+  annotate(id, op ? op->getAttrDictionary() : nullptr, implied);
   setLine(Section::Declarations, op ? op->getLoc() : mlir::UnknownLoc::get(module.getContext()));
   emit(Section::Declarations, opcode, operands);
-  if (op || !implied.empty())
-    annotate(id, op ? op->getAttrDictionary() : nullptr, implied);
 }
 
 } // namespace spvrt::exporter

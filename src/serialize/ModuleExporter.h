@@ -62,6 +62,7 @@ public:
 
   // Annotations.cpp
   /// Emits the names and decorations in `attrs`. `implied` is the target's symbol or identifier.
+  /// Call it before a declaration is emitted: constants that a decoration names must precede it.
   void annotate(Id target, mlir::DictionaryAttr attrs, llvm::StringRef implied = {});
 
   // Operands.cpp
@@ -132,7 +133,7 @@ private:
   // Globals.cpp
   void index(mlir::Operation *op);
   void exportGlobal(mlir::Operation *op);
-  bool exportUpstreamSymbol(mlir::Operation *op, Id id);
+  void exportUpstreamSymbol(mlir::Operation *op, Id id);
   bool staysAfterFunctions(mlir::Operation *op);
   void exportGeneric(mlir::Operation *op, Id id);
   /// Emits a type or a constant unless one with the same words and `stride` is there. `operands`
