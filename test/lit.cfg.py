@@ -6,6 +6,7 @@ Files in `cases` and in any `Inputs` folder are data, not tests.
 
 # ruff: noqa: F821 (lit provides `config`)
 import os
+import shutil
 
 import lit.formats
 
@@ -25,3 +26,4 @@ if os.path.isdir(os.path.join(config.shared_dir, "corpus")):
     config.available_features.add("shared")
 if config.deps_prefix:
     config.available_features.add("pinned-deps")
+config.available_features.update(name for name in ("chromium", "parallel") if shutil.which(name))

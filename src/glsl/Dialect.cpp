@@ -87,7 +87,7 @@ Dialect findDialect(const Source &source, ShaderStage stage, unsigned cubeChanne
     dialect.version = version == 0 ? 460 : 330;
   if (source.has({"#", "include"}) && !source.has({"GL_ARB_shading_language_include"}))
     dialect.prologue += "#extension GL_GOOGLE_include_directive : enable\n";
-  if (version < (isEs ? 300 : 400))
+  if (version < (isEs ? 300 : 140))
     addLegacyNames(dialect, source, stage);
   if (stage == ShaderStage::Fragment && source.isShadertoy())
     addShadertoy(dialect, source, cubeChannels);

@@ -4,6 +4,7 @@
 #include "glsl/Source.h"
 #include "support/Files.h"
 #include "support/Text.h"
+#include "translate/Translate.h"
 #include "validate/Assembly.h"
 
 #include <algorithm>
@@ -75,6 +76,8 @@ private:
 
   Result<> dispatch(std::string_view bytes) {
     if (hasSpirvMagic(bytes)) {
+      if (options.kind == InputKind::Mlir)
+        return error("this is a SPIR-V binary, not MLIR");
       Result<Words> words = wordsFromBytes(bytes);
       return words ? accept(std::move(*words), options.env) : error(words.error().message);
     }
@@ -85,6 +88,7 @@ private:
     if (text && trim(*text).empty())
       return error("the file is empty");
     input.kind = text ? kindOfText(path, *text) : kindOfSuffix(path).value_or(InputKind::Glsl);
+    input.kind = options.kind.value_or(input.kind);
     if (input.kind == InputKind::Binary)
       return error(wordsFromBytes(bytes).error().message);
     if (!text)
@@ -95,9 +99,11 @@ private:
     return input.kind == InputKind::Assembly ? loadAssembly() : loadGlsl();
   }
 
-  Result<> loadMlir(std::string_view) {
+  Result<> loadMlir(std::string_view mlir) {
     input.kind = InputKind::Mlir;
-    return error("MLIR input is not supported", ErrorKind::Unsupported);
+    announce(options.onActivity, "the export from MLIR");
+    Result<Words> words = exportModule(mlir, name);
+    return words ? accept(std::move(*words), options.env) : words.error();
   }
 
   Result<> loadAssembly() {
@@ -114,11 +120,27 @@ private:
                      "' names nothing known; choose with --target-env ENV");
       *value = *parsed;
     }
-    auto build = [&](const TargetEnv &target) { return assemble(input.source, name, target); };
+    auto build = [&](const TargetEnv &target) {
+      announce(options.onActivity, "spirv-as");
+      return assemble(input.source, name, target);
+    };
     if (!version)
       return buildAtLowest(env, build);
     Result<Words> words = build(*version);
-    return words ? accept(std::move(*words), env) : words.error();
+    if (!options.validate && words && !findViolation(*words, {candidateEnvs(*words).back(), true}))
+      return accept(std::move(*words), env);
+    Result<> stated = words ? accept(std::move(*words), env) : words.error();
+    if (stated && options.validate)
+      return {};
+    // The comment is the disassembler's, and stays when people add newer instructions by hand.
+    Input asStated = input;
+    if (buildAtLowest(env, build) && !findViolation(input.words, input.rules)) {
+      input.note = "it is not valid as the SPIR-V " + std::string(version->name.substr(3)) +
+                   " of its Version comment";
+      return {};
+    }
+    input = std::move(asStated);
+    return stated;
   }
 
   Result<> loadGlsl() {
@@ -126,6 +148,7 @@ private:
     if (!stage)
       return stage.error();
     return buildAtLowest(options.env, [&](const TargetEnv &env) {
+      announce(options.onActivity, "glslang");
       Result<Words> words =
           compileGlsl(input.source, name,
                       {*stage, env, options.entryPoint, options.includeDirs, options.defines});
@@ -154,7 +177,7 @@ private:
       input.words = std::move(*words);
       TargetEnv lowest = candidateEnvs(input.words).front();
       input.rules.env = lowest.isVulkan() ? target : lowest;
-      std::optional<Violation> violation = findViolation(input.words, input.rules);
+      std::optional<Violation> violation = violationOfInput();
       if (!violation)
         return {};
       if (!oldest) {
@@ -176,14 +199,18 @@ private:
     std::optional<Error> failure;
     for (const TargetEnv &candidate : env ? std::vector{*env} : candidateEnvs(input.words)) {
       input.rules.env = candidate;
-      std::optional<Violation> violation =
-          options.validate ? findViolation(input.words, input.rules) : std::nullopt;
+      std::optional<Violation> violation = options.validate ? violationOfInput() : std::nullopt;
       if (!violation)
         return {};
       if (!failure)
         failure = explain(*violation);
     }
     return *failure;
+  }
+
+  std::optional<Violation> violationOfInput() const {
+    announce(options.onActivity, "spirv-val");
+    return findViolation(input.words, input.rules);
   }
 
   Error explain(const Violation &violation) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "glsl/Stage.h"
+#include "support/Activity.h"
 #include "validate/Validate.h"
 
 #include <filesystem>
@@ -9,6 +10,8 @@
 #include <vector>
 
 namespace spvrt {
+
+enum class InputKind : uint8_t { Binary, Assembly, Glsl, Mlir };
 
 struct InputOptions {
   /// If not set, a binary's version picks it, and source gets the lowest at which it is valid.
@@ -22,9 +25,10 @@ struct InputOptions {
   bool scalarBlockLayout = false;
   /// Whether a module that spirv-val rejects is an error.
   bool validate = true;
+  /// If not set, the contents and the suffix tell.
+  std::optional<InputKind> kind;
+  OnActivity onActivity;
 };
-
-enum class InputKind : uint8_t { Binary, Assembly, Glsl, Mlir };
 
 /// A shader of any kind, as SPIR-V.
 struct Input {
@@ -34,6 +38,8 @@ struct Input {
   Words words;
   /// The rules under which it is valid, and to which its translations are held.
   ValidateOptions rules;
+  /// A choice that the user may not expect, or nothing.
+  std::string note;
 };
 
 /// Reads a file, or standard input for `-`, and compiles, assembles or exports it.

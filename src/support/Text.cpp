@@ -27,6 +27,20 @@ std::vector<std::string_view> splitLines(std::string_view text) {
   return lines;
 }
 
+uint64_t hashOf(std::string_view bytes) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (unsigned char byte : bytes)
+    hash = (hash ^ byte) * 0x100000001B3;
+  return hash;
+}
+
+std::string digestOf(std::string_view bytes) {
+  std::string digits;
+  for (uint64_t hash = hashOf(bytes); digits.size() < 16; hash <<= 4)
+    digits += "0123456789abcdef"[hash >> 60];
+  return digits;
+}
+
 Result<std::string> cleanText(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
     return Error{ErrorKind::InvalidInput, "the file is UTF-16 or UTF-32; save it as UTF-8"};

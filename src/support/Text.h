@@ -20,6 +20,12 @@ std::vector<std::string_view> splitLines(std::string_view text);
 /// Up to the first line feed.
 inline std::string_view firstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
 
+/// A 64-bit FNV-1a hash, which is the same on every machine.
+uint64_t hashOf(std::string_view bytes);
+
+/// The hash in 16 hexadecimal digits.
+std::string digestOf(std::string_view bytes);
+
 /// A text file as an editor saved it, less its UTF-8 byte-order mark and with line feeds for its
 /// line ends. UTF-16 and binary data are errors, whose message has no place.
 Result<std::string> cleanText(std::string_view bytes);

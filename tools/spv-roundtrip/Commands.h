@@ -30,5 +30,11 @@ int fail(const Error &error);
 
 // Each is defined in a file of its own, and listed in Main.cpp.
 Command addDiffCommand(CLI::App &app);
+Command addExportCommand(CLI::App &app);
+Command addImportCommand(CLI::App &app);
+Command addMergeCommand(CLI::App &app);
+
+/// The main job, which is `app` itself.
+Command addCheckCommand(CLI::App &app);
 
 } // namespace spvrt::tool

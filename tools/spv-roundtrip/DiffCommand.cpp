@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "CrashGuard.h"
 #include "Options.h"
 #include "diff/Diff.h"
 
@@ -13,13 +14,16 @@ struct Arguments {
   size_t limit = 10;
 };
 
-int run(const Arguments &arguments) {
+int run(Arguments &arguments) {
+  arguments.input.onActivity = guardAgainstCrashes(arguments.left);
   Result<Input> left = loadInput(arguments.left, arguments.input);
   if (!left)
     return fail(left.error());
+  arguments.input.onActivity = guardAgainstCrashes(arguments.right);
   Result<Input> right = loadInput(arguments.right, arguments.input);
   if (!right)
     return fail(right.error());
+  announce(arguments.input.onActivity, "the structural comparison");
   Result<std::vector<Difference>> differences = diff(left->words, right->words, arguments.limit);
   if (!differences)
     return fail({differences.error().kind, arguments.left + ", " + arguments.right +

@@ -17,17 +17,31 @@ int main(int argc, char **argv) {
   CLI::App app("Takes shaders through SPIR-V, MLIR and GLSL, and checks that nothing changed.",
                "spv-roundtrip");
   app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION);
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);
   std::vector<Command> commands = {
+      addImportCommand(app),
+      addExportCommand(app),
       addDiffCommand(app),
   };
+#ifdef SPVRT_HAS_RUN
+  commands.push_back(addMergeCommand(app));
+  Command mainJob = addCheckCommand(app);
+#else
+  Command mainJob{&app, [] { return ExitUsage; }};
+#endif
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? ExitSuccess : ExitUsage;
   }
-  for (const Command &command : commands)
-    if (command.parser->parsed())
-      return command.run();
-  return ExitUsage;
+  for (const Command &command : commands) {
+    if (!command.parser->parsed())
+      continue;
+    for (const CLI::Option *option : app.get_options())
+      if (option->count() > 0)
+        return fail({spvrt::ErrorKind::Usage, "error: '" + command.parser->get_name() +
+                                                  "' must come before " + option->get_name()});
+    return command.run();
+  }
+  return mainJob.run();
 }

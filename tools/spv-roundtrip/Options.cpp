@@ -2,7 +2,7 @@
 
 namespace spvrt::tool {
 
-void addInputOptions(CLI::App &parser, InputOptions &options) {
+void addValidationOptions(CLI::App &parser, InputOptions &options) {
   const std::string group = "Input";
   parser
       .add_option_function<std::string>(
@@ -17,6 +17,15 @@ void addInputOptions(CLI::App &parser, InputOptions &options) {
       ->type_name("ENV")
       ->group(group);
   parser
+      .add_flag("--scalar-block-layout", options.scalarBlockLayout,
+                "Allow scalar layout of buffers when validating")
+      ->group(group);
+}
+
+void addInputOptions(CLI::App &parser, InputOptions &options) {
+  addValidationOptions(parser, options);
+  const std::string group = "Input";
+  parser
       .add_option_function<std::string>(
           "-S,--stage",
           [&options](const std::string &name) {
@@ -30,7 +39,9 @@ void addInputOptions(CLI::App &parser, InputOptions &options) {
           "The stage of GLSL whose name does not give it, such as frag")
       ->type_name("STAGE")
       ->group(group);
-  parser.add_option("-e,--entry-point", options.entryPoint, "The entry point (default: the first)")
+  parser
+      .add_option("-e,--entry-point", options.entryPoint,
+                  "The entry point to run and emit (default: all)")
       ->type_name("NAME")
       ->group(group);
   parser.add_option("-I", options.includeDirs, "A folder to search for #include")
@@ -40,10 +51,6 @@ void addInputOptions(CLI::App &parser, InputOptions &options) {
   parser.add_option("-D", options.defines, "Define a macro for GLSL")
       ->type_name("NAME[=V]")
       ->allow_extra_args(false)
-      ->group(group);
-  parser
-      .add_flag("--scalar-block-layout", options.scalarBlockLayout,
-                "Allow scalar layout of buffers when validating")
       ->group(group);
 }
 

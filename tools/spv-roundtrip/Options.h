@@ -8,7 +8,10 @@
 
 namespace spvrt::tool {
 
-/// --target-env, -S, -e, -I, -D and --scalar-block-layout.
+/// --target-env and --scalar-block-layout.
+void addValidationOptions(CLI::App &parser, InputOptions &options);
+
+/// Those, and -S, -e, -I and -D.
 void addInputOptions(CLI::App &parser, InputOptions &options);
 
 } // namespace spvrt::tool

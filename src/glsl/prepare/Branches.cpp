@@ -1,0 +1,70 @@
+#include "glsl/prepare/Prepare.h"
+
+#include <algorithm>
+
+namespace spvrt::glsl {
+
+using spv::Op;
+
+void simplifyEqualTargets(Editor &editor) {
+  for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
+    if (it->opcode != Op::OpBranchConditional || it->operands[1] != it->operands[2])
+      continue;
+    Id target = it->operands[1];
+    auto merge = std::prev(it);
+    if (merge->opcode == Op::OpSelectionMerge && merge->operands[0] != target) {
+      // Blocks inside may leave for the merge block, so the construct has to stay.
+      *it = {Op::OpSwitch, 0, 0, {editor.uintConstant(0), target}};
+      continue;
+    }
+    if (merge->opcode == Op::OpSelectionMerge)
+      editor.code.erase(merge);
+    *it = {Op::OpBranch, 0, 0, {target}};
+  }
+}
+
+void simplifySelectors(Editor &editor) {
+  for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
+    if (it->opcode != Op::OpSwitch)
+      continue;
+    if (const Inst &selector = editor.definition(it->operands[0]);
+        selector.opcode == Op::OpSpecConstantOp)
+      it->operands[0] =
+          editor.insert(std::prev(it), Op::OpCopyObject, selector.type, {selector.result});
+    if (editor.typeOf(it->operands[0]).operands[0] != 64)
+      continue;
+    // The new selector is the number of the matching case, from 1.
+    const Words &old = it->operands;
+    Id wideType = editor.definition(old[0]).type;
+    Id boolType = editor.declare(Op::OpTypeBool, 0, {});
+    Words narrow{editor.uintConstant(0), old[1]};
+    auto merge = std::prev(it);
+    for (uint32_t i = 2, number = 1; i < old.size(); i += 3, ++number) {
+      Id literal = editor.declare(Op::OpConstant, wideType, {old[i], old[i + 1]});
+      Id matches = editor.insert(merge, Op::OpIEqual, boolType, {old[0], literal});
+      narrow[0] = editor.insert(merge, Op::OpSelect, editor.uintType(),
+                                {matches, editor.uintConstant(number), narrow[0]});
+      editor.directions.temporaries.insert(narrow[0]);
+      narrow.insert(narrow.end(), {number, old[i + 2]});
+    }
+    *it = {Op::OpSwitch, 0, 0, narrow};
+  }
+}
+
+void pinIndexedLoads(Editor &editor) {
+  std::set<Id> dependsOnPhi; // Definitions come before their uses, other than those by phis.
+  for (const Inst &inst : editor.code) {
+    bool depends = inst.opcode == Op::OpPhi || std::ranges::any_of(inst.ids, [&](uint16_t index) {
+                     return dependsOnPhi.contains(inst.operands[index]);
+                   });
+    if (!depends || inst.type == 0)
+      continue;
+    dependsOnPhi.insert(inst.result);
+    Op scalar = editor.scalarOf(inst.type).opcode;
+    if (inst.opcode == Op::OpLoad && (scalar == Op::OpTypeInt || scalar == Op::OpTypeFloat ||
+                                      scalar == Op::OpTypeBool || scalar == Op::OpTypeStruct))
+      editor.directions.temporaries.insert(inst.result);
+  }
+}
+
+} // namespace spvrt::glsl

@@ -1,0 +1,124 @@
+#include "glsl/prepare/Prepare.h"
+
+#include <algorithm>
+
+// Enumerants go by name here, as older headers lack many of them.
+
+namespace spvrt::glsl {
+namespace {
+
+using spv::Op;
+
+struct BuiltInName {
+  std::string_view builtIn;
+  const char *name;
+  /// Null if it needs none.
+  const char *extension;
+};
+
+constexpr BuiltInName kBuiltIns[] = {
+    {"PatchVertices", "gl_PatchVerticesIn", nullptr},
+    {"FragSizeEXT", "gl_FragSizeEXT", "GL_EXT_fragment_invocation_density"},
+    {"FragInvocationCountEXT", "gl_FragInvocationCountEXT", "GL_EXT_fragment_invocation_density"},
+    {"RayGeometryIndexKHR", "gl_GeometryIndexEXT", nullptr},
+    {"CullMaskKHR", "gl_CullMaskEXT", "GL_EXT_ray_cull_mask"},
+    {"CurrentRayTimeNV", "gl_CurrentRayTimeNV", "GL_NV_ray_tracing_motion_blur"},
+    {"HitTriangleVertexPositionsKHR", "gl_HitTriangleVertexPositionsEXT",
+     "GL_EXT_ray_tracing_position_fetch"},
+    {"WarpsPerSMNV", "gl_WarpsPerSMNV", "GL_NV_shader_sm_builtins"},
+    {"SMCountNV", "gl_SMCountNV", "GL_NV_shader_sm_builtins"},
+    {"WarpIDNV", "gl_WarpIDNV", "GL_NV_shader_sm_builtins"},
+    {"SMIDNV", "gl_SMIDNV", "GL_NV_shader_sm_builtins"},
+    {"CoreIDARM", "gl_CoreIDARM", "GL_ARM_shader_core_builtins"},
+    {"CoreCountARM", "gl_CoreCountARM", "GL_ARM_shader_core_builtins"},
+    {"CoreMaxIDARM", "gl_CoreMaxIDARM", "GL_ARM_shader_core_builtins"},
+    {"WarpIDARM", "gl_WarpIDARM", "GL_ARM_shader_core_builtins"},
+    {"WarpMaxIDARM", "gl_WarpMaxIDARM", "GL_ARM_shader_core_builtins"},
+};
+
+/// A capability, and the extension that GLSL needs for it.
+constexpr std::pair<std::string_view, const char *> kCapabilities[] = {
+    {"Int64Atomics", "GL_EXT_shader_atomic_int64"},
+    {"ShaderViewportIndexLayerEXT", "GL_ARB_shader_viewport_layer_array"},
+    {"ShaderViewportIndex", "GL_ARB_shader_viewport_layer_array"},
+    {"ShaderLayer", "GL_ARB_shader_viewport_layer_array"},
+    {"ComputeDerivativeGroupQuadsKHR", "GL_KHR_compute_shader_derivatives"},
+    {"ComputeDerivativeGroupLinearKHR", "GL_KHR_compute_shader_derivatives"},
+    {"MeshShadingEXT", "GL_EXT_mesh_shader"},
+};
+
+/// The extension for subgroup operations on a scalar type, if it needs one.
+std::string subgroupExtensionFor(const Inst &scalar) {
+  bool isInteger = scalar.opcode == Op::OpTypeInt && scalar.operands[0] != 32;
+  if (!isInteger && (scalar.opcode != Op::OpTypeFloat || scalar.operands[0] != 16))
+    return {};
+  return std::string("GL_EXT_shader_subgroup_extended_types_") + (isInteger ? "int" : "float") +
+         std::to_string(scalar.operands[0]);
+}
+
+bool isNamed(std::string_view kind, uint32_t value, std::string_view name) {
+  const binary::Enumerant *enumerant = binary::operandKind(kind).find(name);
+  return enumerant && enumerant->value == value;
+}
+
+} // namespace
+
+void requireExtensions(Editor &editor) {
+  std::set<std::string> &extensions = editor.directions.extensions;
+  for (const Inst &inst : editor.globals) {
+    const Words &operands = inst.operands;
+    if (inst.opcode == Op::OpCapability) {
+      for (auto [capability, extension] : kCapabilities)
+        if (isNamed("Capability", operands[0], capability))
+          extensions.insert(extension);
+    } else if (inst.opcode == Op::OpDecorate &&
+               spv::Decoration(operands[1]) == spv::Decoration::BuiltIn) {
+      for (auto [builtIn, name, extension] : kBuiltIns) {
+        if (!isNamed("BuiltIn", operands[2], builtIn))
+          continue;
+        editor.directions.builtIns[operands[2]] = name;
+        if (extension)
+          extensions.insert(extension);
+      }
+    } else if (inst.opcode == Op::OpTypeImage && operands[5] == 2 && operands[6] == 0 &&
+               spv::Dim(operands[1]) != spv::Dim::SubpassData) { // A storage image with no format.
+      extensions.insert("GL_EXT_shader_image_load_formatted");
+    }
+  }
+  for (const Inst &inst : editor.code) {
+    if (!inst.spec().name.starts_with("GroupNonUniform"))
+      continue;
+    for (uint16_t index : inst.ids)
+      if (std::string name =
+              subgroupExtensionFor(editor.scalarOf(editor.definition(inst.operands[index]).type));
+          !name.empty())
+        extensions.insert(name);
+  }
+}
+
+void markMissingInstructions(Editor &editor) {
+  std::string capabilities;
+  for (const Inst &inst : editor.globals)
+    if (inst.opcode == Op::OpCapability &&
+        inst.operands[0] >= static_cast<uint32_t>(spv::Capability::DotProductInputAll) &&
+        inst.operands[0] <= static_cast<uint32_t>(spv::Capability::DotProduct))
+      capabilities += (capabilities.empty() ? "" : ", ") + std::to_string(inst.operands[0]);
+
+  editor.code.remove_if([](const Inst &inst) { return inst.opcode == Op::OpAssumeTrueKHR; });
+  for (Inst &inst : editor.code) {
+    if (inst.opcode >= Op::OpSDot && inst.opcode <= Op::OpSUDotAccSat)
+      editor.directions.verbatim[inst.result] = {
+          "extensions = [\"SPV_KHR_integer_dot_product\"], capabilities = [" + capabilities + "], ",
+          inst.operands.size() - inst.ids.size()};
+    else if (inst.opcode == Op::OpExpectKHR)
+      inst = {Op::OpCopyObject, inst.type, inst.result, {inst.operands[0]}, {0}};
+    // SPIRV-Cross's formula for it is right only if no operand needs a cast.
+    else if (inst.opcode == Op::OpSRem && (editor.scalarOf(inst.type).operands[1] == 0 ||
+                                           std::ranges::any_of(inst.operands, [&](Id id) {
+                                             return editor.definition(id).type != inst.type;
+                                           })))
+      editor.directions.verbatim[inst.result] = {};
+  }
+}
+
+} // namespace spvrt::glsl

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "glsl/prepare/Editor.h"
+
+// Steps that keep a module's meaning, and put it in a form that SPIRV-Cross followed by glslang
+// does not change. Each says what would go wrong without it.
+
+namespace spvrt::glsl {
+
+/// Runs all the steps below but those for names. An error is something that GLSL cannot say.
+Result<> prepare(Editor &editor);
+
+/// GLSL's `!=` is unordered and its `==` ordered, but they are written for both kinds.
+void spellOutComparisons(Editor &editor);
+
+/// glslang holds a float constant as a double, which makes a signalling NaN quiet.
+void buildNanConstants(Editor &editor);
+
+/// glslang evaluates an operation on constants itself, in double precision.
+void preventFolding(Editor &editor);
+
+/// SPIRV-Cross replaces these with formulas that round differently, or with nothing.
+void markInexactInstructions(Editor &editor);
+
+/// SPIRV-Cross lacks the integer dot products, and the hints of SPV_KHR_expect_assume.
+void markMissingInstructions(Editor &editor);
+
+/// SPIRV-Cross leaves out some extensions that its text needs, and the names of newer built-ins.
+void requireExtensions(Editor &editor);
+
+/// A conditional branch whose targets are one block loses the values of that block's phis.
+void simplifyEqualTargets(Editor &editor);
+
+/// GLSL's `switch` takes only 32 bits, and SPIRV-Cross no specialization constant operation.
+void simplifySelectors(Editor &editor);
+
+/// A load is moved to where its value is used, although a phi in its index may have changed by
+/// then.
+void pinIndexedLoads(Editor &editor);
+
+/// SPIRV-Cross drops float controls and other newer execution modes.
+void declareExecutionModes(Editor &editor);
+
+/// A workgroup size that can be specialized loses its default.
+void declareWorkgroupDefaults(Editor &editor);
+
+/// Removes and returns the names that are the module's own choice.
+std::vector<Inst> takeNames(Editor &editor);
+
+/// Puts them back as identifiers that differ from each other where they could clash, and from those
+/// in `namelessGlsl`: a function called `max` would take over the calls of the built-in one.
+void restoreNames(Editor &editor, std::vector<Inst> names, std::string_view namelessGlsl);
+
+} // namespace spvrt::glsl

@@ -1,0 +1,277 @@
+#include "pipeline/RoundTrip.h"
+
+#include "diff/Diff.h"
+#include "pipeline/Stages.h"
+#include "support/Files.h"
+#include "support/Text.h"
+
+#include <algorithm>
+
+#include <unistd.h>
+
+namespace spvrt {
+namespace {
+
+namespace fs = std::filesystem;
+using report::Check;
+
+/// Which of several verdicts stands for all: the lowest.
+int rank(Status status) {
+  constexpr int kRanks[] = {3, 0, 1, 2};
+  return kRanks[static_cast<size_t>(status)];
+}
+
+Check toCheck(const run::Verdict &verdict) {
+  return {"", verdict.status, verdict.reason, run::summary(verdict), run::toJson(verdict)};
+}
+
+class Trip {
+public:
+  Trip(const Job &job, const RoundTripOptions &options, run::Session &session,
+       const std::function<void(const Step &)> &onStep)
+      : job(job), options(options), session(session), onStep(onStep), runOptions(options.run) {
+    shader.path = job.path;
+    runOptions.entryPoint = options.input.entryPoint;
+    runOptions.keep = job.keep;
+  }
+
+  Result<report::Shader> run() {
+    std::error_code code;
+    if (!job.keep.empty() && !fs::create_directories(job.keep, code) && code)
+      return Error{ErrorKind::System, job.keep + ": error: cannot create: " + code.message()};
+
+    make("input", {}, nullptr, &Trip::checkInput);
+    make("mlir", {"input"}, nullptr, &Trip::checkMlir);
+    make("structure", {"mlir"}, nullptr, &Trip::checkStructure);
+    // GLSL goes first, so that the original runs once for both comparisons.
+    const char *noRun = options.noRun ? "--no-run was given" : nullptr;
+    const char *noGlsl = options.noGlsl ? "--no-glsl was given" : nullptr;
+    make("glsl", {"mlir"}, noGlsl, &Trip::checkGlsl);
+    make("run", {"mlir"}, noRun, &Trip::checkRun);
+    make("glsl_run", {"glsl"}, noRun ? noRun : noGlsl, &Trip::checkGlslRun);
+    std::swap(shader.checks[3], shader.checks[4]);
+    if (fatal)
+      return *fatal;
+
+    if (!job.keep.empty())
+      SPVRT_TRY(stages.save(job.keep));
+    bool failed = std::ranges::any_of(shader.checks, [](auto &c) { return c.failed(true); });
+    if (job.details == Details::Always || (job.details == Details::IfFailed && failed))
+      addDetails();
+    else if (job.details == Details::TextOnly)
+      shader.stages = stages.forReport();
+    return std::move(shader);
+  }
+
+private:
+  void make(const std::string &name, std::string_view needs, const char *turnedOff,
+            Check (Trip::*check)()) {
+    auto settled = std::ranges::find(job.settled, name, &Check::name);
+    Check result;
+    current = name;
+    if (settled != job.settled.end())
+      result = *settled;
+    else if (turnedOff)
+      result.reason = turnedOff;
+    else if (!needs.empty() && !passed(needs))
+      result.reason = "the " + firstProblem(needs) + " check did not pass";
+    else
+      result = (this->*check)();
+    result.name = name;
+    shader.checks.push_back(std::move(result));
+  }
+
+  bool passed(std::string_view name) const { return shader.find(name)->status == Status::Pass; }
+
+  std::string firstProblem(std::string_view needs) const {
+    for (std::string_view name : {"input", "mlir"})
+      if (!passed(name))
+        return std::string(name);
+    return std::string(needs);
+  }
+
+  OnActivity announcer(const std::string &failure = {}) const {
+    return [this, failure](std::string_view activity) {
+      if (onStep)
+        onStep({current, std::string(activity), failure});
+    };
+  }
+
+  Check failure(const Error &error) {
+    shader.usageError |= error.kind == ErrorKind::Usage || error.kind == ErrorKind::System;
+    return {"", Status::Fail, error.message};
+  }
+
+  Check checkInput() {
+    announcer()("reading the file");
+    Result<std::string> bytes = job.bytes ? *job.bytes : readFile(job.path);
+    if (!bytes)
+      return failure(bytes.error());
+    shader.digest = digestOf(*bytes);
+    InputOptions inputOptions = options.input;
+    inputOptions.onActivity = announcer();
+    Result<Input> input = parseInput(*bytes, job.path, inputOptions);
+    if (!input) {
+      if (Result<std::string> text = cleanText(*bytes))
+        stages.input.source = std::move(*text);
+      return failure(input.error());
+    }
+    stages.input = std::move(*input);
+    shader.targetEnv = stages.input.rules.env.name;
+    if (const std::string &name = options.input.entryPoint;
+        !name.empty() && entryPoints(stages.input.words).empty())
+      return failure(
+          {ErrorKind::Usage, job.path + ": error: no entry point is called '" + name + "'"});
+    return {"", Status::Pass, "", stages.input.note};
+  }
+
+  std::vector<EntryPoint> entryPoints(WordSpan words) const {
+    std::vector<EntryPoint> all = findEntryPoints(words);
+    if (const std::string &name = options.input.entryPoint; !name.empty())
+      std::erase_if(all, [&](const EntryPoint &entry) { return entry.name != name; });
+    return all;
+  }
+
+  Check checkMlir() {
+    stages.mlir = throughMlir(stages.input.words, stages.input.rules, announcer());
+    return {"", stages.mlir.failure.empty() ? Status::Pass : Status::Fail, stages.mlir.failure};
+  }
+
+  Check checkStructure() {
+    announcer()("the structural comparison");
+    Result<std::vector<Difference>> differences = diff(stages.input.words, stages.mlir.words);
+    if (!differences)
+      return failure(differences.error());
+    if (differences->empty())
+      return {"", Status::Pass};
+    std::string text = toString(*differences);
+    return {"", Status::Fail,
+            "not the same program: " + differences->front().what + "\n" + std::string(trim(text))};
+  }
+
+  Check checkGlsl() {
+    std::vector<EntryPoint> entries = entryPoints(stages.mlir.words);
+    if (entries.empty())
+      return {"", Status::Skipped, "GLSL cannot say a module that has no entry point"};
+    for (const EntryPoint &entry : entries)
+      stages.glsl.push_back(throughGlsl(stages.mlir.words, stages.input.rules, entry, announcer()));
+    const GlslLeg &worst =
+        *std::ranges::min_element(stages.glsl, {}, [](auto &leg) { return rank(leg.status); });
+    bool needsName = entries.size() > 1 && worst.status != Status::Pass;
+    return {"", worst.status,
+            worst.reason + (needsName ? "\nin entry point " + worst.entryPoint.name : "")};
+  }
+
+  /// The verdicts on the candidates, or on all of them the error that prevented the run.
+  std::vector<Check> compare(const std::vector<run::Candidate> &candidates,
+                             const run::Options &settings) {
+    auto verdicts = session.compare(stages.input.words, candidates, settings);
+    if (!verdicts && verdicts.error().kind != ErrorKind::Usage)
+      fatal = verdicts.error();
+    if (!verdicts)
+      return {candidates.size(), failure(verdicts.error())};
+    std::vector<Check> checks;
+    for (const run::Verdict &verdict : *verdicts) {
+      checks.push_back(toCheck(verdict));
+      stages.pictures.insert(stages.pictures.end(), verdict.pictures.begin(),
+                             verdict.pictures.end());
+    }
+    return checks;
+  }
+
+  std::vector<run::Candidate> candidates() const {
+    std::vector<run::Candidate> result{{"run", stages.mlir.words, ""}};
+    for (size_t i = 0; i < stages.glsl.size() && passed("glsl"); ++i)
+      result.push_back({i == 0 ? "glsl_run" : "glsl_run-" + std::to_string(i + 1),
+                        stages.glsl[i].words, stages.glsl[i].entryPoint.name});
+    return result;
+  }
+
+  Check checkRun() {
+    announcer()(kRunActivity);
+    runs = compare(candidates(), runOptions);
+    return runs.front();
+  }
+
+  Check checkGlslRun() {
+    if (runs.empty())
+      return {"", Status::Skipped, "the run check did not finish"};
+    auto worst = std::min_element(runs.begin() + 1, runs.end(),
+                                  [](auto &a, auto &b) { return rank(a.status) < rank(b.status); });
+    Check check = *worst;
+    if (check.status == Status::Fail && !shader.usageError && !fatal)
+      blame(check, stages.glsl[worst - runs.begin() - 1].entryPoint);
+    return check;
+  }
+
+  /// Takes the original through GLSL too, to tell which leg changed the bits.
+  void blame(Check &check, const EntryPoint &entryPoint) {
+    OnActivity announce = announcer(check.reason);
+    GlslLeg direct = throughGlsl(stages.input.words, stages.input.rules, entryPoint, announce);
+    Check original;
+    if (direct.status == Status::Pass) {
+      announce(kRunActivity);
+      run::Options settings = runOptions;
+      settings.keep.clear();
+      original = compare({{"original", direct.words, entryPoint.name}}, settings).front();
+    }
+    std::string finding = "unknown";
+    std::string remark = "the original's own GLSL could not be compared";
+    if (original.status == Status::Pass) {
+      finding = "passes";
+      remark = "the original's own GLSL passes, so the trip through MLIR is the cause";
+    } else if (original.status == Status::Fail && original.reason == check.reason) {
+      finding = "fails the same way";
+      remark = "the original module fails the same way, so the trip through GLSL is the cause";
+    } else if (original.status == Status::Fail) {
+      finding = "fails otherwise";
+      remark = "the original's own GLSL fails too, but otherwise: " + original.reason;
+    }
+    check.reason += "; " + remark;
+    check.fields.insert(check.fields.find('{') + 1, R"("original":")" + finding + "\",");
+  }
+
+  /// Pictures take time to encode, so without `keep` they come from a second run, when wanted.
+  void addDetails() {
+    fs::path scratch;
+    auto showsSomething = [](const Check &c) {
+      return c.status == Status::Pass || c.failed(false);
+    };
+    if (job.keep.empty() && std::ranges::any_of(runs, showsSomething)) {
+      std::error_code ignored;
+      std::string pattern = fs::temp_directory_path(ignored) / "spv-roundtrip-XXXXXX";
+      if (mkdtemp(pattern.data())) {
+        runOptions.keep = scratch = pattern;
+        announcer()(kRunActivity);
+        compare(candidates(), runOptions);
+      }
+    }
+    shader.stages = stages.forReport();
+    std::error_code ignored;
+    if (!scratch.empty())
+      fs::remove_all(scratch, ignored);
+  }
+
+  const Job &job;
+  const RoundTripOptions &options;
+  run::Session &session;
+  const std::function<void(const Step &)> &onStep;
+  run::Options runOptions;
+
+  report::Shader shader;
+  Stages stages;
+  std::string current;
+  /// For the exported module, and then for the GLSL of each entry point.
+  std::vector<Check> runs;
+  std::optional<Error> fatal;
+};
+
+} // namespace
+
+Result<report::Shader> roundTrip(const Job &job, const RoundTripOptions &options,
+                                 run::Session &session,
+                                 const std::function<void(const Step &)> &onStep) {
+  return Trip(job, options, session, onStep).run();
+}
+
+} // namespace spvrt

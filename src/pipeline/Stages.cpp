@@ -1,0 +1,72 @@
+#include "pipeline/Stages.h"
+
+#include "pipeline/RoundTrip.h"
+#include "support/Files.h"
+#include "validate/Assembly.h"
+
+#include <llvm/Support/Base64.h>
+
+namespace spvrt {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string assemblyOf(WordSpan words) {
+  Result<std::string> text = disassemble(words);
+  return text ? *text : "";
+}
+
+std::string_view languageOf(InputKind kind) {
+  if (kind == InputKind::Glsl)
+    return "GLSL";
+  return kind == InputKind::Mlir ? "MLIR" : "Source";
+}
+
+} // namespace
+
+Result<> Stages::save(const fs::path &folder) const {
+  auto put = [&](const std::string &name, std::string_view bytes) -> Result<> {
+    if (!bytes.empty())
+      return writeFile(folder / name, bytes);
+    std::error_code ignored;
+    fs::remove(folder / name, ignored);
+    return {};
+  };
+  auto putModule = [&](const std::string &stem, WordSpan words) -> Result<> {
+    SPVRT_TRY(put(stem + ".spv", asBytes(words)));
+    return put(stem + ".spvasm", assemblyOf(words));
+  };
+  SPVRT_TRY(put("source.glsl", input.kind == InputKind::Glsl ? input.source : ""));
+  SPVRT_TRY(putModule("input", input.words));
+  SPVRT_TRY(put("module.mlir", mlir.mlir));
+  SPVRT_TRY(putModule("output", mlir.words));
+  for (size_t i = 0; i < std::max<size_t>(1, glsl.size()); ++i) {
+    const GlslLeg &leg = i < glsl.size() ? glsl[i] : GlslLeg();
+    std::string number = i == 0 ? "" : "-" + std::to_string(i + 1);
+    SPVRT_TRY(put("output" + number + ".glsl", leg.glsl));
+    SPVRT_TRY(putModule("recompiled" + number, leg.words));
+  }
+  return {};
+}
+
+std::vector<report::Stage> Stages::forReport() const {
+  std::vector<report::Stage> result;
+  auto add = [&](std::string title, std::string text) {
+    if (!text.empty())
+      result.push_back({std::move(title), "text/plain", std::move(text)});
+  };
+  if (input.kind != InputKind::Assembly || input.words.empty())
+    add(std::string(languageOf(input.kind)) + ", in", input.source);
+  add("SPIR-V, in", assemblyOf(input.words));
+  add("MLIR", mlir.mlir);
+  add("SPIR-V, out", assemblyOf(mlir.words));
+  for (const GlslLeg &leg : glsl)
+    add(std::string(kFinalGlslTitle) + (&leg == glsl.data() ? "" : ": " + leg.entryPoint.name),
+        leg.glsl);
+  for (const std::string &picture : pictures)
+    if (Result<std::string> bytes = readFile(picture))
+      result.push_back({fs::path(picture).stem(), "image/png", llvm::encodeBase64(*bytes)});
+  return result;
+}
+
+} // namespace spvrt

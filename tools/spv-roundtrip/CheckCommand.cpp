@@ -1,0 +1,275 @@
+#include "Commands.h"
+#include "Options.h"
+#include "ReportOptions.h"
+#include "RunOptions.h"
+#include "corpus/Corpus.h"
+#include "corpus/Merge.h"
+#include "corpus/Worker.h"
+#include "support/Files.h"
+#include "support/Process.h"
+#include "support/Text.h"
+
+#include <csignal>
+#include <iostream>
+
+#include <sched.h>
+#include <unistd.h>
+
+namespace spvrt::tool {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> inputs;
+  RoundTripOptions trip;
+  corpus::CorpusOptions corpus;
+  ReportOptions report;
+  std::optional<report::Shard> shard;
+  std::string resume, emitGlsl;
+  bool verbose = false;
+  bool isWorker = false;
+};
+
+/// With at most this many shaders, a web page shows the stages of all.
+constexpr size_t kFewShaders = 20;
+
+volatile std::sig_atomic_t stopSignal = 0;
+
+size_t usableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// The arguments that bear on verdicts, in a fixed order. They are all that a worker needs.
+std::vector<std::string> verdictOptions(const CLI::App &parser) {
+  std::vector<std::string> words;
+  for (const CLI::Option *option : parser.get_options()) {
+    const std::string &group = option->get_group();
+    if (option->count() == 0 || (group != "Input" && group != "Checks" && group != "Run"))
+      continue;
+    if (option->get_items_expected_max() == 0) {
+      words.push_back(option->get_name());
+      continue;
+    }
+    for (const std::string &value : option->results())
+      words.insert(words.end(), {option->get_name(), value});
+  }
+  return words;
+}
+
+class Checker {
+public:
+  Checker(Arguments &arguments, std::vector<std::string> options) : arguments(arguments) {
+    report.options = std::move(options);
+    report.strict = arguments.report.strict;
+  }
+
+  int run() {
+    if (Result<> checked = check(); !checked) {
+      showProgress("");
+      return fail(checked.error());
+    }
+    if (entries.size() != 1)
+      arguments.report.terminal() << report::toSummary(report, style);
+    arguments.report.terminal().flush();
+    int status = arguments.report.conclude(report);
+    if (!report.complete) {
+      std::cerr << "interrupted after " << report.shaders.size() << " of " << entries.size()
+                << " shaders"
+                << (arguments.report.json.empty()
+                        ? ""
+                        : "; go on with --resume " + arguments.report.json)
+                << "\n";
+      return 128 + stopSignal;
+    }
+    return arguments.emitGlsl.empty() ? status : std::max(status, writeGlsl());
+  }
+
+private:
+  Result<> check() {
+    arguments.report.stdoutIsTaken = arguments.emitGlsl == "-";
+    SPVRT_TRY(arguments.report.prepare());
+    SPVRT_TRY(findShaders());
+    SPVRT_TRY(readEarlierRun());
+    chooseDetails();
+
+    corpus::PoolOptions &pool = arguments.corpus.pool;
+    pool.program = currentExecutable();
+    pool.arguments = report.options;
+    pool.arguments.emplace_back("--worker");
+    pool.timeoutSeconds = arguments.trip.run.timeoutSeconds;
+    for (int signal : {SIGINT, SIGTERM})
+      std::signal(signal, [](int received) { stopSignal = received; });
+
+    auto shaders =
+        corpus::checkAll(entries, std::move(arguments.corpus),
+                         {[&](report::Shader &shader) { show(shader); },
+                          [&](size_t done, size_t failed) {
+                            showProgress(report::progressBar(done, entries.size(), failed));
+                          },
+                          [] { return stopSignal != 0; }});
+    if (!shaders)
+      return shaders.error();
+    showProgress("");
+    report.shaders = std::move(*shaders);
+    report.complete = report.shaders.size() == entries.size();
+    return {};
+  }
+
+  Result<> findShaders() {
+    auto found = corpus::discover(arguments.inputs, arguments.corpus.keep);
+    if (!found)
+      return found.error();
+    entries = std::move(*found);
+    style = arguments.report.style();
+    style.everyCheck = arguments.verbose || entries.size() <= arguments.inputs.size();
+    hasProgressBar = !style.everyCheck && isatty(STDERR_FILENO);
+    if ((report.shard = arguments.shard))
+      corpus::keepShard(entries, *report.shard);
+    if (!arguments.emitGlsl.empty() && entries.size() != 1)
+      return Error{ErrorKind::Usage, "error: --emit-glsl takes exactly one shader"};
+    return {};
+  }
+
+  Result<> readEarlierRun() {
+    if (arguments.resume.empty())
+      return {};
+    Result<report::Report> earlier = corpus::readReport(arguments.resume);
+    if (!earlier)
+      return earlier.error();
+    if (earlier->options != report.options)
+      return Error{ErrorKind::Usage, arguments.resume +
+                                         ": error: it was made with other options: " +
+                                         report::repeatCommand(*earlier, {"INPUT..."})};
+    arguments.corpus.earlier = std::move(earlier->shaders);
+    return {};
+  }
+
+  void chooseDetails() {
+    corpus::CorpusOptions &corpus = arguments.corpus;
+    bool hasPage = !arguments.report.html.empty();
+    if (hasPage && entries.size() <= kFewShaders)
+      corpus.details = Details::Always;
+    else if (std::erase(corpus.detailPatterns, "failed") > 0 || hasPage)
+      corpus.details = Details::IfFailed;
+    if (!arguments.emitGlsl.empty() && corpus.details != Details::Always)
+      corpus.details = corpus.details == Details::Never ? Details::TextOnly : Details::Always;
+  }
+
+  void showProgress(const std::string &bar) const {
+    if (hasProgressBar)
+      std::cerr << "\r\033[K" + bar;
+  }
+
+  void show(report::Shader &shader) {
+    arguments.report.expectations.mark(shader);
+    auto needsAttention = [](const report::Check &check) { return check.isNews(true); };
+    if (hasProgressBar && std::ranges::none_of(shader.checks, needsAttention))
+      return;
+    showProgress("");
+    // Diagnostics go to standard error whole and unindented, where editors look for them.
+    report::Shader shown{shader.path, "", shader.targetEnv, shader.checks};
+    std::string diagnostics;
+    if (report::Check &input = shown.checks.front();
+        style.everyCheck && input.reason.find(": error: ") != std::string::npos) {
+      diagnostics = report::printable(input.reason) + "\n";
+      input.reason = firstLine(input.reason.substr(input.reason.find(": error: ") + 9));
+    }
+    std::cerr << diagnostics;
+    arguments.report.terminal() << report::toText(shown, style) << std::flush;
+  }
+
+  int writeGlsl() const {
+    const report::Shader &shader = report.shaders.front();
+    auto stage = std::ranges::find(shader.stages, kFinalGlslTitle, &report::Stage::title);
+    const report::Check *check = shader.find("glsl");
+    if (stage == shader.stages.end() || !check || check->status != Status::Pass)
+      return fail({ErrorKind::Unsupported,
+                   shader.path + ": error: no GLSL is written, as the glsl check did not pass"});
+    Result<> written = writeFile(arguments.emitGlsl, stage->content);
+    return written ? ExitSuccess : fail(written.error());
+  }
+
+  Arguments &arguments;
+  report::Report report;
+  report::TerminalStyle style;
+  std::vector<corpus::Entry> entries;
+  bool hasProgressBar = false;
+};
+
+report::Shard parseShard(const std::string &text) {
+  report::Shard shard;
+  char slash = 0;
+  std::istringstream stream(text);
+  if (!(stream >> shard.index >> slash >> shard.count) || !stream.eof() || slash != '/' ||
+      text.find('-') != std::string::npos || shard.index < 1 || shard.index > shard.count)
+    throw CLI::ValidationError("--shard", "expected I/N with I from 1 to N, not '" + text + "'");
+  return shard;
+}
+
+void addCorpusOptions(CLI::App &app, Arguments &arguments) {
+  const std::string group = "Corpus";
+  corpus::PoolOptions &pool = arguments.corpus.pool;
+  pool.workers = usableCores();
+  app.add_option("-j,--jobs", pool.workers, "Worker processes (default: one for each core)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->group(group);
+  app.add_option_function<std::string>(
+         "--shard", [&arguments](const std::string &text) { arguments.shard = parseShard(text); },
+         "Check only the I-th of N parts, counted from 1")
+      ->type_name("I/N")
+      ->group(group);
+  app.add_option("--resume", arguments.resume, "Keep the verdicts of this JSON report")
+      ->type_name("FILE")
+      ->group(group);
+  app.add_flag("-v,--verbose", arguments.verbose, "Show every check of the shaders in folders")
+      ->group(group);
+  app.add_flag("--worker", arguments.isWorker)->group("");
+}
+
+} // namespace
+
+Command addCheckCommand(CLI::App &app) {
+  auto arguments = std::make_shared<Arguments>();
+  app.add_option("INPUT", arguments->inputs, "Shaders, or folders to search; - is standard input");
+  addInputOptions(app, arguments->trip.input);
+  app.add_flag("--no-run", arguments->trip.noRun, "Run nothing on Vulkan")->group("Checks");
+  CLI::Option *noGlsl =
+      app.add_flag("--no-glsl", arguments->trip.noGlsl, "Do not go back to GLSL")->group("Checks");
+  app.add_option("--memory-limit", arguments->corpus.pool.memoryLimitMiB,
+                 "For the checks of one shader (default: 4096)")
+      ->type_name("MIB")
+      ->check(CLI::Range(1, 1 << 30).description(""))
+      ->group("Checks");
+  addRunOptions(app, arguments->trip.run);
+  addCorpusOptions(app, *arguments);
+
+  addReportOptions(app, arguments->report);
+  app.add_option("--details", arguments->corpus.detailPatterns,
+                 "Put the stages of matching shaders, or of 'failed' ones, in JSON and HTML")
+      ->type_name("GLOB")
+      ->allow_extra_args(false)
+      ->group("Report");
+  app.add_option("--keep", arguments->corpus.keep, "Save every stage, in a folder for each shader")
+      ->type_name("DIR")
+      ->group("Report");
+  app.add_option("--emit-glsl", arguments->emitGlsl, "Write the final GLSL; - is standard output")
+      ->type_name("FILE")
+      ->excludes(noGlsl)
+      ->excludes("--resume")
+      ->group("Report");
+  app.footer("Examples:\n  spv-roundtrip water.frag\n"
+             "  spv-roundtrip shaders/ --html report.html");
+
+  return {&app, [arguments, &app]() -> int {
+            if (arguments->isWorker) {
+              corpus::serveJobs(arguments->trip);
+              return ExitSuccess;
+            }
+            if (arguments->inputs.empty())
+              return fail({ErrorKind::Usage, "error: name a shader or a folder; see --help"});
+            return Checker(*arguments, verdictOptions(app)).run();
+          }};
+}
+
+} // namespace spvrt::tool

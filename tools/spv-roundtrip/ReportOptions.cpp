@@ -1,0 +1,73 @@
+#include "ReportOptions.h"
+
+#include "Commands.h"
+#include "report/Formats.h"
+#include "support/Files.h"
+
+#include <cstring>
+#include <iostream>
+
+#include <unistd.h>
+
+namespace spvrt::tool {
+
+void addReportOptions(CLI::App &parser, ReportOptions &options) {
+  auto file = [&](const char *name, std::string &value, const char *help) {
+    return parser.add_option(name, value, help)->type_name("FILE")->group("Report");
+  };
+  file("--json", options.json, "Write the verdicts as JSON; - is standard output");
+  file("--junit", options.junit, "Write them as JUnit XML");
+  file("--html", options.html, "Write them as one web page");
+  CLI::Option *expect = file("--expect", options.expect,
+                             "Known failures: only other failures, and their passing, fail");
+  file("--write-expect", options.writeExpect, "Write this run's failures as such a file")
+      ->excludes(expect);
+  parser.add_flag("--strict", options.strict, "Count inconclusive as failed")->group("Report");
+}
+
+Result<> ReportOptions::prepare() {
+  for (const std::string &path : {json, junit, html, writeExpect}) {
+    if (path == "-" && std::exchange(stdoutIsTaken, true))
+      return Error{ErrorKind::Usage, "error: only one file can go to standard output"};
+    std::filesystem::path folder = std::filesystem::path(path).parent_path();
+    if (!folder.empty() && access(folder.c_str(), X_OK) != 0)
+      return Error{ErrorKind::System, path + ": error: cannot write: " + std::strerror(errno)};
+  }
+  if (expect.empty())
+    return {};
+  Result<corpus::Expectations> known = corpus::Expectations::read(expect);
+  if (!known)
+    return known.error();
+  expectations = std::move(*known);
+  return {};
+}
+
+std::ostream &ReportOptions::terminal() const { return stdoutIsTaken ? std::cerr : std::cout; }
+
+report::TerminalStyle ReportOptions::style() const {
+  return {.color =
+              isatty(stdoutIsTaken ? STDERR_FILENO : STDOUT_FILENO) && !std::getenv("NO_COLOR")};
+}
+
+int ReportOptions::conclude(const report::Report &report) const {
+  int status = ExitSuccess;
+  for (const report::Shader &shader : report.shaders) {
+    for (const report::Check &check : shader.checks)
+      if (check.isNews(report.strict) && writeExpect.empty())
+        status = std::max<int>(status, ExitFailed);
+    if (shader.usageError)
+      status = ExitUsage;
+  }
+  auto note = [&](const Result<> &written) { status = written ? status : fail(written.error()); };
+  if (!json.empty())
+    note(writeFile(json, report::toJson(report)));
+  if (!junit.empty())
+    note(writeFile(junit, report::toJunit(report)));
+  if (!html.empty())
+    note(writeFile(html, report::toHtml(report)));
+  if (!writeExpect.empty() && report.complete)
+    note(corpus::Expectations::write(writeExpect, report));
+  return status;
+}
+
+} // namespace spvrt::tool

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "corpus/Expectations.h"
+#include "report/Terminal.h"
+
+#include <CLI/CLI.hpp>
+
+namespace spvrt::tool {
+
+/// Where a report goes, and how it is judged.
+struct ReportOptions {
+  std::string json, junit, html;
+  std::string expect, writeExpect;
+  bool strict = false;
+  /// Something else is written to standard output.
+  bool stdoutIsTaken = false;
+
+  /// Reads the expectations, and refuses outputs that cannot be written before any work is done.
+  Result<> prepare();
+  corpus::Expectations expectations;
+
+  /// Where text for people goes: standard error if standard output carries a file.
+  std::ostream &terminal() const;
+  report::TerminalStyle style() const;
+
+  /// Writes the files that were asked for, and returns the exit status.
+  int conclude(const report::Report &report) const;
+};
+
+/// --json, --junit, --html, --expect, --write-expect and --strict.
+void addReportOptions(CLI::App &parser, ReportOptions &options);
+
+} // namespace spvrt::tool

@@ -1,0 +1,71 @@
+#include "Commands.h"
+#include "CrashGuard.h"
+#include "Options.h"
+#include "support/Files.h"
+#include "translate/Translate.h"
+
+namespace spvrt::tool {
+namespace {
+
+struct Arguments {
+  std::string in;
+  std::string out = "-";
+  InputOptions input;
+  bool bytecode = false;
+};
+
+int writeOutput(const Arguments &arguments, std::string_view bytes) {
+  Result<> written = writeFile(arguments.out, bytes);
+  return written ? ExitSuccess : fail(written.error());
+}
+
+int runImport(Arguments &arguments) {
+  arguments.input.onActivity = guardAgainstCrashes(arguments.in);
+  Result<Input> input = loadInput(arguments.in, arguments.input);
+  if (!input)
+    return fail(input.error());
+  announce(arguments.input.onActivity, "the import to MLIR");
+  Result<std::string> mlir = importModule(input->words, {.bytecode = arguments.bytecode});
+  if (!mlir)
+    return fail({mlir.error().kind, arguments.in + ": error: " + mlir.error().message});
+  return writeOutput(arguments, *mlir);
+}
+
+int runExport(Arguments &arguments) {
+  arguments.input.onActivity = guardAgainstCrashes(arguments.in);
+  arguments.input.kind = InputKind::Mlir;
+  Result<Input> input = loadInput(arguments.in, arguments.input);
+  return input ? writeOutput(arguments, asBytes(input->words)) : fail(input.error());
+}
+
+void addFiles(CLI::App &parser, Arguments &arguments, const std::string &what) {
+  parser.add_option("IN", arguments.in, what + ", or - for standard input")->required();
+  parser.add_option("-o,--output", arguments.out, "Where to write (default: standard output)")
+      ->type_name("FILE");
+  parser.add_flag_callback(
+      "--no-validate", [&arguments] { arguments.input.validate = false; },
+      "Take a module that spirv-val rejects");
+}
+
+} // namespace
+
+Command addImportCommand(CLI::App &app) {
+  auto arguments = std::make_shared<Arguments>();
+  CLI::App *parser = app.add_subcommand("import", "Translate a shader to MLIR");
+  addFiles(*parser, *arguments, "A shader");
+  parser->add_flag("--bytecode", arguments->bytecode, "Write MLIR bytecode instead of text");
+  addInputOptions(*parser, arguments->input);
+  parser->footer("Example:\n  spv-roundtrip import water.frag -o water.mlir");
+  return {parser, [arguments] { return runImport(*arguments); }};
+}
+
+Command addExportCommand(CLI::App &app) {
+  auto arguments = std::make_shared<Arguments>();
+  CLI::App *parser = app.add_subcommand("export", "Translate MLIR to a SPIR-V binary");
+  addFiles(*parser, *arguments, "MLIR text or bytecode");
+  addValidationOptions(*parser, arguments->input);
+  parser->footer("Example:\n  spv-roundtrip export water.mlir -o water.spv");
+  return {parser, [arguments] { return runExport(*arguments); }};
+}
+
+} // namespace spvrt::tool
