@@ -1,2 +1,3 @@
 # Each program has a folder here. The generators in tablegen/ are run by the libraries they serve.
 add_subdirectory(spv-roundtrip)
+add_subdirectory(spv-roundtrip-runner)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/Inputs.h"
+#include "harness/Harness.h"
 #include "run/Verdict.h"
 #include "support/Result.h"
 #include "support/Words.h"
@@ -29,14 +29,7 @@ struct Options {
   bool validationLayer = false;
 };
 
-/// A valid module to compare with the original.
-struct Candidate {
-  /// Names the files that are kept, such as `run` or `glsl_run`.
-  std::string name;
-  WordSpan words;
-  /// Set if the module stands for only this entry point of the original, as emitted GLSL does.
-  std::string entryPoint;
-};
+using harness::Candidate;
 
 class Runner;
 

@@ -60,4 +60,16 @@ std::string summary(const Verdict &verdict);
 /// The JSON object of a report's check: `status`, `reason` and the other fields of `verdict`.
 std::string toJson(const Verdict &verdict);
 
+/// The named checks of one shader.
+struct Checks {
+  std::string path;
+  std::vector<std::pair<std::string, Verdict>> verdicts;
+};
+
+/// A line for each check, below the shader's path.
+std::string toText(const Checks &checks);
+
+/// A whole report, in the form that the main job writes.
+std::string toJson(const std::vector<Checks> &shaders);
+
 } // namespace spvrt::run

@@ -29,6 +29,9 @@ struct Command {
 int fail(const Error &error);
 
 // Each is defined in a file of its own, and listed in Main.cpp.
+Command addBundleCommand(CLI::App &app);
+Command addCompareCommand(CLI::App &app);
+Command addDevicesCommand(CLI::App &app);
 Command addDiffCommand(CLI::App &app);
 Command addExportCommand(CLI::App &app);
 Command addImportCommand(CLI::App &app);

@@ -19,9 +19,8 @@ int main(int argc, char **argv) {
   app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION);
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
-      addImportCommand(app),
-      addExportCommand(app),
-      addDiffCommand(app),
+      addImportCommand(app),  addExportCommand(app), addDiffCommand(app),
+      addCompareCommand(app), addBundleCommand(app), addDevicesCommand(app),
   };
 #ifdef SPVRT_HAS_RUN
   commands.push_back(addMergeCommand(app));

@@ -1,0 +1,169 @@
+#include "harness/Harness.h"
+
+#include "harness/Constants.h"
+#include "harness/Editor.h"
+#include "harness/Launch.h"
+#include "harness/Scout.h"
+
+#include <algorithm>
+#include <deque>
+#include <memory>
+
+namespace spvrt::harness {
+namespace {
+
+using EntryPoints = std::vector<std::pair<std::string, Model>>;
+
+/// The entry point of a candidate that answers to `wanted`: that of the same name, or else its only
+/// one, provided that the original has only one or the caller has said which it stands for.
+std::optional<size_t> matchEntryPoint(const Candidate &candidate, const EntryPoints &all,
+                                      size_t wanted) {
+  EntryPoints own = entryPoints(candidate.words);
+  auto same = std::find(own.begin(), own.end(), all[wanted]);
+  if (same != own.end())
+    return same - own.begin();
+  if (own.size() == 1 && own[0].second == all[wanted].second &&
+      (all.size() == 1 || !candidate.entryPoint.empty()))
+    return 0;
+  return std::nullopt;
+}
+
+void addScoutBuffer(plan::Scout &scout, Draft &draft, uint32_t binding, VkShaderStageFlags stage) {
+  plan::Resource report{.name = "the scout's report"};
+  report.data.resize(scout.reportSize());
+  scout.resource = draft.add(std::move(report), 0, nullptr);
+  draft.bindBuffer(binding, scout.resource, stage);
+}
+
+/// Fills in the programs and plans of a job whose candidates are listed. `shaders` has the original
+/// and then each candidate that is not refused.
+void buildJob(plan::Job &job, const std::vector<const Shader *> &shaders,
+              const std::vector<size_t> &entries, const Constants &constants,
+              const plan::Inputs &inputs, std::set<std::string> &overridden) {
+  const Shader &original = *shaders.front();
+  auto draft = std::make_shared<Draft>(original);
+  if (original.model > Model::GLCompute)
+    throw Unrunnable(
+        std::string(binary::operandKind("ExecutionModel").find(word(original.model))->name) +
+        " shaders are not run");
+  Bindings bindings(shaders);
+  Launch launch(*draft, shaders, bindings, inputs);
+  Buffers buffers(*draft, inputs, launch.invocations);
+  bindings.addTo(*draft, inputs, buffers, launch.stage);
+  overridden.merge(buffers.overridden);
+  if (std::none_of(shaders.begin(), shaders.end(),
+                   [](const Shader *shader) { return shader->hasOutput; })) {
+    job.refusal = {Status::Inconclusive, "the shader has no output"};
+    return;
+  }
+
+  auto programOf = [&](const Words &words, size_t entry) {
+    plan::Program program = launch.program(Shader(words, entry, constants.given()));
+    program.insert(program.end(), draft->helpers.begin(), draft->helpers.end());
+    return program;
+  };
+  Words rebound = bindings.rebound(original);
+  job.original = programOf(rebound, entries[0]);
+  size_t next = 1;
+  for (plan::Version &version : job.candidates)
+    if (version.refusal.reason.empty()) {
+      version.program = programOf(bindings.rebound(*shaders[next]), entries[next]);
+      ++next;
+    }
+
+  uint32_t scoutBinding = bindings.takeFreeBinding();
+  job.scout.blocks = countBlocks(original);
+  job.scout.program =
+      programOf(makeScout(Shader(rebound, entries[0], constants.given()), scoutBinding), 0);
+  addScoutBuffer(job.scout, *draft, scoutBinding, launch.stage);
+  if (original.model == Model::Fragment)
+    draft->plan.features.emplace_back("fragmentStoresAndAtomics");
+
+  job.requiredPlans = kFillKinds;
+  job.planCount = 4 * kFillKinds;
+  job.plan = [draft, constants, seed = inputs.seed](uint32_t fill) {
+    plan::Plan plan = draft->fill(seed, fill);
+    plan.pipelines.front().stages.front().specializations = constants.forFill(fill);
+    return plan;
+  };
+}
+
+} // namespace
+
+Result<std::vector<plan::Job>> makeJobs(WordSpan original, std::span<const Candidate> candidates,
+                                        const std::string &entryPoint, const plan::Inputs &inputs) {
+  EntryPoints all = entryPoints(original);
+  std::vector<plan::Job> jobs;
+  std::set<std::string> overridden;
+  bool anySkipped = false;
+  for (size_t entry = 0; entry < all.size(); ++entry) {
+    const std::string &name = all[entry].first;
+    if (!entryPoint.empty() && name != entryPoint)
+      continue;
+    plan::Job &job = jobs.emplace_back(plan::Job{.entryPoint = name, .seed = inputs.seed});
+    std::vector<std::pair<WordSpan, size_t>> modules{{original, entry}};
+    for (uint32_t index = 0; index < candidates.size(); ++index) {
+      const Candidate &candidate = candidates[index];
+      std::optional<size_t> match = matchEntryPoint(candidate, all, entry);
+      if (!candidate.entryPoint.empty() && (candidate.entryPoint != name || !match))
+        continue;
+      job.candidates.push_back({index, candidate.name});
+      if (match)
+        modules.emplace_back(candidate.words, *match);
+      else
+        job.candidates.back().refusal = {Status::Fail, "the second version has no entry point '" +
+                                                           name + "' of the same stage"};
+    }
+    try {
+      Constants constants(original, inputs);
+      std::deque<Shader> storage;
+      std::vector<const Shader *> shaders;
+      std::vector<size_t> entries;
+      for (auto [words, which] : modules) {
+        shaders.push_back(&storage.emplace_back(words, which, constants.given()));
+        entries.push_back(which);
+      }
+      buildJob(job, shaders, entries, constants, inputs, overridden);
+    } catch (const Unrunnable &cause) {
+      job.refusal = {Status::Skipped, cause.what()};
+      anySkipped = true;
+    } catch (const BadOverride &cause) {
+      return Error{ErrorKind::Usage, cause.what()};
+    }
+  }
+  if (jobs.empty() && !entryPoint.empty())
+    return Error{ErrorKind::Usage, "the module has no entry point '" + entryPoint + "'"};
+  for (const auto &[name, bytes] : inputs.buffers)
+    if (!anySkipped && !overridden.contains(name))
+      return Error{ErrorKind::Usage, "the shader uses no buffer '" + name + "'"};
+  return jobs;
+}
+
+std::pair<plan::Plan, plan::Program> makeLoopProbe(uint32_t iterations) {
+  Editor editor(Model::GLCompute);
+  editor.mode(spv::ExecutionMode::LocalSize, {1, 1, 1});
+  Id buffer = editor.wordBuffer(0, false), counter = editor.counter();
+  Id loop = editor.newId(), end = editor.newId();
+  editor.beginMain();
+  // The bound comes from memory and each round stores, so that the loop cannot be folded.
+  Id first = editor.wordPointer(buffer, editor.constant(0));
+  Id bound = editor.load(first);
+  editor.emit(Op::OpBranch, {loop});
+  editor.emit(Op::OpLabel, {loop});
+  Id count = editor.add(editor.load(counter), editor.constant(1));
+  editor.emit(Op::OpStore, {counter, count});
+  editor.emit(Op::OpStore, {first, count});
+  Id again = editor.compute(Op::OpULessThan, editor.type(Op::OpTypeBool), {count, bound});
+  editor.emit(Op::OpLoopMerge, {end, loop, 0});
+  editor.emit(Op::OpBranchConditional, {again, loop, end});
+  editor.emit(Op::OpLabel, {end});
+
+  plan::Binding binding{.stages = VK_SHADER_STAGE_COMPUTE_BIT, .elements = {{.resource = 0}}};
+  plan::Plan probe{.resources = {{.data = plan::Bytes(4), .observed = true}},
+                   .pipelines = {{.stages = {plan::Stage{}}, .bindings = {binding}}},
+                   .steps = {{.arguments = {1, 1, 1}}}};
+  plan::writeBits(probe.resources[0].data, 0, 32, iterations);
+  return {std::move(probe), {{editor.finish(), "main"}}};
+}
+
+} // namespace spvrt::harness

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "plan/Plan.h"
+#include "support/Status.h"
+
+#include <functional>
+
+namespace spvrt::plan {
+
+/// A verdict that is known without running.
+struct Refusal {
+  Status status = Status::Skipped;
+  /// Empty if nothing is refused.
+  std::string reason;
+};
+
+struct Version {
+  /// Which of the caller's candidates it is.
+  uint32_t index = 0;
+  std::string name;
+  Program program;
+  Refusal refusal;
+};
+
+/// A copy of the original that reports what it did, in a resource of 32-bit words.
+struct Scout {
+  /// Empty if there is none.
+  Program program;
+  uint32_t resource = kNone;
+  uint32_t blocks = 0;
+
+  /// In: the loop iterations after which an invocation gives up.
+  static constexpr uint32_t kBudgetWord = 0;
+  /// Out: the most loop iterations that an invocation started.
+  static constexpr uint32_t kIterationsWord = 1;
+  /// Out: from here on, a bit for each block that was executed.
+  static constexpr uint32_t kBlocksWord = 2;
+
+  /// In bytes.
+  size_t reportSize() const { return (kBlocksWord + (size_t{blocks} + 31) / 32) * 4; }
+};
+
+/// All that is needed to compare the versions of one entry point.
+struct Job {
+  std::string entryPoint;
+  Refusal refusal;
+  Program original;
+  Scout scout;
+  std::vector<Version> candidates;
+  uint64_t seed = 0;
+  /// The first `requiredPlans` are always tried, and the others while coverage grows.
+  uint32_t planCount = 0, requiredPlans = 0;
+  /// Makes a plan on demand, since most jobs need only some of theirs.
+  std::function<Plan(uint32_t)> plan;
+};
+
+} // namespace spvrt::plan

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "run/Run.h"
+
+// A bundle is a folder with all that is needed to reach the verdicts of some shaders on another
+// machine: `bundle.json`, which lists the rest, modules as `.spv` files and plans as `.cbor` files.
+
+namespace spvrt::run {
+
+struct BundledShader {
+  std::string path;
+  /// The names of the candidates, which the jobs refer to by index.
+  std::vector<std::string> checks;
+  std::vector<plan::Job> jobs;
+};
+
+/// Writes a bundle, a shader at a time. The folder is a bundle only once `finish` has succeeded.
+class BundleWriter {
+public:
+  /// The folder must be absent, empty, or a bundle, which is then replaced.
+  static Result<BundleWriter> create(const std::filesystem::path &folder, const Options &options);
+
+  Result<> add(const BundledShader &shader);
+  Result<> finish();
+
+private:
+  struct Manifest;
+  std::filesystem::path folder;
+  std::shared_ptr<Manifest> manifest;
+};
+
+/// Reads a bundle, a shader at a time.
+class BundleReader {
+public:
+  static Result<BundleReader> open(const std::filesystem::path &folder);
+
+  size_t size() const;
+  Result<BundledShader> read(size_t index) const;
+
+  /// With the timeout and tolerance that it was made with.
+  Options options;
+
+private:
+  struct Manifest;
+  std::filesystem::path folder;
+  std::shared_ptr<Manifest> manifest;
+};
+
+} // namespace spvrt::run

@@ -1,0 +1,25 @@
+#include "Commands.h"
+#include "run/Runner.h"
+
+#include <iostream>
+
+namespace spvrt::tool {
+
+Command addDevicesCommand(CLI::App &app) {
+  auto options = std::make_shared<run::Options>();
+  CLI::App *parser = app.add_subcommand("devices", "List the Vulkan devices; * marks the one used");
+  parser->add_option("--device", options->device, "Show which device this would choose")
+      ->type_name("NAME|INDEX");
+  return {parser, [options]() -> int {
+            run::Session session;
+            if (Result<> connected = session.runner().connect(*options); !connected)
+              return fail(connected.error());
+            for (const plan::DeviceInfo &device : session.runner().devices())
+              std::cout << (device.chosen ? "* " : "  ") << device.index << ": " << device.name
+                        << " (" << device.type << ", Vulkan " << device.apiVersion << ", "
+                        << device.driver << ")\n";
+            return ExitSuccess;
+          }};
+}
+
+} // namespace spvrt::tool

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "run/Run.h"
+
+#include <CLI/CLI.hpp>
+
+namespace spvrt::tool {
+
+/// --seed, --timeout, --device and the overrides of a run, but neither -e nor --keep.
+void addRunOptions(CLI::App &parser, run::Options &options);
+
+} // namespace spvrt::tool
