@@ -13,6 +13,7 @@ using enum spv::Op;
 /// Splits the instructions after `begin` into parameters and blocks.
 Result<> readBlocks(const Module &module, const Instruction &begin, Function &function) {
   Block *open = nullptr;
+  std::vector<const Instruction *> early;
   for (const Instruction &instruction : std::span(&begin, &module.instructions().back() + 1)) {
     spv::Op opcode = instruction.opcode();
     if (&instruction == &begin || opcode == OpLine || opcode == OpNoLine)
@@ -30,14 +31,16 @@ Result<> readBlocks(const Module &module, const Instruction &begin, Function &fu
       if (opcode == OpSelectionMerge || opcode == OpLoopMerge)
         open->mergeInstruction = &instruction;
     } else if (opcode == OpLabel) {
-      open = &function.blocks.emplace_back(Block{.label = &instruction});
+      open = &function.blocks.emplace_back(Block{.label = &instruction, .outside = std::exchange(early, {})});
     } else if (opcode == OpFunctionParameter && function.blocks.empty()) {
       function.parameters.push_back(&instruction);
-    } else if (opcode == OpFunctionEnd) {
+    } else if (opcode == OpExtInst) {
+      (function.blocks.empty() ? early : function.blocks.back().outside).push_back(&instruction);
+    } else if (opcode == OpFunctionEnd && early.empty()) {
       function.instructions = {&begin, &instruction + 1};
       return {};
     } else {
-      return module.errorAt(instruction, "it is in a function but in no block");
+      return module.errorAt(early.empty() ? instruction : *early.front(), "it is in a function but in no block");
     }
   }
   return module.errorAt(begin, "the binary ends before OpFunctionEnd");

@@ -12,6 +12,9 @@ struct Block {
   /// The OpSelectionMerge or OpLoopMerge of a header.
   const binary::Instruction *mergeInstruction = nullptr;
   const binary::Instruction *terminator = nullptr;
+  /// Debug instructions that are in no block: those before the entry's label, and those after the
+  /// terminator.
+  std::vector<const binary::Instruction *> outside;
   /// In the order of the terminator's operands, repeats included.
   std::vector<Index> successors;
   Index merge = kNone;

@@ -77,12 +77,16 @@ void ModuleImporter::importConstant(const Instruction &instruction) {
       importGeneric(instruction);
     return;
   }
-  // An annotated constant is not the same as another of its value.
-  if (!isAnnotated(id) && !isContinued(instruction))
-    globals[id].constant = plainConstant(instruction, type);
-  if (!globals[id].constant)
+  // A constant with annotations, or with a line of its own, is not the same as others of its value.
+  mlir::Attribute value =
+      isAnnotated(id) || isContinued(instruction) ? nullptr : plainConstant(instruction, type);
+  auto [first, added] = constantLines.try_emplace({value, type}, locationOf(instruction));
+  if (!value || first->second != locationOf(instruction)) {
     importGeneric(instruction);
-  else if (hasLine(instruction) && declaredConstants.insert({globals[id].constant, type}).second)
+    return;
+  }
+  globals[id].constant = value;
+  if (added && hasLine(instruction))
     declare(instruction, reference(id, instruction));
 }
 

@@ -204,6 +204,11 @@ void FunctionImporter::importBlock(Index block) {
     }
   }
 
+  for (const Instruction *instruction : source.outside)
+    importInstruction(*instruction, valueOf)
+        ->setAttr(dialect::kOutsideAttr,
+                  builder.getStringAttr(instruction < source.label ? "before" : "after"));
+
   const Instruction &terminator = *source.terminator;
   for (size_t i = 0; i < terminator.operands.size(); ++i)
     nodes[placement.exit].operands.push_back(

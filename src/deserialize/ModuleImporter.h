@@ -165,7 +165,7 @@ private:
   /// Annotations may name what is declared after their target, so these get theirs last.
   llvm::SmallVector<std::tuple<mlir::Operation *, Id, llvm::StringRef>> unannotated;
   llvm::DenseSet<mlir::Type> takenTypes;
-  llvm::DenseSet<std::pair<mlir::Attribute, mlir::Type>> declaredConstants;
+  llvm::DenseMap<std::pair<mlir::Attribute, mlir::Type>, mlir::Location> constantLines;
   llvm::DenseSet<std::pair<Id, uint32_t>> entryPoints;
   /// The names in use, each with the last suffix tried on it.
   llvm::StringMap<unsigned> symbols;

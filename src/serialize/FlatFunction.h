@@ -3,6 +3,8 @@
 #include "cfg/Digraph.h"
 #include "serialize/ModuleExporter.h"
 
+#include "llvm/ADT/TinyPtrVector.h"
+
 namespace spvrt::exporter {
 
 using cfg::Index;
@@ -24,6 +26,8 @@ struct FlatBlock {
   llvm::SmallVector<FlatEdge, 2> edges;
   /// Its `spirv.x.label`.
   mlir::Operation *label = nullptr;
+  /// The ops that go before its label and after its terminator.
+  llvm::TinyPtrVector<mlir::Operation *> before, after;
 
   /// For a header: its selection or loop op, and the blocks that it declares.
   mlir::Operation *construct = nullptr;

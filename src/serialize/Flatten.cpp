@@ -89,6 +89,8 @@ private:
       auto tag = module.required<mlir::Attribute>(op, dialect::kTagAttr);
       if (auto [known, added] = flat.anchors.try_emplace(tag, op->getOperand(0)); !added)
         known->second = nullptr;
+    } else if (auto side = op->getAttrOfType<mlir::StringAttr>(dialect::kOutsideAttr)) {
+      (side == "before" ? flat.blocks[block].before : flat.blocks[block].after).push_back(op);
     } else if (!isGlobalValue(op)) {
       flat.blocks[block].body.push_back(op);
     }

@@ -106,6 +106,8 @@ private:
 
   void emitBlock(Index index) {
     const FlatBlock &block = flat.blocks[index];
+    for (mlir::Operation *op : block.before)
+      emitOp(op);
     emit(block.label ? block.label->getLoc() : nowhere, OpLabel, labels[index]);
     if (block.label)
       module.annotate(labels[index], (module.current = block.label)->getAttrDictionary());
@@ -137,6 +139,8 @@ private:
     }
     emitTerminator(block);
     module.endBlock(section);
+    for (mlir::Operation *op : block.after)
+      emitOp(op);
   }
 
   bool isVariable(mlir::Operation *op) {
