@@ -31,7 +31,8 @@ Result<> readBlocks(const Module &module, const Instruction &begin, Function &fu
       if (opcode == OpSelectionMerge || opcode == OpLoopMerge)
         open->mergeInstruction = &instruction;
     } else if (opcode == OpLabel) {
-      open = &function.blocks.emplace_back(Block{.label = &instruction, .outside = std::exchange(early, {})});
+      open = &function.blocks.emplace_back(
+          Block{.label = &instruction, .outside = std::exchange(early, {})});
     } else if (opcode == OpFunctionParameter && function.blocks.empty()) {
       function.parameters.push_back(&instruction);
     } else if (opcode == OpExtInst) {
@@ -40,7 +41,8 @@ Result<> readBlocks(const Module &module, const Instruction &begin, Function &fu
       function.instructions = {&begin, &instruction + 1};
       return {};
     } else {
-      return module.errorAt(early.empty() ? instruction : *early.front(), "it is in a function but in no block");
+      return module.errorAt(early.empty() ? instruction : *early.front(),
+                            "it is in a function but in no block");
     }
   }
   return module.errorAt(begin, "the binary ends before OpFunctionEnd");

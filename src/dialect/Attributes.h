@@ -43,7 +43,8 @@ constexpr llvm::StringLiteral kExitsAttr = "spvx.exits";
 /// On a `spirv.Branch`: the binary has no block for it, and edges go straight to its target.
 constexpr llvm::StringLiteral kMadeUpAttr = "spvx.made_up";
 
-/// On a debug instruction: it stands `"before"` the label of its block, or `"after"` the terminator.
+/// On a debug instruction: it stands `"before"` the label of its block, or `"after"` the
+/// terminator.
 constexpr llvm::StringLiteral kOutsideAttr = "spvx.outside";
 
 /// The attributes of `spirv.x.*` ops. `args` lists the instruction's operands, with `unit` for each

@@ -163,14 +163,12 @@ private:
            llvm::ArrayRef(flat.blocks[block].body).drop_front(block == 0 ? leading : 0)) {
         if (!isVariable(op))
           continue;
-        if (dialect::hasName(op, "spirv.x.UntypedVariableKHR") && op->getNumOperands() == 0) {
-          emitOp(op);
-          continue;
-        }
         module.current = op;
         Id id = idOf(op->getResult(0));
-        emit(op->getLoc(), OpVariable,
-             {resultTypeId(op->getResultTypes()), id, word(spv::StorageClass::Function)});
+        Operands operands{resultTypeId(op->getResultTypes()), id};
+        spv::Op opcode = module.appendInstruction(operands, op, [](mlir::Value) { return 0; });
+        operands.pop_back_n(op->getNumOperands()); // The initializer becomes a store.
+        emit(op->getLoc(), opcode, operands);
         module.annotate(id, op->getDiscardableAttrDictionary());
       }
     }

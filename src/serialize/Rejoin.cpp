@@ -71,8 +71,8 @@ private:
 
   /// Whether a block does nothing but branch.
   bool isBare(Index block) const {
-    return block != 0 && blocks[block].body.empty() && !blocks[block].label && blocks[block].before.empty() && blocks[block].after.empty() &&
-           !blocks[block].construct;
+    return block != 0 && blocks[block].body.empty() && !blocks[block].label &&
+           blocks[block].before.empty() && blocks[block].after.empty() && !blocks[block].construct;
   }
 
   /// What `value` is on an edge into `block`.

@@ -1,9 +1,7 @@
 #include "translate/Translate.h"
 
 #include "deserialize/Deserialize.h"
-#include "dialect/Attributes.h"
 #include "dialect/Dialect.h"
-#include "dialect/ExtensionOps.h"
 #include "serialize/Serialize.h"
 #include "translate/Text.h"
 
@@ -24,25 +22,6 @@ struct Context : mlir::MLIRContext {
   }
 };
 
-/// Upstream ops count only where they are an instruction; every `spirv.x.*` op counts.
-void count(spirv::ModuleOp module, ImportStatistics &statistics) {
-  statistics = {};
-  for (spirv::FuncOp function : module.getOps<spirv::FuncOp>()) {
-    size_t ops = 0, dispatches = 0;
-    function.getBody().walk([&](mlir::Operation *op) {
-      if (op->getName().getStringRef().starts_with(dialect::kExtensionPrefix))
-        ++statistics.extensionOps;
-      else if (auto exits = op->getAttrOfType<mlir::IntegerAttr>(dialect::kExitsAttr))
-        dispatches += exits.getInt();
-      else if (!mlir::isa<spirv::ConstantOp, spirv::UndefOp, spirv::AddressOfOp,
-                          spirv::ReferenceOfOp, spirv::MergeOp>(op) &&
-               !op->hasAttr(dialect::kMadeUpAttr))
-        ++ops;
-    });
-    statistics.upstreamOps += ops - dispatches;
-  }
-}
-
 } // namespace
 
 Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
@@ -53,8 +32,6 @@ Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
   Diagnostics diagnostics(context, "the imported MLIR");
   if (mlir::failed(mlir::verify(**module)))
     return diagnostics.error();
-  if (options.statistics)
-    count(**module, *options.statistics);
   if (!options.bytecode)
     return printMlir(**module);
 

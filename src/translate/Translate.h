@@ -3,7 +3,6 @@
 #include "support/Result.h"
 #include "support/Words.h"
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -12,17 +11,9 @@
 
 namespace spvrt {
 
-/// How many of the instructions in function bodies became upstream ops.
-struct ImportStatistics {
-  size_t upstreamOps = 0;
-  size_t extensionOps = 0;
-};
-
 struct ImportOptions {
   /// Produce MLIR bytecode instead of text.
   bool bytecode = false;
-  /// Filled in if not null.
-  ImportStatistics *statistics = nullptr;
 };
 
 /// Translates a SPIR-V binary to a verified `spirv.module`, printed with its locations.

@@ -51,7 +51,10 @@ public:
   void addSet(const InstructionSet &set) {
     Id import = next++;
     Words name{import};
-    appendString(name, std::string(set.name) + (set.prefix == "Debug" ? ".100" : set.prefix == "Clspv" ? ".5" : set.prefix == "Vksp" ? ".1" : ""));
+    appendString(name, std::string(set.name) + (set.prefix == "Debug"   ? ".100"
+                                                : set.prefix == "Clspv" ? ".5"
+                                                : set.prefix == "Vksp"  ? ".1"
+                                                                        : ""));
     appendInstruction(preamble, OpExtInstImport, name);
     for (const InstructionSpec &spec : set.instructions) {
       Words operands{type, next++, import, spec.opcode};
@@ -62,7 +65,11 @@ public:
 
   void append(Words &out, std::span<const OperandSpec> specs) {
     for (const OperandSpec &spec : specs)
-      for (int i = 0; i < (spec.quantifier == Quantifier::One ? 1 : !full ? 0 : spec.quantifier == Quantifier::Many ? 2 : 1); ++i)
+      for (int i = 0; i < (spec.quantifier == Quantifier::One    ? 1
+                           : !full                               ? 0
+                           : spec.quantifier == Quantifier::Many ? 2
+                                                                 : 1);
+           ++i)
         append(out, *spec.kind);
   }
 
@@ -136,13 +143,39 @@ std::string fault(const ModuleMaker &maker) {
 /// Whether an instruction only makes sense in a place or with operands of its own. The tests on
 /// assembly and on random programs have those.
 bool isStructural(std::string_view name) {
-  static const std::set<std::string_view> names{
-      "Function", "FunctionParameter", "FunctionEnd", "Label", "Phi", "LoopMerge", "SelectionMerge",
-      "Branch", "BranchConditional", "Switch", "ReturnValue", "Line", "NoLine", "ExtInst",
-      "ExtInstWithForwardRefsKHR", "ExtInstImport", "Extension", "Capability", "MemoryModel",
-      "EntryPoint", "ExecutionMode", "ExecutionModeId", "String", "Source", "SourceContinued",
-      "SourceExtension", "ModuleProcessed", "Name", "MemberName", "TypeForwardPointer",
-      "SpecConstantOp"};
+  static const std::set<std::string_view> names{"Function",
+                                                "FunctionParameter",
+                                                "FunctionEnd",
+                                                "Label",
+                                                "Phi",
+                                                "LoopMerge",
+                                                "SelectionMerge",
+                                                "Branch",
+                                                "BranchConditional",
+                                                "Switch",
+                                                "ReturnValue",
+                                                "Line",
+                                                "NoLine",
+                                                "ExtInst",
+                                                "ExtInstWithForwardRefsKHR",
+                                                "ExtInstImport",
+                                                "Extension",
+                                                "Capability",
+                                                "MemoryModel",
+                                                "EntryPoint",
+                                                "ExecutionMode",
+                                                "ExecutionModeId",
+                                                "String",
+                                                "Source",
+                                                "SourceContinued",
+                                                "SourceExtension",
+                                                "ModuleProcessed",
+                                                "Name",
+                                                "MemberName",
+                                                "TypeForwardPointer",
+                                                "SpecConstantOp",
+                                                "Variable",
+                                                "UntypedVariableKHR"};
   return names.contains(name) || name.ends_with("ContinuedINTEL") || name.starts_with("Graph");
 }
 
@@ -173,7 +206,12 @@ TEST(Grammar, EveryTerminator) {
 
 TEST(Grammar, EveryDeclaration) {
   // Their operands must be types, and the corpus has them all.
-  const std::set<std::string_view> composed{"TypeVector", "TypeMatrix", "TypeImage", "TypeSampledImage", "TypeArray", "TypeRuntimeArray", "TypeStruct", "TypePointer", "TypeFunction", "TypeCooperativeMatrixKHR", "TypeVoid", "TypeBool"};
+  const std::set<std::string_view> composed{"TypeVector",   "TypeMatrix",
+                                            "TypeImage",    "TypeSampledImage",
+                                            "TypeArray",    "TypeRuntimeArray",
+                                            "TypeStruct",   "TypePointer",
+                                            "TypeFunction", "TypeCooperativeMatrixKHR",
+                                            "TypeVoid",     "TypeBool"};
   ModuleMaker maker(kUint, true);
   for (const InstructionSpec &spec : coreSet().instructions)
     if (spec.hasResult && !isStructural(spec.name) && !composed.contains(spec.name) &&
@@ -188,6 +226,10 @@ TEST(Grammar, EveryEnumerant) {
     auto addAll = [&](std::string_view name, Words &section, spv::Op opcode, const Words &head) {
       const OperandKind &kind = operandKind(name);
       for (const Enumerant &enumerant : kind.enumerants) {
+        // SPIRV-Tools' parser, with which the modules are compared, fails on this kind.
+        if (!enumerant.parameters.empty() &&
+            enumerant.parameters[0].kind->name == "InitializationModeQualifier")
+          continue;
         Words operands = head;
         maker.append(operands, kind, &enumerant);
         appendInstruction(section, opcode, operands);
