@@ -19,6 +19,7 @@ add_subdirectory(support)
 add_subdirectory(binary)
 add_subdirectory(translate)
 add_subdirectory(random)
+add_subdirectory(explain)
 add_subdirectory(diff)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

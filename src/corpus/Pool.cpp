@@ -138,6 +138,12 @@ private:
 
     std::vector<report::Check> &settled = slot.job.settled;
     Step step = slot.step.value_or(Step{"input", "the worker process"});
+    if (step.check == kDetailsStep &&
+        (slot.job.details != Details::Never || !slot.job.keep.empty())) {
+      slot.job.details = Details::Never;
+      slot.job.keep.clear();
+      return send(slot);
+    }
     if (std::ranges::count(settled, step.check, &report::Check::name) > 0) {
       finish(slot, {.path = report::toUtf8(slot.job.path), .checks = settled});
       return {};

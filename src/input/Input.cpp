@@ -1,5 +1,6 @@
 #include "input/Input.h"
 
+#include "explain/Explain.h"
 #include "glsl/Compile.h"
 #include "glsl/Source.h"
 #include "support/Files.h"
@@ -217,8 +218,8 @@ private:
     std::string place = name;
     std::string message = "invalid for " + std::string(input.rules.env.name) + ": ";
     if (input.kind == InputKind::Assembly) {
-      if (size_t line = lineOfInstruction(input.source, violation.instruction))
-        place += ":" + std::to_string(line);
+      if (auto lines = indexAssembly(input.source).lines; violation.instruction - 1 < lines.size())
+        place += ":" + std::to_string(lines[violation.instruction - 1]);
     } else if (input.kind == InputKind::Binary && violation.instruction != 0) {
       message = "instruction " + std::to_string(violation.instruction) + ": " + message;
     }
@@ -226,6 +227,7 @@ private:
     if (!input.rules.scalarBlockLayout && message.find("layout rules") != std::string::npos &&
         !findViolation(input.words, {input.rules.env, true}))
       message += "\nnote: it is valid with --scalar-block-layout";
+    message += explainViolations(input.words, {name, input.assembly()});
     return {ErrorKind::InvalidInput, place + ": error: " + message};
   }
 

@@ -40,6 +40,11 @@ struct Input {
   ValidateOptions rules;
   /// A choice that the user may not expect, or nothing.
   std::string note;
+
+  /// The source, if that is assembly.
+  std::string_view assembly() const {
+    return kind == InputKind::Assembly ? source : std::string_view();
+  }
 };
 
 /// Reads a file, or standard input for `-`, and compiles, assembles or exports it.

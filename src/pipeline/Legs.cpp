@@ -1,5 +1,6 @@
 #include "pipeline/Legs.h"
 
+#include "explain/Explain.h"
 #include "glsl/Compile.h"
 #include "translate/Translate.h"
 
@@ -52,7 +53,8 @@ MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivi
 
   announce(onActivity, "spirv-val");
   if (Result<> valid = validate(leg.words, rules); !valid)
-    leg.failure = "the exported module is " + valid.error().message;
+    leg.failure = "the exported module is " + valid.error().message +
+                  explainViolations(leg.words, {"output.spv"});
   return leg;
 }
 

@@ -7,8 +7,6 @@
 
 #include <algorithm>
 
-#include <unistd.h>
-
 namespace spvrt {
 namespace {
 
@@ -53,6 +51,9 @@ public:
     if (fatal)
       return *fatal;
 
+    current = kDetailsStep;
+    if (job.details != Details::Never || !job.keep.empty())
+      announcer()(kRunActivity);
     if (!job.keep.empty())
       SPVRT_TRY(stages.save(job.keep));
     bool failed = std::ranges::any_of(shader.checks, [](auto &c) { return c.failed(true); });
@@ -114,6 +115,10 @@ private:
     if (!input) {
       if (Result<std::string> text = cleanText(*bytes))
         stages.input.source = std::move(*text);
+      inputOptions.validate = false; // An invalid module is still worth looking at.
+      if (job.details != Details::Never || !job.keep.empty())
+        if (Result<Input> invalid = parseInput(*bytes, job.path, inputOptions))
+          stages.input = std::move(*invalid);
       return failure(input.error());
     }
     stages.input = std::move(*input);
@@ -233,23 +238,15 @@ private:
 
   /// Pictures take time to encode, so without `keep` they come from a second run, when wanted.
   void addDetails() {
-    fs::path scratch;
-    auto showsSomething = [](const Check &c) {
-      return c.status == Status::Pass || c.failed(false);
-    };
-    if (job.keep.empty() && std::ranges::any_of(runs, showsSomething)) {
-      std::error_code ignored;
-      std::string pattern = fs::temp_directory_path(ignored) / "spv-roundtrip-XXXXXX";
-      if (mkdtemp(pattern.data())) {
-        runOptions.keep = scratch = pattern;
-        announcer()(kRunActivity);
-        compare(candidates(), runOptions);
-      }
+    Result<TemporaryFolder> scratch = TemporaryFolder::create();
+    auto wasCompared = [](const Check &c) { return c.status == Status::Pass || c.failed(false); };
+    if (scratch && job.keep.empty() && std::ranges::any_of(runs, wasCompared)) {
+      runOptions.keep = scratch->path();
+      compare(candidates(), runOptions);
     }
     shader.stages = stages.forReport();
-    std::error_code ignored;
-    if (!scratch.empty())
-      fs::remove_all(scratch, ignored);
+    if (std::optional<report::Stage> picture = stages.controlFlow())
+      shader.stages.push_back(std::move(*picture));
   }
 
   const Job &job;

@@ -48,6 +48,9 @@ struct Step {
 /// The activity of running on Vulkan, which has time limits of its own.
 constexpr std::string_view kRunActivity = "the Vulkan comparison";
 
+/// Stands for the check in the last step, which saves stages and can change no verdict.
+constexpr std::string_view kDetailsStep = "details";
+
 /// The title of the stage that holds the GLSL of the first entry point.
 constexpr std::string_view kFinalGlslTitle = "GLSL, out";
 

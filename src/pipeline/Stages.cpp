@@ -1,5 +1,6 @@
 #include "pipeline/Stages.h"
 
+#include "explain/Explain.h"
 #include "pipeline/RoundTrip.h"
 #include "support/Files.h"
 #include "validate/Assembly.h"
@@ -67,6 +68,22 @@ std::vector<report::Stage> Stages::forReport() const {
     if (Result<std::string> bytes = readFile(picture))
       result.push_back({fs::path(picture).stem(), "image/png", llvm::encodeBase64(*bytes)});
   return result;
+}
+
+std::optional<report::Stage> Stages::controlFlow() const {
+  constexpr size_t kMostBlocks = 400;
+  constexpr double kLayoutSeconds = 10;
+  Result<Explanation> explanation = explainControlFlow(input.words, {"", input.assembly()});
+  if (!explanation || explanation->blocks < 2)
+    return std::nullopt;
+  Result<std::string> svg =
+      explanation->blocks > kMostBlocks
+          ? Error{ErrorKind::Unsupported, "Too large for this page; see 'spv-roundtrip cfg'."}
+          : renderGraph(explanation->dot, "svg", kLayoutSeconds);
+  if (!svg)
+    return report::Stage{"Control flow", "text/plain",
+                         svg.error().message + "\n" + explanation->tree};
+  return report::Stage{"Control flow", "image/svg+xml", std::move(*svg)};
 }
 
 } // namespace spvrt

@@ -18,6 +18,9 @@ struct Stages {
   Result<> save(const std::filesystem::path &folder) const;
 
   std::vector<report::Stage> forReport() const;
+
+  /// A picture of the input's control flow, or why there is none. Nothing if it has no branch.
+  std::optional<report::Stage> controlFlow() const;
 };
 
 } // namespace spvrt

@@ -81,4 +81,18 @@ Result<> writeFile(const fs::path &path, std::string_view bytes) {
   return {};
 }
 
+Result<TemporaryFolder> TemporaryFolder::create() {
+  std::error_code ignored;
+  std::string pattern = fs::temp_directory_path(ignored) / "spv-roundtrip-XXXXXX";
+  if (!mkdtemp(pattern.data()))
+    return failure(pattern, "create", errno);
+  return TemporaryFolder(pattern);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  if (!folder.empty())
+    fs::remove_all(folder, ignored);
+}
+
 } // namespace spvrt

@@ -14,4 +14,19 @@ Result<std::string> readFile(const std::filesystem::path &path);
 /// Writes a file, or standard output for `-`. A regular file is replaced whole or not at all.
 Result<> writeFile(const std::filesystem::path &path, std::string_view bytes);
 
+/// A new, private folder, which is removed with its contents when this object is destroyed.
+class TemporaryFolder {
+public:
+  static Result<TemporaryFolder> create();
+  TemporaryFolder(TemporaryFolder &&other) noexcept { folder.swap(other.folder); }
+  ~TemporaryFolder();
+
+  const std::filesystem::path &path() const { return folder; }
+
+private:
+  explicit TemporaryFolder(std::filesystem::path folder) : folder(std::move(folder)) {}
+
+  std::filesystem::path folder;
+};
+
 } // namespace spvrt

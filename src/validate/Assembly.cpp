@@ -3,7 +3,7 @@
 #include "validate/ToolsCall.h"
 
 #include <algorithm>
-#include <cctype>
+#include <unordered_set>
 
 namespace spvrt {
 
@@ -36,20 +36,27 @@ Result<std::string> disassemble(WordSpan words) {
   return result;
 }
 
-size_t lineOfInstruction(std::string_view text, size_t instruction) {
-  for (size_t i = 0; i < text.size() && instruction > 0; ++i) {
-    if (text[i] == ';') {
-      i = std::min(text.find('\n', i), text.size());
-    } else if (text[i] == '"') {
-      for (++i; i < text.size() && text[i] != '"'; ++i)
-        i += text[i] == '\\' ? 1 : 0;
-    } else if ((i == 0 || std::isspace(static_cast<unsigned char>(text[i - 1]))) &&
-               text.substr(i).starts_with("Op") && i + 2 < text.size() &&
-               std::isupper(static_cast<unsigned char>(text[i + 2])) && --instruction == 0) {
-      return std::ranges::count(text.substr(0, i), '\n') + 1;
+AssemblyIndex indexAssembly(std::string_view text) {
+  AssemblyIndex index;
+  std::unordered_set<std::string_view> seen;
+  for (size_t line = 1; !text.empty();) {
+    size_t end = std::max<size_t>(1, text.find_first_of(" \t\r\n;"));
+    if (text[0] == ';') {
+      end = text.find('\n');
+    } else if (text[0] == '"') {
+      for (end = 1; end < text.size() && text[end] != '"';)
+        end += text[end] == '\\' ? 2 : 1;
+      ++end;
     }
+    std::string_view word = text.substr(0, end);
+    if (word[0] == '%' && seen.insert(word).second)
+      index.ids.push_back(word);
+    else if (word.size() > 2 && word.starts_with("Op") && word[2] >= 'A' && word[2] <= 'Z')
+      index.lines.push_back(line);
+    line += std::ranges::count(word, '\n');
+    text.remove_prefix(word.size());
   }
-  return 0;
+  return index;
 }
 
 } // namespace spvrt

@@ -14,7 +14,14 @@ Result<Words> assemble(std::string_view text, std::string_view name, const Targe
 /// The module as indented assembly with friendly names.
 Result<std::string> disassemble(WordSpan words);
 
-/// The line on which an instruction of `text` has its opcode, both counted from 1; or 0.
-size_t lineOfInstruction(std::string_view text, size_t instruction);
+/// Leads from an assembled module back to its text.
+struct AssemblyIndex {
+  /// For each instruction, the line of its opcode, counted from 1.
+  std::vector<size_t> lines;
+  /// How ids 1, 2 and so on are written, such as `%main`. They are numbered as they first appear.
+  std::vector<std::string_view> ids;
+};
+
+AssemblyIndex indexAssembly(std::string_view text);
 
 } // namespace spvrt

@@ -1,22 +1,21 @@
 spvrt_program(spv-roundtrip
   SOURCES
     BundleCommand.cpp
+    CfgCommand.cpp
+    CheckCommand.cpp
     CompareCommand.cpp
     CrashGuard.cpp
     DevicesCommand.cpp
     DiffCommand.cpp
     Main.cpp
+    MergeCommand.cpp
     Options.cpp
+    ReportOptions.cpp
     RunOptions.cpp
     TranslateCommands.cpp
-  PRIVATE CLI11::CLI11 spvrt_diff spvrt_input spvrt_run spvrt_translate)
+  PRIVATE CLI11::CLI11 spvrt_corpus spvrt_diff spvrt_explain spvrt_input spvrt_run spvrt_translate)
 target_compile_definitions(spv-roundtrip PRIVATE SPVRT_VERSION="${PROJECT_VERSION}")
 # Only argument parsing is compiled here, and CLI11 is slow to parse and to optimize.
 target_precompile_headers(spv-roundtrip PRIVATE <CLI/CLI.hpp>)
 target_compile_options(spv-roundtrip PRIVATE -O0)
 add_dependencies(spv-roundtrip spv-roundtrip-runner)
-if(TARGET spvrt_corpus)
-  target_sources(spv-roundtrip PRIVATE CheckCommand.cpp MergeCommand.cpp ReportOptions.cpp)
-  target_link_libraries(spv-roundtrip PRIVATE spvrt_corpus)
-  target_compile_definitions(spv-roundtrip PRIVATE SPVRT_HAS_RUN)
-endif()

@@ -30,6 +30,7 @@ int fail(const Error &error);
 
 // Each is defined in a file of its own, and listed in Main.cpp.
 Command addBundleCommand(CLI::App &app);
+Command addCfgCommand(CLI::App &app);
 Command addCompareCommand(CLI::App &app);
 Command addDevicesCommand(CLI::App &app);
 Command addDiffCommand(CLI::App &app);

@@ -19,15 +19,10 @@ int main(int argc, char **argv) {
   app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION);
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
-      addImportCommand(app),  addExportCommand(app), addDiffCommand(app),
-      addCompareCommand(app), addBundleCommand(app), addDevicesCommand(app),
+      addImportCommand(app), addExportCommand(app),  addDiffCommand(app), addCompareCommand(app),
+      addBundleCommand(app), addDevicesCommand(app), addCfgCommand(app),  addMergeCommand(app),
   };
-#ifdef SPVRT_HAS_RUN
-  commands.push_back(addMergeCommand(app));
   Command mainJob = addCheckCommand(app);
-#else
-  Command mainJob{&app, [] { return ExitUsage; }};
-#endif
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {

@@ -57,7 +57,7 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
   plan::Inputs &inputs = options.inputs;
   add("--seed", "N", "Chooses the generated inputs (default: 1)",
       [&](auto &flag, auto &text) { inputs.seed = parseCount(flag, text); });
-  add("--timeout", "SECONDS", "For one execution on the device (default: 20)",
+  add("--timeout", "SECONDS", "For each step, such as one execution (default: 20)",
       [&](auto &flag, auto &text) {
         if (!CLI::detail::lexical_cast(text, options.timeoutSeconds) ||
             !(options.timeoutSeconds > 0))
