@@ -139,7 +139,7 @@ Result<mlir::OwningOpRef<mlir::spirv::ModuleOp>> deserialize(WordSpan words,
   llvm::scope_exit restore([&] { context.printOpOnDiagnostic(printsOps); });
   try {
     return importer::ModuleImporter(*source, context).run();
-  } catch (importer::Failure &failure) {
+  } catch (dialect::Failure &failure) {
     return std::move(failure.error);
   }
 }

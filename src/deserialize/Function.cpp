@@ -7,13 +7,6 @@ namespace {
 
 using enum spv::Op;
 
-template <typename T>
-T unwrap(Result<T> result) {
-  if (!result)
-    throw Failure{result.error()};
-  return *std::move(result);
-}
-
 /// Gives a value's source name to its location, from which the printer can name the value.
 mlir::Location named(ModuleImporter &module, const Instruction &instruction) {
   mlir::Location location = module.locationOf(instruction);
@@ -96,10 +89,10 @@ spirv::FuncOp createFunction(ModuleImporter &module, const cfg::Function &functi
 
 /// Imports the function that starts at `instruction`, and moves that to its OpFunctionEnd.
 void ModuleImporter::importFunction(const Instruction *&instruction) {
-  cfg::Function function = unwrap(cfg::Function::read(source, *instruction));
+  cfg::Function function = dialect::unwrap(cfg::Function::read(source, *instruction));
   spirv::FuncOp op = createFunction(*this, function);
   if (!function.blocks.empty()) {
-    cfg::ConstructTree tree = unwrap(cfg::ConstructTree::build(source, function));
+    cfg::ConstructTree tree = dialect::unwrap(cfg::ConstructTree::build(source, function));
     FunctionImporter(*this, function, tree, op).run();
   }
   instruction = &function.instructions.back();

@@ -2,6 +2,7 @@
 
 #include "binary/Module.h"
 #include "dialect/Attributes.h"
+#include "dialect/Errors.h"
 #include "dialect/ExtensionOps.h"
 #include "dialect/UpstreamOps.h"
 
@@ -13,12 +14,8 @@ namespace spvrt::importer {
 
 using binary::Id;
 using binary::Instruction;
+using dialect::Failure;
 namespace spirv = mlir::spirv;
-
-/// Ends an import. It never leaves `deserialize`, and never crosses a frame of MLIR's.
-struct Failure {
-  Error error;
-};
 
 /// What is known about an id that is not local to a function.
 struct Global {

@@ -8,7 +8,7 @@ add_custom_command(OUTPUT ${table}
   VERBATIM)
 
 spvrt_library(dialect
-  SOURCES Attributes.cpp Dialect.cpp ExtensionOps.cpp UpstreamOps.cpp ${table}
+  SOURCES Attributes.cpp Dialect.cpp ExtensionOps.cpp Registration.cpp UpstreamOps.cpp ${table}
   PUBLIC spvrt_binary spvrt_mlir_headers MLIRSPIRVDialect)
 target_include_directories(spvrt_dialect PRIVATE ${PROJECT_BINARY_DIR}/src)
 

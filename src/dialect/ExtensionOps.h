@@ -29,6 +29,10 @@ constexpr llvm::StringLiteral kContinueOp = "spirv.x.continue";
 /// `recall` gives the operand of the `anchor` with the same `tag`, or else an undefined value.
 constexpr llvm::StringLiteral kAnchorOp = "spirv.x.anchor";
 constexpr llvm::StringLiteral kRecallOp = "spirv.x.recall";
+/// In the SCF form: the terminator named in `op`, such as a discard. Control never comes back.
+constexpr llvm::StringLiteral kExitOp = "spirv.x.exit";
+/// While passes run: a branch to its first successor that keeps the others from being deleted.
+constexpr llvm::StringLiteral kKeepAliveOp = "spirv.x.keep_alive";
 
 /// An instruction of the core set or of an extended one.
 struct GrammarOp {

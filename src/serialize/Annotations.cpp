@@ -43,7 +43,8 @@ void ModuleExporter::annotate(Id target, mlir::DictionaryAttr attrs, llvm::Strin
     } else if (auto parameter = mlir::dyn_cast<spirv::DecorationAttr>(attr.getValue())) {
       decorate(target, std::nullopt, word(parameter.getValue()), {});
     } else if (std::optional<uint32_t> decoration = dialect::decorationOfAttribute(key)) {
-      decorate(target, std::nullopt, *decoration, attr.getValue());
+      if (decorated.insert({target, *decoration}).second)
+        decorate(target, std::nullopt, *decoration, attr.getValue());
     } else if (!key.contains('.') && !isOwnAttribute(key)) {
       fail("has the attribute '" + key + "', which is not a decoration");
     }

@@ -1,11 +1,13 @@
 // Emits a function from its flat form.
 
-#include "serialize/FlatFunction.h"
+#include "flow/FlatFunction.h"
+#include "serialize/ModuleExporter.h"
 
 namespace spvrt::exporter {
 namespace {
 
 using enum spv::Op;
+using namespace flow;
 
 class FunctionExporter {
 public:
@@ -17,11 +19,8 @@ public:
   void run() {
     emitSignature();
     if (!function.isExternal()) {
-      flat = flatten(module, function);
-      if (!rejoin(flat, true, module.version)) {
-        flat = flatten(module, function);
-        rejoin(flat, false, module.version);
-      }
+      flat = dialect::unwrap(flatten(function, module.version >= 0x10600 ? ParallelEdges::Forbidden
+                                                                         : ParallelEdges::Allowed));
       labels.resize(flat.blocks.size());
       parents.resize(flat.blocks.size());
       for (Index block : flat.order) {
@@ -187,12 +186,19 @@ private:
     phis = phis.drop_front(count);
   }
 
+  /// A pass may have replaced the value by a constant, which others share.
+  void annotateValue(mlir::Value value, mlir::DictionaryAttr attrs) {
+    mlir::Operation *op = flat.resolve(value).getDefiningOp();
+    if (!op || !isGlobalValue(op))
+      module.annotate(idOf(value), attrs);
+  }
+
   void emitOp(mlir::Operation *op) {
     module.current = op;
     auto lookup = [&](mlir::Value value) { return idOf(value); };
     if (op->getNumOperands() == 1 &&
         (dialect::hasName(op, dialect::kAnnotateOp) || dialect::hasName(op, dialect::kPhiOp)))
-      return module.annotate(idOf(op->getOperand(0)), op->getAttrDictionary());
+      return annotateValue(op->getOperand(0), op->getAttrDictionary());
 
     auto call = mlir::dyn_cast<spirv::FunctionCallOp>(op);
     auto specialized = mlir::dyn_cast<spirv::SpecConstantOperationOp>(op);
@@ -261,35 +267,20 @@ private:
 
   /// Appends the operands of a conditional branch or a switch.
   spv::Op appendChoice(Operands &out, mlir::Operation *op, llvm::ArrayRef<FlatEdge> edges) {
-    auto branch = mlir::dyn_cast<spirv::BranchConditionalOp>(op);
-    auto cases = mlir::dyn_cast<spirv::SwitchOp>(op);
-    llvm::SmallVector<mlir::Attribute> literals;
-    if (cases && cases.getLiteralsAttr()) {
-      mlir::Type type = cases.getSelector().getType();
-      for (const llvm::APInt &literal : cases.getLiteralsAttr())
-        literals.push_back(
-            mlir::IntegerAttr::get(type, literal.sextOrTrunc(type.getIntOrFloatBitWidth())));
-    } else {
-      llvm::append_range(literals, module.argsOf(op, branch ? llvm::StringLiteral("branch_weights")
-                                                            : dialect::kArgsAttr));
-    }
-
-    bool isSwitch = cases || dialect::hasName(op, "spirv.x.Switch");
-    if (op->getNumOperands() == 0 || edges.size() != (isSwitch ? literals.size() + 1 : 2) ||
-        !(isSwitch || branch || dialect::hasName(op, "spirv.x.BranchConditional")))
-      module.fail("does not have the operands and successors of a branch");
     out = {idOf(op->getOperand(0)), labels[edges[0].to]};
-    if (!isSwitch)
-      out.push_back(labels[edges[1].to]);
-    binary::OperandSpec number{
-        &binary::operandKind(isSwitch ? "LiteralContextDependentNumber" : "LiteralInteger"),
-        binary::Quantifier::One};
-    for (auto [index, literal] : llvm::enumerate(literals)) {
-      module.appendOperands(out, {&number, 1}, literal);
-      if (isSwitch)
-        out.push_back(labels[edges[index + 1].to]);
+    if (std::optional<llvm::SmallVector<llvm::APInt>> cases = casesOf(op)) {
+      for (auto [literal, edge] : llvm::zip(*cases, edges.drop_front())) {
+        module.appendNumber(out, mlir::IntegerAttr::get(op->getOperand(0).getType(), literal));
+        out.push_back(labels[edge.to]);
+      }
+      return OpSwitch;
     }
-    return isSwitch ? OpSwitch : OpBranchConditional;
+    out.push_back(labels[edges[1].to]);
+    for (llvm::StringRef weights : {llvm::StringLiteral("branch_weights"), dialect::kArgsAttr})
+      for (mlir::Attribute weight : module.argsOf(op, weights))
+        module.appendOperands(
+            out, binary::coreSet().find(word(OpBranchConditional))->operands.last(1), weight);
+    return OpBranchConditional;
   }
 
   ModuleExporter &module;

@@ -2,6 +2,7 @@
 
 #include "binary/Writer.h"
 #include "dialect/Attributes.h"
+#include "dialect/Errors.h"
 #include "dialect/ExtensionOps.h"
 #include "dialect/UpstreamOps.h"
 
@@ -20,11 +21,6 @@ using Operands = llvm::SmallVector<uint32_t, 12>;
 
 /// Gives the id of an SSA value.
 using IdLookup = llvm::function_ref<Id(mlir::Value)>;
-
-/// Ends an export. It never leaves `serialize`, and never crosses a frame of MLIR's.
-struct Failure {
-  Error error;
-};
 
 /// What the name of an op stands for. All is null for an op that has code of its own.
 struct Meaning {
@@ -185,7 +181,8 @@ private:
   llvm::DenseMap<mlir::OperationName, Meaning> meanings;
   /// Structs whose members are being emitted, and pointers to them that are declared ahead.
   llvm::DenseMap<mlir::Type, llvm::SmallVector<spirv::PointerType, 1>> openStructs;
-  llvm::DenseSet<Id> blocks;
+  /// The ids and decorations of attributes. A pass can bring two of one kind to the same value.
+  llvm::DenseSet<std::pair<Id, uint32_t>> decorated;
   /// By instruction number and group, then by position: the targets of a decoration group.
   std::map<std::tuple<int64_t, Id, spv::Op>, std::multimap<int64_t, Operands>> groupUses;
 };

@@ -8,15 +8,7 @@ namespace exporter {
 using enum spv::Op;
 
 void ModuleExporter::fail(const llvm::Twine &message) const {
-  std::string place;
-  for (mlir::Operation *op = current; op && place.empty(); op = op->getParentOp())
-    if (auto file = op->getLoc()->findInstanceOf<mlir::FileLineColLoc>())
-      place = (file.getFilename().getValue() + ":" + llvm::Twine(file.getLine()) + ":" +
-               llvm::Twine(file.getColumn()) + ": ")
-                  .str();
-  throw Failure{
-      {ErrorKind::InvalidInput,
-       (place + "error: '" + current->getName().getStringRef() + "' op " + message).str()}};
+  throw dialect::Failure{dialect::errorAt(current, message)};
 }
 
 ModuleExporter::Nesting::Nesting(ModuleExporter &exporter) : depth(exporter.depth) {
@@ -133,7 +125,7 @@ Words ModuleExporter::assemble() {
 Result<Words> serialize(mlir::spirv::ModuleOp module) {
   try {
     return exporter::ModuleExporter(module).run();
-  } catch (exporter::Failure &failure) {
+  } catch (dialect::Failure &failure) {
     return std::move(failure.error);
   }
 }

@@ -151,7 +151,7 @@ void ModuleExporter::markAsBlock(spirv::PointerType pointer) {
       llvm::is_contained({StorageBuffer, Uniform, PushConstant}, pointer.getStorageClass()) &&
       !pointee.hasDecoration(spirv::Decoration::Block) &&
       !pointee.hasDecoration(spirv::Decoration::BufferBlock) &&
-      blocks.insert(typeId(pointee)).second)
+      decorated.insert({typeId(pointee), word(spv::Decoration::Block)}).second)
     emit(Section::Decorations, OpDecorate, {typeId(pointee), word(spv::Decoration::Block)});
 }
 

@@ -1,11 +1,21 @@
 #include "translate/Text.h"
 
+#include "dialect/Dialect.h"
 #include "dialect/ExtensionOps.h"
+#include "passes/Passes.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace spvrt {
+
+Context::Context() : MLIRContext(Threading::DISABLED) {
+  mlir::DialectRegistry registry;
+  registerDialects(registry);
+  registerKernelDialects(registry);
+  appendDialectRegistry(registry);
+  printOpOnDiagnostic(false);
+}
 
 Diagnostics::Diagnostics(mlir::MLIRContext &context, std::string_view name)
     : name(name), handler(&context, [this](mlir::Diagnostic &diagnostic) {

@@ -9,6 +9,11 @@
 
 namespace spvrt {
 
+/// A single-threaded context that can read all that the tool takes.
+struct Context : mlir::MLIRContext {
+  Context();
+};
+
 /// Collects the errors of a context while it lives, in the form `name:line:column: error: ...`.
 class Diagnostics {
 public:

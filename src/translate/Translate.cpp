@@ -1,7 +1,7 @@
 #include "translate/Translate.h"
 
 #include "deserialize/Deserialize.h"
-#include "dialect/Dialect.h"
+#include "passes/Passes.h"
 #include "serialize/Serialize.h"
 #include "translate/Text.h"
 
@@ -9,20 +9,8 @@
 #include "mlir/IR/Verifier.h"
 
 namespace spvrt {
-namespace {
 
 namespace spirv = mlir::spirv;
-
-struct Context : mlir::MLIRContext {
-  Context() : MLIRContext(Threading::DISABLED) {
-    mlir::DialectRegistry registry;
-    registerDialects(registry);
-    appendDialectRegistry(registry);
-    printOpOnDiagnostic(false);
-  }
-};
-
-} // namespace
 
 Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
   Context context;
@@ -47,13 +35,31 @@ Result<Words> exportModule(std::string_view mlir, std::string_view name) {
   Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
   if (!root)
     return root.error();
+  // Upstream's conversion leaves the gpu.module beside the spirv.module that it made from it.
   Result<spirv::ModuleOp> module = findSpirvModule(**root, name);
+  if (!module) {
+    Diagnostics diagnostics(context, name);
+    if (mlir::failed(lowerToSpirv(**root)) || mlir::failed(mlir::verify(**root)))
+      return diagnostics.error();
+    module = findSpirvModule(**root, name);
+  }
   if (!module)
     return module.error();
   Result<Words> words = serialize(*module);
   if (!words && !words.error().message.starts_with(std::string(name) + ":"))
     return Error{words.error().kind, std::string(name) + ": " + words.error().message};
   return words;
+}
+
+Result<std::string> liftModule(std::string_view mlir, std::string_view name) {
+  Context context;
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
+  if (!root)
+    return root.error();
+  Diagnostics diagnostics(context, name);
+  if (mlir::failed(liftToScf(**root)) || mlir::failed(mlir::verify(**root)))
+    return diagnostics.error();
+  return printMlir(**root);
 }
 
 } // namespace spvrt

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "cfg/Digraph.h"
-#include "serialize/ModuleExporter.h"
+#include "dialect/Attributes.h"
+#include "dialect/ExtensionOps.h"
+#include "support/Result.h"
 
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "llvm/ADT/TinyPtrVector.h"
 
-namespace spvrt::exporter {
+namespace spvrt::flow {
 
+namespace spirv = mlir::spirv;
 using cfg::Index;
 using cfg::kNone;
 
@@ -52,17 +56,20 @@ struct FlatFunction {
   cfg::Digraph graph(bool structural) const;
 };
 
-/// Dissolves the regions of a function. A selection's entry block joins the block that holds its
-/// op, and the last block of a region joins what follows the op.
-FlatFunction flatten(ModuleExporter &module, spirv::FuncOp function);
+/// Whether both targets of a conditional branch may be one block, which SPIR-V 1.6 forbids.
+enum class ParallelEdges : uint8_t { Allowed, Forbidden };
 
-/// Removes the blocks and phis that the region form needs and SPIR-V does not, and orders the rest.
-///
-/// With `bypass`, edges go around dispatches and made-up blocks. That fails, and leaves `function`
-/// unusable, if a pass has made the program depend on their phis.
-bool rejoin(FlatFunction &function, bool bypass, uint32_t version);
+/// Dissolves the regions of a function with a body, and undoes what import added to fit the program
+/// into them. A selection's entry block joins the block that holds its op, and the last block of a
+/// region joins what follows the op.
+Result<FlatFunction> flatten(spirv::FuncOp function,
+                             ParallelEdges parallelEdges = ParallelEdges::Allowed);
+
+/// The literals of a switch, upstream's or ours, in the width of its selector. Nothing for any
+/// other terminator.
+std::optional<llvm::SmallVector<llvm::APInt>> casesOf(mlir::Operation *terminator);
 
 /// Whether an op stands for something that SPIR-V declares at module level.
 bool isGlobalValue(mlir::Operation *op);
 
-} // namespace spvrt::exporter
+} // namespace spvrt::flow

@@ -1,8 +1,8 @@
 // Undoes what import added so that the program fits into regions.
 
-#include "serialize/FlatFunction.h"
+#include "flow/Rejoin.h"
 
-namespace spvrt::exporter {
+namespace spvrt::flow {
 namespace {
 
 bool isUndefined(mlir::Value value) { return value.getDefiningOp<spirv::UndefOp>(); }
@@ -13,7 +13,7 @@ public:
       : flat(function), blocks(function.blocks), incoming(blocks.size()),
         replacements(blocks.size(), kNone), declared(blocks.size()) {}
 
-  bool run(bool bypass, uint32_t version) {
+  bool run(bool bypass, ParallelEdges parallelEdges) {
     std::vector<Index> before = flat.graph(true).reversePostOrder();
     for (Index block : before) {
       for (Index edge = 0; edge < blocks[block].edges.size(); ++edge)
@@ -46,7 +46,7 @@ public:
     flat.order = flat.graph(true).reversePostOrder();
     if (!detached.empty() && !usesAreDominated())
       return false;
-    if (separateParallelEdges(version)) {
+    if (separateParallelEdges(parallelEdges)) {
       flat.order = flat.graph(true).reversePostOrder();
       dominators = cfg::dominators(flat.graph(false));
     }
@@ -230,11 +230,11 @@ private:
 
   /// A phi has one value for each parent block, so edges between the same two blocks must pass the
   /// same values. From SPIR-V 1.6 on, a conditional branch cannot have such edges at all.
-  bool separateParallelEdges(uint32_t version) {
+  bool separateParallelEdges(ParallelEdges parallelEdges) {
     size_t count = blocks.size();
     for (Index block : flat.order) {
       llvm::SmallDenseMap<Index, Index> firstEdges;
-      bool forbidden = version >= 0x10600 &&
+      bool forbidden = parallelEdges == ParallelEdges::Forbidden &&
                        mlir::isa_and_nonnull<spirv::BranchConditionalOp>(blocks[block].terminator);
       for (Index i = 0; i < blocks[block].edges.size(); ++i) {
         FlatEdge &edge = blocks[block].edges[i];
@@ -293,12 +293,12 @@ private:
 
 } // namespace
 
-bool rejoin(FlatFunction &function, bool bypass, uint32_t version) {
+bool rejoin(FlatFunction &function, bool bypass, ParallelEdges parallelEdges) {
   if (function.blocks.size() == 1) {
     function.order = {0};
     return true;
   }
-  return Rejoiner(function).run(bypass, version);
+  return Rejoiner(function).run(bypass, parallelEdges);
 }
 
-} // namespace spvrt::exporter
+} // namespace spvrt::flow

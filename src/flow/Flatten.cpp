@@ -1,12 +1,11 @@
-#include "serialize/FlatFunction.h"
+#include "dialect/Errors.h"
+#include "flow/Rejoin.h"
 
-namespace spvrt::exporter {
+namespace spvrt::flow {
 namespace {
 
 class Flattener {
 public:
-  explicit Flattener(ModuleExporter &module) : module(module) {}
-
   FlatFunction run(spirv::FuncOp function) && {
     startBlocks(function.getBody(), function.getBody().begin());
     flat.blocks[0].phis = {}; // The entry's arguments are the parameters.
@@ -18,6 +17,10 @@ public:
   }
 
 private:
+  [[noreturn]] void fail(const llvm::Twine &message) const {
+    throw dialect::Failure{dialect::errorAt(current, message)};
+  }
+
   Index addBlock() {
     flat.blocks.emplace_back();
     return flat.blocks.size() - 1;
@@ -35,7 +38,7 @@ private:
   /// Adds ops to a flat block, from `op` up to a terminator, entering and leaving regions.
   void fill(mlir::Operation *op, Index block) {
     while (true) {
-      module.current = op;
+      current = op;
       if (mlir::isa<spirv::SelectionOp, spirv::LoopOp>(op)) {
         op = op->getRegion(0).empty() ? op->getNextNode() : enter(op);
       } else if (mlir::isa<spirv::MergeOp>(op)) {
@@ -47,7 +50,7 @@ private:
         return terminate(op, block);
       }
       if (!op)
-        module.fail("cannot end a block");
+        fail("cannot end a block");
     }
   }
 
@@ -55,7 +58,7 @@ private:
   mlir::Operation *enter(mlir::Operation *op) {
     mlir::Region &region = op->getRegion(0);
     if (region.getNumArguments() != 0)
-      module.fail("cannot have arguments");
+      fail("cannot have arguments");
     startBlocks(region, std::next(region.begin()));
     if (auto loop = mlir::dyn_cast<spirv::LoopOp>(op)) {
       FlatBlock &header = flat.blocks[starts[loop.getHeaderBlock()]];
@@ -71,7 +74,7 @@ private:
     mlir::Operation *parent = merge->getParentOp();
     // Upstream's verifier does not check this.
     if (merge->getOperandTypes() != parent->getResultTypes())
-      module.fail("must yield the results of its region");
+      fail("must yield the results of its region");
     for (auto [result, value] : llvm::zip(parent->getResults(), merge->getOperands()))
       flat.aliases[result] = value;
     return parent->getNextNode();
@@ -83,10 +86,10 @@ private:
     } else if (dialect::hasName(op, dialect::kContinueOp)) {
       auto loop = mlir::dyn_cast<spirv::LoopOp>(op->getParentOp());
       if (!loop)
-        module.fail("must be directly inside a loop");
+        fail("must be directly inside a loop");
       flat.blocks[starts[loop.getHeaderBlock()]].continueTarget = block;
     } else if (dialect::hasName(op, dialect::kAnchorOp) && op->getNumOperands() == 1) {
-      auto tag = module.required<mlir::Attribute>(op, dialect::kTagAttr);
+      mlir::Attribute tag = op->getAttr(dialect::kTagAttr);
       if (auto [known, added] = flat.anchors.try_emplace(tag, op->getOperand(0)); !added)
         known->second = nullptr;
     } else if (auto side = op->getAttrOfType<mlir::StringAttr>(dialect::kOutsideAttr)) {
@@ -108,6 +111,14 @@ private:
       flat.blocks[std::exchange(block, rest)].edges.push_back({rest});
     }
 
+    if (op->getNumSuccessors() != 0 &&
+        !mlir::isa<spirv::BranchOp, spirv::BranchConditionalOp>(op)) {
+      std::optional<llvm::SmallVector<llvm::APInt>> cases = casesOf(op);
+      if (op->getNumSuccessors() != (cases ? cases->size() + 1 : 2) || op->getNumOperands() == 0 ||
+          !(cases || dialect::hasName(op, "spirv.x.BranchConditional")))
+        fail("does not have the operands and successors of a branch");
+    }
+
     FlatBlock &flatBlock = flat.blocks[block];
     flatBlock.terminator = op;
     if (isHeader) {
@@ -122,13 +133,13 @@ private:
     for (mlir::Block *successor : op->getSuccessors()) {
       mlir::ValueRange passed = rest.take_front(successor->getNumArguments());
       if (passed.getTypes() != successor->getArgumentTypes())
-        module.fail("does not pass the arguments of its successors");
+        fail("does not pass the arguments of its successors");
       flatBlock.edges.push_back({starts[successor], passed});
       rest = rest.drop_front(passed.size());
     }
   }
 
-  ModuleExporter &module;
+  mlir::Operation *current = nullptr;
   FlatFunction flat;
   llvm::DenseMap<mlir::Block *, Index> starts;
   llvm::SmallVector<std::pair<mlir::Operation *, Index>> pending;
@@ -136,8 +147,35 @@ private:
 
 } // namespace
 
-FlatFunction flatten(ModuleExporter &module, spirv::FuncOp function) {
-  return Flattener(module).run(function);
+Result<FlatFunction> flatten(spirv::FuncOp function, ParallelEdges parallelEdges) {
+  try {
+    FlatFunction flat = Flattener().run(function);
+    if (!rejoin(flat, true, parallelEdges)) {
+      flat = Flattener().run(function);
+      rejoin(flat, false, parallelEdges);
+    }
+    return flat;
+  } catch (dialect::Failure &failure) {
+    return std::move(failure.error);
+  }
+}
+
+std::optional<llvm::SmallVector<llvm::APInt>> casesOf(mlir::Operation *terminator) {
+  auto upstream = mlir::dyn_cast<spirv::SwitchOp>(terminator);
+  if ((!upstream && !dialect::hasName(terminator, "spirv.x.Switch")) ||
+      terminator->getNumOperands() == 0 ||
+      !mlir::isa<mlir::IntegerType>(terminator->getOperand(0).getType()))
+    return std::nullopt;
+  llvm::SmallVector<llvm::APInt> cases;
+  if (upstream && upstream.getLiteralsAttr())
+    llvm::append_range(cases, upstream.getLiteralsAttr());
+  else if (auto args = terminator->getAttrOfType<mlir::ArrayAttr>(dialect::kArgsAttr))
+    for (mlir::Attribute arg : args)
+      if (auto number = mlir::dyn_cast<mlir::IntegerAttr>(arg))
+        cases.push_back(number.getValue());
+  for (llvm::APInt &each : cases)
+    each = each.sextOrTrunc(terminator->getOperand(0).getType().getIntOrFloatBitWidth());
+  return cases;
 }
 
 bool isGlobalValue(mlir::Operation *op) {
@@ -175,4 +213,4 @@ cfg::Digraph FlatFunction::graph(bool structural) const {
   return {blocks.size(), list};
 }
 
-} // namespace spvrt::exporter
+} // namespace spvrt::flow

@@ -1,0 +1,3 @@
+spvrt_mlir_library(flow
+  SOURCES Flatten.cpp Rejoin.cpp
+  PUBLIC spvrt_cfg spvrt_dialect)

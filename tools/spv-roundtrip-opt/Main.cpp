@@ -1,0 +1,23 @@
+// mlir-opt with the `spirv.x.*` ops, our passes, and the dialects and passes that shaders meet.
+
+#include "dialect/Dialect.h"
+#include "passes/Passes.h"
+
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/SPIRV/Transforms/Passes.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/Passes.h"
+
+int main(int argc, char **argv) {
+  mlir::registerTransformsPasses();
+  mlir::spirv::registerSPIRVPasses();
+  spvrt::registerPasses();
+
+  mlir::DialectRegistry registry;
+  spvrt::registerDialects(registry);
+  spvrt::registerExtensionOps(registry);
+  spvrt::registerKernelDialects(registry);
+  mlir::func::registerInlinerExtension(registry);
+  return mlir::asMainReturnCode(
+      mlir::MlirOptMain(argc, argv, "Runs MLIR passes on imported shaders\n", registry));
+}
