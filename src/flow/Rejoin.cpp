@@ -260,7 +260,7 @@ private:
   void delayRecalls() {
     llvm::DenseMap<mlir::Value, Index> homes = definingBlocks();
     std::vector<bool> placed(blocks.size());
-    std::vector<Index> waiting = std::exchange(flat.order, {});
+    std::vector<Index> original = std::exchange(flat.order, {}), waiting = original;
     auto place = [&](Index block) {
       auto isPlaced = [&](mlir::Value value) -> bool {
         Index home = homes.lookup_or(flat.recall(flat.resolve(value)), block);
@@ -274,7 +274,11 @@ private:
     };
     while (std::erase_if(waiting, place) != 0)
       continue;
-    llvm::append_range(flat.order, waiting);
+    // A pass has made such blocks need each other. They never run, so any values will do.
+    if (!waiting.empty()) {
+      flat.anchors.clear();
+      flat.order = original;
+    }
   }
 
   FlatFunction &flat;

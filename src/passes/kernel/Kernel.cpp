@@ -99,7 +99,8 @@ mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment)
   mlir::SPIRVTypeConverter converter(environment, options);
   mlir::RewritePatternSet patterns(context);
   mlir::populateMMAToSPIRVCoopMatrixTypeConversion(converter);
-  kernel::populateWideVectorConversion(converter, patterns);
+  bool refused = false;
+  kernel::populateWideVectorConversion(converter, patterns, refused);
   mlir::populateGPUToSPIRVPatterns(converter, patterns);
   mlir::populateGpuWMMAToSPIRVCoopMatrixKHRConversionPatterns(converter, patterns);
   mlir::arith::populateArithToSPIRVPatterns(converter, patterns);
@@ -118,7 +119,7 @@ mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment)
   mlir::scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns, target);
   target.addDynamicallyLegalOp<mlir::scf::ForOp>(
       [&](Operation *op) { return converter.isLegal(op); });
-  return mlir::applyFullConversion(module, target, std::move(patterns));
+  return mlir::failure(mlir::applyFullConversion(module, target, std::move(patterns)).failed() || refused);
 }
 
 mlir::LogicalResult finish(spirv::ModuleOp module) {
@@ -146,6 +147,21 @@ void chooseMemoryModel(spirv::ModuleOp module) {
                                                     module.getContext()));
 }
 
+/// Upstream lists an entry point's variables by the rules of the target's version, and may then
+/// deduce one before 1.4, which allows only inputs and outputs there.
+void trimInterfaces(spirv::ModuleOp module) {
+  if (module.getVceTripleAttr().getVersion() >= spirv::Version::V_1_4)
+    return;
+  for (spirv::EntryPointOp entry : module.getOps<spirv::EntryPointOp>()) {
+    auto kept = llvm::filter_to_vector(entry.getInterface(), [&](mlir::Attribute name) {
+      auto variable = module.lookupSymbol<spirv::GlobalVariableOp>(mlir::cast<mlir::SymbolRefAttr>(name));
+      return variable.storageClass() == spirv::StorageClass::Input ||
+             variable.storageClass() == spirv::StorageClass::Output;
+    });
+    entry.setInterfaceAttr(mlir::ArrayAttr::get(module.getContext(), kept));
+  }
+}
+
 mlir::LogicalResult lowerKernel(gpu::GPUModuleOp kernels) {
   completeKernel(kernels);
   mlir::Block *block = kernels->getBlock();
@@ -160,6 +176,7 @@ mlir::LogicalResult lowerKernel(gpu::GPUModuleOp kernels) {
   if (mlir::failed(finish(module)) || mlir::failed(passes.run(module)))
     return mlir::failure();
   chooseMemoryModel(module);
+  trimInterfaces(module);
   return mlir::success();
 }
 

@@ -221,8 +221,8 @@ private:
 };
 
 struct ScalarizePattern : ConversionPattern {
-  ScalarizePattern(const TypeConverter &converter, MLIRContext *context)
-      : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/100, context) {
+  ScalarizePattern(const TypeConverter &converter, MLIRContext *context, bool &refused)
+      : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/100, context), refused(refused) {
     setHasBoundedRewriteRecursion();
   }
 
@@ -233,20 +233,25 @@ struct ScalarizePattern : ConversionPattern {
         llvm::any_of(op->getOperandTypes(), isWide) || llvm::any_of(op->getResultTypes(), isWide);
     if (!applies || op->getNumRegions() != 0 || op->hasTrait<OpTrait::IsTerminator>())
       return failure();
-    return Scalarizer(op, operands, *getTypeConverter(), rewriter).run();
+    if (succeeded(Scalarizer(op, operands, *getTypeConverter(), rewriter).run()))
+      return success();
+    refused = true;
+    return op->emitOpError("cannot be taken apart into ops on its elements");
   }
+
+  bool &refused;
 };
 
 } // namespace
 
-void populateWideVectorConversion(TypeConverter &converter, RewritePatternSet &patterns) {
+void populateWideVectorConversion(TypeConverter &converter, RewritePatternSet &patterns, bool &refused) {
   converter.addConversion([&converter](VectorType type) -> std::optional<Type> {
     if (!isWide(type))
       return std::nullopt;
     Type element = converter.convertType(type.getElementType());
     return element ? spirv::ArrayType::get(element, type.getNumElements()) : Type();
   });
-  patterns.add<ScalarizePattern>(converter, patterns.getContext());
+  patterns.add<ScalarizePattern>(converter, patterns.getContext(), refused);
 }
 
 } // namespace spvrt::kernel

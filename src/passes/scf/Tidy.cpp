@@ -168,8 +168,10 @@ void tidyLoop(WhileOp loop) {
   for (auto [result, argument] : llvm::zip(loop.getResults(), loop.getAfterArguments()))
     unused.push_back(result.use_empty() && argument.use_empty());
   loop.getAfterBody()->eraseArguments(unused);
-  for (unsigned index : llvm::reverse(llvm::to_vector(unused.set_bits())))
-    loop.getConditionOp().getArgsMutable().erase(index);
+  llvm::BitVector operands(1); // The condition comes first.
+  for (unsigned index = 0; index < unused.size(); ++index)
+    operands.push_back(unused[index]);
+  loop.getConditionOp()->eraseOperands(operands);
   loop = mlir::cast<WhileOp>(dropResults(loop, unused));
   tidyBlock(*loop.getBeforeBody());
 
