@@ -19,6 +19,7 @@ add_subdirectory(support)
 add_subdirectory(binary)
 add_subdirectory(translate)
 add_subdirectory(random)
+add_subdirectory(passes)
 add_subdirectory(explain)
 add_subdirectory(diff)
 

@@ -38,7 +38,7 @@ InputKind kindOfText(const fs::path &path, std::string_view text) {
   glsl::Source source(text);
   if (source.token(0) == ";" || source.token(0) == "OpCapability")
     return InputKind::Assembly;
-  if (source.has({"spirv", ".", "module"}))
+  if (source.has({"spirv", ".", "module"}) || source.has({"gpu", ".", "module"}))
     return InputKind::Mlir;
   return kindOfSuffix(path).value_or(InputKind::Glsl);
 }

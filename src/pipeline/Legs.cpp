@@ -2,7 +2,6 @@
 
 #include "explain/Explain.h"
 #include "glsl/Compile.h"
-#include "translate/Translate.h"
 
 namespace spvrt {
 namespace {
@@ -35,7 +34,8 @@ Result<Words> recompile(const std::string &glsl, ShaderStage stage, ValidateOpti
 
 } // namespace
 
-MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivity &onActivity) {
+MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivity &onActivity,
+                    const Transforms &transforms) {
   MlirLeg leg;
   announce(onActivity, "the import to MLIR");
   Result<std::string> mlir = importModule(words);
@@ -43,8 +43,32 @@ MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivi
     return {"import failed: " + mlir.error().message};
   leg.mlir = std::move(*mlir);
 
+  const std::string *text = &leg.mlir;
+  std::string_view name = "module.mlir";
+  auto advance = [&](Result<std::string> result, std::string &stage, std::string_view stageName) {
+    if (!result) {
+      leg.failure = result.error().message;
+      leg.usageError = result.error().kind == ErrorKind::Usage;
+      return false;
+    }
+    text = &(stage = std::move(*result));
+    name = stageName;
+    return true;
+  };
+  if (transforms.passes) {
+    announce(onActivity, "the passes");
+    if (!advance(runPasses(*text, name, *transforms.passes, transforms.passOptions), leg.passed,
+                 "passed.mlir"))
+      return leg;
+  }
+  if (transforms.viaScf) {
+    announce(onActivity, "the lifting to SCF");
+    if (!advance(liftModule(*text, name), leg.lifted, "lifted.mlir"))
+      return leg;
+  }
+
   announce(onActivity, "the export from MLIR");
-  Result<Words> exported = exportModule(leg.mlir, "module.mlir");
+  Result<Words> exported = exportModule(*text, name);
   if (!exported) {
     leg.failure = "export failed: " + exported.error().message;
     return leg;
@@ -56,6 +80,24 @@ MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivi
     leg.failure = "the exported module is " + valid.error().message +
                   explainViolations(leg.words, {"output.spv"});
   return leg;
+}
+
+std::string findFirstWrongPass(WordSpan words, const ValidateOptions &rules, Transforms transforms,
+                               const std::function<bool(WordSpan)> &isRight,
+                               const OnActivity &onActivity) {
+  std::vector<std::string> passes = splitPipeline(*transforms.passes);
+  transforms.passes = "";
+  size_t count = 0;
+  for (; count < passes.size(); ++count) {
+    MlirLeg leg = throughMlir(words, rules, onActivity, transforms);
+    if (!leg.failure.empty() || !isRight(leg.words))
+      break;
+    transforms.passes->append(count == 0 ? "" : ",").append(passes[count]);
+  }
+  if (count == 0)
+    return "it goes wrong without any pass too";
+  return "it first goes wrong after '" + passes[count - 1] + "', pass " + std::to_string(count) +
+         " of " + std::to_string(passes.size());
 }
 
 GlslLeg throughGlsl(WordSpan words, const ValidateOptions &rules, const EntryPoint &entryPoint,

@@ -27,10 +27,13 @@ class Trip {
 public:
   Trip(const Job &job, const RoundTripOptions &options, run::Session &session,
        const std::function<void(const Step &)> &onStep)
-      : job(job), options(options), session(session), onStep(onStep), runOptions(options.run) {
+      : job(job), options(options), session(session), onStep(onStep), runOptions(options.run),
+        transforms(options.transforms) {
     shader.path = job.path;
     runOptions.entryPoint = options.input.entryPoint;
     runOptions.keep = job.keep;
+    // The passes must end before the limit on their step does, or their process would outlive it.
+    transforms.passOptions.timeout = options.run.timeoutSeconds * 0.8;
   }
 
   Result<report::Shader> run() {
@@ -40,7 +43,10 @@ public:
 
     make("input", {}, nullptr, &Trip::checkInput);
     make("mlir", {"input"}, nullptr, &Trip::checkMlir);
-    make("structure", {"mlir"}, nullptr, &Trip::checkStructure);
+    make("structure", {"mlir"},
+         options.transforms.any() ? "--passes and --via scf change the program on purpose"
+                                  : nullptr,
+         &Trip::checkStructure);
     // GLSL goes first, so that the original runs once for both comparisons.
     const char *noRun = options.noRun ? "--no-run was given" : nullptr;
     const char *noGlsl = options.noGlsl ? "--no-glsl was given" : nullptr;
@@ -138,8 +144,20 @@ private:
   }
 
   Check checkMlir() {
-    stages.mlir = throughMlir(stages.input.words, stages.input.rules, announcer());
-    return {"", stages.mlir.failure.empty() ? Status::Pass : Status::Fail, stages.mlir.failure};
+    stages.mlir = throughMlir(stages.input.words, stages.input.rules, announcer(), transforms);
+    shader.usageError |= stages.mlir.usageError;
+    Check check{"", stages.mlir.failure.empty() ? Status::Pass : Status::Fail, stages.mlir.failure};
+    blamePass(check, [](WordSpan) { return true; });
+    return check;
+  }
+
+  /// Adds to the first line of a failure after --passes which pass is the cause.
+  void blamePass(Check &check, const std::function<bool(WordSpan)> &isRight) {
+    if (check.status != Status::Fail || !options.transforms.passes || shader.usageError || fatal)
+      return;
+    std::string finding = findFirstWrongPass(stages.input.words, stages.input.rules, transforms,
+                                             isRight, announcer(check.reason));
+    check.reason.insert(std::min(check.reason.find('\n'), check.reason.size()), "; " + finding);
   }
 
   Check checkStructure() {
@@ -195,7 +213,14 @@ private:
   Check checkRun() {
     announcer()(kRunActivity);
     runs = compare(candidates(), runOptions);
-    return runs.front();
+    Check check = runs.front();
+    blamePass(check, [&](WordSpan words) {
+      announcer(check.reason)(kRunActivity);
+      run::Options settings = runOptions;
+      settings.keep.clear();
+      return compare({{"run", words, ""}}, settings).front().status != Status::Fail;
+    });
+    return check;
   }
 
   Check checkGlslRun() {
@@ -254,6 +279,7 @@ private:
   run::Session &session;
   const std::function<void(const Step &)> &onStep;
   run::Options runOptions;
+  Transforms transforms;
 
   report::Shader shader;
   Stages stages;

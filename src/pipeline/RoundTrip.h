@@ -1,6 +1,7 @@
 #pragma once
 
 #include "input/Input.h"
+#include "pipeline/Legs.h"
 #include "report/Report.h"
 #include "run/Run.h"
 
@@ -12,6 +13,7 @@ struct RoundTripOptions {
   InputOptions input;
   /// Its `entryPoint` and `keep` are set from `input` and the job.
   run::Options run;
+  Transforms transforms;
   bool noRun = false;
   bool noGlsl = false;
 };

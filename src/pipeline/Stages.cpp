@@ -40,6 +40,8 @@ Result<> Stages::save(const fs::path &folder) const {
   SPVRT_TRY(put("source.glsl", input.kind == InputKind::Glsl ? input.source : ""));
   SPVRT_TRY(putModule("input", input.words));
   SPVRT_TRY(put("module.mlir", mlir.mlir));
+  SPVRT_TRY(put("passed.mlir", mlir.passed));
+  SPVRT_TRY(put("lifted.mlir", mlir.lifted));
   SPVRT_TRY(putModule("output", mlir.words));
   for (size_t i = 0; i < std::max<size_t>(1, glsl.size()); ++i) {
     const GlslLeg &leg = i < glsl.size() ? glsl[i] : GlslLeg();
@@ -60,6 +62,8 @@ std::vector<report::Stage> Stages::forReport() const {
     add(std::string(languageOf(input.kind)) + ", in", input.source);
   add("SPIR-V, in", assemblyOf(input.words));
   add("MLIR", mlir.mlir);
+  add("MLIR, after the passes", mlir.passed);
+  add("MLIR, in SCF", mlir.lifted);
   add("SPIR-V, out", assemblyOf(mlir.words));
   for (const GlslLeg &leg : glsl)
     add(std::string(kFinalGlslTitle) + (&leg == glsl.data() ? "" : ": " + leg.entryPoint.name),

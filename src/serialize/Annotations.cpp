@@ -118,7 +118,8 @@ void ModuleExporter::exportGroupUses() {
 /// Whether a name belongs to the op that is being exported or to a declaration.
 bool ModuleExporter::isOwnAttribute(llvm::StringRef name) const {
   // Upstream's conversions leave those of a kernel on its function.
-  return mlir::isa<spirv::FuncOp>(current) || llvm::is_contained<llvm::StringRef>({dialect::kArgsAttr, dialect::kTypeAttr,
+  return mlir::isa<spirv::FuncOp>(current) ||
+         llvm::is_contained<llvm::StringRef>({dialect::kArgsAttr, dialect::kTypeAttr,
                                               dialect::kSubjectAttr, "sym_name", "sym_visibility"},
                                              name) ||
          llvm::is_contained(current->getName().getAttributeNames(), name);

@@ -227,6 +227,32 @@ void addCorpusOptions(CLI::App &app, Arguments &arguments) {
   app.add_flag("--worker", arguments.isWorker)->group("");
 }
 
+void addTransformOptions(CLI::App &app, RoundTripOptions &trip) {
+  const std::string group = "Checks";
+  Transforms &transforms = trip.transforms;
+  CLI::Option *passes =
+      app.add_option("--passes", transforms.passes, "Run MLIR passes between import and export")
+          ->type_name("PIPELINE")
+          ->group(group);
+  app.add_option("--pass-plugin", transforms.passOptions.plugins, "Load further passes")
+      ->type_name("FILE")
+      ->allow_extra_args(false)
+      ->check(CLI::Validator(CLI::ExistingFile).description(""))
+      ->needs(passes)
+      ->group(group);
+  app.add_option("--opt", transforms.passOptions.command,
+                 "Run the passes with this shell command, which takes mlir-opt's arguments")
+      ->type_name("COMMAND")
+      ->needs(passes)
+      ->group(group);
+  app.add_option_function<std::string>(
+         "--via", [&transforms](const std::string &) { transforms.viaScf = true; },
+         "Lift control flow to SCF and lower it again")
+      ->type_name("scf")
+      ->check(CLI::IsMember({"scf"}).description(""))
+      ->group(group);
+}
+
 } // namespace
 
 Command addCheckCommand(CLI::App &app) {
@@ -241,6 +267,7 @@ Command addCheckCommand(CLI::App &app) {
       ->type_name("MIB")
       ->check(CLI::Range(1, 1 << 30).description(""))
       ->group("Checks");
+  addTransformOptions(app, arguments->trip);
   addRunOptions(app, arguments->trip.run);
   addCorpusOptions(app, *arguments);
 

@@ -119,7 +119,8 @@ mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment)
   mlir::scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns, target);
   target.addDynamicallyLegalOp<mlir::scf::ForOp>(
       [&](Operation *op) { return converter.isLegal(op); });
-  return mlir::failure(mlir::applyFullConversion(module, target, std::move(patterns)).failed() || refused);
+  return mlir::failure(mlir::applyFullConversion(module, target, std::move(patterns)).failed() ||
+                       refused);
 }
 
 mlir::LogicalResult finish(spirv::ModuleOp module) {
@@ -154,7 +155,8 @@ void trimInterfaces(spirv::ModuleOp module) {
     return;
   for (spirv::EntryPointOp entry : module.getOps<spirv::EntryPointOp>()) {
     auto kept = llvm::filter_to_vector(entry.getInterface(), [&](mlir::Attribute name) {
-      auto variable = module.lookupSymbol<spirv::GlobalVariableOp>(mlir::cast<mlir::SymbolRefAttr>(name));
+      auto variable =
+          module.lookupSymbol<spirv::GlobalVariableOp>(mlir::cast<mlir::SymbolRefAttr>(name));
       return variable.storageClass() == spirv::StorageClass::Input ||
              variable.storageClass() == spirv::StorageClass::Output;
     });

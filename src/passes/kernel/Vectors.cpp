@@ -222,7 +222,8 @@ private:
 
 struct ScalarizePattern : ConversionPattern {
   ScalarizePattern(const TypeConverter &converter, MLIRContext *context, bool &refused)
-      : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/100, context), refused(refused) {
+      : ConversionPattern(converter, MatchAnyOpTypeTag(), /*benefit=*/100, context),
+        refused(refused) {
     setHasBoundedRewriteRecursion();
   }
 
@@ -244,7 +245,8 @@ struct ScalarizePattern : ConversionPattern {
 
 } // namespace
 
-void populateWideVectorConversion(TypeConverter &converter, RewritePatternSet &patterns, bool &refused) {
+void populateWideVectorConversion(TypeConverter &converter, RewritePatternSet &patterns,
+                                  bool &refused) {
   converter.addConversion([&converter](VectorType type) -> std::optional<Type> {
     if (!isWide(type))
       return std::nullopt;

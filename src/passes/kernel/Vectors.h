@@ -10,7 +10,7 @@ namespace spvrt::kernel {
 ///
 /// `refused` is set after an error on an op that it cannot take apart. The conversion's result is
 /// then worthless, since another pattern may have taken the array for a vector.
-void populateWideVectorConversion(mlir::TypeConverter &converter,
-                                  mlir::RewritePatternSet &patterns, bool &refused);
+void populateWideVectorConversion(mlir::TypeConverter &converter, mlir::RewritePatternSet &patterns,
+                                  bool &refused);
 
 } // namespace spvrt::kernel

@@ -113,6 +113,26 @@ void markContinueTarget(spirv::LoopOp loop) {
   mlir::OpBuilder::atBlockBegin(loop.getContinueBlock()).create(state);
 }
 
+/// Passes can make blocks that recall values depend on each other. They never run, so they are
+/// emptied instead.
+void emptyUnreachableBlocks(spirv::FuncOp function) {
+  Result<flow::FlatFunction> flat = flow::flatten(function);
+  if (!flat || flat->anchors.empty())
+    return;
+  cfg::Ancestry reachable = cfg::dominators(flat->graph(false));
+  auto builder = mlir::OpBuilder::atBlockBegin(&function.getBody().front());
+  for (cfg::Index block : flat->order) {
+    for (Operation *op :
+         reachable.has(block) ? llvm::ArrayRef<Operation *>() : flat->blocks[block].body) {
+      for (mlir::Value result : op->getResults())
+        if (!result.use_empty())
+          result.replaceAllUsesWith(
+              spirv::UndefOp::create(builder, op->getLoc(), result.getType()));
+      op->erase();
+    }
+  }
+}
+
 llvm::SmallVector<Operation *> opsInFunctions(mlir::ModuleOp root) {
   llvm::SmallVector<Operation *> ops;
   root.walk([&](spirv::FuncOp function) {
@@ -159,6 +179,8 @@ void protect(mlir::ModuleOp root) {
   root.walk([&](spirv::FuncOp function) {
     if (needsOpaqueCalls(function))
       opaque.insert(function);
+    if (!function.isExternal())
+      emptyUnreachableBlocks(function);
   });
   llvm::DenseSet<mlir::Value> nonUniform;
   for (Operation *op : opsInFunctions(root)) {
