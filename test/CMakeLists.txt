@@ -17,6 +17,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(binary)
+add_subdirectory(run)
 add_subdirectory(translate)
 add_subdirectory(random)
 add_subdirectory(passes)

@@ -27,3 +27,5 @@ if os.path.isdir(os.path.join(config.shared_dir, "corpus")):
 if config.deps_prefix:
     config.available_features.add("pinned-deps")
 config.available_features.update(name for name in ("chromium", "parallel") if shutil.which(name))
+if os.path.exists("/usr/lib/chromium/vk_swiftshader_icd.json"):
+    config.available_features.add("swiftshader")

@@ -8,19 +8,29 @@ namespace {
 using spv::Decoration;
 using Storage = spv::StorageClass;
 
-/// The descriptors in a runtime array.
+/// The descriptors in a runtime array that inputs may choose among.
 constexpr uint32_t kRuntimeDescriptors = 32;
 /// Beyond this many, the elements of an array that is only read repeat.
 constexpr uint32_t kDistinctReadOnly = 8;
 
 constexpr std::string_view kUniformBuffer = "uniform buffer", kStorageBuffer = "storage buffer";
 
+/// Leaves room for the small constants that a shader may add to an index.
+uint32_t runtimeLength(const Index &index) {
+  uint64_t largest = 0;
+  for (const Instruction &instruction : index.module().instructions())
+    if (instruction.opcode() == Op::OpConstant && !index.scalar(instruction.type).isFloat() &&
+        instruction.number(0) < 200)
+      largest = std::max(largest, instruction.number(0));
+  return kRuntimeDescriptors + static_cast<uint32_t>(largest);
+}
+
 } // namespace
 
 Bindings::Bindings(const std::vector<const Shader *> &versions) {
   for (const Shader *shader : versions)
     for (const Instruction &instruction : shader->index.module().instructions())
-      if (instruction.opcode() == Op::OpVariable)
+      if (isVariable(instruction))
         if (auto binding = shader->index.decoration(instruction.result, Decoration::Binding))
           taken.emplace(
               shader->index.decoration(instruction.result, Decoration::DescriptorSet).value_or(0),
@@ -49,7 +59,7 @@ void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
   uint64_t count = 1;
   for (; index.isArray(type); type = index.element(type))
     count = std::min<uint64_t>(
-        count * (index.length(type) ? index.length(type) : kRuntimeDescriptors), 1 << 20);
+        count * (index.length(type) ? index.length(type) : runtimeLength(index)), 1 << 20);
   bool hasSampler = index[type].opcode() == Op::OpTypeSampler;
   if (index[type].opcode() == Op::OpTypeSampledImage) {
     type = index.element(type);
@@ -170,8 +180,8 @@ void Bindings::addTo(Draft &draft, const plan::Inputs &inputs, Buffers &buffers,
     plan::Binding binding = describe(slot, draft, inputs, buffers);
     binding.stages = stage;
     if (slot.use.indexed && slot.count > 1)
-      draft.hints.largestInteger =
-          std::min<uint64_t>(draft.hints.largestInteger.value_or(~0U), slot.count - 1);
+      draft.hints.largestInteger = std::min<uint64_t>(
+          draft.hints.largestInteger.value_or(kRuntimeDescriptors - 1), slot.count - 1);
     draft.pipeline().bindings.push_back(std::move(binding));
   }
   if (pushConstants.empty())

@@ -59,7 +59,9 @@ plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking)
   if (!linking)
     return field;
   const Index &index = shader.index;
-  Id type = index.element(pointerType);
+  // What an untyped pointer leads to is unknown, and is laid out as more such pointers.
+  Id type =
+      index[pointerType].opcode() == Op::OpTypePointer ? index.element(pointerType) : pointerType;
   auto [entry, isNew] = pointees.try_emplace({&shader, type}, 0);
   if (isNew) {
     // It is registered before its layout is made, which may lead back to it.

@@ -3,13 +3,14 @@
 namespace spvrt::harness {
 namespace {
 
-/// The constants that types and the workgroup size are made from, at any remove.
+/// The constants that types, indices and the workgroup size are made from, at any remove.
 std::set<Id> findShapingConstants(const Index &index) {
   std::set<Id> shaping;
   std::vector<const Instruction *> pending;
   for (const Instruction &instruction : index.module().instructions())
     if (instruction.spec->role == binary::Role::Type ||
         instruction.opcode() == Op::OpExecutionModeId ||
+        instruction.spec->name.find("AccessChain") != std::string_view::npos ||
         (instruction.spec->role == binary::Role::Constant &&
          index.decoration(instruction.result, spv::Decoration::BuiltIn)))
       pending.push_back(&instruction);
@@ -64,7 +65,6 @@ std::vector<plan::Specialization> Constants::forFill(uint32_t fill) const {
   std::vector<plan::Specialization> values;
   for (const auto &[id, constant] : constants) {
     Scalar scalar = constant.scalar;
-    // Counting down keeps an index in range.
     uint64_t changed = constant.initial == 0 ? 1 : (constant.initial - 1) & scalar.mask();
     if (scalar.isFloat())
       changed = scalar.fromNumber(scalar.toNumber(constant.initial) * 0.75 + 0.375);

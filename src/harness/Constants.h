@@ -15,7 +15,7 @@ public:
   const Specializations &given() const { return overrides; }
 
   /// Most fills keep the module's defaults, since each change costs a compilation. The signed fills
-  /// change every constant on which no size depends.
+  /// change every constant on which no size or index depends.
   std::vector<plan::Specialization> forFill(uint32_t fill) const;
 
 private:

@@ -35,6 +35,24 @@ void addScoutBuffer(plan::Scout &scout, Draft &draft, uint32_t binding, VkShader
   draft.bindBuffer(binding, scout.resource, stage);
 }
 
+/// Each device offers only some shapes of cooperative matrix.
+void requireMatrices(Draft &draft, const Index &index) {
+  for (const Instruction &type : index.module().instructions()) {
+    if (type.spec->name != "TypeCooperativeMatrixKHR")
+      continue;
+    auto number = [&](size_t operand) {
+      std::span<const uint64_t> value = index.value(type.operand(operand));
+      return value.empty() ? 0 : static_cast<uint32_t>(value[0]);
+    };
+    Scalar scalar = index.scalar(type.operand(0));
+    if (const auto *use = binary::operandKind("CooperativeMatrixUse").find(number(4)))
+      draft.plan.features.push_back("cooperative " + std::string(use->name) + " of " +
+                                    std::to_string(number(2)) + "x" + std::to_string(number(3)) +
+                                    (scalar.isFloat() ? " Float" : " Int") +
+                                    std::to_string(scalar.bits));
+  }
+}
+
 /// Fills in the programs and plans of a job whose candidates are listed. `shaders` has the original
 /// and then each candidate that is not refused.
 void buildJob(plan::Job &job, const std::vector<const Shader *> &shaders,
@@ -42,14 +60,11 @@ void buildJob(plan::Job &job, const std::vector<const Shader *> &shaders,
               const plan::Inputs &inputs, std::set<std::string> &overridden) {
   const Shader &original = *shaders.front();
   auto draft = std::make_shared<Draft>(original);
-  if (original.model > Model::GLCompute)
-    throw Unrunnable(
-        std::string(binary::operandKind("ExecutionModel").find(word(original.model))->name) +
-        " shaders are not run");
   Bindings bindings(shaders);
   Launch launch(*draft, shaders, bindings, inputs);
   Buffers buffers(*draft, inputs, launch.invocations);
   bindings.addTo(*draft, inputs, buffers, launch.stage);
+  requireMatrices(*draft, original.index);
   overridden.merge(buffers.overridden);
   if (std::none_of(shaders.begin(), shaders.end(),
                    [](const Shader *shader) { return shader->hasOutput; })) {
@@ -114,6 +129,13 @@ Result<std::vector<plan::Job>> makeJobs(WordSpan original, std::span<const Candi
         job.candidates.back().refusal = {Status::Fail, "the second version has no entry point '" +
                                                            name + "' of the same stage"};
     }
+    if (Model model = all[entry].second; model > Model::GLCompute) {
+      job.refusal.reason =
+          std::string(binary::operandKind("ExecutionModel").find(word(model))->name) +
+          " shaders are not run";
+      anySkipped = true;
+      continue;
+    }
     try {
       Constants constants(original, inputs);
       std::deque<Shader> storage;
@@ -126,6 +148,7 @@ Result<std::vector<plan::Job>> makeJobs(WordSpan original, std::span<const Candi
       buildJob(job, shaders, entries, constants, inputs, overridden);
     } catch (const Unrunnable &cause) {
       job.refusal = {Status::Skipped, cause.what()};
+      job.original = {{Words(original.begin(), original.end()), name}};
       anySkipped = true;
     } catch (const BadOverride &cause) {
       return Error{ErrorKind::Usage, cause.what()};

@@ -218,7 +218,7 @@ bool Index::isArray(Id type) const {
 }
 
 bool Index::isAddress(Id type) const {
-  return type && (*this)[type].opcode() == Op::OpTypePointer &&
+  return type && (*this)[type].spec->name.find("Pointer") != std::string_view::npos &&
          (*this)[type].operand(0) == word(spv::StorageClass::PhysicalStorageBuffer);
 }
 
@@ -229,6 +229,15 @@ Id Index::element(Id type) const {
   if (definition.operands.empty() || !definition.operands[0].isId())
     throw Unrunnable("no inputs can be made for Op" + std::string(definition.spec->name));
   return definition.operand(0);
+}
+
+Id Index::contents(Id variable) const {
+  const Instruction &definition = (*this)[variable];
+  if (definition.opcode() == Op::OpVariable)
+    return element(definition.type);
+  if (definition.operands.size() < 2)
+    throw Unrunnable("no inputs can be made for a variable without a type");
+  return definition.operand(1);
 }
 
 uint32_t Index::length(Id type) const {

@@ -32,6 +32,11 @@ constexpr uint32_t word(Enum value) {
   return static_cast<uint32_t>(value);
 }
 
+/// OpVariable or its untyped form, which older headers lack.
+inline bool isVariable(const Instruction &instruction) {
+  return instruction.opcode() == Op::OpVariable || instruction.spec->name == "UntypedVariableKHR";
+}
+
 /// Looks up the names, decorations, types and constants of a valid module.
 class Index {
 public:
@@ -56,7 +61,7 @@ public:
   /// Of an array, a vector or a matrix. 0 for a runtime array.
   uint32_t length(Id type) const;
   /// What a variable holds.
-  Id contents(Id variable) const { return element((*this)[variable].type); }
+  Id contents(Id variable) const;
   spv::StorageClass storage(Id variable) const {
     return spv::StorageClass((*this)[variable].operand(0));
   }

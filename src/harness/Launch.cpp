@@ -135,7 +135,7 @@ uint32_t Launch::addFeed(uint32_t records, VkShaderStageFlagBits reader,
 }
 
 void Launch::addCapture(const std::string &name, uint64_t records) {
-  plan::Resource capture{.name = "the stage's outputs",
+  plan::Resource capture{.name = "the stage's output",
                          .layout = emptyRecords(name, std::min<uint64_t>(records, UINT32_MAX)),
                          .observed = true};
   for (const Shader *version : versions)

@@ -145,7 +145,7 @@ private:
   static const Instruction *afterPrologue(const Instruction &label) {
     const Instruction *start = &label + 1;
     for (const Instruction *at = start; at->spec->role != binary::Role::Terminator; ++at)
-      if (at->opcode() == Op::OpPhi || at->opcode() == Op::OpVariable)
+      if (at->opcode() == Op::OpPhi || isVariable(*at))
         start = at + 1;
     return start;
   }

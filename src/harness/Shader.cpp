@@ -24,8 +24,9 @@ public:
 private:
   bool isHandle(Id type) const {
     Op op = index[type].opcode();
-    return op == Op::OpTypePointer || op == Op::OpTypeImage || op == Op::OpTypeSampler ||
-           op == Op::OpTypeSampledImage || (index.isArray(type) && isHandle(index.element(type)));
+    return index[type].spec->name.find("Pointer") != std::string_view::npos ||
+           op == Op::OpTypeImage || op == Op::OpTypeSampler || op == Op::OpTypeSampledImage ||
+           (index.isArray(type) && isHandle(index.element(type)));
   }
 
   void flow(Id from, Id to) {
@@ -103,9 +104,7 @@ void Shader::findFunctions() {
             last->isExtInst() && binary::isNonSemanticSet(index[last->operand(0)].string(0));
         if (used.opcode() == Op::OpFunction && !isDebug)
           pending.push_back(used.result);
-        else if (used.opcode() == Op::OpUntypedVariableKHR)
-          throw Unrunnable("no inputs can be made for untyped variables");
-        else if (used.opcode() == Op::OpVariable && used.operand(0) != word(Storage::Function))
+        else if (isVariable(used) && used.operand(0) != word(Storage::Function))
           uses[used.result];
       }
     functions[first->result] = {first, last + 1};

@@ -18,7 +18,7 @@ struct BuiltinPlace {
 
 constexpr BuiltinPlace kBuiltins[] = {
     {spv::BuiltIn::Position, "gl_Position", record::kPosition, 4, true},
-    {spv::BuiltIn::PointSize, "gl_PointSize", 4, 1, true},
+    {spv::BuiltIn::PointSize, "gl_PointSize", record::kPointSize, 1, true},
     {spv::BuiltIn::Layer, "gl_Layer", 5, 1, false},
     {spv::BuiltIn::ViewportIndex, "gl_ViewportIndex", 6, 1, false},
     {spv::BuiltIn::PrimitiveId, "gl_PrimitiveID", 7, 1, false},
@@ -59,6 +59,8 @@ private:
   /// A block declares built-ins that may be touched only with a capability.
   bool isAllowed(spv::BuiltIn builtin) const {
     using enum spv::Capability;
+    if (index[varying.variable].operands.size() > 1)
+      return true; // Its initializer sets them all.
     if (builtin == spv::BuiltIn::PointSize && shader.model != Model::Vertex)
       return index.hasCapability(shader.model == Model::Geometry ? GeometryPointSize
                                                                  : TessellationPointSize);

@@ -11,7 +11,8 @@ namespace spvrt::harness {
 
 /// Places in a record, in words.
 namespace record {
-constexpr uint32_t kPosition = 0, kClip = 8, kCull = 16, kOuterLevels = 24, kInnerLevels = 28;
+constexpr uint32_t kPosition = 0, kPointSize = 4, kClip = 8, kCull = 16, kOuterLevels = 24,
+                   kInnerLevels = 28;
 /// Of a geometry shader: the stream that the vertex went to, and that a primitive ended before it.
 constexpr uint32_t kStream = 34, kCut = 35;
 constexpr uint32_t kSampleMask = 31, kLocations = 36;

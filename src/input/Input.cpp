@@ -252,7 +252,8 @@ Result<Input> loadInput(const fs::path &path, const InputOptions &options) {
 bool isShaderFile(const fs::path &path) {
   std::string suffix = toLower(path.extension().string());
   std::optional<ShaderStage> stage = stageOfPath(path);
-  if (kindOfSuffix(path) || (stage && suffix == "." + std::string(toString(*stage))))
+  if (kindOfSuffix(path) || suffix == ".amber" ||
+      (stage && suffix == "." + std::string(toString(*stage))))
     return true;
   if (!stage && suffix != ".glsl") {
     std::array<char, 4> start{};

@@ -1,6 +1,8 @@
 #include "pipeline/RoundTrip.h"
 
+#include "amber/Script.h"
 #include "diff/Diff.h"
+#include "pipeline/ScriptTrip.h"
 #include "pipeline/Stages.h"
 #include "support/Files.h"
 #include "support/Text.h"
@@ -294,6 +296,8 @@ private:
 Result<report::Shader> roundTrip(const Job &job, const RoundTripOptions &options,
                                  run::Session &session,
                                  const std::function<void(const Step &)> &onStep) {
+  if (amber::isScript(job.path, job.bytes.value_or("")))
+    return roundTripScript(job, options, session, onStep);
   return Trip(job, options, session, onStep).run();
 }
 

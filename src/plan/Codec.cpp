@@ -67,7 +67,11 @@ FIELDS(Graphics, width, height, samples, viewport, topology, patchSize, polygonM
        attributes, indices, indexType, targets, blend, depthStencil)
 FIELDS(Pipeline, stages, bindings, pushConstants, graphics)
 FIELDS(Step, kind, subject, arguments, level)
-FIELDS(Plan, name, resources, samplers, pipelines, steps, features, extensions, limits, extreme)
+FIELDS(Probe, offset, scalar, value)
+FIELDS(Tolerance, amount, percent)
+FIELDS(Expectation, kind, line, resource, other, probes, stride, area, color, tolerances)
+FIELDS(Plan, name, resources, samplers, pipelines, steps, features, extensions, limits, extreme,
+       expectations)
 FIELDS(Outcome, kind, message, contents)
 FIELDS(DeviceInfo, index, name, driver, type, apiVersion, chosen)
 FIELDS(Request, job, plan, program)

@@ -43,6 +43,7 @@ struct Scout {
 /// All that is needed to compare the versions of one entry point.
 struct Job {
   std::string entryPoint;
+  /// If it skips the job, any `original` serves only to ask the device for a better reason.
   Refusal refusal;
   Program original;
   Scout scout;
@@ -52,6 +53,11 @@ struct Job {
   uint32_t planCount = 0, requiredPlans = 0;
   /// Makes a plan on demand, since most jobs need only some of theirs.
   std::function<Plan(uint32_t)> plan;
+  /// False if it is known without a scout that the original has no loop.
+  bool mayLoop = true;
+  /// Which of the caller's verdicts says whether the first plan's expectations hold, for the
+  /// original and the first candidate.
+  uint32_t expectCheck = kNone;
 };
 
 } // namespace spvrt::plan

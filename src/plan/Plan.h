@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/Scalar.h"
+#include "plan/Expectation.h"
 #include "support/Words.h"
 
 #include <vulkan/vulkan_core.h>
@@ -181,7 +181,7 @@ struct Step {
 };
 
 struct Plan {
-  /// Names its inputs in messages.
+  /// Names its inputs in messages, if they are generated.
   std::string name;
   std::vector<Resource> resources;
   std::vector<Sampler> samplers;
@@ -192,6 +192,7 @@ struct Plan {
   std::map<std::string, uint64_t> limits;
   /// Its inputs are such that the shader may well misbehave on them.
   bool extreme = false;
+  std::vector<Expectation> expectations;
 };
 
 struct Module {

@@ -69,7 +69,9 @@ struct JobWriter {
               {"blocks", job.scout.blocks}}},
             {"candidates", candidates},
             {"plans", plans},
-            {"required_plans", job.requiredPlans}};
+            {"required_plans", job.requiredPlans},
+            {"may_loop", job.mayLoop},
+            {"expect_check", job.expectCheck == plan::kNone ? Json() : Json(job.expectCheck)}};
   }
 };
 
@@ -113,7 +115,11 @@ struct JobReader {
         .original = loadProgram(json.at("original")),
         .scout = {loadProgram(scout.at("modules")), scout.at("resource"), scout.at("blocks")},
         .seed = json.at("seed"),
-        .requiredPlans = json.at("required_plans")};
+        .requiredPlans = json.at("required_plans"),
+        .mayLoop = json.at("may_loop")};
+    if (!json.at("expect_check").is_null() &&
+        (job.expectCheck = json.at("expect_check")) >= checks.size())
+      reject(folder / kManifest, "the expectations belong to no check");
     for (const Json &version : json.at("candidates")) {
       uint32_t index = version.at("check");
       if (index >= checks.size())

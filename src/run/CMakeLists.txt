@@ -1,5 +1,5 @@
 spvrt_library(run
-  SOURCES Bundle.cpp Judge.cpp Pictures.cpp Run.cpp Runner.cpp Verdict.cpp
+  SOURCES Bundle.cpp Differences.cpp Judge.cpp Pictures.cpp Run.cpp Runner.cpp Trial.cpp Verdict.cpp
   PUBLIC spvrt_harness
   PRIVATE nlohmann_json::nlohmann_json)
 # These two spend no time worth optimizing, and JSON is slow to optimize.

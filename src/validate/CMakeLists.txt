@@ -1,4 +1,4 @@
 spvrt_library(validate
-  SOURCES Assembly.cpp TargetEnv.cpp Validate.cpp
+  SOURCES Assembly.cpp Optimize.cpp TargetEnv.cpp Validate.cpp
   PUBLIC spvrt_support
-  PRIVATE SPIRV-Tools)
+  PRIVATE SPIRV-Tools SPIRV-Tools-opt)

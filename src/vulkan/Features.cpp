@@ -35,7 +35,8 @@ constexpr std::string_view kWanted =
     "shaderSubgroupExtendedTypes maintenance4 maintenance5 maintenance8 maintenance9 "
     "shaderZeroInitializeWorkgroupMemory vulkanMemoryModelAvailabilityVisibilityChains";
 
-/// Features without which a SPIR-V extension or capability is of little use.
+/// Features that go with a SPIR-V extension or capability, or that a Vulkan extension must agree
+/// with.
 constexpr std::pair<std::string_view, std::string_view> kCompanions[] = {
     {"SPV_KHR_shader_clock", "shaderSubgroupClock shaderDeviceClock"},
     {"SPV_KHR_subgroup_uniform_control_flow", "shaderSubgroupUniformControlFlow"},
@@ -50,6 +51,13 @@ constexpr std::pair<std::string_view, std::string_view> kCompanions[] = {
     {"GroupNonUniformRotateKHR", "shaderSubgroupRotateClustered"},
     {"Int64ImageEXT", "shaderBufferInt64Atomics"},
     {"VariablePointers", "variablePointersStorageBuffer"},
+    {"StorageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess"},
+    {"VK_EXT_descriptor_indexing", "descriptorIndexing"},
+    {"VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"},
+    {"VK_EXT_shader_viewport_index_layer", "shaderOutputViewportIndex shaderOutputLayer"},
+    {"VK_KHR_draw_indirect_count", "drawIndirectCount"},
+    {"VK_KHR_sampler_mirror_clamp_to_edge", "samplerMirrorClampToEdge"},
+    {"VK_KHR_shader_draw_parameters", "shaderDrawParameters"},
 };
 
 std::vector<std::string_view> split(std::string_view list) {
@@ -127,6 +135,22 @@ Features::Features(const vk::raii::PhysicalDevice &device, uint32_t version) : v
     query(floatControls);
   if (provide("VK_VERSION_1_3 VK_EXT_subgroup_size_control", ignored))
     query(sizeControl);
+#ifdef VK_KHR_cooperative_matrix
+  if (provide("VK_KHR_cooperative_matrix", ignored))
+    for (const auto &shape : device.getCooperativeMatrixPropertiesKHR()) {
+      auto add = [&](uint32_t rows, uint32_t columns, const char *use, vk::ComponentTypeKHR type) {
+        // Signedness is said by the instructions, not by the type.
+        std::string name = vk::to_string(type);
+        name = name.find("int") == 1 ? "Int" + name.substr(4) : name;
+        matrices.insert("cooperative " + std::string(use) + " of " + std::to_string(rows) + "x" +
+                        std::to_string(columns) + " " + name);
+      };
+      add(shape.MSize, shape.KSize, "MatrixAKHR", shape.AType);
+      add(shape.KSize, shape.NSize, "MatrixBKHR", shape.BType);
+      add(shape.MSize, shape.NSize, "MatrixAccumulatorKHR", shape.CType);
+      add(shape.MSize, shape.NSize, "MatrixAccumulatorKHR", shape.ResultType);
+    }
+#endif
 }
 
 bool Features::provide(std::string_view providers, Needs &needs) const {
@@ -178,6 +202,13 @@ bool Features::hasProperty(std::string_view name) const {
       return static_cast<uint32_t>(subgroup.supportedOperations) >> bit & 1;
     ++bit;
   }
+  bit = 0;
+  for (std::string_view stage :
+       split("vertex tessellationcontrol tessellationevaluation geometry fragment compute")) {
+    if (name == "subgroups in " + std::string(stage) + " shaders")
+      return static_cast<uint32_t>(subgroup.supportedStages) >> bit & 1;
+    ++bit;
+  }
   // The members of the struct, in order.
   auto flags =
       reinterpret_cast<const char *>(&floatControls) +
@@ -205,8 +236,9 @@ void Features::enableSpirv(const std::vector<std::string_view> &names, std::stri
     else if (!allowed && (way.property.empty() || hasProperty(way.property)))
       allowed = provide(way.providers, needs);
     std::string_view detail = way.feature.empty() ? way.property : way.feature;
-    missing +=
-        (missing.empty() ? "" : " or ") + std::string(detail.empty() ? way.providers : detail);
+    if (detail.empty() || missing.find(detail) == std::string::npos)
+      missing +=
+          (missing.empty() ? "" : " or ") + std::string(detail.empty() ? way.providers : detail);
   }
   if (!allowed)
     throw Lacking("the " + std::string(what) + " " + std::string(names.front()) + " (" +
@@ -264,10 +296,14 @@ Needs Features::needsOf(const plan::Plan &plan, const plan::Program &program) co
     if (!provide(extension, needs))
       throw Lacking("the extension " + extension);
   for (const std::string &feature : plan.features)
-    if (!enable(feature, needs) && !hasProperty(feature))
+    if (!enable(feature, needs) && !hasProperty(feature) && !matrices.contains(feature))
       throw Lacking("the feature " + feature);
   for (std::string_view feature : split(kWanted))
     enable(feature, needs);
+  for (auto [name, features] : kCompanions)
+    if (needs.extensions.contains(std::string(name)))
+      for (std::string_view feature : split(features))
+        enable(feature, needs);
   return needs;
 }
 

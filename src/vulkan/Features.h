@@ -54,6 +54,8 @@ private:
   uint32_t version;
   std::set<std::string, std::less<>> extensions;
   std::set<std::pair<uint32_t, uint32_t>> supported;
+  /// Such as `cooperative MatrixAKHR of 8x8 Float16`, as a plan asks for them.
+  std::set<std::string> matrices;
   vk::PhysicalDeviceSubgroupProperties subgroup;
   vk::PhysicalDeviceFloatControlsProperties floatControls;
   vk::PhysicalDeviceSubgroupSizeControlProperties sizeControl;

@@ -3,8 +3,9 @@
 #include "Options.h"
 #include "RunOptions.h"
 #include "corpus/Discover.h"
-#include "pipeline/Legs.h"
+#include "pipeline/ScriptModules.h"
 #include "run/Bundle.h"
+#include "support/Files.h"
 
 #include <deque>
 #include <iostream>
@@ -52,8 +53,31 @@ Result<> addLegs(Versions &versions, const std::string &path, const Input &input
   return {};
 }
 
+Result<run::BundledShader> prepareScript(const std::string &path, const Arguments &arguments) {
+  if (!arguments.against.empty())
+    return Error{ErrorKind::Usage, path + ": error: --against takes shaders, not scripts"};
+  Result<std::string> bytes = readFile(path);
+  Result<ScriptModules> modules =
+      bytes ? ScriptModules::load(*bytes, path, arguments.input) : bytes.error();
+  if (!modules && modules.error().kind == ErrorKind::Unsupported) {
+    plan::Job skipped{.refusal = {Status::Skipped, modules.error().message},
+                      .candidates = {{0, "run"}, {1, "expect"}}};
+    return run::BundledShader{path, {"run", "expect"}, {skipped}};
+  }
+  if (!modules)
+    return modules.error();
+  const OnActivity &onActivity = arguments.input.onActivity;
+  if (report::Check mlir = modules->throughMlir(onActivity); mlir.status == Status::Fail)
+    return Error{ErrorKind::InvalidInput, path + ": error: " + mlir.reason};
+  if (!arguments.noGlsl && modules->throughGlsl(onActivity).status == Status::Pass)
+    return run::BundledShader{path, {"run", "glsl_run", "expect"}, {modules->makeJob(true)}};
+  return run::BundledShader{path, {"run", "expect"}, {modules->makeJob(false)}};
+}
+
 Result<run::BundledShader> prepare(const std::string &path, Arguments &arguments) {
   OnActivity onActivity = arguments.input.onActivity = guardAgainstCrashes(path);
+  if (amber::isScript(path, ""))
+    return prepareScript(path, arguments);
   Result<Input> input = loadInput(path, arguments.input);
   if (!input)
     return input.error();

@@ -10,6 +10,7 @@ spvrt_program(spv-roundtrip
     Main.cpp
     MergeCommand.cpp
     Options.cpp
+    RecordCommand.cpp
     ReportOptions.cpp
     RunOptions.cpp
     TranslateCommands.cpp

@@ -36,6 +36,7 @@ Command addDevicesCommand(CLI::App &app);
 Command addDiffCommand(CLI::App &app);
 Command addExportCommand(CLI::App &app);
 Command addImportCommand(CLI::App &app);
+Command addRecordCommand(CLI::App &app);
 Command addMergeCommand(CLI::App &app);
 
 /// The main job, which is `app` itself.

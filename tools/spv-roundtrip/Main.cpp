@@ -19,8 +19,9 @@ int main(int argc, char **argv) {
   app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION);
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
-      addImportCommand(app), addExportCommand(app),  addDiffCommand(app), addCompareCommand(app),
-      addBundleCommand(app), addDevicesCommand(app), addCfgCommand(app),  addMergeCommand(app),
+      addImportCommand(app),  addExportCommand(app), addDiffCommand(app),
+      addCompareCommand(app), addBundleCommand(app), addRecordCommand(app),
+      addDevicesCommand(app), addCfgCommand(app),    addMergeCommand(app),
   };
   Command mainJob = addCheckCommand(app);
   try {

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "amber/Tokens.h"
+#include "plan/Format.h"
+#include "plan/Plan.h"
+
+namespace spvrt::amber {
+
+/// One element of a buffer, laid out.
+struct Element {
+  /// In the order in which a script lists their values, which are not set.
+  std::vector<plan::Probe> scalars;
+  uint32_t size = 0, alignment = 1;
+  plan::Field field;
+  /// The format of such texels or vertex attributes, if there is one.
+  const plan::Format *format = nullptr;
+};
+
+/// The data types of a script: built-in ones, formats, and the structs that it has declared.
+class Types {
+public:
+  /// After STRUCT, up to its END.
+  void parseStruct(Tokens &tokens);
+
+  /// Fails at `tokens` if there is no such type.
+  Element layOut(const std::string &name, bool std140, const Tokens &tokens) const {
+    return layOut({.type = name}, std140, tokens);
+  }
+
+  static Element ofFormat(const plan::Format &format);
+
+private:
+  struct Member {
+    std::string type, name;
+    std::optional<uint32_t> offset, arrayStride, matrixStride;
+  };
+  struct Struct {
+    std::optional<uint32_t> stride;
+    std::vector<Member> members;
+  };
+
+  Element layOut(const Member &member, bool std140, const Tokens &tokens) const;
+  Element layOutStruct(const Struct &declared, bool std140, const Tokens &tokens) const;
+
+  std::map<std::string, Struct> structs;
+};
+
+/// `int8` to `uint64`, `float16`, `float` or `double`. Has no bits for another name.
+plan::Scalar scalarNamed(std::string_view name);
+
+} // namespace spvrt::amber
