@@ -3,7 +3,7 @@ spvrt_library(glsl
     Compile.cpp Dialect.cpp Includer.cpp Source.cpp Stage.cpp
     Cross.cpp Emit.cpp
     prepare/Branches.cpp prepare/Editor.cpp prepare/Extensions.cpp prepare/Floats.cpp
-    prepare/Modes.cpp prepare/Names.cpp prepare/Prepare.cpp
+    prepare/Modes.cpp prepare/Names.cpp prepare/Prepare.cpp prepare/Unreachable.cpp
   PUBLIC spvrt_validate
   PRIVATE
     glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits

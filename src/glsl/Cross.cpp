@@ -75,7 +75,27 @@ public:
   }
 
 private:
+  /// A phi that another loop reads in its continue block may be taken for the counter of that loop,
+  /// and would no longer be updated where it was defined.
+  void releaseFalseCounters() {
+    ir.for_each_typed_id<SPIRBlock>([&](uint32_t, SPIRBlock &header) {
+      auto isFalse = [&](VariableID id) {
+        SPIRVariable &variable = get<SPIRVariable>(id);
+        if (variable.phi_variable &&
+            std::ranges::none_of(header.phi_variables, [&](const SPIRBlock::Phi &phi) {
+              return phi.function_variable == id;
+            }))
+          variable.loop_variable = false;
+        return !variable.loop_variable;
+      };
+      auto &counters = header.loop_variables;
+      counters.erase(std::remove_if(counters.begin(), counters.end(), isFalse), counters.end());
+    });
+  }
+
+  /// The first hook after the analysis of variables.
   void emit_header() override {
+    releaseFalseCounters();
     CompilerGLSL::emit_header();
     for (const std::string &declaration : directions.declarations)
       statement(declaration);

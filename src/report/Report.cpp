@@ -38,6 +38,13 @@ Status Shader::status() const {
 
 std::string causeOf(const Check &check) {
   std::string_view text = firstLine(check.reason);
+  // Where a run differs, and by how much, is the shader's own matter.
+  if (size_t place = text.find(" differs at "); place != std::string_view::npos) {
+    size_t blame = text.find("; the original", place);
+    return "an output differs" +
+           std::string(
+               text.substr(std::min(blame, text.size())).substr(0, text.find(": ", blame) - blame));
+  }
   std::string cause;
   // A diagnostic's place stands between what failed, if that is said, and `error: `.
   if (size_t error = text.find(": error: "); error != std::string_view::npos) {

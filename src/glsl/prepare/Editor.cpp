@@ -80,6 +80,22 @@ Id Editor::declare(Op opcode, Id type, const Words &operands) {
   return entry->second;
 }
 
+Id Editor::duplicate(Id type) {
+  Id copy = bound++;
+  for (auto it = globals.begin(); it != globals.end(); ++it) {
+    bool isAttached = (it->opcode == Op::OpDecorate || it->opcode == Op::OpMemberDecorate ||
+                       it->opcode == Op::OpMemberName) &&
+                      it->operands[0] == type;
+    if (!isAttached && it->result != type)
+      continue;
+    it = globals.insert(std::next(it), *it);
+    (isAttached ? it->operands[0] : it->result) = copy;
+    if (!isAttached)
+      definitions[copy] = &*it;
+  }
+  return copy;
+}
+
 Id Editor::insert(Position before, Op opcode, Id type, Words operands) {
   Inst &inst = *code.emplace(before, opcode, type, type != 0 ? bound++ : 0, std::move(operands));
   if (inst.result != 0)

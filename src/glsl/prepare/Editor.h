@@ -51,6 +51,9 @@ public:
   Id uintType(uint32_t width = 32) { return declare(spv::Op::OpTypeInt, 0, {width, 0}); }
   Id uintConstant(uint32_t value) { return declare(spv::Op::OpConstant, uintType(), {value}); }
 
+  /// Declares a copy of a type right after it, with its decorations and the names of its members.
+  Id duplicate(Id type);
+
   /// Adds an instruction to a function, with a new result if it has a type.
   Id insert(Position before, spv::Op opcode, Id type, Words operands);
 

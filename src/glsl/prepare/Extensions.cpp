@@ -1,7 +1,5 @@
 #include "glsl/prepare/Prepare.h"
 
-#include <algorithm>
-
 // Enumerants go by name here, as older headers lack many of them.
 
 namespace spvrt::glsl {
@@ -112,12 +110,6 @@ void markMissingInstructions(Editor &editor) {
           inst.operands.size() - inst.ids.size()};
     else if (inst.opcode == Op::OpExpectKHR)
       inst = {Op::OpCopyObject, inst.type, inst.result, {inst.operands[0]}, {0}};
-    // SPIRV-Cross's formula for it is right only if no operand needs a cast.
-    else if (inst.opcode == Op::OpSRem && (editor.scalarOf(inst.type).operands[1] == 0 ||
-                                           std::ranges::any_of(inst.operands, [&](Id id) {
-                                             return editor.definition(id).type != inst.type;
-                                           })))
-      editor.directions.verbatim[inst.result] = {};
   }
 }
 

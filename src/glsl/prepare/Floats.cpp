@@ -154,11 +154,48 @@ void preventFolding(Editor &editor) {
   }
 }
 
+void keepArithmeticInOrder(Editor &editor) {
+  std::map<Id, int> uses;
+  for (const Inst &inst : editor.code)
+    for (uint16_t index : inst.ids)
+      ++uses[inst.operands[index]];
+
+  // The results of float arithmetic that wait to be spelled out inside a later expression.
+  // The order is kept as long as each instruction takes the newest, from left to right.
+  std::vector<Id> waiting;
+  auto pinAll = [&] {
+    editor.directions.temporaries.insert(waiting.begin(), waiting.end());
+    waiting.clear();
+  };
+  for (const Inst &inst : editor.code) {
+    bool computes = isFloat(editor, inst.type) && !onlyMovesBits(inst.opcode) &&
+                    (inst.spec().isPure || isStd450(editor, inst));
+    for (auto index = inst.ids.rbegin(); index != inst.ids.rend(); ++index) {
+      Id operand = inst.operands[*index];
+      if (!waiting.empty() && waiting.back() == operand) {
+        computes = true;
+        waiting.pop_back();
+      } else if (std::ranges::count(waiting, operand) > 0) {
+        pinAll();
+      }
+    }
+    constexpr size_t kMostWaiting = 64;
+    bool isStatement = inst.type == 0 || inst.opcode == Op::OpFunctionCall ||
+                       waiting.size() > kMostWaiting || (computes && uses[inst.result] != 1) ||
+                       editor.directions.temporaries.contains(inst.result);
+    if (isStatement)
+      pinAll();
+    else if (computes && isFloat(editor, inst.type))
+      waiting.push_back(inst.result);
+  }
+}
+
 void markInexactInstructions(Editor &editor) {
   for (const Inst &inst : editor.code) {
     uint32_t extended = isStd450(editor, inst) ? inst.operands[1] : 0;
-    if (inst.opcode == Op::OpFRem || inst.opcode == Op::OpQuantizeToF16 ||
-        extended == GLSLstd450NMin || extended == GLSLstd450NMax || extended == GLSLstd450NClamp)
+    if (inst.opcode == Op::OpFRem || inst.opcode == Op::OpSRem ||
+        inst.opcode == Op::OpQuantizeToF16 || extended == GLSLstd450NMin ||
+        extended == GLSLstd450NMax || extended == GLSLstd450NClamp)
       editor.directions.verbatim[inst.result] = {};
   }
 }

@@ -61,18 +61,40 @@ uint32_t chooseVersion(const Editor &editor) {
 
 } // namespace
 
+void separatePointees(Editor &editor) {
+  auto isReference = [](const Inst &inst) {
+    return inst.opcode == Op::OpTypePointer &&
+           spv::StorageClass(inst.operands[0]) == spv::StorageClass::PhysicalStorageBuffer;
+  };
+  std::set<Id> usedByValue;
+  for (const Inst &inst : editor.globals)
+    if (inst.spec().role == binary::Role::Type && !isReference(inst))
+      for (uint16_t index : inst.ids)
+        usedByValue.insert(inst.operands[index]);
+  for (Inst &inst : editor.globals)
+    if (isReference(inst) && usedByValue.contains(inst.operands[1]) &&
+        editor.definition(inst.operands[1]).opcode == Op::OpTypeStruct) {
+      inst.operands[1] = editor.duplicate(inst.operands[1]);
+      editor.decorate(inst.operands[1], spv::Decoration::Block);
+    }
+}
+
 Result<> prepare(Editor &editor) {
   SPVRT_TRY(refuseMisreadTypes(editor));
   editor.directions.version = chooseVersion(editor);
   dropDebugInformation(editor);
+  emptyUnreachableBlocks(editor);
   requireExtensions(editor);
   markMissingInstructions(editor);
   declareExecutionModes(editor);
   declareWorkgroupDefaults(editor);
   pinIndexedLoads(editor);
+
   markInexactInstructions(editor);
   buildNanConstants(editor);
   preventFolding(editor);
+  keepArithmeticInOrder(editor);
+  separatePointees(editor);
   // These leave instructions whose `ids` are out of date, so they come last.
   spellOutComparisons(editor);
   simplifyEqualTargets(editor);

@@ -10,6 +10,9 @@ namespace spvrt::glsl {
 /// Runs all the steps below but those for names. An error is something that GLSL cannot say.
 Result<> prepare(Editor &editor);
 
+/// SPIRV-Cross analyses only the blocks that branches reach, but also writes out the others.
+void emptyUnreachableBlocks(Editor &editor);
+
 /// GLSL's `!=` is unordered and its `==` ordered, but they are written for both kinds.
 void spellOutComparisons(Editor &editor);
 
@@ -19,7 +22,14 @@ void buildNanConstants(Editor &editor);
 /// glslang evaluates an operation on constants itself, in double precision.
 void preventFolding(Editor &editor);
 
-/// SPIRV-Cross replaces these with formulas that round differently, or with nothing.
+/// SPIRV-Cross nests instructions into expressions, which reorders them. Drivers then swap
+/// operands, and so pass on the bits of the other NaN.
+void keepArithmeticInOrder(Editor &editor);
+
+/// A struct that is used both by value and through a buffer reference becomes a reference in both.
+void separatePointees(Editor &editor);
+
+/// SPIRV-Cross replaces these with formulas that give other results for some operands.
 void markInexactInstructions(Editor &editor);
 
 /// SPIRV-Cross lacks the integer dot products, and the hints of SPV_KHR_expect_assume.
