@@ -21,6 +21,7 @@ include(src/Targets.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools)
+include(src/Install.cmake)
 if(SPVRT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

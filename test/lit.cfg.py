@@ -17,7 +17,9 @@ config.suffixes = [".test", ".spvasm", ".mlir", ".comp", ".frag", ".vert"]
 config.excludes = ["Inputs", "cases"]
 config.environment["PATH"] = os.pathsep.join([*config.tool_dirs, config.environment["PATH"]])
 config.substitutions += [
+    ("%toolchain", config.toolchain),
     ("%root", config.project_dir),
+    ("%build", os.path.dirname(config.test_exec_root)),
     ("%shared", config.shared_dir),
     ("%deps", config.deps_prefix),
     ("%python", config.python),

@@ -56,13 +56,13 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
   shaders.reserve(entries.size());
   std::map<size_t, report::Shader> early; // Finished before one that comes first.
   size_t failed = 0;
-  size_t inDetail = 0;
+  std::map<Status, size_t> inDetail;
 
   auto deliverNext = [&] {
     auto [index, shader] = std::move(*early.begin());
     early.erase(early.begin());
     if (options.details == Details::IfFailed && !shader.stages.empty() &&
-        !isChosen(entries[index], options) && ++inDetail > kMostFailuresInDetail)
+        !isChosen(entries[index], options) && ++inDetail[shader.status()] > kMostFailuresInDetail)
       shader.stages = {};
     listener.onShader(shaders.emplace_back(std::move(shader)));
   };

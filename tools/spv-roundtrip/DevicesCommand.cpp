@@ -10,6 +10,7 @@ Command addDevicesCommand(CLI::App &app) {
   CLI::App *parser = app.add_subcommand("devices", "List the Vulkan devices; * marks the one used");
   parser->add_option("--device", options->device, "Show which device this would choose")
       ->type_name("NAME|INDEX");
+  parser->footer("Example:\n  spv-roundtrip devices");
   return {parser, [options]() -> int {
             run::Session session;
             if (Result<> connected = session.runner().connect(*options); !connected)

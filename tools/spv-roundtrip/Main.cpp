@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "glsl/Versions.h"
 
 #include <iostream>
 
@@ -16,7 +17,9 @@ int main(int argc, char **argv) {
   using namespace spvrt::tool;
   CLI::App app("Takes shaders through SPIR-V, MLIR and GLSL, and checks that nothing changed.",
                "spv-roundtrip");
-  app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION);
+  app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION "\nMLIR " SPVRT_MLIR_VERSION
+                                    "\n" +
+                                        spvrt::khronosVersions());
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
       addImportCommand(app),  addExportCommand(app), addDiffCommand(app),
