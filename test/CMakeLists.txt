@@ -28,3 +28,9 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${SPVRT_LIT} -sv --no-progress-bar --show-unsupported
   ${CMAKE_CURRENT_BINARY_DIR})
 set_tests_properties(lit PROPERTIES TIMEOUT 3000)
+
+# Compiled here for the warnings and the linter. install/install.test builds it as a user would.
+add_library(example OBJECT ${PROJECT_SOURCE_DIR}/docs/example/Example.cpp)
+target_link_libraries(example PRIVATE spvrt_input spvrt_run)
+target_compile_definitions(example PRIVATE SPVRT_RUNNER="")
+spvrt_configure(example)

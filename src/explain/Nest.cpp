@@ -1,5 +1,6 @@
 #include "explain/Nest.h"
 
+#include <deque>
 #include <numeric>
 
 namespace spvrt::explain {
@@ -45,9 +46,9 @@ private:
 
   /// Spreads from the pending blocks, and steps over each nested construct to its merge block.
   void flood(Index construct) {
-    for (size_t next = 0; next < pending.size();
-         ++next) { // NOLINT(modernize-loop-convert): it grows.
-      Index index = pending[next];
+    while (!pending.empty()) {
+Index index = pending.front();
+pending.pop_front();
       const cfg::Block &block = blocks[index];
       if (block.merge == kNone) {
         for (Index successor : block.successors)
@@ -60,7 +61,7 @@ private:
         nest.merged[block.merge] = nest.headed[index];
       claim(block.merge, construct);
     }
-    pending.clear();
+    
   }
 
   void fill(Index construct) {
@@ -89,7 +90,7 @@ private:
 
   const std::vector<cfg::Block> &blocks;
   Nest &nest;
-  std::vector<Index> pending;
+  std::deque<Index> pending;
 };
 
 } // namespace

@@ -22,7 +22,7 @@ Source::Source(std::string_view text) : text(text) {
 }
 
 size_t Source::lineOf(size_t index) const {
-  return std::count(text.data(), tokens[index].data(), '\n') + 1;
+  return std::ranges::count(text.substr(0, tokens[index].data() - text.data()), '\n') + 1;
 }
 
 std::vector<size_t> Source::findAll(std::initializer_list<std::string_view> sequence) const {

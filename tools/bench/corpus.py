@@ -55,18 +55,20 @@ def speed(binaries: list[Path], scratch: Path) -> None:
         for i in range(count):
             os.link(binaries[i * 7919 % len(binaries)], folder / f"{i}.spv")
         command = [*STATIC, "--no-glsl", "-j", "1", str(folder)]
-        start = time.monotonic()
+        before = os.times()
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            time.sleep(0.3)
-            pids = [process.pid, *children(process.pid)]
-            peaks = [0.0] * len(pids)
+            workers: list[int] = []
+            peaks = [0.0, 0.0]
             while process.poll() is None:
-                peaks = [max(peak, peak_mib(pid)) for peak, pid in zip(peaks, pids, strict=True)]
-                time.sleep(0.02)
-        seconds = time.monotonic() - start
+                time.sleep(0.05)
+                workers = workers or children(process.pid)
+                for i, pid in enumerate([process.pid, *workers]):
+                    peaks[i] = max(peaks[i], peak_mib(pid))
+        _, _, user, system, wall = (b - a for a, b in zip(before, os.times(), strict=True))
         print(
-            f"{count} binaries: {count / seconds:.0f} a second, exit status {process.returncode}; "
-            f"peak MiB of the main process and the worker: {[round(peak, 1) for peak in peaks]}"
+            f"{count} binaries, exit status {process.returncode}: "
+            f"{count / (user + system):.0f} a CPU-second, {count / wall:.0f} a second; "
+            f"peak memory {peaks[0]:.1f} MiB, and {peaks[1]:.1f} MiB in the worker"
         )
 
 
