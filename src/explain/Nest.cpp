@@ -47,8 +47,8 @@ private:
   /// Spreads from the pending blocks, and steps over each nested construct to its merge block.
   void flood(Index construct) {
     while (!pending.empty()) {
-Index index = pending.front();
-pending.pop_front();
+      Index index = pending.front();
+      pending.pop_front();
       const cfg::Block &block = blocks[index];
       if (block.merge == kNone) {
         for (Index successor : block.successors)
@@ -61,7 +61,6 @@ pending.pop_front();
         nest.merged[block.merge] = nest.headed[index];
       claim(block.merge, construct);
     }
-    
   }
 
   void fill(Index construct) {
