@@ -34,6 +34,12 @@ plan::Plan Draft::fill(uint64_t seed, uint32_t index) const {
       Filler filler(hints, seed, index, stream);
       recipe(filler, filled, resource);
     }
+  // Repeating hides an error of a whole texture's width, and mirroring shows it.
+  if (FillKind(index % kFillKinds) == FillKind::Signed)
+    for (plan::Sampler &sampler : filled.samplers)
+      for (VkSamplerAddressMode &mode : sampler.addressModes)
+        mode = mode == VK_SAMPLER_ADDRESS_MODE_REPEAT ? VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT
+                                                      : VK_SAMPLER_ADDRESS_MODE_REPEAT;
   filled.steps.insert(filled.steps.begin(), before.begin(), before.end());
   filled.steps.insert(filled.steps.end(), after.begin(), after.end());
   return filled;

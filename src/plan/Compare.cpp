@@ -22,7 +22,7 @@ std::optional<Place> findScalar(const Field &field, uint64_t base, uint64_t byte
   if (field.scalar.bits) {
     if (byte < base + field.scalar.size())
       place = Place{field.scalar, base * 8};
-  } else if (field.count) {
+  } else if (field.count && !field.members.empty()) {
     uint64_t index = field.stride ? (byte - base) / field.stride : 0;
     if (name)
       *name += "[" + std::to_string(index) + "]";

@@ -1,8 +1,9 @@
 """Measures how many single-instruction mutants `spv-roundtrip compare` catches.
 
-A shader takes part if it passes when compared with itself. A mutant takes part if it is valid and
-reaches an output, which is decided without running it: after `spirv-opt -O`, which inlines and
-removes dead code, it must still be another program than the original. Only a failure is a catch.
+A shader takes part if it passes when compared with itself. A mutant takes part if it is valid and,
+after `spirv-opt -O`, still another program than the original. It reaches an output unless it only
+changes stores that are always overwritten or discarded, or the scope or ordering of an atomic or a
+barrier. All of that is decided without running it. Only a failure of `compare` is a catch.
 spv-roundtrip, glslang and SPIRV-Tools must be on the PATH.
 """
 
@@ -16,6 +17,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+
+from dead_stores import without_dead_stores
 
 # Each opcode or extended instruction becomes the next of its ring.
 RINGS = """
@@ -37,6 +40,7 @@ NEXT = {
 }
 # The last two operands of these are exchanged.
 ORDERED = {"OpFSub", "OpFDiv", "OpISub", "OpSelect", "OpBranchConditional", "OpMatrixTimesMatrix"}
+UNSEEN = {"(memory order)", "(overwritten)"}
 STAGES = {"comp", "frag", "vert", "geom", "tesc", "tese"}
 
 
@@ -49,6 +53,13 @@ class Mutant(NamedTuple):
 
 def status(*command: object) -> int:
     return subprocess.run(list(map(str, command)), capture_output=True, check=False).returncode
+
+
+def is_ordering(words: list[str], place: int) -> bool:
+    """Whether an operand is a scope or memory semantics, which are written as constants."""
+    opcode, first = (words[2], 4) if words[1] == "=" else (words[0], 1)
+    last = 3 if "CompareExchange" in opcode else 2
+    return "Barrier" in opcode or (opcode.startswith("OpAtomic") and 0 < place - first <= last)
 
 
 def mutants_of(lines: list[str], first_function: int) -> Iterator[Mutant]:
@@ -68,7 +79,8 @@ def mutants_of(lines: list[str], first_function: int) -> Iterator[Mutant]:
                 kind, value = constants[word]
                 larger = int(value) + 1 if value.lstrip("-").isdigit() else float(value) + 1
                 declaration = f"%mutated = OpConstant {kind} {larger}"
-                edits.append(("a constant plus one", place, ["%mutated"], declaration))
+                name = "(memory order)" if is_ordering(words, place) else "a constant plus one"
+                edits.append((name, place, ["%mutated"], declaration))
         if opcode in ORDERED:
             edits.append(("operands exchanged", len(words) - 2, [words[-1], words[-2]], ""))
         if opcode in {"OpCompositeExtract", "OpVectorShuffle"}:
@@ -87,21 +99,37 @@ def try_shader(source: Path, env: str, per_shader: int, seed: int) -> list[tuple
         rules = ["--target-env", env, "--scalar-block-layout"]
         original, mutated, text = folder / "a.spv", folder / "b.spv", folder / "b.spvasm"
 
-        def optimize(module: Path) -> bool:
+        def disassemble(module: Path) -> list[str]:
+            status("spirv-dis", "--raw-id", "--no-header", module, "-o", text)
+            return [line for line in text.read_text(errors="replace").splitlines() if line.strip()]
+
+        def optimize(module: Path, result: Path) -> bool:
             options = [f"--target-env={env}", "--scalar-block-layout", "--strip-debug", "-O"]
-            return status("spirv-opt", *options, module, "-o", module.with_suffix(".opt")) == 0
+            return status("spirv-opt", *options, module, "-o", result) == 0
+
+        def simplify(module: Path) -> bool:
+            """Writes the module as `.opt`, and without its dead stores as `.live`."""
+            optimized, live = module.with_suffix(".opt"), module.with_suffix(".live")
+            if not optimize(module, optimized):
+                return False
+            text.write_text("\n".join(without_dead_stores(disassemble(optimized))))
+            assembled = status("spirv-as", "--target-env", env, text, "-o", live) == 0
+            return assembled and optimize(live, live)
+
+        def is_same(suffix: str) -> bool:
+            pair = (module.with_suffix(suffix) for module in (original, mutated))
+            return status("spv-roundtrip", "diff", *pair) == 0
 
         def compare(other: Path) -> int:
-            return status("spv-roundtrip", "compare", original, other, *rules, "--timeout", 5)
+            return status("spv-roundtrip", "compare", original, other, *rules, "--timeout", 10)
 
         if source.suffix == ".spvasm":
             status("spirv-as", "--target-env", env, source, "-o", original)
         else:
             status("glslang", "-V", "--amb", "--aml", "--target-env", env, source, "-o", original)
-        if compare(original) != 0 or not optimize(original):
+        if compare(original) != 0 or not simplify(original):
             return []
-        status("spirv-dis", "--raw-id", "--no-header", original, "-o", text)
-        lines = [line for line in text.read_text(errors="replace").splitlines() if line.strip()]
+        lines = disassemble(original)
         first = next(n for n, line in enumerate(lines) if " = OpFunction " in line)
         candidates = list(mutants_of(lines, first))
         random.Random(f"{seed} {source.name}").shuffle(candidates)
@@ -115,21 +143,22 @@ def try_shader(source: Path, env: str, per_shader: int, seed: int) -> list[tuple
             if (
                 status("spirv-as", "--target-env", env, text, "-o", mutated)
                 or status("spirv-val", *rules, mutated)
-                or not optimize(mutated)
+                or not simplify(mutated)
             ):
                 continue
-            if status("spv-roundtrip", "diff", folder / "a.opt", folder / "b.opt") == 0:
+            if is_same(".opt"):
                 results.append((mutant, "dead"))
-            else:
-                fates = {0: "missed", 1: "caught"}
-                results.append((mutant, fates.get(compare(mutated), "inconclusive")))
+                continue
+            kind = "(overwritten)" if is_same(".live") else mutant.kind
+            fate = {0: "missed", 1: "caught"}.get(compare(mutated), "inconclusive")
+            results.append((mutant._replace(kind=kind), fate))
         return results
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder with a MANIFEST.tsv")
-    parser.add_argument("--shaders", type=int, default=250)
+    parser.add_argument("--shaders", type=int, default=210)
     parser.add_argument("--per-shader", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=1)
@@ -152,15 +181,17 @@ def main() -> None:
     pool = ThreadPoolExecutor(arguments.jobs)
     for row, results in zip(rows, pool.map(measure, rows)):
         for mutant, fate in results:
-            fates.update([(mutant.kind, fate), ("all", fate)])
-            if fate in {"missed", "inconclusive"}:
+            fates.update([(mutant.kind, fate), ("ALL", fate)])
+            if mutant.kind not in UNSEEN:
+                fates["REACHING AN OUTPUT", fate] += 1
+            if fate in ({"caught"} if mutant.kind in UNSEEN else {"missed", "inconclusive"}):
                 print(f"{fate}: {row['path']}: {mutant.kind}: {mutant.text}", flush=True)
-        shaders += any(fate != "dead" for _, fate in results)
+        shaders += any(fate != "dead" and mutant.kind not in UNSEEN for mutant, fate in results)
         if shaders == arguments.shaders:
             break
     pool.shutdown(cancel_futures=True)
 
-    print(f"\n{shaders} shaders; {fates['all', 'dead']} mutants reach no output")
+    print(f"\n{shaders} shaders; spirv-opt removes {fates['ALL', 'dead']} further mutants")
     for kind in sorted({kind for kind, _ in fates}):
         caught, missed, other = (fates[kind, fate] for fate in ("caught", "missed", "inconclusive"))
         total = caught + missed + other

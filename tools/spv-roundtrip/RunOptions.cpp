@@ -16,7 +16,7 @@ std::array<uint32_t, Count> parseSize(const std::string &flag, const std::string
   const char *at = text.data(), *end = at + text.size();
   for (size_t axis = 0; axis < Count; ++axis) {
     auto [next, error] = std::from_chars(at, end, size[axis]);
-    if (error != std::errc() || size[axis] == 0)
+    if (error != std::errc() || size[axis] == 0 || size[axis] > 1 << 24)
       break;
     if (next == end && axis + 1 >= least)
       return size;
