@@ -105,7 +105,6 @@ private:
   plan::Plan &plan = script.plan;
   Types types;
   std::map<std::string, std::string> virtualFiles;
-  /// A stage of 0 stands for `multi`.
   std::map<std::string, Shader> shaders;
   std::map<std::string, uint32_t> buffers, samplers;
   /// By resource.

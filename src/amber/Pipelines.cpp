@@ -95,7 +95,7 @@ void Parser::parseAttach(Pipeline &pipeline) {
   plan::Stage stage;
   if (tokens.accept("TYPE"))
     shader.stage = parseStage(tokens.word("a shader type"));
-  if (!shader.stage)
+  if (shader.stage == VK_SHADER_STAGE_ALL)
     tokens.fail("a multi shader needs a TYPE");
   if ((shader.stage == VK_SHADER_STAGE_COMPUTE_BIT) != pipeline.isCompute)
     tokens.fail("the shader '" + shader.name + "' does not suit this type of pipeline");

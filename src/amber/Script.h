@@ -21,7 +21,8 @@ struct Shader {
   uint32_t linesBefore = 0;
   /// As the script spells it. May be empty.
   std::string targetEnv;
-  VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT;
+  /// All stages for a `multi` shader that is not yet attached.
+  VkShaderStageFlagBits stage = VK_SHADER_STAGE_ALL;
   std::string entryPoint = "main";
   /// Flags of spirv-opt, to apply before all else.
   std::vector<std::string> optimizations;

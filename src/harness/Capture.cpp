@@ -123,8 +123,6 @@ private:
     if (leaf.word == record::kPointSize && shader.model != Model::Vertex)
       editor.capability(shader.model == Model::Geometry ? GeometryPointSize
                                                         : TessellationPointSize);
-    if (leaf.word == record::kClip || leaf.word == record::kCull)
-      editor.capability(leaf.word == record::kClip ? ClipDistance : CullDistance);
     Editor::Operands chain{output.variable};
     if (output.perVertex)
       chain.push_back(editor.builtin(BuiltIn::InvocationId));

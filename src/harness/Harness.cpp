@@ -186,7 +186,7 @@ std::pair<plan::Plan, plan::Program> makeLoopProbe(uint32_t iterations) {
                    .pipelines = {{.stages = {plan::Stage{}}, .bindings = {binding}}},
                    .steps = {{.arguments = {1, 1, 1}}}};
   plan::writeBits(probe.resources[0].data, 0, 32, iterations);
-  return {std::move(probe), {{editor.finish(), "main"}}};
+  return {probe, {{editor.finish(), "main"}}};
 }
 
 } // namespace spvrt::harness

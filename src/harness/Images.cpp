@@ -13,7 +13,7 @@ using spv::Dim;
 
 const plan::Format &chooseFormat(const ImageType &type, const Use &use) {
   const plan::Format *format = nullptr;
-  if (type.format != word(spv::ImageFormat::Unknown) && type.storage)
+  if (type.format != word(spv::ImageFormat::Unknown) && !use.compared)
     format = plan::findSpirvFormat(binary::operandKind("ImageFormat").find(type.format)->name);
   else if (use.compared)
     format = plan::findFormat(VK_FORMAT_D32_SFLOAT);

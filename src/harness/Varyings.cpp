@@ -59,8 +59,8 @@ private:
   /// A block declares built-ins that may be touched only with a capability.
   bool isAllowed(spv::BuiltIn builtin) const {
     using enum spv::Capability;
-    if (index[varying.variable].operands.size() > 1)
-      return true; // Its initializer sets them all.
+    if (builtin == spv::BuiltIn::PointSize && index[varying.variable].operands.size() > 1)
+      return true; // The block's initializer sets it.
     if (builtin == spv::BuiltIn::PointSize && shader.model != Model::Vertex)
       return index.hasCapability(shader.model == Model::Geometry ? GeometryPointSize
                                                                  : TessellationPointSize);

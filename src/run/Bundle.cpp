@@ -16,7 +16,7 @@ constexpr const char *kManifest = "bundle.json", *kShaders = "shaders";
 
 /// Carries an error out of the nested helpers below, to the function that was called.
 template <typename T>
-T orThrow(Result<T> result) {
+T orThrow(Result<T> &&result) {
   if (!result)
     throw Error(result.error());
   if constexpr (!std::is_void_v<T>)

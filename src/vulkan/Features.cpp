@@ -96,14 +96,10 @@ VkBool32 &FeatureChain::at(uint32_t structIndex, uint32_t member) {
 
 void *FeatureChain::link() {
   at(0, 0);
-  void *next = nullptr;
-  for (auto entry = structs.rbegin(); entry != structs.rend(); ++entry) {
-    auto *bytes = reinterpret_cast<char *>(entry->second.data());
-    std::memcpy(bytes + offsetof(VkBaseOutStructure, pNext), static_cast<void *>(&next),
-                sizeof next);
-    next = bytes;
-  }
-  return next;
+  for (auto entry = structs.begin(), next = std::next(entry); next != structs.end(); entry = next++)
+    reinterpret_cast<VkBaseOutStructure *>(entry->second.data())->pNext =
+        reinterpret_cast<VkBaseOutStructure *>(next->second.data());
+  return structs.begin()->second.data();
 }
 
 Features::Features(const vk::raii::PhysicalDevice &device, uint32_t version) : version(version) {

@@ -98,7 +98,7 @@ def features(registry: Element) -> Iterator[str]:
     yield "};\nconstexpr Enabler kEnablers[] = {"
     for entry in [*registry.iter("spirvcapability"), *registry.iter("spirvextension")]:
         for way in entry.findall("enable"):
-            provider = way.get("version") or way.get("extension") or way.get("requires", "")
+            provider = way.get("version") or way.get("extension") or way.get("requires") or ""
             fields = [
                 entry.attrib["name"],
                 provider.replace("VK_API_VERSION", "VK_VERSION").replace(",", " "),
@@ -109,7 +109,8 @@ def features(registry: Element) -> Iterator[str]:
             yield "{" + ", ".join(f'"{field}"' for field in fields) + "},"
     yield "};\nconstexpr Dependency kDependencies[] = {"
     for entry in registry.findall("extensions/extension[@type='device']"):
-        needs = re.findall(r"VK_(?!VERSION)\w+", entry.get("depends") or entry.get("requires", ""))
+        depends = entry.get("depends") or entry.get("requires") or ""
+        needs = re.findall(r"VK_(?!VERSION)\w+", depends)
         if needs:
             yield f'{{"{entry.attrib["name"]}", "{" ".join(needs)}"}},'
     yield "};"
