@@ -140,8 +140,10 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const plan::Inp
   bool writable = slot.signature == kStorageBuffer;
   if (index[type].opcode() == Op::OpTypeImage) {
     image.emplace(index, type);
-    if (image->dimension == spv::Dim::SubpassData && !index.decoration(variable, Decoration::InputAttachmentIndex))
-      throw Unrunnable("an input attachment without an index needs dynamic rendering, which is not used");
+    if (image->dimension == spv::Dim::SubpassData &&
+        !index.decoration(variable, Decoration::InputAttachmentIndex))
+      throw Unrunnable(
+          "an input attachment without an index needs dynamic rendering, which is not used");
     writable = image->storage;
     use.integer |= !image->scalar.isFloat();
     binding.type =

@@ -236,7 +236,8 @@ Id Index::contents(Id variable) const {
   if (definition.opcode() == Op::OpVariable)
     return element(definition.type);
   if (definition.operands.size() < 2)
-    throw Unrunnable("no inputs can be made for descriptor heaps and other variables without a type");
+    throw Unrunnable(
+        "no inputs can be made for descriptor heaps and other variables without a type");
   return definition.operand(1);
 }
 

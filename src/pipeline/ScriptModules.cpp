@@ -122,10 +122,10 @@ Check ScriptModules::worstOf(Make make) const {
   return worst;
 }
 
-Check ScriptModules::throughMlir(const OnActivity &onActivity) {
+Check ScriptModules::throughMlir(const OnActivity &onActivity, const Transforms &transforms) {
   return worstOf([&](size_t index) {
     Stages &own = stages[index];
-    own.mlir = spvrt::throughMlir(own.input.words, own.input.rules, onActivity);
+    own.mlir = spvrt::throughMlir(own.input.words, own.input.rules, onActivity, transforms);
     return std::pair(own.mlir.failure.empty() ? Status::Pass : Status::Fail, own.mlir.failure);
   });
 }

@@ -15,7 +15,7 @@ public:
                                     const InputOptions &options);
 
   // Each makes its check on every shader, and returns the worst verdict.
-  report::Check throughMlir(const OnActivity &onActivity);
+  report::Check throughMlir(const OnActivity &onActivity, const Transforms &transforms = {});
   report::Check compareStructure() const;
   report::Check throughGlsl(const OnActivity &onActivity);
 

@@ -24,10 +24,14 @@ public:
   Result<report::Shader> run(run::Session &session) {
     Check input = attempt("input", "", [&] { return load(); });
     std::string obstacle = input.status == Status::Skipped ? input.reason : failureOf(input);
-    Check mlir = attempt("mlir", obstacle, [&] { return modules->throughMlir(announcer); });
+    Check mlir = attempt("mlir", obstacle, [&] { return checkMlir(); });
     if (mlir.status == Status::Fail)
       obstacle = failureOf(mlir);
-    Check structure = attempt("structure", obstacle, [&] { return modules->compareStructure(); });
+    Check structure =
+        attempt("structure",
+                options.transforms.any() ? "--passes and --via scf change the program on purpose"
+                                         : obstacle,
+                [&] { return modules->compareStructure(); });
     Check glsl = attempt("glsl", options.noGlsl ? "--no-glsl was given" : obstacle,
                          [&] { return modules->throughGlsl(announcer); });
 
@@ -90,6 +94,16 @@ private:
               loaded.error().message};
     modules.emplace(std::move(*loaded));
     return {"", Status::Pass};
+  }
+
+  Check checkMlir() {
+    Transforms transforms = options.transforms;
+    // The passes must end before the limit on their step does.
+    transforms.passOptions.timeout = options.run.timeoutSeconds * 0.8;
+    Check check = modules->throughMlir(announcer, transforms);
+    for (const Stages &stages : modules->stages)
+      shader.usageError |= stages.mlir.usageError;
+    return check;
   }
 
   std::vector<Check> compare(run::Session &session, bool withGlsl) {

@@ -124,7 +124,8 @@ struct JobReader {
       uint32_t index = version.at("check");
       if (index >= checks.size())
         reject(folder / kManifest, "a candidate belongs to no check");
-      job.candidates.push_back({index, fs::path(checks[index]).filename(), loadProgram(version.at("modules")),
+      job.candidates.push_back({index, fs::path(checks[index]).filename(),
+                                loadProgram(version.at("modules")),
                                 loadRefusal(version.at("refusal"))});
     }
     auto plans = std::make_shared<std::vector<plan::Plan>>();

@@ -111,5 +111,25 @@ TEST(Trial, FillsAreAddedWhileCoverageGrows) {
   EXPECT_EQ(judgeOn(driver).difference.value_or(Difference{}).fill, "5");
 }
 
+TEST(Expectations, BlameTheVersionThatMissesThem) {
+  plan::Job job{.original = {{{}, "original"}},
+                .candidates = {{0, "run", {{{}, "candidate"}}}},
+                .planCount = 1,
+                .requiredPlans = 1,
+                .mayLoop = false,
+                .expectCheck = 1};
+  job.plan = [](uint32_t) {
+    return plan::Plan{.resources = {{.data = plan::Bytes(4), .observed = true}},
+                      .expectations = {{.line = 7, .probes = {{0, plan::kUint32, 1}}}}};
+  };
+  FakeDriver driver;
+  auto expectation = [&] { return judge(driver, {&job, 1}, 2, {})->back(); };
+  EXPECT_EQ(expectation().status, Status::Pass);
+  driver.answer = [](auto &program, auto &) { return 1 + (program == "candidate"); };
+  EXPECT_THAT(expectation().reason, HasSubstr("only the round trip's result misses line 7"));
+  driver.answer = [](auto &, auto &) { return 2; };
+  EXPECT_THAT(expectation().reason, HasSubstr("the original already misses line 7"));
+}
+
 } // namespace
 } // namespace spvrt::run
