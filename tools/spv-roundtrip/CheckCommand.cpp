@@ -97,8 +97,11 @@ private:
     pool.arguments = report.options;
     pool.arguments.emplace_back("--worker");
     pool.timeoutSeconds = arguments.trip.run.timeoutSeconds;
+    struct sigaction
+        action{}; // Without SA_RESTART, so that it also ends a wait for standard input.
+    action.sa_handler = [](int received) { stopSignal = received; };
     for (int signal : {SIGINT, SIGTERM})
-      std::signal(signal, [](int received) { stopSignal = received; });
+      sigaction(signal, &action, nullptr);
 
     auto shaders =
         corpus::checkAll(entries, std::move(arguments.corpus),
