@@ -2,3 +2,4 @@
 add_subdirectory(spv-roundtrip)
 add_subdirectory(spv-roundtrip-runner)
 add_subdirectory(spv-roundtrip-opt)
+add_subdirectory(spv-roundtrip-cpu)

@@ -22,3 +22,5 @@ spvrt_mlir_library(passes
     MLIRSPIRVTransforms
     MLIRUBToSPIRV
     MLIRVectorToSPIRV)
+
+add_subdirectory(cpu)

@@ -21,14 +21,18 @@ public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(FunctionPass)
   using Transform = std::function<mlir::LogicalResult(mlir::ModuleOp)>;
 
-  FunctionPass(llvm::StringRef argument, llvm::StringRef description, Transform transform)
-      : argument(argument), description(description), transform(std::move(transform)) {}
+  FunctionPass(llvm::StringRef argument, llvm::StringRef description, Transform transform,
+               void (*addDialects)(mlir::DialectRegistry &))
+      : argument(argument), description(description), transform(std::move(transform)),
+        addDialects(addDialects) {}
 
   llvm::StringRef getName() const override { return argument; }
   llvm::StringRef getArgument() const override { return argument; }
   llvm::StringRef getDescription() const override { return description; }
   void getDependentDialects(mlir::DialectRegistry &registry) const override {
     registerKernelDialects(registry);
+    if (addDialects)
+      addDialects(registry);
   }
   void runOnOperation() override {
     if (mlir::failed(transform(getOperation())))
@@ -39,15 +43,18 @@ private:
   llvm::StringRef argument;
   llvm::StringRef description;
   Transform transform;
+  void (*addDialects)(mlir::DialectRegistry &);
 };
 
-void registerFunctionAsPass(llvm::StringRef argument, llvm::StringRef description,
-                            const FunctionPass::Transform &transform) {
-  mlir::registerPass(
-      [=] { return std::make_unique<FunctionPass>(argument, description, transform); });
-}
-
 } // namespace
+
+void registerAsPass(llvm::StringRef argument, llvm::StringRef description,
+                    const std::function<mlir::LogicalResult(mlir::ModuleOp)> &transform,
+                    void (*addDialects)(mlir::DialectRegistry &)) {
+  mlir::registerPass([=] {
+    return std::make_unique<FunctionPass>(argument, description, transform, addDialects);
+  });
+}
 
 void registerKernelDialects(mlir::DialectRegistry &registry) {
   using namespace mlir;
@@ -60,13 +67,12 @@ void registerPasses() {
   auto infallible = [](void (*transform)(mlir::ModuleOp)) {
     return [transform](mlir::ModuleOp root) { return transform(root), mlir::success(); };
   };
-  registerFunctionAsPass("spvx-protect", "Guard SPIR-V against the faults of upstream's passes",
-                         infallible(protect));
-  registerFunctionAsPass("spvx-unprotect", "Remove the guards of spvx-protect",
-                         infallible(unprotect));
-  registerFunctionAsPass("spvx-lift-to-scf", "Turn SPIR-V control flow into SCF", liftToScf);
-  registerFunctionAsPass("spvx-lower-to-spirv", "Turn lifted modules and kernels into SPIR-V",
-                         lowerToSpirv);
+  registerAsPass("spvx-protect", "Guard SPIR-V against the faults of upstream's passes",
+                 infallible(protect));
+  registerAsPass("spvx-unprotect", "Remove the guards of spvx-protect", infallible(unprotect));
+  registerAsPass("spvx-lift-to-scf", "Turn SPIR-V control flow into SCF", liftToScf);
+  registerAsPass("spvx-lower-to-spirv", "Turn lifted modules and kernels into SPIR-V",
+                 lowerToSpirv);
 }
 
 } // namespace spvrt

@@ -15,6 +15,11 @@ void registerKernelDialects(mlir::DialectRegistry &registry);
 /// Makes the passes below known to pipelines.
 void registerPasses();
 
+/// Makes a function known to pipelines. It may use the kernel dialects, and those of `addDialects`.
+void registerAsPass(llvm::StringRef argument, llvm::StringRef description,
+                    const std::function<mlir::LogicalResult(mlir::ModuleOp)> &transform,
+                    void (*addDialects)(mlir::DialectRegistry &) = nullptr);
+
 /// `spvx-protect`: guards each `spirv.module` against the known ways in which upstream's passes
 /// break valid programs. The result survives bytecode and the generic form, but not custom text.
 void protect(mlir::ModuleOp root);

@@ -56,6 +56,8 @@ public:
     make("run", {"mlir"}, noRun, &Trip::checkRun);
     make("glsl_run", {"glsl"}, noRun ? noRun : noGlsl, &Trip::checkGlslRun);
     std::swap(shader.checks[3], shader.checks[4]);
+    if (options.cpuPath)
+      make("cpu_run", {"mlir"}, noRun, &Trip::checkCpuRun);
     if (fatal)
       return *fatal;
 
@@ -223,6 +225,21 @@ private:
       return compare({{"run", words, ""}}, settings).front().status != Status::Fail;
     });
     return check;
+  }
+
+  Check checkCpuRun() {
+    announcer()(kRunActivity);
+    const Check &run = *shader.find("run");
+    Result<cpu::Opinion> opinion = cpu::compareWithDevice(
+        stages.input.words, stages.mlir.passed.empty() ? stages.mlir.mlir : stages.mlir.passed,
+        *options.cpuPath, session, runOptions,
+        run.status == Status::Pass || run.status == Status::Fail
+            ? ""
+            : "the device gives no result to compare with: " + run.reason);
+    if (!opinion)
+      return failure(opinion.error());
+    (options.cpuPath == cpu::Path::Llvm ? stages.llvmIr : stages.cpp) = std::move(opinion->code);
+    return toCheck(opinion->verdict);
   }
 
   Check checkGlslRun() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/Check.h"
 #include "input/Input.h"
 #include "pipeline/Legs.h"
 #include "report/Report.h"
@@ -14,6 +15,8 @@ struct RoundTripOptions {
   /// Its `entryPoint` and `keep` are set from `input` and the job.
   run::Options run;
   Transforms transforms;
+  /// Adds the `cpu_run` check.
+  std::optional<cpu::Path> cpuPath;
   bool noRun = false;
   bool noGlsl = false;
 };

@@ -42,6 +42,8 @@ Result<> Stages::save(const fs::path &folder) const {
   SPVRT_TRY(put("module.mlir", mlir.mlir));
   SPVRT_TRY(put("passed.mlir", mlir.passed));
   SPVRT_TRY(put("lifted.mlir", mlir.lifted));
+  SPVRT_TRY(put("cpu.ll", llvmIr));
+  SPVRT_TRY(put("cpu.cpp", cpp));
   SPVRT_TRY(putModule("output", mlir.words));
   for (size_t i = 0; i < std::max<size_t>(1, glsl.size()); ++i) {
     const GlslLeg &leg = i < glsl.size() ? glsl[i] : GlslLeg();

@@ -11,6 +11,8 @@ struct Stages {
   Input input;
   MlirLeg mlir;
   std::vector<GlslLeg> glsl;
+  /// The code for the CPU.
+  std::string llvmIr, cpp;
   /// PNG files.
   std::vector<std::string> pictures;
 

@@ -1,16 +1,12 @@
 // Runs a pass pipeline in an opt tool, ours or the user's.
 
+#include "command/Command.h"
 #include "passes/Passes.h"
-#include "support/Files.h"
 #include "support/Process.h"
 #include "translate/Text.h"
 #include "translate/Translate.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/Program.h"
-
-#include <cmath>
 
 namespace spvrt {
 namespace {
@@ -58,20 +54,9 @@ llvm::StringRef withoutRoot(llvm::StringRef pipeline) {
              : pipeline;
 }
 
-struct TemporaryFile {
-  TemporaryFile() {
-    if (!llvm::sys::fs::createTemporaryFile("spv-roundtrip", "", path))
-      remover.setFile(path);
-  }
-  llvm::SmallString<64> path;
-  llvm::FileRemover remover;
-};
-
 /// Gives the tool's output as bytecode, which unlike text loses nothing.
 Result<std::string> runTool(std::string_view input, llvm::StringRef pipeline,
                             const PassOptions &options) {
-  TemporaryFile in, out, log;
-  SPVRT_TRY(writeFile(in.path.c_str(), input));
   std::vector<std::string> arguments{currentExecutable().replace_filename("spv-roundtrip-opt")};
   if (!options.command.empty())
     arguments = {"/bin/sh", "-c", options.command + " \"$@\"", "sh"};
@@ -82,23 +67,13 @@ Result<std::string> runTool(std::string_view input, llvm::StringRef pipeline,
                     "--emit-bytecode", "--mlir-disable-threading",
                     "--mlir-print-op-on-diagnostic=false"});
 
-  std::string trouble;
-  int status = llvm::sys::ExecuteAndWait(
-      arguments.front(), llvm::SmallVector<llvm::StringRef>(arguments.begin(), arguments.end()),
-      std::nullopt, {in.path.str(), out.path.str(), log.path.str()},
-      static_cast<unsigned>(std::ceil(options.timeout)), 0, &trouble);
-  Result<std::string> printed = readFile(log.path.c_str());
-  llvm::StringRef text = printed ? llvm::StringRef(*printed) : "";
+  Result<CommandOutcome> outcome = runCommand(arguments, input, options.timeout);
+  if (!outcome)
+    return outcome.error();
   // mlir-opt goes on without a plugin that does not load.
-  if (status == 0 && !text.contains("Failed to load passes"))
-    return readFile(out.path.c_str());
-  // After a crash, the log is a stack trace.
-  if (status == -2 || text.contains("Stack dump"))
-    text = "";
-  return Error{ErrorKind::InvalidInput,
-               llvm::join_items(
-                   "", text.take_front(2000).trim(), text.empty() ? trouble : "",
-                   text.empty() && trouble.empty() ? "exit status " + std::to_string(status) : "")};
+  if (outcome->status != 0 || outcome->messages.find("Failed to load passes") != std::string::npos)
+    return Error{ErrorKind::InvalidInput, outcome->messages};
+  return std::move(outcome->output);
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "dialect/Dialect.h"
 #include "passes/Passes.h"
+#include "passes/cpu/Passes.h"
 
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/SPIRV/Transforms/Passes.h"
@@ -12,6 +13,7 @@ int main(int argc, char **argv) {
   mlir::registerTransformsPasses();
   mlir::spirv::registerSPIRVPasses();
   spvrt::registerPasses();
+  spvrt::registerCpuPasses();
 
   mlir::DialectRegistry registry;
   spvrt::registerDialects(registry);

@@ -249,10 +249,15 @@ void addTransformOptions(CLI::App &app, RoundTripOptions &trip) {
       ->needs(passes)
       ->group(group);
   app.add_option_function<std::string>(
-         "--via", [&transforms](const std::string &) { transforms.viaScf = true; },
-         "Lift control flow to SCF and lower it again")
-      ->type_name("scf")
-      ->check(CLI::IsMember({"scf"}).description(""))
+         "--via",
+         [&trip](const std::string &way) {
+           trip.transforms.viaScf = way == "scf";
+           if (way != "scf")
+             trip.cpuPath = way == "llvm" ? cpu::Path::Llvm : cpu::Path::Cpp;
+         },
+         "Take control flow through SCF, or also run compute shaders on the CPU")
+      ->type_name("scf|llvm|c")
+      ->check(CLI::IsMember({"scf", "llvm", "c"}).description(""))
       ->group(group);
 }
 

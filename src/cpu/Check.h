@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cpu/Executor.h"
+#include "run/Run.h"
+
+namespace spvrt::cpu {
+
+struct Opinion {
+  run::Verdict verdict;
+  /// The LLVM IR or C++, if it came to that.
+  std::string code;
+};
+
+/// Does the CPU, running `mlir`, give the bits that the device gives for `original`? Both get the
+/// same plans. A difference fails only if nothing that Vulkan leaves open can explain it.
+///
+/// If `distrust` is not empty, the device is not asked, and that is why the verdict is
+/// inconclusive.
+Result<Opinion> compareWithDevice(WordSpan original, std::string_view mlir, Path path,
+                                  run::Session &session, const run::Options &options,
+                                  const std::string &distrust = {});
+
+} // namespace spvrt::cpu

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "passes/cpu/Passes.h"
+#include "support/Result.h"
+
+namespace spvrt::cpu {
+
+/// LLVM IR or a whole C++ program, from imported MLIR. What the CPU lacks is `Unsupported`.
+Result<std::string> compile(std::string_view mlir, bool toLlvm, const ScalarizeOptions &options);
+
+/// Compiles a file of that LLVM IR and runs it on standard input. Gives the exit status.
+Result<int> runWithJit(const std::string &path);
+
+} // namespace spvrt::cpu

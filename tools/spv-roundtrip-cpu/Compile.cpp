@@ -1,0 +1,78 @@
+#include "Commands.h"
+#include "translate/Text.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Target/Cpp/CppEmitter.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
+
+namespace spvrt::cpu {
+namespace {
+
+constexpr std::string_view kRuntime =
+#include "RuntimeText.inc"
+    ;
+
+/// C++ wants a function before its callers. SPIR-V has no recursion, so there is such an order.
+void putCalleesFirst(mlir::ModuleOp root) {
+  llvm::SmallVector<mlir::func::FuncOp> waiting(root.getOps<mlir::func::FuncOp>());
+  mlir::SymbolTable symbols(root);
+  llvm::DenseSet<mlir::Operation *> placed;
+  auto place = [&](mlir::func::FuncOp function) {
+    bool isReady = true;
+    function.walk([&](mlir::func::CallOp call) {
+      isReady &= placed.contains(symbols.lookup(call.getCallee()));
+    });
+    if (isReady && placed.insert(function).second)
+      function->moveBefore(root.getBody(), root.getBody()->end());
+    return isReady;
+  };
+  for (size_t before = 0; before != waiting.size();) {
+    before = waiting.size();
+    llvm::erase_if(waiting, place);
+  }
+}
+
+} // namespace
+
+Result<std::string> compile(std::string_view mlir, bool toLlvm, const ScalarizeOptions &options) {
+  Context context;
+  constexpr std::string_view kName = "module.mlir";
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> parsed = parseMlir(mlir, kName, context);
+  if (!parsed)
+    return parsed.error();
+  mlir::ModuleOp root = **parsed;
+  Diagnostics diagnostics(context, kName);
+  if (mlir::failed(scalarize(root, options)))
+    return Error{ErrorKind::Unsupported, diagnostics.error().message};
+  if (mlir::failed(mlir::verify(root)))
+    return diagnostics.error();
+
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  if (toLlvm) {
+    mlir::registerBuiltinDialectTranslation(context);
+    mlir::registerLLVMDialectTranslation(context);
+    llvm::LLVMContext llvmContext;
+    std::unique_ptr<llvm::Module> module = mlir::succeeded(lowerToLlvm(root))
+                                               ? mlir::translateModuleToLLVMIR(root, llvmContext)
+                                               : nullptr;
+    if (!module)
+      return diagnostics.error();
+    out << *module;
+    return text;
+  }
+
+  putCalleesFirst(root);
+  out << "// Build with: c++ -std=c++20 -ffp-contract=off\n\n"
+      << kRuntime << "using namespace spvrt::cpu;\n\n";
+  if (mlir::failed(lowerToEmitC(root)) || mlir::failed(mlir::emitc::translateToCpp(root, out)))
+    return diagnostics.error();
+  out << "int main() { return runShader(spvSetUp, spvMain); }\n";
+  return text;
+}
+
+} // namespace spvrt::cpu
