@@ -51,6 +51,8 @@ public:
         attempt("glsl_run", obstacle.empty() ? failureOf(glsl) : obstacle, [&] { return runs[1]; });
     Check expect = attempt("expect", obstacle, [&] { return runs.back(); });
     shader.checks = {input, mlir, structure, run, glsl, glslRun, expect};
+    if (options.cpuPath)
+      shader.checks.push_back({"cpu_run", Status::Skipped, "scripts are not run on the CPU"});
     if (modules)
       SPVRT_TRY(keepStages());
     return std::move(shader);
