@@ -11,6 +11,7 @@ namespace spvrt {
 namespace {
 
 template <typename Self, template <typename> class... Traits>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): MLIR constructs ops by these.
 struct ExtensionOp : mlir::Op<Self, mlir::OpTrait::ZeroRegions, Traits...> {
   using mlir::Op<Self, mlir::OpTrait::ZeroRegions, Traits...>::Op;
   static llvm::StringRef getOperationName() { return dialect::kExtensionPrefix; }

@@ -4,8 +4,8 @@ usage: corpora.py SHARED OUT [EVERY]
 
 Writes OUT/SET/ENV/NAME.spv for each module that spirv-val accepts. The sets are `plain` (the corpus
 as its manifest says), `optimized` (that after spirv-opt -O), `debug` (its GLSL with -gVS) and
-`amber` (the shaders in the conformance scripts). With EVERY, `debug` and `amber` take only every
-so-manyth shader, since glslang needs most of the time.
+`amber` (the shaders in the conformance scripts). With EVERY, only every so-manyth shader is
+taken.
 """
 
 import csv
@@ -53,7 +53,7 @@ def glslang(env, *arguments):
     return ["glslang", "-V", "--amb", "--aml", "--target-env", env, *arguments]
 
 
-def build_corpus_file(shared, out, row, with_debug):
+def build_corpus_file(shared, out, row):
     source, env = shared / "corpus" / row["path"], row["target_env"]
     name = row["path"].replace("/", "_")
     is_glsl = source.suffix != ".spvasm"
@@ -63,7 +63,7 @@ def build_corpus_file(shared, out, row, with_debug):
         raise RuntimeError(f"{source} does not build")
     optimize = ["spirv-opt", "-O", "--scalar-block-layout", f"--target-env={env}", plain]
     produce(out, "optimized", env, name, optimize)
-    if is_glsl and with_debug:
+    if is_glsl:
         produce(out, "debug", env, name, glslang(env, "-gVS", source))
 
 
@@ -91,10 +91,7 @@ def main():
         for index, match in enumerate(AMBER_SHADER.finditer(path.read_text()))
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [
-            pool.submit(build_corpus_file, shared, out, row, index % every == 0)
-            for index, row in enumerate(rows)
-        ]
+        jobs = [pool.submit(build_corpus_file, shared, out, row) for row in rows[::every]]
         jobs += [pool.submit(build_amber_shader, out, *shader) for shader in shaders[::every]]
     for job in jobs:
         job.result()

@@ -147,7 +147,7 @@ State Lifter::emitBlock(Index index, State state) {
       emitOp(op, state);
 
   if (block.edges.empty())
-    return emitExit(block.terminator, std::move(state));
+    return emitExit(block.terminator, state);
   bool isSwitch = block.terminator && flow::casesOf(block.terminator);
   if (isSwitch || (block.merge != kNone && block.continueTarget == kNone))
     return emitSelection(index, std::move(state));
@@ -163,7 +163,7 @@ State Lifter::emitBlock(Index index, State state) {
   return narrow(std::move(state), [](Target) { return true; });
 }
 
-State Lifter::emitExit(Operation *terminator, State state) {
+State Lifter::emitExit(Operation *terminator, const State &state) {
   auto operands = llvm::map_to_vector(terminator->getOperands(),
                                       [&](Value each) { return valueOf(each, state); });
   if (mlir::isa<spirv::ReturnOp>(terminator))

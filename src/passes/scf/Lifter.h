@@ -42,7 +42,7 @@ private:
   State emitBlock(Index block, State state);
   State emitSelection(Index block, State state);
   State emitLoop(Index header, State state);
-  State emitExit(mlir::Operation *terminator, State state);
+  State emitExit(mlir::Operation *terminator, const State &state);
   void take(Index from, const flow::FlatEdge &edge, mlir::Value flag, const State &at, State &next);
   State join(mlir::Operation *op, llvm::MutableArrayRef<State> arms,
              const std::map<Target, mlir::Value> &unchanged = {});

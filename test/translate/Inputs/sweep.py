@@ -2,8 +2,8 @@
 
 usage: sweep.py SETS WORK
 
-Each module must pass `mlir` and `structure`. Its MLIR must also pass through stock mlir-opt and then
-export to the same program. The exit status is 1 if one does not.
+Each module must pass `mlir` and `structure`. Its MLIR must also pass through stock mlir-opt and
+then export to the same program. The exit status is 1 if one does not.
 """
 
 import json
