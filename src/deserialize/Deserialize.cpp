@@ -49,7 +49,8 @@ void ModuleImporter::scan() {
 
   for (const Instruction *instruction : preamble) {
     if (instruction->opcode() == OpString) {
-      if (!firstStrings.try_emplace(instruction->string(0), instruction->result).second)
+      if (instruction->string(0).empty() ||
+          !firstStrings.try_emplace(instruction->string(0), instruction->result).second)
         symbolOf(instruction->result);
     } else if (instruction->opcode() == OpExtInstImport) {
       const binary::InstructionSet *set = binary::findExtendedSet(instruction->string(0));
@@ -114,7 +115,7 @@ mlir::Location ModuleImporter::locationOf(const Instruction &instruction) const 
       mlir::FileLineColLoc::get(context, text, line.operand(1), line.operand(2));
   if (firstStrings.lookup(text) == file || !globals[file].symbol)
     return location;
-  // Two strings have this text, so the location says which one it means.
+  // Two strings have this text, or it is empty and MLIR has replaced it, so the symbol is needed.
   return mlir::FusedLoc::get({location}, mlir::FlatSymbolRefAttr::get(globals[file].symbol),
                              context);
 }

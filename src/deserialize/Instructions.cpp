@@ -68,6 +68,9 @@ mlir::Operation *FunctionImporter::importUpstream(const Instruction &instruction
   const dialect::UpstreamOp *upstream = dialect::findUpstreamOp(*meaning.spec);
   if (!upstream || !upstream->printsFaithfully)
     return nullptr;
+  // Upstream prints a copy's only memory operand as two.
+  if (instruction.opcode() == spv::Op::OpCopyMemory && instruction.operands.size() > 2)
+    return nullptr;
   // With an empty list of operands, these verify but print as text that does not parse.
   if ((upstream->name.ends_with("AccessChain") || upstream->name == "spirv.CompositeConstruct") &&
       instruction.operands.size() < upstream->arguments.size())

@@ -13,6 +13,7 @@ spvrt_mlir_library(passes
   PRIVATE
     spvrt_flow
     MLIRArithToSPIRV
+    MLIRArithTransforms
     MLIRFuncToSPIRV
     MLIRGPUToSPIRV
     MLIRIndexToSPIRV
@@ -22,5 +23,3 @@ spvrt_mlir_library(passes
     MLIRSPIRVTransforms
     MLIRUBToSPIRV
     MLIRVectorToSPIRV)
-
-add_subdirectory(cpu)

@@ -37,16 +37,15 @@ void ModuleExporter::setLine(Section section, mlir::Location location) {
   if (strings.empty())
     return;
   std::array<uint32_t, 3> line{};
-  location->walk([&](mlir::Location part) {
+  auto chosen = location->findInstanceOf<mlir::FusedLocWith<mlir::FlatSymbolRefAttr>>();
+  (chosen ? mlir::Location(chosen) : location)->walk([&](mlir::Location part) {
     auto file = mlir::dyn_cast<mlir::FileLineColLoc>(part);
-    if (!file || !strings.contains(file.getFilename()))
+    if (!file || !(chosen || strings.contains(file.getFilename())))
       return mlir::WalkResult::advance();
-    line = {symbols[strings[file.getFilename()]].id, file.getLine(), file.getColumn()};
+    line = {chosen ? reference(chosen.getMetadata()) : symbols[strings[file.getFilename()]].id,
+            file.getLine(), file.getColumn()};
     return mlir::WalkResult::interrupt();
   });
-  if (auto chosen = location->findInstanceOf<mlir::FusedLocWith<mlir::FlatSymbolRefAttr>>();
-      chosen && line[0] != 0)
-    line[0] = reference(chosen.getMetadata());
 
   if (line == std::exchange(lines[static_cast<size_t>(section)], line))
     return;

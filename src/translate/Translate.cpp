@@ -39,9 +39,12 @@ Result<Words> exportModule(std::string_view mlir, std::string_view name) {
   Result<spirv::ModuleOp> module = findSpirvModule(**root, name);
   if (!module) {
     Diagnostics diagnostics(context, name);
-    if (mlir::failed(lowerToSpirv(**root)) || mlir::failed(mlir::verify(**root)))
+    if (mlir::failed(lowerToSpirv(**root)))
       return diagnostics.error();
     module = findSpirvModule(**root, name);
+    // Not the root, where host code may still name the kernel.
+    if (module && mlir::failed(mlir::verify(*module)))
+      return diagnostics.error();
   }
   if (!module)
     return module.error();

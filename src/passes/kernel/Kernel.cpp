@@ -14,6 +14,7 @@
 #include "mlir/Conversion/UBToSPIRV/UBToSPIRV.h"
 #include "mlir/Conversion/VectorToSPIRV/VectorToSPIRV.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -52,6 +53,33 @@ mlir::MemRefType inStorageClass(mlir::MemRefType type, spirv::StorageClass stora
       spirv::StorageClassAttr::get(type.getContext(), storage));
 }
 
+/// Upstream's patterns know memory only as allocations, and not as a function's attributions.
+void allocateAttributions(gpu::GPUFuncOp function) {
+  auto builder = mlir::OpBuilder::atBlockBegin(&function.front());
+  for (mlir::Value shared : function.getWorkgroupAttributions())
+    shared.replaceAllUsesWith(mlir::memref::AllocOp::create(
+        builder, shared.getLoc(), mlir::cast<mlir::MemRefType>(shared.getType())));
+  for (mlir::Value local : function.getPrivateAttributions())
+    local.replaceAllUsesWith(mlir::memref::AllocaOp::create(
+        builder, local.getLoc(), mlir::cast<mlir::MemRefType>(local.getType())));
+  unsigned parameters = function.getFunctionType().getNumInputs();
+  function.front().eraseArguments(parameters, function.front().getNumArguments() - parameters);
+  function->removeAttr(gpu::GPUFuncOp::getNumWorkgroupAttributionsAttrName());
+}
+
+/// Upstream emits two things that Vulkan rejects: wrap decorations without their extension, and
+/// atomics that order no kind of memory.
+void adaptToVulkan(Operation *op) {
+  op->removeAttr("no_signed_wrap");
+  op->removeAttr("no_unsigned_wrap");
+  using enum spirv::MemorySemantics;
+  if (auto order = op->getAttrOfType<spirv::MemorySemanticsAttr>("semantics");
+      order && order.getValue() == AcquireRelease)
+    op->setAttr("semantics",
+                spirv::MemorySemanticsAttr::get(op->getContext(),
+                                                AcquireRelease | UniformMemory | WorkgroupMemory));
+}
+
 /// Supplies what upstream's patterns demand and a kernel need not spell out.
 void completeKernel(gpu::GPUModuleOp module) {
   mlir::MLIRContext *context = module.getContext();
@@ -64,6 +92,7 @@ void completeKernel(gpu::GPUModuleOp module) {
           spirv::getEntryPointABIAttr(
               context, function.getKnownBlockSize().value_or(llvm::ArrayRef<int32_t>({64, 1, 1}))));
 
+  module.walk(allocateAttributions);
   module.walk([](mlir::memref::AllocaOp local) {
     if (!local.getType().getMemorySpace())
       local.getResult().setType(inStorageClass(local.getType(), spirv::StorageClass::Function));
@@ -106,12 +135,17 @@ mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment)
   mlir::arith::populateArithToSPIRVPatterns(converter, patterns);
   mlir::populateMathToSPIRVPatterns(converter, patterns);
   mlir::populateMemRefToSPIRVPatterns(converter, patterns);
+  mlir::arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  mlir::populateBuiltinFuncToSPIRVPatterns(converter, patterns);
   mlir::populateFuncToSPIRVPatterns(converter, patterns);
   mlir::populateVectorToSPIRVPatterns(converter, patterns);
   mlir::index::populateIndexToSPIRVPatterns(converter, patterns);
   mlir::ub::populateUBToSPIRVConversionPatterns(converter, patterns);
 
-  mlir::ConversionTarget target(*context);
+  // For a kernel, the target decides between the patterns for Vulkan and those for OpenCL.
+  mlir::ConversionTarget anySpirv(*context);
+  std::unique_ptr<mlir::ConversionTarget> allowed = mlir::SPIRVConversionTarget::get(environment);
+  mlir::ConversionTarget &target = mlir::isa<gpu::GPUModuleOp>(module) ? *allowed : anySpirv;
   target.markUnknownOpDynamicallyLegal(
       [](Operation *op) { return isSpirv(op) || mlir::isa<mlir::UnrealizedConversionCastOp>(op); });
   target.addDynamicallyLegalOp<mlir::arith::IndexCastOp, mlir::arith::IndexCastUIOp>(
@@ -172,6 +206,7 @@ mlir::LogicalResult lowerKernel(gpu::GPUModuleOp kernels) {
     return mlir::failure();
   auto module = mlir::cast<spirv::ModuleOp>(next ? next->getPrevNode() : &block->back());
 
+  module.walk(adaptToVulkan);
   auto passes = mlir::PassManager::on<spirv::ModuleOp>(module.getContext());
   passes.addPass(spirv::createSPIRVLowerABIAttributesPass());
   passes.addPass(spirv::createSPIRVUpdateVCEPass());

@@ -75,6 +75,18 @@ bool risksSelect(spirv::SelectionOp selection) {
   return store && (selection.getNumResults() != 0 || !(type.isF32() || type.isInteger(32)));
 }
 
+/// The fold of `spirv.CompositeExtract` looks past an insert whose indices differ from its own,
+/// even if the two overlap, as they can in a composite of composites.
+Operation *hideNestedInsert(spirv::CompositeInsertOp insert) {
+  if (insert.getIndices().size() == 1 && insert.getObject().getType().isIntOrFloat())
+    return insert;
+  llvm::SmallVector<mlir::Attribute> args(2, mlir::UnitAttr::get(insert.getContext()));
+  llvm::append_range(args, insert.getIndices());
+  mlir::NamedAttrList attrs(insert->getDiscardableAttrDictionary());
+  attrs.set(dialect::kArgsAttr, mlir::ArrayAttr::get(insert.getContext(), args));
+  return rename(insert, "spirv.x.CompositeInsert", attrs);
+}
+
 /// `canonicalize` deletes an unreachable merge block or continue target, and then rejects the rest.
 void keepAlive(Operation *construct) {
   mlir::Region &body = construct->getRegion(0);
@@ -104,11 +116,18 @@ void dropKeepAlive(Operation *op) {
   rest->erase();
 }
 
-/// The inliner may split the continue block, whose first part must stay the continue target.
+/// The inliner may split the continue block, whose first part must stay the continue target. A
+/// header cannot be that once it is split, so a loop of one block keeps its made-up continue block.
 void markContinueTarget(spirv::LoopOp loop) {
-  for (Operation &op : loop.getBody().getOps())
-    if (hasName(&op, dialect::kContinueOp))
-      return;
+  for (Operation &op : loop.getBody().getOps()) {
+    if (!hasName(&op, dialect::kContinueOp))
+      continue;
+    if (op.getBlock() == loop.getHeaderBlock()) {
+      loop.getContinueBlock()->back().removeAttr(dialect::kMadeUpAttr);
+      op.moveBefore(&loop.getContinueBlock()->front());
+    }
+    return;
+  }
   mlir::OperationState state(mlir::UnknownLoc::get(loop.getContext()), dialect::kContinueOp);
   mlir::OpBuilder::atBlockBegin(loop.getContinueBlock()).create(state);
 }
@@ -183,13 +202,22 @@ void protect(mlir::ModuleOp root) {
       emptyUnreachableBlocks(function);
   });
   llvm::DenseSet<mlir::Value> nonUniform;
+  llvm::DenseSet<Operation *> pinned;
   for (Operation *op : opsInFunctions(root)) {
+    // A sampled image must be used in its own block, which an inlined call could split.
+    if (hasName(op, "spirv.x.SampledImage"))
+      for (Operation *user : op->getUsers())
+        for (Operation *each = op; each && each != user; each = each->getNextNode())
+          pinned.insert(each);
     if (auto call = mlir::dyn_cast<spirv::FunctionCallOp>(op);
-        call && opaque.contains(symbols.lookupNearestSymbolFrom(op, call.getCalleeAttr()))) {
+        call && (pinned.contains(op) ||
+                 opaque.contains(symbols.lookupNearestSymbolFrom(op, call.getCalleeAttr())))) {
       mlir::NamedAttrList attrs(op->getDiscardableAttrDictionary());
       attrs.set(dialect::kArgsAttr, mlir::ArrayAttr::get(op->getContext(), call.getCalleeAttr()));
       attrs.set(kProtectedAttr, mlir::UnitAttr::get(op->getContext()));
       op = rename(op, kOpaqueCallOp, attrs);
+    } else if (auto insert = mlir::dyn_cast<spirv::CompositeInsertOp>(op)) {
+      op = hideNestedInsert(insert);
     } else if (mlir::isa<spirv::SelectionOp, spirv::LoopOp>(op) && !op->getRegion(0).empty()) {
       if (auto loop = mlir::dyn_cast<spirv::LoopOp>(op))
         markContinueTarget(loop);
