@@ -150,7 +150,7 @@ State Lifter::emitBlock(Index index, State state) {
     return emitExit(block.terminator, state);
   bool isSwitch = block.terminator && flow::casesOf(block.terminator);
   if (isSwitch || (block.merge != kNone && block.continueTarget == kNone))
-    return emitSelection(index, std::move(state));
+    return emitSelection(index, state);
 
   if (block.edges.size() == 1 || block.edges[0].to == block.edges[1].to) {
     take(index, block.edges[0], nullptr, state, state);
@@ -177,7 +177,7 @@ State Lifter::emitExit(Operation *terminator, const State &state) {
   return {};
 }
 
-State Lifter::emitSelection(Index index, State state) {
+State Lifter::emitSelection(Index index, const State &state) {
   const FlatBlock &block = flat.blocks[index];
   mlir::Location location = block.terminator->getLoc();
   Value selector = valueOf(block.terminator->getOperand(0), state);

@@ -40,7 +40,7 @@ private:
   State emitGuarded(State state, Target target, Scope scope);
   State emitConstruct(Index block, State state);
   State emitBlock(Index block, State state);
-  State emitSelection(Index block, State state);
+  State emitSelection(Index block, const State &state);
   State emitLoop(Index header, State state);
   State emitExit(mlir::Operation *terminator, const State &state);
   void take(Index from, const flow::FlatEdge &edge, mlir::Value flag, const State &at, State &next);
