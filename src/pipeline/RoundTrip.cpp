@@ -2,6 +2,7 @@
 
 #include "amber/Script.h"
 #include "diff/Diff.h"
+#include "pipeline/Checks.h"
 #include "pipeline/ScriptTrip.h"
 #include "pipeline/Stages.h"
 #include "support/Files.h"
@@ -21,21 +22,15 @@ int rank(Status status) {
   return kRanks[static_cast<size_t>(status)];
 }
 
-Check toCheck(const run::Verdict &verdict) {
-  return {"", verdict.status, verdict.reason, run::summary(verdict), run::toJson(verdict)};
-}
-
 class Trip {
 public:
   Trip(const Job &job, const RoundTripOptions &options, run::Session &session,
        const std::function<void(const Step &)> &onStep)
       : job(job), options(options), session(session), onStep(onStep), runOptions(options.run),
-        transforms(options.transforms) {
+        transforms(timedTransforms(options)) {
     shader.path = job.path;
     runOptions.entryPoint = options.input.entryPoint;
     runOptions.keep = job.keep;
-    // The passes must end before the limit on their step does, or their process would outlive it.
-    transforms.passOptions.timeout = options.run.timeoutSeconds * 0.8;
   }
 
   Result<report::Shader> run() {
@@ -45,9 +40,7 @@ public:
 
     make("input", {}, nullptr, &Trip::checkInput);
     make("mlir", {"input"}, nullptr, &Trip::checkMlir);
-    make("structure", {"mlir"},
-         options.transforms.any() ? "--passes and --via scf change the program on purpose"
-                                  : nullptr,
+    make("structure", {"mlir"}, options.transforms.any() ? kChangedOnPurpose : nullptr,
          &Trip::checkStructure);
     // GLSL goes first, so that the original runs once for both comparisons.
     const char *noRun = options.noRun ? "--no-run was given" : nullptr;

@@ -1,5 +1,6 @@
 #include "pipeline/ScriptTrip.h"
 
+#include "pipeline/Checks.h"
 #include "pipeline/ScriptModules.h"
 #include "run/Judge.h"
 #include "support/Files.h"
@@ -27,11 +28,8 @@ public:
     Check mlir = attempt("mlir", obstacle, [&] { return checkMlir(); });
     if (mlir.status == Status::Fail)
       obstacle = failureOf(mlir);
-    Check structure =
-        attempt("structure",
-                options.transforms.any() ? "--passes and --via scf change the program on purpose"
-                                         : obstacle,
-                [&] { return modules->compareStructure(); });
+    Check structure = attempt("structure", options.transforms.any() ? kChangedOnPurpose : obstacle,
+                              [&] { return modules->compareStructure(); });
     Check glsl = attempt("glsl", options.noGlsl ? "--no-glsl was given" : obstacle,
                          [&] { return modules->throughGlsl(announcer); });
 
@@ -99,10 +97,7 @@ private:
   }
 
   Check checkMlir() {
-    Transforms transforms = options.transforms;
-    // The passes must end before the limit on their step does.
-    transforms.passOptions.timeout = options.run.timeoutSeconds * 0.8;
-    Check check = modules->throughMlir(announcer, transforms);
+    Check check = modules->throughMlir(announcer, timedTransforms(options));
     for (const Stages &stages : modules->stages)
       shader.usageError |= stages.mlir.usageError;
     return check;
@@ -122,8 +117,7 @@ private:
       fatal = verdicts.error();
     else
       for (const run::Verdict &verdict : *verdicts)
-        checks.push_back(
-            {"", verdict.status, verdict.reason, run::summary(verdict), run::toJson(verdict)});
+        checks.push_back(toCheck(verdict));
     return checks;
   }
 
