@@ -6,6 +6,7 @@ spvrt_mlir_library(passes
     protect/Protect.cpp
     scf/Lift.cpp
     scf/Lower.cpp
+    scf/Promotion.cpp
     scf/Slots.cpp
     scf/Tidy.cpp
     scf/Values.cpp

@@ -13,6 +13,9 @@ using flow::FlatEdge;
 using mlir::Operation;
 using mlir::Value;
 
+/// Past this many, exits in a row are guarded by flags, so that they do not nest without bound.
+constexpr unsigned kMostContinuedArms = 16;
+
 /// An op's results are fixed when it is made, and are known only after its regions are filled.
 Operation *withResults(Operation *op, mlir::TypeRange types) {
   mlir::OperationState state(op->getLoc(), op->getName(), op->getOperands(), types, op->getAttrs());
@@ -64,7 +67,7 @@ mlir::LogicalResult Lifter::run() {
   mlir::Block &entry = function.getBody().front();
   entry.splitBlock(entry.begin());
   builder.setInsertionPointToEnd(&entry);
-  State end = advance({{{0, nullptr}}}, [](Index) { return true; });
+  State end = advance({{{0, nullptr}}}, {[](Index) { return true; }});
   if (function.getNumResults() == 0)
     spirv::ReturnOp::create(builder, builder.getUnknownLoc());
   else
@@ -77,16 +80,20 @@ mlir::LogicalResult Lifter::run() {
   return mlir::success();
 }
 
-State Lifter::advance(State state, Scope scope, llvm::function_ref<bool(const State &)> isDone) {
-  while (!isDone || !isDone(state)) {
+State Lifter::advance(State state, Extent extent) {
+  while (!extent.isDone || !extent.isDone(state)) {
     auto next = llvm::find_if(state.targets, [&](const auto &entry) {
-      return entry.first < order.size() && scope(order[entry.first]);
+      return entry.first < order.size() && extent.scope(order[entry.first]);
     });
     if (next == state.targets.end())
       break;
     Target target = next->first;
-    state = state.targets.size() == 1 ? emitConstruct(order[target], std::move(state))
-                                      : emitGuarded(std::move(state), target, scope);
+    if (state.targets.size() != 1)
+      state = emitGuarded(std::move(state), target, extent.scope);
+    else if (flat.blocks[order[target]].continueTarget != kNone)
+      state = emitLoop(order[target], std::move(state));
+    else
+      state = emitBlock(order[target], std::move(state), extent);
   }
   return state;
 }
@@ -95,11 +102,15 @@ State Lifter::narrow(State state, llvm::function_ref<bool(Target)> keep) {
   std::erase_if(state.targets, [&](const auto &entry) { return !keep(entry.first); });
   if (state.targets.size() == 1)
     state.targets.begin()->second = nullptr;
+  // A variable keeps its value where nothing reads it, as it did in memory. An undefined one in its
+  // place would let a driver rearrange float operations that it left alone in the original.
   std::erase_if(state.values, [&](const auto &entry) {
-    return llvm::none_of(llvm::make_first_range(state.targets), [&](Target target) {
-      return target == returnTarget ? entry.first == Slots::kResult
-                                    : slots.liveAt(order[target % order.size()]).test(entry.first);
-    });
+    return !slots.isVariable(entry.first) &&
+           llvm::none_of(llvm::make_first_range(state.targets), [&](Target target) {
+             return target == returnTarget
+                        ? entry.first == Slots::kResult
+                        : slots.liveAt(order[target % order.size()]).test(entry.first);
+           });
   });
   return state;
 }
@@ -109,21 +120,17 @@ State Lifter::emitGuarded(State state, Target target, Scope scope) {
   auto op = mlir::scf::IfOp::create(builder, builder.getUnknownLoc(), mlir::TypeRange(),
                                     state.targets[target], true, true);
   builder.setInsertionPointToEnd(op.thenBlock());
-  std::array<State, 2> arms{
-      advance(
-          narrow(state, [&](Target each) { return each == target; }),
-          [&](Index block) { return scope(block) && dominators.contains(order[target], block); },
-          [](const State &inner) { return inner.targets.size() != 1; }),
-      narrow(state, [&](Target each) { return each != target; })};
+  std::array<State, 2> arms{advance(narrow(state, [&](Target each) { return each == target; }),
+                                    {[&](Index block) {
+                                       return scope(block) &&
+                                              dominators.contains(order[target], block);
+                                     },
+                                     [](const State &inner) { return inner.targets.size() != 1; }}),
+                            narrow(state, [&](Target each) { return each != target; })};
   // Another target's flag is false here, and stays right unless the guarded code leads there too.
   std::erase_if(state.targets,
                 [&](const auto &each) { return arms[0].targets.contains(each.first); });
   return join(op, arms, state.targets);
-}
-
-State Lifter::emitConstruct(Index block, State state) {
-  return flat.blocks[block].continueTarget != kNone ? emitLoop(block, std::move(state))
-                                                    : emitBlock(block, std::move(state));
 }
 
 void Lifter::take(Index from, const FlatEdge &edge, Value flag, const State &at, State &next) {
@@ -134,7 +141,7 @@ void Lifter::take(Index from, const FlatEdge &edge, Value flag, const State &at,
       next.values[slots.incoming(phi)] = valueOf(value, at);
 }
 
-State Lifter::emitBlock(Index index, State state) {
+State Lifter::emitBlock(Index index, State state, Extent extent) {
   const FlatBlock &block = flat.blocks[index];
   state.targets.clear();
   for (Value phi : block.phis)
@@ -147,10 +154,10 @@ State Lifter::emitBlock(Index index, State state) {
       emitOp(op, state);
 
   if (block.edges.empty())
-    return emitExit(block.terminator, state);
+    return emitExit(block.terminator, std::move(state));
   bool isSwitch = block.terminator && flow::casesOf(block.terminator);
   if (isSwitch || (block.merge != kNone && block.continueTarget == kNone))
-    return emitSelection(index, state);
+    return emitSelection(index, state, extent);
 
   if (block.edges.size() == 1 || block.edges[0].to == block.edges[1].to) {
     take(index, block.edges[0], nullptr, state, state);
@@ -163,21 +170,22 @@ State Lifter::emitBlock(Index index, State state) {
   return narrow(std::move(state), [](Target) { return true; });
 }
 
-State Lifter::emitExit(Operation *terminator, const State &state) {
+State Lifter::emitExit(Operation *terminator, State state) {
   auto operands = llvm::map_to_vector(terminator->getOperands(),
                                       [&](Value each) { return valueOf(each, state); });
-  if (mlir::isa<spirv::ReturnOp>(terminator))
-    return {{{returnTarget, nullptr}}};
   if (mlir::isa<spirv::ReturnValueOp>(terminator))
-    return {{{returnTarget, nullptr}}, {{Slots::kResult, operands[0]}}};
-  builder
-      .create(terminator->getLoc(), builder.getStringAttr(dialect::kExitOp), operands, {},
-              terminator->getAttrs())
-      ->setAttr(kExitNameAttr, terminator->getName().getIdentifier());
-  return {};
+    state.values[Slots::kResult] = operands[0];
+  if (mlir::isa<spirv::ReturnOp, spirv::ReturnValueOp>(terminator))
+    state.targets[returnTarget] = nullptr;
+  else
+    builder
+        .create(terminator->getLoc(), builder.getStringAttr(dialect::kExitOp), operands, {},
+                terminator->getAttrs())
+        ->setAttr(kExitNameAttr, terminator->getName().getIdentifier());
+  return narrow(std::move(state), [](Target) { return true; });
 }
 
-State Lifter::emitSelection(Index index, const State &state) {
+State Lifter::emitSelection(Index index, const State &state, Extent extent) {
   const FlatBlock &block = flat.blocks[index];
   mlir::Location location = block.terminator->getLoc();
   Value selector = valueOf(block.terminator->getOperand(0), state);
@@ -215,10 +223,40 @@ State Lifter::emitSelection(Index index, const State &state) {
     take(index, *edge, nullptr, state, arm);
     Index start = edge->to;
     bool isOwn = parentCounts[start] == 1 && armCounts[start] == 1;
-    arms.push_back(advance(narrow(std::move(arm), [](Target) { return true; }),
-                           [&](Index each) { return isOwn && dominators.contains(start, each); }));
+    arms.push_back(advance(narrow(std::move(arm), [](Target) { return true; }), {[&](Index each) {
+                             return isOwn && dominators.contains(start, each);
+                           }}));
   }
+  continueInArm(index, op, arms, extent);
   return join(op, arms);
+}
+
+/// If one arm of an `if` leaves early and only the other reaches the merge block, what follows goes
+/// into that other arm, and needs no flag. Not so in a switch, whose invocations may come together
+/// again only at its end.
+void Lifter::continueInArm(Index header, Operation *op, llvm::MutableArrayRef<State> arms,
+                           Extent extent) {
+  Index merge = flat.blocks[header].merge;
+  if (!mlir::isa<mlir::scf::IfOp>(op) || continuedArms == kMostContinuedArms)
+    return;
+  auto leaves = [&](Target target) {
+    return target >= order.size() || !dominators.contains(header, order[target]);
+  };
+  for (unsigned side : {0, 1}) {
+    State &arm = arms[side], &other = arms[1 - side];
+    if (arm.targets.size() != 1 || arm.targets.begin()->first != positions[merge] ||
+        leaves(positions[merge]) || other.targets.empty() ||
+        !llvm::all_of(llvm::make_first_range(other.targets), leaves))
+      continue;
+    builder.setInsertionPointToEnd(&op->getRegion(side).front());
+    ++continuedArms;
+    arm =
+        advance(std::move(arm),
+                {[&](Index each) { return extent.scope(each) && dominators.contains(merge, each); },
+                 extent.isDone});
+    --continuedArms;
+    return;
+  }
 }
 
 /// Ends the regions of `op`, one for each arm, and makes results of whatever differs between them.
@@ -300,10 +338,11 @@ State Lifter::emitLoop(Index header, State state) {
   mlir::Block *before = builder.createBlock(&op->getRegion(0));
   for (Slot slot : carried.set_bits())
     state.values[slot] = before->addArgument(slots.typeOf(slot), location);
-  state = advance(emitBlock(header, std::move(state)), inLoop, [&](const State &at) {
+  auto isPastExits = [&](const State &at) {
     auto staying = llvm::make_filter_range(llvm::make_first_range(at.targets), stays);
     return llvm::hasSingleElement(staying) && *staying.begin() > lastExit;
-  });
+  };
+  state = advance(emitBlock(header, std::move(state), {inLoop}), {inLoop, isPastExits});
 
   auto next = llvm::find_if(state.targets, [&](const auto &each) { return stays(each.first); });
   Value condition = next == state.targets.end() || !next->second
@@ -336,7 +375,7 @@ State Lifter::emitLoop(Index header, State state) {
   for (Value value : forwarded)
     after->addArgument(value.getType(), location);
   receive(inner, after->getArguments());
-  mlir::scf::YieldOp::create(builder, location, carriedIn(advance(std::move(inner), inLoop)));
+  mlir::scf::YieldOp::create(builder, location, carriedIn(advance(std::move(inner), {inLoop})));
 
   op = withResults(op, passed.getTypes());
   receive(outer, op->getResults());

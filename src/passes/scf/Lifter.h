@@ -33,20 +33,25 @@ public:
 
 private:
   using Scope = llvm::function_ref<bool(Index)>;
+  /// How far to emit: the pending blocks of `scope`, until there are none or `isDone` says so.
+  struct Extent {
+    Scope scope;
+    llvm::function_ref<bool(const State &)> isDone = {};
+  };
 
   // Lift.cpp: control flow
-  /// Emits pending blocks of `scope` until there are none, or `isDone` says so.
-  State advance(State state, Scope scope, llvm::function_ref<bool(const State &)> isDone = {});
+  State advance(State state, Extent extent);
   State emitGuarded(State state, Target target, Scope scope);
-  State emitConstruct(Index block, State state);
-  State emitBlock(Index block, State state);
-  State emitSelection(Index block, const State &state);
+  State emitBlock(Index block, State state, Extent extent);
+  State emitSelection(Index block, const State &state, Extent extent);
+  void continueInArm(Index header, mlir::Operation *op, llvm::MutableArrayRef<State> arms,
+                     Extent extent);
   State emitLoop(Index header, State state);
-  State emitExit(mlir::Operation *terminator, const State &state);
+  State emitExit(mlir::Operation *terminator, State state);
   void take(Index from, const flow::FlatEdge &edge, mlir::Value flag, const State &at, State &next);
   State join(mlir::Operation *op, llvm::MutableArrayRef<State> arms,
              const std::map<Target, mlir::Value> &unchanged = {});
-  /// Keeps the targets for which `keep` holds, and the slots that they need.
+  /// Keeps the targets for which `keep` holds, the variables, and the other slots that they need.
   State narrow(State state, llvm::function_ref<bool(Target)> keep);
   void copyControl(const flow::FlatBlock &header, mlir::Operation *op);
 
@@ -56,6 +61,7 @@ private:
   void define(mlir::Value original, mlir::Value value, State &state);
   mlir::Value valueOf(mlir::Value original, const State &state);
   mlir::Value read(Slot slot, const State &state);
+  mlir::Value throughMemory(mlir::Value value);
   mlir::Value undefined(mlir::Type type);
   mlir::Value truth(bool value);
   void hoist(mlir::Operation *op);
@@ -71,6 +77,8 @@ private:
   /// For each block, how many others lead to it or declare it, back edges aside.
   std::vector<Index> parentCounts;
   Target returnTarget;
+  /// How many arms around the insertion point have been continued past their selection's end.
+  unsigned continuedArms = 0;
 
   mlir::Operation *lastHoisted = nullptr;
   llvm::DenseMap<mlir::Type, mlir::Value> undefinedValues;

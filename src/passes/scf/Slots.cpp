@@ -1,29 +1,10 @@
 #include "passes/scf/Slots.h"
 
-#include "mlir/IR/Matchers.h"
-
 namespace spvrt::scf {
 namespace {
 
 using mlir::Operation;
 using mlir::Value;
-
-/// Whether a type is made of numbers and booleans alone.
-bool isData(mlir::Type type) {
-  if (auto array = mlir::dyn_cast<spirv::ArrayType>(type))
-    return isData(array.getElementType());
-  if (auto members = mlir::dyn_cast<spirv::StructType>(type)) // An empty one may be a stand-in.
-    return members.getNumElements() != 0 && llvm::all_of(members.getElementTypes(), isData);
-  return type.isIntOrFloat() ||
-         mlir::isa<mlir::VectorType, spirv::MatrixType, spirv::CooperativeMatrixType>(type);
-}
-
-/// Whether the annotations of an op, if any, can go without changing what the program means.
-bool hasOnlyHints(Operation *op) {
-  return llvm::all_of(op->getDiscardableAttrs(), [](mlir::NamedAttribute attr) {
-    return attr.getName() == dialect::kNameAttr || attr.getName() == "relaxed_precision";
-  });
-}
 
 bool isRecomputable(Operation *op) {
   llvm::StringRef name = op->getName().getStringRef();
@@ -37,29 +18,17 @@ bool isRecomputable(Operation *op) {
          name.contains("ImageTexelPointer");
 }
 
-/// Appends the indices of a chain to `path` if all are constant and in range.
-bool extendPath(spirv::AccessChainOp chain, llvm::SmallVectorImpl<int32_t> &path) {
-  mlir::Type type = mlir::cast<spirv::PointerType>(chain.getBasePtr().getType()).getPointeeType();
-  for (Value operand : chain.getIndices()) {
-    llvm::APInt index;
-    auto composite = mlir::cast<spirv::CompositeType>(type);
-    if (!mlir::matchPattern(operand, mlir::m_ConstantInt(&index)) ||
-        !composite.hasCompileTimeKnownNumElements() || index.uge(composite.getNumElements()))
-      return false;
-    type = composite.getElementType(path.emplace_back(index.getZExtValue()));
-  }
-  return true;
-}
-
 } // namespace
 
 Slots::Slots(spirv::FuncOp function, flow::FlatFunction &flat)
     : flat(flat), live(flat.blocks.size()), written(flat.blocks.size()) {
   add(function.getNumResults() == 1 ? function.getResultTypes()[0] : nullptr);
-  for (Index block : flat.order)
-    for (Operation *op : flat.blocks[block].body)
-      if (auto variable = mlir::dyn_cast<spirv::VariableOp>(op))
-        promote(variable);
+  for (Promotable &each : findPromotable(flat)) {
+    Slot slot = add(each.variable.getPointeeType());
+    for (auto &[pointer, path] : each.pointers)
+      accesses[pointer] = {slot, path};
+  }
+  variableCount = size() - 1;
   findValues();
 
   for (Index block : flat.order)
@@ -90,28 +59,6 @@ const Access *Slots::accessOf(Value pointer) const {
 const llvm::SmallVector<Value> *Slots::recipeOf(Value value) const {
   auto found = recipes.find(value);
   return found == recipes.end() ? nullptr : &found->second;
-}
-
-/// A variable is promoted if it is only loaded and stored, whole or at constant indices.
-void Slots::promote(spirv::VariableOp variable) {
-  if (!isData(variable.getPointeeType()) || !hasOnlyHints(variable))
-    return;
-  llvm::SmallVector<std::pair<Value, Access>> found{{variable, {static_cast<Slot>(size())}}};
-  for (size_t i = 0; i < found.size(); ++i) {
-    for (mlir::OpOperand &use : found[i].first.getUses()) {
-      Operation *user = use.getOwner();
-      if (use.getOperandNumber() != 0 || !hasOnlyHints(user))
-        return;
-      Access access = found[i].second;
-      if (auto chain = mlir::dyn_cast<spirv::AccessChainOp>(user);
-          chain && extendPath(chain, access.path))
-        found.emplace_back(chain, access);
-      else if (!mlir::isa<spirv::LoadOp, spirv::StoreOp>(user) || user->getAttr("memory_access"))
-        return;
-    }
-  }
-  add(variable.getPointeeType());
-  accesses.insert_range(found);
 }
 
 void Slots::forEachSource(Value value, llvm::function_ref<void(Value)> use) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "flow/FlatFunction.h"
+#include "passes/scf/Promotion.h"
 
 #include "llvm/ADT/BitVector.h"
 
@@ -17,7 +17,7 @@ using Slot = uint32_t;
 /// A part of a promoted variable.
 struct Access {
   Slot variable;
-  llvm::SmallVector<int32_t, 2> path;
+  Path path;
 };
 
 /// Finds a function's slots, and where each is live.
@@ -31,6 +31,7 @@ public:
   mlir::Type typeOf(Slot slot) const { return types[slot]; }
   /// kNone for a value that needs no slot.
   Slot of(mlir::Value value) const { return slots.lookup_or(value, kNone); }
+  bool isVariable(Slot slot) const { return slot != kResult && slot <= variableCount; }
   Slot incoming(mlir::Value phi) const { return of(phi) + 1; }
   /// What a pointer points at, if that is promoted.
   const Access *accessOf(mlir::Value pointer) const;
@@ -44,7 +45,6 @@ public:
 
 private:
   Slot add(mlir::Type type);
-  void promote(spirv::VariableOp variable);
   void findValues();
   /// Calls `use` on each value that `value` needs at its point of use.
   void forEachSource(mlir::Value value, llvm::function_ref<void(mlir::Value)> use);
@@ -53,6 +53,7 @@ private:
 
   flow::FlatFunction &flat;
   std::vector<mlir::Type> types;
+  Slot variableCount = 0;
   llvm::DenseMap<mlir::Value, Slot> slots;
   llvm::DenseMap<mlir::Value, Access> accesses;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value>> recipes;
