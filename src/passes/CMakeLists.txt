@@ -1,7 +1,9 @@
 spvrt_mlir_library(passes
   SOURCES
     Passes.cpp
+    kernel/Environment.cpp
     kernel/Kernel.cpp
+    kernel/MissingOps.cpp
     kernel/Vectors.cpp
     protect/Protect.cpp
     scf/Lift.cpp
@@ -13,14 +15,18 @@ spvrt_mlir_library(passes
   PUBLIC spvrt_dialect
   PRIVATE
     spvrt_flow
+    MLIRAffineToStandard
     MLIRArithToSPIRV
     MLIRArithTransforms
     MLIRFuncToSPIRV
     MLIRGPUToSPIRV
     MLIRIndexToSPIRV
     MLIRMathToSPIRV
+    MLIRMathTransforms
     MLIRMemRefToSPIRV
+    MLIRMemRefTransforms
     MLIRSCFTransforms
     MLIRSPIRVTransforms
     MLIRUBToSPIRV
-    MLIRVectorToSPIRV)
+    MLIRVectorToSPIRV
+    MLIRVectorTransforms)

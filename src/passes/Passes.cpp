@@ -1,5 +1,6 @@
 #include "passes/Passes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -58,9 +59,9 @@ void registerAsPass(llvm::StringRef argument, llvm::StringRef description,
 
 void registerKernelDialects(mlir::DialectRegistry &registry) {
   using namespace mlir;
-  registry.insert<arith::ArithDialect, func::FuncDialect, gpu::GPUDialect, index::IndexDialect,
-                  math::MathDialect, memref::MemRefDialect, scf::SCFDialect, spirv::SPIRVDialect,
-                  ub::UBDialect, vector::VectorDialect>();
+  registry.insert<affine::AffineDialect, arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
+                  index::IndexDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                  spirv::SPIRVDialect, ub::UBDialect, vector::VectorDialect>();
 }
 
 void registerPasses() {

@@ -4,5 +4,5 @@ set_target_properties(swap-plugin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 spvrt_configure(swap-plugin)
 
-spvrt_test(passes SOURCES KernelTest.cpp RandomTest.cpp
+spvrt_test(passes SOURCES KernelOpsTest.cpp KernelTest.cpp RandomTest.cpp
   PRIVATE spvrt_random spvrt_run spvrt_translate spvrt_validate)

@@ -1,41 +1,17 @@
 // The gallery's kernels, run on Vulkan, against values computed here.
 
-#include "run/Runner.h"
+#include "Kernel.h"
 #include "support/Files.h"
-#include "translate/Translate.h"
-
-#include <gtest/gtest.h>
 
 #include <cmath>
-#include <cstring>
 
 namespace spvrt {
 namespace {
 
-/// The buffer of `count` elements after one workgroup of the kernel `name` has run.
 template <typename T>
-std::vector<T> runKernel(const std::string &name, size_t count) {
-  Result<Words> words =
-      exportModule(*readFile(SPVRT_SOURCE_DIR "/shaders/" + name + ".mlir"), name);
-  run::Session session;
-  Result<> ready = words ? session.runner().connect({}) : words.error();
-  if (!ready) {
-    ADD_FAILURE() << ready.error().message;
-    return {};
-  }
-  plan::Plan plan;
-  plan.resources = {{.data = plan::Bytes(count * sizeof(T), std::byte{0xAB}), .observed = true}};
-  plan.pipelines = {
-      {.stages = {{}}, .bindings = {{.stages = VK_SHADER_STAGE_COMPUTE_BIT, .elements = {{0}}}}}};
-  plan.steps = {{.arguments = {1, 1, 1}}};
-  plan::Outcome outcome = session.runner().execute(plan, {{*words, name}});
-  if (!outcome.done()) {
-    ADD_FAILURE() << outcome.message;
-    return {};
-  }
-  std::vector<T> values(count);
-  std::memcpy(values.data(), outcome.contents[0].data(), count * sizeof(T));
-  return values;
+std::vector<T> runGallery(const std::string &name, size_t count) {
+  return runKernel<T>(*readFile(SPVRT_SOURCE_DIR "/shaders/" + name + ".mlir"), name,
+                      {std::vector<T>(count, -99)});
 }
 
 TEST(Kernels, Mandelbrot) {
@@ -46,7 +22,7 @@ TEST(Kernels, Mandelbrot) {
       y = (std::exchange(x, (x * x >> 8) - (y * y >> 8) - 512 + 10 * i) * y >> 7) + 60;
     expected.insert(expected.end(), {steps, steps == 50 ? 0 : steps == 1 ? 7 : steps == 4 ? 8 : 1});
   }
-  EXPECT_EQ(runKernel<int32_t>("mandelbrot", expected.size()), expected);
+  EXPECT_EQ(runGallery<int32_t>("mandelbrot", expected.size()), expected);
 }
 
 TEST(Kernels, TilePowerIncludingLoopsOfNoTrips) {
@@ -62,7 +38,7 @@ TEST(Kernels, TilePowerIncludingLoopsOfNoTrips) {
     }
     expected.insert(expected.end(), 4, sum);
   }
-  EXPECT_EQ(runKernel<float>("tile_power", expected.size()), expected);
+  EXPECT_EQ(runGallery<float>("tile_power", expected.size()), expected);
 }
 
 } // namespace

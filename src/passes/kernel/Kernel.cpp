@@ -2,6 +2,8 @@
 // op but SCF's, which are then lowered by our own code.
 
 #include "passes/Passes.h"
+#include "passes/kernel/Environment.h"
+#include "passes/kernel/MissingOps.h"
 #include "passes/kernel/Vectors.h"
 #include "passes/scf/Form.h"
 
@@ -19,9 +21,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
-#include "mlir/Dialect/SPIRV/Transforms/Passes.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
-#include "mlir/Pass/PassManager.h"
 
 namespace spvrt {
 namespace {
@@ -67,19 +67,6 @@ void allocateAttributions(gpu::GPUFuncOp function) {
   function->removeAttr(gpu::GPUFuncOp::getNumWorkgroupAttributionsAttrName());
 }
 
-/// Upstream emits two things that Vulkan rejects: wrap decorations without their extension, and
-/// atomics that order no kind of memory.
-void adaptToVulkan(Operation *op) {
-  op->removeAttr("no_signed_wrap");
-  op->removeAttr("no_unsigned_wrap");
-  using enum spirv::MemorySemantics;
-  if (auto order = op->getAttrOfType<spirv::MemorySemanticsAttr>("semantics");
-      order && order.getValue() == AcquireRelease)
-    op->setAttr("semantics",
-                spirv::MemorySemanticsAttr::get(op->getContext(),
-                                                AcquireRelease | UniformMemory | WorkgroupMemory));
-}
-
 /// Supplies what upstream's patterns demand and a kernel need not spell out.
 void completeKernel(gpu::GPUModuleOp module) {
   mlir::MLIRContext *context = module.getContext();
@@ -123,6 +110,13 @@ bool needsConversion(Operation *op) {
 
 mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment) {
   mlir::MLIRContext *context = module->getContext();
+  llvm::SmallVector<Operation *> foreign;
+  module->getRegion(0).walk([&](Operation *op) {
+    if (needsConversion(op) || mlir::isa<mlir::scf::ExecuteRegionOp>(op))
+      foreign.push_back(op);
+  });
+  kernel::expandMissingOps(context, foreign);
+
   mlir::SPIRVConversionOptions options;
   options.emulateLT32BitScalarTypes = false; // That would change results without a word.
   mlir::SPIRVTypeConverter converter(environment, options);
@@ -130,6 +124,7 @@ mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment)
   mlir::populateMMAToSPIRVCoopMatrixTypeConversion(converter);
   bool refused = false;
   kernel::populateWideVectorConversion(converter, patterns, refused);
+  kernel::populateMissingOpConversion(converter, patterns);
   mlir::populateGPUToSPIRVPatterns(converter, patterns);
   mlir::populateGpuWMMAToSPIRVCoopMatrixKHRConversionPatterns(converter, patterns);
   mlir::arith::populateArithToSPIRVPatterns(converter, patterns);
@@ -169,35 +164,6 @@ mlir::LogicalResult finish(spirv::ModuleOp module) {
                            .wasInterrupted());
 }
 
-/// Cooperative matrices exist only under the Vulkan memory model, which upstream does not choose.
-void chooseMemoryModel(spirv::ModuleOp module) {
-  spirv::VerCapExtAttr triple = module.getVceTripleAttr();
-  auto capabilities = llvm::to_vector(triple.getCapabilities());
-  if (!llvm::is_contained(capabilities, Capability::CooperativeMatrixKHR))
-    return;
-  capabilities.push_back(Capability::VulkanMemoryModel);
-  module.setMemoryModel(spirv::MemoryModel::Vulkan);
-  module.setVceTripleAttr(spirv::VerCapExtAttr::get(triple.getVersion(), capabilities,
-                                                    llvm::to_vector(triple.getExtensions()),
-                                                    module.getContext()));
-}
-
-/// Upstream lists an entry point's variables by the rules of the target's version, and may then
-/// deduce one before 1.4, which allows only inputs and outputs there.
-void trimInterfaces(spirv::ModuleOp module) {
-  if (module.getVceTripleAttr().getVersion() >= spirv::Version::V_1_4)
-    return;
-  for (spirv::EntryPointOp entry : module.getOps<spirv::EntryPointOp>()) {
-    auto kept = llvm::filter_to_vector(entry.getInterface(), [&](mlir::Attribute name) {
-      auto variable =
-          module.lookupSymbol<spirv::GlobalVariableOp>(mlir::cast<mlir::SymbolRefAttr>(name));
-      return variable.storageClass() == spirv::StorageClass::Input ||
-             variable.storageClass() == spirv::StorageClass::Output;
-    });
-    entry.setInterfaceAttr(mlir::ArrayAttr::get(module.getContext(), kept));
-  }
-}
-
 mlir::LogicalResult lowerKernel(gpu::GPUModuleOp kernels) {
   completeKernel(kernels);
   mlir::Block *block = kernels->getBlock();
@@ -206,15 +172,7 @@ mlir::LogicalResult lowerKernel(gpu::GPUModuleOp kernels) {
     return mlir::failure();
   auto module = mlir::cast<spirv::ModuleOp>(next ? next->getPrevNode() : &block->back());
 
-  module.walk(adaptToVulkan);
-  auto passes = mlir::PassManager::on<spirv::ModuleOp>(module.getContext());
-  passes.addPass(spirv::createSPIRVLowerABIAttributesPass());
-  passes.addPass(spirv::createSPIRVUpdateVCEPass());
-  if (mlir::failed(finish(module)) || mlir::failed(passes.run(module)))
-    return mlir::failure();
-  chooseMemoryModel(module);
-  trimInterfaces(module);
-  return mlir::success();
+  return mlir::failed(finish(module)) ? mlir::failure() : kernel::fitToVulkan(module);
 }
 
 mlir::LogicalResult lowerLifted(mlir::ModuleOp lifted) {

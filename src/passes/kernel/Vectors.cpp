@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -22,10 +23,10 @@ ArrayRef<int64_t> shapeOf(Type type) {
   return vector ? vector.getShape() : ArrayRef<int64_t>();
 }
 
-/// The positions of a vector's elements in row-major order. A scalar has one, which is empty.
-SmallVector<Position> positionsOf(Type type) {
+/// In row-major order. A scalar has one position, which is empty.
+SmallVector<Position> positionsIn(ArrayRef<int64_t> shape) {
   SmallVector<Position> all{{}};
-  for (int64_t size : shapeOf(type)) {
+  for (int64_t size : shape) {
     SmallVector<Position> longer;
     for (const Position &head : all)
       for (int64_t i = 0; i < size; ++i)
@@ -34,6 +35,8 @@ SmallVector<Position> positionsOf(Type type) {
   }
   return all;
 }
+
+SmallVector<Position> positionsOf(Type type) { return positionsIn(shapeOf(type)); }
 
 int64_t offsetOf(ArrayRef<int64_t> position, Type type) {
   int64_t offset = 0;
@@ -102,6 +105,13 @@ private:
       return Values(operands);
     if (isa<vector::ShapeCastOp>(op))
       return elementsOf(0);
+    if (isa<vector::BitCastOp>(op)) {
+      if (shapeOf(type) != shapeOf(op->getOperand(0).getType()))
+        return std::nullopt;
+      return mapElements(type, "arith.bitcast");
+    }
+    if (isa<vector::FMAOp>(op)) // It takes no scalars.
+      return mapElements(type, "math.fma");
     if (auto reduction = dyn_cast<vector::ReductionOp>(op)) {
       Value total = reduction.getAcc() ? operands[1] : nullptr;
       for (Value element : elementsOf(0))
@@ -110,7 +120,8 @@ private:
                     : element;
       return Values{total};
     }
-    return op->hasTrait<OpTrait::Elementwise>() ? mapElements(type) : rearrange(type);
+    return op->hasTrait<OpTrait::Elementwise>() ? mapElements(type, op->getName().getStringRef())
+                                                : rearrange(type);
   }
 
   std::optional<Values> rearrange(Type type) {
@@ -136,55 +147,122 @@ private:
         return position;
       });
 
-    // A negative position is dynamic, or poison.
-    auto isStatic = [](ArrayRef<int64_t> position) {
-      return llvm::all_of(position, [](int64_t index) { return index >= 0; });
-    };
-    if (auto extract = dyn_cast<vector::ExtractOp>(op);
-        extract && isStatic(extract.getStaticPosition()))
-      return gather(type, [&](const Position &position) {
-        return llvm::to_vector(llvm::concat<const int64_t>(extract.getStaticPosition(), position));
-      });
+    if (auto shuffle = dyn_cast<vector::ShuffleOp>(op)) {
+      Values all = elementsOf(0), result;
+      all.append(elementsOf(1));
+      size_t row = positionsOf(type).size() / shuffle.getMask().size();
+      for (int64_t index : shuffle.getMask()) // Any row will do for poison, which is negative.
+        llvm::append_range(result, ArrayRef(all).slice(std::max<int64_t>(index, 0) * row, row));
+      return result;
+    }
+    if (auto slice = dyn_cast<vector::InsertStridedSliceOp>(op)) {
+      Values elements = elementsOf(1);
+      for (auto [inner, element] :
+           llvm::zip(positionsOf(op->getOperand(0).getType()), elementsOf(0))) {
+        Position position = extractFromIntegerArrayAttr<int64_t>(slice.getOffsets());
+        for (auto [index, step] : llvm::zip(llvm::reverse(position), llvm::reverse(inner)))
+          index += step;
+        elements[offsetOf(position, type)] = element;
+      }
+      return elements;
+    }
+    if (auto extract = dyn_cast<vector::ExtractOp>(op)) {
+      Values from = elementsOf(0), result(positionsOf(type).size());
+      forEachPlace(extract.getMixedPosition(), op->getOperand(0).getType(),
+                   [&](int64_t offset, Value isHere) {
+                     for (auto [index, element] : llvm::enumerate(result))
+                       element = choose(isHere, from[offset + index], element);
+                   });
+      return result.front() ? result : Values(result.size(), from.front());
+    }
     auto insert = dyn_cast<vector::InsertOp>(op);
-    if (!insert || !isStatic(insert.getStaticPosition()))
+    if (!insert)
       return std::nullopt;
-    Values elements = elementsOf(1);
-    llvm::copy(elementsOf(0), elements.begin() + offsetOf(insert.getStaticPosition(), type));
+    Values part = elementsOf(0), elements = elementsOf(1);
+    forEachPlace(insert.getMixedPosition(), type, [&](int64_t offset, Value isHere) {
+      for (auto [index, element] : llvm::enumerate(part))
+        elements[offset + index] = choose(isHere, element, elements[offset + index]);
+    });
     return elements;
   }
 
-  Values mapElements(Type type) {
+  /// Visits each offset that `position` may stand for, with the condition under which it does, or
+  /// null if it always does. A position that is poison stands for none.
+  void forEachPlace(ArrayRef<OpFoldResult> position, Type type,
+                    function_ref<void(int64_t, Value)> visit) {
+    for (const Position &place : positionsIn(shapeOf(type).take_front(position.size()))) {
+      Value isHere;
+      auto contradicts = [](auto pair) {
+        auto [wanted, index] = pair;
+        return isa<Attribute>(wanted) && getConstantIntValue(wanted) != index;
+      };
+      if (llvm::any_of(llvm::zip(position, place), contradicts))
+        continue;
+      for (auto [wanted, index] : llvm::zip(position, place))
+        if (auto dynamic = dyn_cast<Value>(wanted))
+          isHere = both(isHere, arith::CmpIOp::create(rewriter, at, arith::CmpIPredicate::eq,
+                                                      dynamic, number(index)));
+      visit(offsetOf(place, type), isHere);
+    }
+  }
+
+  Value number(int64_t index) { return arith::ConstantIndexOp::create(rewriter, at, index); }
+
+  // In these two, null is a condition that holds, and a value that does not matter.
+  Value both(Value first, Value second) {
+    return first ? arith::AndIOp::create(rewriter, at, first, second) : second;
+  }
+  Value choose(Value condition, Value value, Value otherwise) {
+    return condition && otherwise
+               ? spirv::SelectOp::create(rewriter, at, condition, value, otherwise)
+               : value;
+  }
+
+  Values mapElements(Type type, StringRef name) {
     SmallVector<Values> columns;
     for (unsigned i = 0; i < operands.size(); ++i)
       columns.push_back(elementsOf(i));
-    // vector.fma takes no scalars.
-    StringAttr name =
-        isa<vector::FMAOp>(op) ? rewriter.getStringAttr("math.fma") : op->getName().getIdentifier();
     Values results;
     for (int64_t i = 0; i < cast<VectorType>(type).getNumElements(); ++i) {
       Values scalars =
           llvm::map_to_vector(columns, [&](Values &each) { return each[i % each.size()]; });
-      results.push_back(rewriter.getRemappedValue(
-          rewriter.create(at, name, scalars, getElementTypeOrSelf(type), op->getAttrs())
-              ->getResult(0)));
+      results.push_back(
+          rewriter.getRemappedValue(rewriter
+                                        .create(at, rewriter.getStringAttr(name), scalars,
+                                                getElementTypeOrSelf(type), op->getAttrs())
+                                        ->getResult(0)));
     }
     return results;
   }
 
-  /// The indices of each element of a load or a store, unless it is masked, permuted or padded.
-  std::optional<SmallVector<Values>> addresses(Value memory, ValueRange start, Type type) {
+  struct Address {
+    Values indices;
+    /// Null if it is known to be.
+    Value isInBounds;
+  };
+
+  /// Where each element of a load or a store is, unless it is masked or permuted.
+  std::optional<SmallVector<Address>> addresses(Value memory, ValueRange start, Type type) {
     auto transfer = dyn_cast<VectorTransferOpInterface>(op);
     if (!isa<MemRefType>(memory.getType()) ||
         getElementTypeOrSelf(memory) != getElementTypeOrSelf(type) ||
-        (transfer && (transfer.getMask() || transfer.hasOutOfBoundsDim() ||
-                      !transfer.getPermutationMap().isMinorIdentity())))
+        (transfer && (transfer.getMask() || !transfer.getPermutationMap().isMinorIdentity())))
       return std::nullopt;
-    SmallVector<Values> all;
-    for (const Position &position : positionsOf(type))
-      for (auto [index, offset] :
-           llvm::zip(llvm::reverse(all.emplace_back(start)), llvm::reverse(position)))
-        index = arith::AddIOp::create(rewriter, at, index,
-                                      arith::ConstantIndexOp::create(rewriter, at, offset));
+    SmallVector<Address> all;
+    for (const Position &position : positionsOf(type)) {
+      Address &address = all.emplace_back(Address{start});
+      for (auto [axis, offset] : llvm::enumerate(position)) {
+        size_t dimension = start.size() - position.size() + axis;
+        Value &index = address.indices[dimension];
+        index = arith::AddIOp::create(rewriter, at, index, number(offset));
+        if (!transfer || transfer.isDimInBounds(axis))
+          continue;
+        Value size = memref::DimOp::create(rewriter, at, memory, dimension);
+        address.isInBounds =
+            both(address.isInBounds,
+                 arith::CmpIOp::create(rewriter, at, arith::CmpIPredicate::ult, index, size));
+      }
+    }
     return all;
   }
 
@@ -197,9 +275,16 @@ private:
     auto all = addresses(op->getOperand(0), indicesAfter(0), type);
     if (!all)
       return std::nullopt;
-    return llvm::map_to_vector(*all, [&](const Values &indices) {
-      return rewriter.getRemappedValue(
-          memref::LoadOp::create(rewriter, at, op->getOperand(0), indices));
+    return llvm::map_to_vector(*all, [&](Address address) {
+      // An element that is padded is read from the start, and then replaced.
+      if (address.isInBounds)
+        for (Value &index : address.indices)
+          index = arith::SelectOp::create(rewriter, at, address.isInBounds, index, number(0));
+      Value element = memref::LoadOp::create(rewriter, at, op->getOperand(0), address.indices);
+      if (address.isInBounds)
+        element = arith::SelectOp::create(rewriter, at, address.isInBounds, element,
+                                          cast<vector::TransferReadOp>(op).getPadding());
+      return rewriter.getRemappedValue(element);
     });
   }
 
@@ -207,8 +292,13 @@ private:
     auto all = addresses(op->getOperand(1), indicesAfter(1), op->getOperand(0).getType());
     if (!all)
       return failure();
-    for (auto [element, indices] : llvm::zip(elementsOf(0), *all))
-      memref::StoreOp::create(rewriter, at, element, op->getOperand(1), indices);
+    for (auto [element, address] : llvm::zip(elementsOf(0), *all)) {
+      OpBuilder::InsertionGuard guard(rewriter);
+      if (address.isInBounds)
+        rewriter.setInsertionPointToStart(
+            scf::IfOp::create(rewriter, at, address.isInBounds, false).thenBlock());
+      memref::StoreOp::create(rewriter, at, element, op->getOperand(1), address.indices);
+    }
     rewriter.eraseOp(op);
     return success();
   }
@@ -229,15 +319,23 @@ struct ScalarizePattern : ConversionPattern {
 
   LogicalResult matchAndRewrite(Operation *op, ArrayRef<Value> operands,
                                 ConversionPatternRewriter &rewriter) const override {
-    bool applies =
-        isa<vector::LoadOp, vector::StoreOp, vector::TransferReadOp, vector::TransferWriteOp>(op) ||
-        llvm::any_of(op->getOperandTypes(), isWide) || llvm::any_of(op->getResultTypes(), isWide);
+    bool applies = isa<vector::ReductionOp, vector::LoadOp, vector::StoreOp, vector::TransferReadOp,
+                       vector::TransferWriteOp>(op) ||
+                   llvm::any_of(op->getOperandTypes(), isWide) ||
+                   llvm::any_of(op->getResultTypes(), isWide);
     if (!applies || op->getNumRegions() != 0 || op->hasTrait<OpTrait::IsTerminator>())
       return failure();
     if (succeeded(Scalarizer(op, operands, *getTypeConverter(), rewriter).run()))
       return success();
     refused = true;
-    return op->emitOpError("cannot be taken apart into ops on its elements");
+    op->emitOpError("cannot be taken apart into ops on its elements");
+    // Left in place, the op would go to a pattern that takes its arrays for vectors.
+    rewriter.replaceOp(op, llvm::map_to_vector(op->getResultTypes(), [&](Type type) -> Value {
+                         Type converted = getTypeConverter()->convertType(type);
+                         return spirv::UndefOp::create(
+                             rewriter, op->getLoc(), converted ? converted : rewriter.getI1Type());
+                       }));
+    return success();
   }
 
   bool &refused;

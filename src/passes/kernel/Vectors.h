@@ -9,7 +9,7 @@ namespace spvrt::kernel {
 /// It also takes apart each load and store of a vector, for which upstream would cast a pointer.
 ///
 /// `refused` is set after an error on an op that it cannot take apart. The conversion's result is
-/// then worthless, since another pattern may have taken the array for a vector.
+/// then worthless.
 void populateWideVectorConversion(mlir::TypeConverter &converter, mlir::RewritePatternSet &patterns,
                                   bool &refused);
 
