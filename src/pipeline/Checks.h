@@ -2,8 +2,6 @@
 
 #include "pipeline/RoundTrip.h"
 
-// What the trips of a shader and of a script have in common.
-
 namespace spvrt {
 
 inline report::Check toCheck(const run::Verdict &verdict) {

@@ -85,15 +85,19 @@ MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivi
 std::string findFirstWrongPass(WordSpan words, const ValidateOptions &rules, Transforms transforms,
                                const std::function<bool(WordSpan)> &isRight,
                                const OnActivity &onActivity) {
+  return findFirstWrongPass(std::move(transforms), [&](const Transforms &beginning) {
+    MlirLeg leg = throughMlir(words, rules, onActivity, beginning);
+    return leg.failure.empty() && isRight(leg.words);
+  });
+}
+
+std::string findFirstWrongPass(Transforms transforms,
+                               const std::function<bool(const Transforms &)> &goesRight) {
   std::vector<std::string> passes = splitPipeline(*transforms.passes);
   transforms.passes = "";
   size_t count = 0;
-  for (; count < passes.size(); ++count) {
-    MlirLeg leg = throughMlir(words, rules, onActivity, transforms);
-    if (!leg.failure.empty() || !isRight(leg.words))
-      break;
+  for (; count < passes.size() && goesRight(transforms); ++count)
     transforms.passes->append(count == 0 ? "" : ",").append(passes[count]);
-  }
   if (count == 0)
     return "it goes wrong without any pass too";
   return "it first goes wrong after '" + passes[count - 1] + "', pass " + std::to_string(count) +

@@ -36,8 +36,12 @@ struct MlirLeg {
 MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivity &onActivity = {},
                     const Transforms &transforms = {});
 
-/// Runs ever longer beginnings of the pipeline, and says after which pass the result first fails
-/// to be valid or to satisfy `isRight`. The whole pipeline is taken to fail.
+/// Tries ever longer beginnings of the pipeline, and says after which pass `goesRight` first fails.
+/// The whole pipeline is taken to fail.
+std::string findFirstWrongPass(Transforms transforms,
+                               const std::function<bool(const Transforms &)> &goesRight);
+
+/// The same for one module, whose result must be valid and satisfy `isRight`.
 std::string findFirstWrongPass(WordSpan words, const ValidateOptions &rules, Transforms transforms,
                                const std::function<bool(WordSpan)> &isRight,
                                const OnActivity &onActivity = {});

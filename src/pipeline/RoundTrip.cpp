@@ -2,7 +2,7 @@
 
 #include "amber/Script.h"
 #include "diff/Diff.h"
-#include "pipeline/Checks.h"
+#include "pipeline/Checklist.h"
 #include "pipeline/ScriptTrip.h"
 #include "pipeline/Stages.h"
 #include "support/Files.h"
@@ -22,13 +22,11 @@ int rank(Status status) {
   return kRanks[static_cast<size_t>(status)];
 }
 
-class Trip {
+class Trip : Checklist {
 public:
   Trip(const Job &job, const RoundTripOptions &options, run::Session &session,
        const std::function<void(const Step &)> &onStep)
-      : job(job), options(options), session(session), onStep(onStep), runOptions(options.run),
-        transforms(timedTransforms(options)) {
-    shader.path = job.path;
+      : Checklist(job, options, session, onStep), runOptions(options.run) {
     runOptions.entryPoint = options.input.entryPoint;
     runOptions.keep = job.keep;
   }
@@ -38,19 +36,19 @@ public:
     if (!job.keep.empty() && !fs::create_directories(job.keep, code) && code)
       return Error{ErrorKind::System, job.keep + ": error: cannot create: " + code.message()};
 
-    make("input", {}, nullptr, &Trip::checkInput);
-    make("mlir", {"input"}, nullptr, &Trip::checkMlir);
-    make("structure", {"mlir"}, options.transforms.any() ? kChangedOnPurpose : nullptr,
-         &Trip::checkStructure);
+    make("input", "", [&] { return checkInput(); });
+    make("mlir", unlessPassed({"input"}), [&] { return checkMlir(); });
+    std::string obstacle = unlessPassed({"input", "mlir"});
+    make("structure", transforms.any() ? kChangedOnPurpose : obstacle,
+         [&] { return checkStructure(); });
     // GLSL goes first, so that the original runs once for both comparisons.
-    const char *noRun = options.noRun ? "--no-run was given" : nullptr;
-    const char *noGlsl = options.noGlsl ? "--no-glsl was given" : nullptr;
-    make("glsl", {"mlir"}, noGlsl, &Trip::checkGlsl);
-    make("run", {"mlir"}, noRun, &Trip::checkRun);
-    make("glsl_run", {"glsl"}, noRun ? noRun : noGlsl, &Trip::checkGlslRun);
+    make("glsl", unlessGlsl(obstacle), [&] { return checkGlsl(); });
+    make("run", unlessRun(obstacle), [&] { return checkRun(); });
+    make("glsl_run", unlessRun(unlessGlsl(unlessPassed({"input", "mlir", "glsl"}))),
+         [&] { return checkGlslRun(); });
     std::swap(shader.checks[3], shader.checks[4]);
     if (options.cpuPath)
-      make("cpu_run", {"mlir"}, noRun, &Trip::checkCpuRun);
+      make("cpu_run", unlessRun(obstacle), [&] { return checkCpuRun(); });
     if (fatal)
       return *fatal;
 
@@ -59,59 +57,18 @@ public:
       announcer()(kRunActivity);
     if (!job.keep.empty())
       SPVRT_TRY(stages.save(job.keep));
-    bool failed = std::ranges::any_of(shader.checks, [](auto &c) { return c.failed(true); });
-    if (job.details == Details::Always || (job.details == Details::IfFailed && failed))
-      addDetails();
-    else if (job.details == Details::TextOnly)
+    if (job.details == Details::TextOnly)
       shader.stages = stages.forReport();
+    else if (wantsStages())
+      addDetails();
     return std::move(shader);
   }
 
 private:
-  void make(const std::string &name, std::string_view needs, const char *turnedOff,
-            Check (Trip::*check)()) {
-    auto settled = std::ranges::find(job.settled, name, &Check::name);
-    Check result;
-    current = name;
-    if (settled != job.settled.end())
-      result = *settled;
-    else if (turnedOff)
-      result.reason = turnedOff;
-    else if (!needs.empty() && !passed(needs))
-      result.reason = "the " + firstProblem(needs) + " check did not pass";
-    else
-      result = (this->*check)();
-    result.name = name;
-    shader.checks.push_back(std::move(result));
-  }
-
-  bool passed(std::string_view name) const { return shader.find(name)->status == Status::Pass; }
-
-  std::string firstProblem(std::string_view needs) const {
-    for (std::string_view name : {"input", "mlir"})
-      if (!passed(name))
-        return std::string(name);
-    return std::string(needs);
-  }
-
-  OnActivity announcer(const std::string &failure = {}) const {
-    return [this, failure](std::string_view activity) {
-      if (onStep)
-        onStep({current, std::string(activity), failure});
-    };
-  }
-
-  Check failure(const Error &error) {
-    shader.usageError |= error.kind == ErrorKind::Usage || error.kind == ErrorKind::System;
-    return {"", Status::Fail, error.message};
-  }
-
   Check checkInput() {
-    announcer()("reading the file");
-    Result<std::string> bytes = job.bytes ? *job.bytes : readFile(job.path);
+    Result<std::string> bytes = readInput();
     if (!bytes)
       return failure(bytes.error());
-    shader.digest = digestOf(*bytes);
     InputOptions inputOptions = options.input;
     inputOptions.onActivity = announcer();
     Result<Input> input = parseInput(*bytes, job.path, inputOptions);
@@ -144,17 +101,17 @@ private:
     stages.mlir = throughMlir(stages.input.words, stages.input.rules, announcer(), transforms);
     shader.usageError |= stages.mlir.usageError;
     Check check{"", stages.mlir.failure.empty() ? Status::Pass : Status::Fail, stages.mlir.failure};
-    blamePass(check, [](WordSpan) { return true; });
+    blameResult(check, [](WordSpan) { return true; });
     return check;
   }
 
-  /// Adds to the first line of a failure after --passes which pass is the cause.
-  void blamePass(Check &check, const std::function<bool(WordSpan)> &isRight) {
-    if (check.status != Status::Fail || !options.transforms.passes || shader.usageError || fatal)
-      return;
-    std::string finding = findFirstWrongPass(stages.input.words, stages.input.rules, transforms,
-                                             isRight, announcer(check.reason));
-    check.reason.insert(std::min(check.reason.find('\n'), check.reason.size()), "; " + finding);
+  /// The pass at fault is the first after which the result is invalid, or not `isRight`.
+  void blameResult(Check &check, const std::function<bool(WordSpan)> &isRight) {
+    blamePass(check, [&](const Transforms &beginning) {
+      MlirLeg leg =
+          throughMlir(stages.input.words, stages.input.rules, announcer(check.reason), beginning);
+      return leg.failure.empty() && isRight(leg.words);
+    });
   }
 
   Check checkStructure() {
@@ -201,7 +158,7 @@ private:
 
   std::vector<run::Candidate> candidates() const {
     std::vector<run::Candidate> result{{"run", stages.mlir.words, ""}};
-    for (size_t i = 0; i < stages.glsl.size() && passed("glsl"); ++i)
+    for (size_t i = 0; i < stages.glsl.size() && unlessPassed({"glsl"}).empty(); ++i)
       result.push_back({i == 0 ? "glsl_run" : "glsl_run-" + std::to_string(i + 1),
                         stages.glsl[i].words, stages.glsl[i].entryPoint.name});
     return result;
@@ -211,7 +168,7 @@ private:
     announcer()(kRunActivity);
     runs = compare(candidates(), runOptions);
     Check check = runs.front();
-    blamePass(check, [&](WordSpan words) {
+    blameResult(check, [&](WordSpan words) {
       announcer(check.reason)(kRunActivity);
       run::Options settings = runOptions;
       settings.keep.clear();
@@ -286,19 +243,10 @@ private:
       shader.stages.push_back(std::move(*picture));
   }
 
-  const Job &job;
-  const RoundTripOptions &options;
-  run::Session &session;
-  const std::function<void(const Step &)> &onStep;
   run::Options runOptions;
-  Transforms transforms;
-
-  report::Shader shader;
   Stages stages;
-  std::string current;
   /// For the exported module, and then for the GLSL of each entry point.
   std::vector<Check> runs;
-  std::optional<Error> fatal;
 };
 
 } // namespace

@@ -1,12 +1,8 @@
 #include "pipeline/ScriptTrip.h"
 
-#include "pipeline/Checks.h"
+#include "pipeline/Checklist.h"
 #include "pipeline/ScriptModules.h"
 #include "run/Judge.h"
-#include "support/Files.h"
-#include "support/Text.h"
-
-#include <algorithm>
 
 namespace spvrt {
 namespace {
@@ -14,80 +10,47 @@ namespace {
 namespace fs = std::filesystem;
 using report::Check;
 
-class ScriptTrip {
+class ScriptTrip : Checklist {
 public:
-  ScriptTrip(const Job &job, const RoundTripOptions &options,
+  ScriptTrip(const Job &job, const RoundTripOptions &options, run::Session &session,
              const std::function<void(const Step &)> &onStep)
-      : job(job), options(options), onStep(onStep) {
-    shader.path = job.path;
-  }
+      : Checklist(job, options, session, onStep) {}
 
-  Result<report::Shader> run(run::Session &session) {
-    Check input = attempt("input", "", [&] { return load(); });
-    std::string obstacle = input.status == Status::Skipped ? input.reason : failureOf(input);
-    Check mlir = attempt("mlir", obstacle, [&] { return checkMlir(); });
-    if (mlir.status == Status::Fail)
-      obstacle = failureOf(mlir);
-    Check structure = attempt("structure", options.transforms.any() ? kChangedOnPurpose : obstacle,
-                              [&] { return modules->compareStructure(); });
-    Check glsl = attempt("glsl", options.noGlsl ? "--no-glsl was given" : obstacle,
-                         [&] { return modules->throughGlsl(announcer); });
-
-    bool withGlsl = glsl.status == Status::Pass;
-    std::vector<Check> runs;
-    if (options.noRun)
-      obstacle = "--no-run was given";
-    Check run = attempt("run", obstacle, [&] {
-      runs = compare(session, withGlsl);
-      return runs.empty() ? Check() : runs.front();
+  Result<report::Shader> run() {
+    Check input = make("input", "", [&] { return load(); });
+    std::string obstacle = input.status == Status::Skipped ? input.reason : unlessPassed({"input"});
+    // A script with no shader skips `mlir`, and may still expect something.
+    if (make("mlir", obstacle, [&] { return checkMlir(); }).status == Status::Fail)
+      obstacle = unlessPassed({"mlir"});
+    make("structure", transforms.any() ? kChangedOnPurpose : obstacle, [&] {
+      announcer()("the structural comparison");
+      return modules->compareStructure();
     });
+    make("glsl", unlessGlsl(obstacle), [&] { return modules->throughGlsl(announcer()); });
+
+    obstacle = unlessRun(obstacle);
+    make("run", obstacle, [&] { return checkRun(); });
     if (fatal)
       return *fatal;
+    std::swap(shader.checks[3], shader.checks[4]);
     if (obstacle.empty() && runs.empty())
       obstacle = "the run check did not finish";
-    Check glslRun =
-        attempt("glsl_run", obstacle.empty() ? failureOf(glsl) : obstacle, [&] { return runs[1]; });
-    Check expect = attempt("expect", obstacle, [&] { return runs.back(); });
-    shader.checks = {input, mlir, structure, run, glsl, glslRun, expect};
+    make("glsl_run", obstacle.empty() ? unlessPassed({"glsl"}) : obstacle, [&] { return runs[1]; });
+    make("expect", obstacle, [&] { return runs.back(); });
     if (options.cpuPath)
-      shader.checks.push_back({"cpu_run", Status::Skipped, "scripts are not run on the CPU"});
+      make("cpu_run", "scripts are not run on the CPU", {});
     if (modules)
       SPVRT_TRY(keepStages());
     return std::move(shader);
   }
 
 private:
-  static std::string failureOf(const Check &check) {
-    return check.status == Status::Pass ? "" : "the " + check.name + " check did not pass";
-  }
-
-  /// Skips the check if there is an obstacle.
-  Check attempt(const std::string &name, const std::string &obstacle,
-                const std::function<Check()> &make) {
-    auto settled = std::ranges::find(job.settled, name, &Check::name);
-    if (settled != job.settled.end())
-      return *settled;
-    announcer = [this, name](std::string_view activity) {
-      if (onStep)
-        onStep({name, std::string(activity)});
-    };
-    Check check{"", Status::Skipped, obstacle};
-    if (obstacle.empty()) {
-      announcer("the " + name + " check");
-      check = make();
-    }
-    check.name = name;
-    return check;
-  }
-
   Check load() {
-    Result<std::string> bytes = job.bytes ? *job.bytes : readFile(job.path);
-    shader.usageError = !bytes;
+    Result<std::string> bytes = readInput();
     if (!bytes)
-      return {"", Status::Fail, bytes.error().message};
-    shader.digest = digestOf(*bytes);
+      return failure(bytes.error());
     InputOptions inputOptions = options.input;
-    inputOptions.onActivity = announcer;
+    inputOptions.onActivity = announcer();
     Result<ScriptModules> loaded = ScriptModules::load(*bytes, job.path, inputOptions);
     if (!loaded)
       return {"", loaded.error().kind == ErrorKind::Unsupported ? Status::Skipped : Status::Fail,
@@ -97,17 +60,37 @@ private:
   }
 
   Check checkMlir() {
-    Check check = modules->throughMlir(announcer, timedTransforms(options));
+    Check check = modules->throughMlir(announcer(), transforms);
     for (const Stages &stages : modules->stages)
       shader.usageError |= stages.mlir.usageError;
+    blameResults(check, [](const ScriptModules &) { return true; });
     return check;
   }
 
-  std::vector<Check> compare(run::Session &session, bool withGlsl) {
-    announcer(kRunActivity);
+  Check checkRun() {
+    announcer()(kRunActivity);
+    runs = compare(modules->makeJob(unlessPassed({"glsl"}).empty()), job.keep);
+    Check check = runs.empty() ? Check() : runs.front();
+    blameResults(check, [&](const ScriptModules &trial) {
+      announcer(check.reason)(kRunActivity);
+      std::vector<Check> verdicts = compare(trial.makeJob(false), "");
+      return !verdicts.empty() && verdicts.front().status != Status::Fail;
+    });
+    return check;
+  }
+
+  /// The pass at fault is the first after which the results are invalid, or not `areRight`.
+  void blameResults(Check &check, const std::function<bool(const ScriptModules &)> &areRight) {
+    blamePass(check, [&](const Transforms &beginning) {
+      ScriptModules trial = *modules;
+      return trial.throughMlir(announcer(check.reason), beginning).status != Status::Fail &&
+             areRight(trial);
+    });
+  }
+
+  std::vector<Check> compare(const plan::Job &work, const std::string &keep) {
     run::Options settings = options.run;
-    settings.keep = job.keep;
-    plan::Job work = modules->makeJob(withGlsl);
+    settings.keep = keep;
     Result<> connected = session.runner().connect(settings);
     auto verdicts = connected
                         ? run::judge(session.runner(), {&work, 1}, work.expectCheck + 1, settings)
@@ -122,9 +105,6 @@ private:
   }
 
   Result<> keepStages() {
-    bool wanted = job.details != Details::Never &&
-                  (job.details != Details::IfFailed ||
-                   std::ranges::any_of(shader.checks, [](auto &c) { return c.failed(true); }));
     for (size_t index = 0; index < modules->stages.size(); ++index) {
       if (!job.keep.empty()) {
         fs::path folder = fs::path(job.keep) / ("shader" + std::to_string(index + 1));
@@ -132,7 +112,7 @@ private:
         fs::create_directories(folder, ignored);
         SPVRT_TRY(modules->stages[index].save(folder));
       }
-      if (wanted)
+      if (wantsStages())
         for (report::Stage &stage : modules->stages[index].forReport()) {
           stage.title += " (" + modules->script.shaders[index].name + ")";
           shader.stages.push_back(std::move(stage));
@@ -141,13 +121,9 @@ private:
     return {};
   }
 
-  const Job &job;
-  const RoundTripOptions &options;
-  const std::function<void(const Step &)> &onStep;
-  OnActivity announcer;
-  report::Shader shader;
   std::optional<ScriptModules> modules;
-  std::optional<Error> fatal;
+  /// `run`, perhaps `glsl_run`, and `expect`.
+  std::vector<Check> runs;
 };
 
 } // namespace
@@ -155,7 +131,7 @@ private:
 Result<report::Shader> roundTripScript(const Job &job, const RoundTripOptions &options,
                                        run::Session &session,
                                        const std::function<void(const Step &)> &onStep) {
-  return ScriptTrip(job, options, onStep).run(session);
+  return ScriptTrip(job, options, session, onStep).run();
 }
 
 } // namespace spvrt
