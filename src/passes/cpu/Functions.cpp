@@ -143,6 +143,8 @@ void Scalarizer::lowerOp(Operation *op) {
                .getValue())))
     return;
   if (name == dialect::kExitOp) {
+    if (op->getNumOperands() != 0)
+      refuse("returns an opaque value from several places");
     builder.call("spvUnreachable", {});
     return;
   }

@@ -10,6 +10,8 @@ namespace spvrt::scf {
 constexpr llvm::StringLiteral kModulePrefix = "spvx.module.";
 /// On a `spirv.x.exit`: the name of the terminator.
 constexpr llvm::StringLiteral kExitNameAttr = "op";
+/// Upstream allows no `spirv.Unreachable` in an entry block.
+constexpr llvm::StringLiteral kUnreachableOp = "spirv.x.Unreachable";
 
 /// Removes the results that lifting made and nothing uses, and turns counted loops into `scf.for`.
 void tidy(mlir::spirv::FuncOp function);

@@ -43,6 +43,9 @@ Lifter::Lifter(spirv::FuncOp function, flow::FlatFunction &flat)
   dominators = cfg::dominators(graph);
   order = graph.reversePostOrder();
   returnTarget = 2 * order.size();
+  returnsAtEnd = order.size() == 1 || llvm::all_of(function.getResultTypes(), [](mlir::Type type) {
+                   return isData(type) || mlir::isa<spirv::PointerType>(type);
+                 });
   for (auto [position, block] : llvm::enumerate(order))
     positions[block] = position;
   for (Index block : order) {
@@ -70,8 +73,10 @@ mlir::LogicalResult Lifter::run() {
   State end = advance({{{0, nullptr}}}, {[](Index) { return true; }});
   if (function.getNumResults() == 0)
     spirv::ReturnOp::create(builder, builder.getUnknownLoc());
-  else
+  else if (returnsAtEnd)
     spirv::ReturnValueOp::create(builder, builder.getUnknownLoc(), read(Slots::kResult, end));
+  else
+    builder.create(builder.getUnknownLoc(), builder.getStringAttr(kUnreachableOp), {});
 
   for (mlir::Block &old : llvm::drop_begin(function.getBody()))
     old.dropAllReferences();
@@ -173,15 +178,16 @@ State Lifter::emitBlock(Index index, State state, Extent extent) {
 State Lifter::emitExit(Operation *terminator, State state) {
   auto operands = llvm::map_to_vector(terminator->getOperands(),
                                       [&](Value each) { return valueOf(each, state); });
-  if (mlir::isa<spirv::ReturnValueOp>(terminator))
-    state.values[Slots::kResult] = operands[0];
-  if (mlir::isa<spirv::ReturnOp, spirv::ReturnValueOp>(terminator))
+  if (returnsAtEnd && mlir::isa<spirv::ReturnOp, spirv::ReturnValueOp>(terminator)) {
     state.targets[returnTarget] = nullptr;
-  else
+    if (!operands.empty())
+      state.values[Slots::kResult] = operands[0];
+  } else {
     builder
         .create(terminator->getLoc(), builder.getStringAttr(dialect::kExitOp), operands, {},
                 terminator->getAttrs())
         ->setAttr(kExitNameAttr, terminator->getName().getIdentifier());
+  }
   return narrow(std::move(state), [](Target) { return true; });
 }
 

@@ -77,6 +77,8 @@ private:
   /// For each block, how many others lead to it or declare it, back edges aside.
   std::vector<Index> parentCounts;
   Target returnTarget;
+  /// False if the result may be an image, which no phi can hold. Each return is then an exit.
+  bool returnsAtEnd;
   /// How many arms around the insertion point have been continued past their selection's end.
   unsigned continuedArms = 0;
 

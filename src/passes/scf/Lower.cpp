@@ -170,9 +170,9 @@ mlir::LogicalResult lowerExit(Operation *op) {
     return op->emitOpError("needs the name of a terminator in '") << kExitNameAttr << "'";
   Block *block = op->getBlock();
   Block *rest = block->splitBlock(op->getNextNode());
-  // Upstream allows no spirv.Unreachable in an entry block.
   bool isRefused = name == spirv::UnreachableOp::getOperationName() && block->isEntryBlock();
-  mlir::OperationState state(op->getLoc(), isRefused ? "spirv.x.Unreachable" : name.getValue(),
+  mlir::OperationState state(op->getLoc(),
+                             isRefused ? llvm::StringRef(kUnreachableOp) : name.getValue(),
                              op->getOperands(), {}, op->getAttrs());
   mlir::OpBuilder(op).create(state);
   op->erase();
