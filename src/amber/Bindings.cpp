@@ -36,11 +36,12 @@ void Parser::parseBind(Pipeline &pipeline) {
     if (graphics.targets[location].level >= plan.resources[buffer].shape.levels)
       tokens.fail(plan.resources[buffer].name + " has no such level");
   } else if (!isArray && tokens.accept("resolve")) {
-    auto target = std::find_if(graphics.targets.begin(), graphics.targets.end(), [](auto &other) {
-      return other.resource != plan::kNone && other.resolve == plan::kNone;
+    auto target = std::find_if(graphics.targets.begin(), graphics.targets.end(), [&](auto &other) {
+      return other.resource != plan::kNone && other.resolve == plan::kNone &&
+             plan.resources[other.resource].shape.samples > 1;
     });
     if (target == graphics.targets.end())
-      tokens.fail("no color attachment is left to resolve");
+      tokens.fail("no multisampled color attachment is left to resolve");
     target->resolve = buffer;
   } else {
     // In the order of VkDescriptorType.
@@ -98,6 +99,32 @@ void Parser::parseDescriptors(Pipeline &pipeline, plan::Binding binding) {
   pipeline.state.bindings.push_back(std::move(binding));
 }
 
+uint64_t Parser::sizeOf(const plan::Pipeline &state) {
+  uint64_t size = sizeof state + std::span(state.graphics.attributes).size_bytes() +
+                  std::span(state.graphics.targets).size_bytes();
+  for (const plan::Stage &stage : state.stages)
+    size += sizeof stage + std::span(stage.specializations).size_bytes();
+  for (const plan::Binding &binding : state.bindings)
+    size += sizeof binding + std::span(binding.elements).size_bytes();
+  return size;
+}
+
+/// As in Amber, an attachment takes the size of the framebuffer, whatever it was declared with.
+/// Where pipelines disagree, which Amber refuses, it is large enough for all.
+void Parser::sizeAttachment(uint32_t buffer, uint32_t level, const plan::Graphics &graphics) {
+  plan::Shape &shape = plan.resources[buffer].shape;
+  if (uint64_t{std::max(graphics.width, graphics.height)} << level > 1 << 20)
+    tokens.fail("the framebuffer's size is out of range");
+  if (attachments.insert(buffer).second &&
+      (shape.level(level).width > graphics.width || shape.level(level).height > graphics.height))
+    shape.width = shape.height = 1;
+  if (shape.level(level).width < graphics.width || shape.level(level).height < graphics.height) {
+    shape.width = std::max(shape.width, graphics.width << level);
+    shape.height = std::max(shape.height, graphics.height << level);
+  }
+  resize(buffer, shape.texelsBefore(shape.levels));
+}
+
 void Parser::finishPipeline(Pipeline &pipeline) {
   VkShaderStageFlags stages = 0;
   for (size_t place = 0; place < pipeline.shaders.size(); ++place) {
@@ -128,21 +155,13 @@ void Parser::finishPipeline(Pipeline &pipeline) {
           addBuffer("framebuffer", Types::ofFormat(*plan::findFormat(VK_FORMAT_B8G8R8A8_UNORM)));
     graphics.targets.push_back({buffers["framebuffer"]});
   }
-  // An attachment is at least as large as the framebuffer.
   auto attach = [&](uint32_t buffer, uint32_t level, bool isDepth) {
     if (buffer == plan::kNone)
       return;
     useAsTexels(buffer);
     if (elements[buffer].format->isDepthOrStencil() != isDepth)
       tokens.fail("the format of " + plan.resources[buffer].name + " does not suit its attachment");
-    plan::Shape &shape = plan.resources[buffer].shape;
-    if (uint64_t{std::max(graphics.width, graphics.height)} << level > 1 << 20)
-      tokens.fail("the framebuffer's size is out of range");
-    if (shape.level(level).width < graphics.width || shape.level(level).height < graphics.height) {
-      shape.width = std::max(shape.width, graphics.width << level);
-      shape.height = std::max(shape.height, graphics.height << level);
-    }
-    resize(buffer, shape.texelsBefore(shape.levels));
+    sizeAttachment(buffer, level, graphics);
   };
   for (const plan::Target &target : graphics.targets) {
     attach(target.resource, target.level, false);

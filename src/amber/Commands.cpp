@@ -32,6 +32,7 @@ bool Parser::parseCommand(const std::string &keyword) {
     uint32_t to = find(buffers, "buffer");
     plan::Resource &source = plan.resources[from], &target = plan.resources[to];
     if (target.data.empty()) {
+      spend(source.data.size());
       target.shape = source.shape;
       target.data.resize(source.data.size());
     }
@@ -47,16 +48,21 @@ bool Parser::parseCommand(const std::string &keyword) {
 }
 
 void Parser::parseRepeat() {
-  constexpr uint32_t most = 10'000;
+  constexpr uint32_t most = 100'000;
   uint32_t count = tokens.count("a count");
   if (count == 0 || count > most)
     tokens.fail("REPEAT needs a count from 1 to " + std::to_string(most));
   tokens.endLine();
-  for (Tokens start = tokens; count-- > 0;)
+  Tokens start = tokens;
+  for (uint32_t round = 0; round < count; ++round) {
     for (tokens = start; tokens.inBlock(); tokens.endLine())
       if (std::string keyword = tokens.word("a command");
           keyword == "REPEAT" || !parseCommand(keyword))
         tokens.fail("'" + keyword + "' is no command that can be repeated");
+    // A letter may cost as much as a probe. Asking once for all rounds makes a refusal quick.
+    if (round == 0)
+      spend(uint64_t{count} * (start.bytesLeft() - tokens.bytesLeft()) * sizeof(plan::Probe));
+  }
 }
 
 Parser::Pipeline &Parser::findGraphicsPipeline() {
@@ -68,6 +74,7 @@ Parser::Pipeline &Parser::findGraphicsPipeline() {
 
 void Parser::addClears(const Pipeline &pipeline) {
   const plan::Graphics &graphics = pipeline.state.graphics;
+  spend(graphics.targets.size() * sizeof(plan::Step));
   for (const plan::Target &target : graphics.targets) {
     if (target.resource == plan::kNone)
       continue;
@@ -89,6 +96,7 @@ void Parser::addClears(const Pipeline &pipeline) {
 void Parser::parseRun() {
   tokens.accept("TIMED_EXECUTION"); // Asks for a measurement, and changes no result.
   const Pipeline &pipeline = find(pipelines, "pipeline");
+  spend(sizeOf(pipeline.state));
   plan::Pipeline state = pipeline.state;
   plan::Step step;
   if (pipeline.isCompute) {
@@ -113,17 +121,17 @@ plan::Step Parser::parseDrawArray(plan::Graphics &graphics) {
                      "triangle_fan", "line_list_with_adjacency", "line_strip_with_adjacency",
                      "triangle_list_with_adjacency", "triangle_strip_with_adjacency", "patch_list"},
                     "a topology"));
-  indexed |= tokens.accept("INDEXED");
-  if (indexed && graphics.indices == plan::kNone)
-    tokens.fail("an INDEXED draw needs INDEX_DATA");
 
   // In the order of the step's arguments.
   std::array<std::optional<uint32_t>, 4> given;
-  while (!tokens.peek().empty()) {
+  for (indexed |= tokens.accept("INDEXED"); !tokens.peek().empty();
+       indexed |= tokens.accept("INDEXED")) {
     uint32_t which = tokens.choice({"count", "instance_count", "start_idx", "start_instance"},
                                    "START_IDX, COUNT, START_INSTANCE or INSTANCE_COUNT");
     given[which] = tokens.count("a number");
   }
+  if (indexed && graphics.indices == plan::kNone)
+    tokens.fail("an INDEXED draw needs INDEX_DATA");
   uint32_t first = given[2].value_or(0);
   std::optional<uint64_t> available;
   if (indexed)
@@ -163,7 +171,9 @@ plan::Step Parser::parseDrawRectangles(plan::Graphics &graphics, bool isGrid) {
   std::vector<uint32_t> corners{2, 0, 3, 1};
   if (isGrid)
     corners = {3, 2, 0, 0, 1, 3};
-  uint32_t buffer = addBuffer("(vertices)", types.layOut("vec2<float>", false, tokens));
+  spend(sizeof(plan::Resource) * 8);
+  uint32_t buffer =
+      addBuffer("(vertices)", Types::ofFormat(*plan::findFormat(VK_FORMAT_R32G32_SFLOAT)));
   resize(buffer, columns * rows * corners.size());
   uint64_t vertex = 0;
   for (uint64_t cell = 0; cell < columns * rows; ++cell)

@@ -31,6 +31,7 @@ void Parser::parseExpectation() {
   if (form > 0) {
     expectation.kind = Kind(static_cast<uint32_t>(Kind::Pixels) + form);
     expectation.other = find(buffers, "buffer");
+    spend(element.scalars.size() * sizeof(plan::Probe));
     expectation.probes = element.scalars;
     expectation.stride = element.size;
     if (expectation.kind != Kind::SameBytes) {
@@ -53,10 +54,9 @@ void Parser::parseExpectation() {
       level = tokens.real("a color from 0 to 255");
     if (tokens.accept("TOLERANCE"))
       parseTolerances(expectation, expectation.color.size());
-    // A tolerance is a share of the whole range. From 1 on it would accept any color, and scripts
-    // that have one mean steps of 1/255.
+    // Colors count to 255, but a tolerance is in the units that a shader writes.
     for (plan::Tolerance &tolerance : expectation.tolerances)
-      if (!tolerance.percent && tolerance.amount < 1)
+      if (!tolerance.percent)
         tolerance.amount *= 255;
     useAsTexels(expectation.resource);
   } else {
@@ -82,24 +82,26 @@ void Parser::parseExpectation() {
 
 /// An expectation that steps follow is about a copy, made where it stands.
 void Parser::takeSnapshots() {
-  constexpr uint64_t largest = uint64_t{1} << 30;
-  uint64_t total = 0;
-  size_t stepCount = plan.steps.size();
+  std::vector<plan::Step> steps;
+  size_t taken = 0;
   std::map<std::pair<size_t, uint32_t>, uint32_t> copies;
-  for (size_t index = 0; index < stepsBefore.size() && stepsBefore[index] < stepCount; ++index)
+  for (size_t index = 0; index < stepsBefore.size() && stepsBefore[index] < plan.steps.size();
+       ++index) {
+    while (taken < stepsBefore[index])
+      steps.push_back(plan.steps[taken++]);
     for (uint32_t *named : {&plan.expectations[index].resource, &plan.expectations[index].other}) {
-      auto [copy, isNew] = copies.try_emplace({stepsBefore[index], *named}, plan.resources.size());
+      auto [copy, isNew] = copies.try_emplace({taken, *named}, plan.resources.size());
       if (isNew) {
-        plan::Resource snapshot = plan.resources[*named];
-        if ((total += snapshot.data.size()) > largest)
-          tokens.fail("the expectations between commands need more than 1 GiB of copies");
-        plan.resources.push_back(std::move(snapshot));
-        auto place = static_cast<ptrdiff_t>(stepsBefore[index] + copies.size() - 1);
-        plan.steps.insert(plan.steps.begin() + place,
-                          {plan::Step::Kind::Copy, copy->second, {*named}});
+        spend(plan.resources[*named].data.size() +
+              (elements[*named].scalars.size() + 4) * sizeof(plan::Field));
+        plan.resources.push_back(plan.resources[*named]);
+        steps.push_back({plan::Step::Kind::Copy, copy->second, {*named}});
       }
       *named = copy->second;
     }
+  }
+  steps.insert(steps.end(), plan.steps.begin() + static_cast<ptrdiff_t>(taken), plan.steps.end());
+  plan.steps = std::move(steps);
 }
 
 } // namespace spvrt::amber

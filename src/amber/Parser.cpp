@@ -83,6 +83,13 @@ void Parser::require(const std::string &feature) {
     plan.features.push_back(feature);
 }
 
+void Parser::spend(uint64_t bytes) {
+  if (bytes > mostBytes - spent)
+    tokens.fail("the script's data and commands would take more than " +
+                std::to_string(mostBytes >> 20) + " MiB");
+  spent += bytes;
+}
+
 void Parser::parseRequirement() {
   std::string name = tokens.word("a feature");
   std::string member = name.substr(name.find('.') + 1);
@@ -95,13 +102,12 @@ void Parser::parseRequirement() {
 }
 
 std::string Parser::readNamedFile(std::filesystem::path *found) {
-  std::string name = tokens.word("a file name");
-  if (name.size() > 1 && name.starts_with('"') && name.ends_with('"'))
-    name = name.substr(1, name.size() - 2);
+  std::string name = tokens.name("a file name");
   std::filesystem::path file = std::filesystem::path(".") / path.parent_path() / name;
   Result<std::string> bytes = readFile(file);
   if (!bytes)
     tokens.fail("cannot read the file '" + name + "'");
+  spend(bytes->size());
   if (found)
     *found = file.lexically_normal();
   return std::move(*bytes);
@@ -143,12 +149,14 @@ void Parser::parseShader() {
     tokens.fail("'" + format + "' is no format for a " + type + " shader");
 
   if (tokens.accept("TARGET_ENV"))
-    shader.targetEnv = tokens.word("a target environment");
+    shader.targetEnv = tokens.name("a target environment");
   if (tokens.accept("FILE")) {
     shader.source = readNamedFile(&shader.file);
   } else if (tokens.accept("VIRTUAL_FILE")) {
-    shader.file = tokens.peek();
-    shader.source = find(virtualFiles, "virtual file");
+    shader.file = Tokens(tokens).name("the name of a virtual file");
+    const std::string &source = find(virtualFiles, "virtual file");
+    spend(source.size());
+    shader.source = source;
   } else if (format == "SPIRV-BIN") {
     tokens.fail("a SPIRV-BIN shader must come from a FILE");
   } else {
@@ -185,9 +193,13 @@ void Parser::parseSampler() {
           VkFilter(tokens.choice({"nearest", "linear"}, "a filter"));
     } else if (option == "ADDRESS_MODE_U" || option == "ADDRESS_MODE_V" ||
                option == "ADDRESS_MODE_W") {
-      auto mode = VkSamplerAddressMode(tokens.choice(
-          {"repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border", "mirror_clamp_to_edge"},
-          "an address mode"));
+      // Amber's manual and its parser spell the last one differently.
+      auto mode =
+          tokens.accept("mirrored_clamp_to_edge")
+              ? VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE
+              : VkSamplerAddressMode(tokens.choice({"repeat", "mirrored_repeat", "clamp_to_edge",
+                                                    "clamp_to_border", "mirror_clamp_to_edge"},
+                                                   "an address mode"));
       sampler.addressModes[option.back() - 'U'] = mode;
       if (mode == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE)
         plan.extensions.emplace_back("VK_KHR_sampler_mirror_clamp_to_edge");
@@ -227,14 +239,18 @@ bool isScript(const std::filesystem::path &path, std::string_view bytes) {
   return toLower(path.extension().string()) == ".amber" || bytes.starts_with("#!amber");
 }
 
-Result<Script> parse(std::string_view bytes, const std::filesystem::path &path) {
+Result<Script> parse(std::string_view bytes, const std::filesystem::path &path,
+                     uint64_t mostBytes) {
   Result<std::string> text = cleanText(bytes);
   if (!text)
     return Error{ErrorKind::InvalidInput, path.string() + ": error: " + text.error().message};
   try {
-    if (!trim(*text).starts_with("#!amber"))
-      Tokens(*text, path.string()).fail("an AmberScript starts with '#!amber'");
-    return Parser(*text, path).run();
+    if (trim(*text).starts_with("#!amber"))
+      return Parser(*text, path, mostBytes).run();
+    // Amber's older language has the same suffix, and starts with a section such as `[require]`.
+    if (Tokens first(*text, ""); first.skipBlankLines() && first.peek().starts_with('['))
+      skip("VkScript is");
+    Tokens(*text, path.string()).fail("an AmberScript starts with '#!amber'");
   } catch (const Error &error) {
     return error;
   }

@@ -1,6 +1,7 @@
 // PIPELINE and DERIVE_PIPELINE, but for BIND.
 
 #include "amber/Parser.h"
+#include "support/Text.h"
 
 #include <algorithm>
 
@@ -13,6 +14,9 @@ void Parser::parsePipeline(bool derived) {
     name = newName(pipelines, "pipeline");
     tokens.expect("FROM");
     const Pipeline &parent = find(pipelines, "pipeline");
+    spend(sizeOf(parent.state));
+    for (const Shader &shader : parent.shaders)
+      spend(shader.source.size());
     pipeline = {parent.isCompute, parent.state, parent.shaders, parent.viewport};
   } else {
     uint32_t type = tokens.choice({"graphics", "compute", "raytracing"}, "a pipeline type");
@@ -92,7 +96,7 @@ void Parser::parseSetting(Pipeline &pipeline, const std::string &keyword) {
 
 void Parser::parseAttach(Pipeline &pipeline) {
   Shader shader = find(shaders, "shader");
-  plan::Stage stage;
+  spend(shader.source.size());
   if (tokens.accept("TYPE"))
     shader.stage = parseStage(tokens.word("a shader type"));
   if (shader.stage == VK_SHADER_STAGE_ALL)
@@ -101,18 +105,17 @@ void Parser::parseAttach(Pipeline &pipeline) {
     tokens.fail("the shader '" + shader.name + "' does not suit this type of pipeline");
   if (tokens.accept("ENTRY_POINT"))
     shader.entryPoint = tokens.word("an entry point");
-  while (tokens.accept("SPECIALIZE"))
-    parseSpecialization(stage);
-  stage.stage = shader.stage;
 
-  // A derived pipeline may replace a stage.
+  // A derived pipeline may replace the shader of a stage, which keeps its constants.
   size_t place = 0;
   while (place < pipeline.shaders.size() && pipeline.shaders[place].stage != shader.stage)
     ++place;
   pipeline.shaders.resize(std::max(pipeline.shaders.size(), place + 1));
   pipeline.state.stages.resize(pipeline.shaders.size());
+  pipeline.state.stages[place].stage = shader.stage;
   pipeline.shaders[place] = std::move(shader);
-  pipeline.state.stages[place] = std::move(stage);
+  while (tokens.accept("SPECIALIZE"))
+    parseSpecialization(pipeline.state.stages[place]);
 }
 
 void Parser::parseSpecialization(plan::Stage &stage) {
@@ -158,6 +161,7 @@ void Parser::parseVertexData(plan::Graphics &graphics) {
   const Element &element = elements[attribute.resource];
   const plan::Format *format = element.format;
   attribute.stride = element.size;
+  std::optional<uint32_t> stride;
   tokens.expect("LOCATION");
   attribute.location = tokens.count("a location");
   while (!tokens.peek().empty())
@@ -170,11 +174,13 @@ void Parser::parseVertexData(plan::Graphics &graphics) {
       attribute.offset = tokens.count("an offset");
       break;
     case 2:
-      attribute.stride = tokens.count("a stride");
+      stride = tokens.count("a stride");
       break;
     default:
       format = &parseFormat();
+      attribute.stride = format->size;
     }
+  attribute.stride = stride.value_or(attribute.stride);
   if (!format)
     tokens.fail("the type of this buffer is no format of vertices, so a FORMAT is needed");
   attribute.format = format->format;
@@ -253,6 +259,32 @@ void Parser::parseStencil(plan::DepthStencil &state) {
   }
 }
 
+VkBlendOp Parser::parseBlendOp() {
+  // Amber's manual has these spellings, and its parser those below.
+  if (tokens.accept("substract"))
+    return VK_BLEND_OP_SUBTRACT;
+  if (tokens.accept("reverse_substract"))
+    return VK_BLEND_OP_REVERSE_SUBTRACT;
+  // In the order of VkBlendOp, whose advanced operations start a range of their own.
+  constexpr std::string_view names =
+      " add subtract reverse_subtract min max zero src dst src_over dst_over src_in dst_in src_out"
+      " dst_out src_atop dst_atop xor multiply screen overlay darken lighten color_dodge color_burn"
+      " hard_light soft_light difference exclusion invert invert_rgb linear_dodge linear_burn"
+      " vivid_light linear_light pin_light hard_mix hsl_hue hsl_saturation hsl_color hsl_luminosity"
+      " plus plus_clamped plus_clamped_alpha plus_darker minus minus_clamped contrast invert_org "
+      "red"
+      " green blue ";
+  std::string name = tokens.word("an operation");
+  size_t place = names.find(" " + toLower(name) + " ");
+  if (place == std::string_view::npos)
+    tokens.fail("expected an operation, not '" + name + "'");
+  auto index = std::ranges::count(names.substr(0, place), ' ');
+  if (index <= VK_BLEND_OP_MAX)
+    return VkBlendOp(index);
+  plan.extensions.emplace_back("VK_EXT_blend_operation_advanced");
+  return VkBlendOp(VK_BLEND_OP_ZERO_EXT + (index - VK_BLEND_OP_MAX - 1));
+}
+
 void Parser::parseBlend(VkPipelineColorBlendAttachmentState &blend) {
   blend.blendEnable = VK_TRUE;
   std::array factors{&blend.srcColorBlendFactor, &blend.dstColorBlendFactor,
@@ -262,8 +294,7 @@ void Parser::parseBlend(VkPipelineColorBlendAttachmentState &blend) {
                                      "dst_alpha_factor", "color_op", "alpha_op"},
                                     "an option of BLEND");
     if (option >= factors.size())
-      (option == factors.size() ? blend.colorBlendOp : blend.alphaBlendOp) = VkBlendOp(
-          tokens.choice({"add", "subtract", "reverse_subtract", "min", "max"}, "an operation"));
+      (option == factors.size() ? blend.colorBlendOp : blend.alphaBlendOp) = parseBlendOp();
     else
       *factors[option] = VkBlendFactor(tokens.choice(
           {"zero", "one", "src_color", "one_minus_src_color", "dst_color", "one_minus_dst_color",

@@ -39,8 +39,12 @@ struct Script {
 /// Whether a file is AmberScript, by its suffix or its first line.
 bool isScript(const std::filesystem::path &path, std::string_view bytes);
 
+/// What a script's buffers, types and commands may take together, unless the caller says otherwise.
+constexpr uint64_t kMostScriptBytes = uint64_t{1} << 30;
+
 /// Errors have the form `path:line: error: ...`. Parts of the language that are known but not run,
 /// such as ray tracing, give an error of the kind `Unsupported`, which only names them.
-Result<Script> parse(std::string_view bytes, const std::filesystem::path &path);
+Result<Script> parse(std::string_view bytes, const std::filesystem::path &path,
+                     uint64_t mostBytes = kMostScriptBytes);
 
 } // namespace spvrt::amber

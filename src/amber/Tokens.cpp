@@ -48,6 +48,17 @@ std::string Tokens::word(std::string_view what) {
   return found;
 }
 
+std::string Tokens::name(std::string_view what) {
+  if (!peek().starts_with('"'))
+    return word(what);
+  size_t end = text.find_first_of("\"\n", 1);
+  if (end == std::string_view::npos || text[end] != '"')
+    fail("this quote is not closed");
+  std::string found(text.substr(1, end - 1));
+  text.remove_prefix(end + 1);
+  return found;
+}
+
 bool Tokens::accept(std::string_view keyword) {
   if (peek() != keyword)
     return false;

@@ -16,6 +16,7 @@ public:
 
   /// The line of the last word, from 1.
   uint32_t line() const { return lineNumber; }
+  size_t bytesLeft() const { return text.size(); }
   [[noreturn]] void fail(const std::string &message) const;
 
   /// Goes to the next word, on whatever line. False at the end of the script.
@@ -24,6 +25,8 @@ public:
   std::string_view peek();
   /// `what` says what is expected, for the message if the line ends.
   std::string word(std::string_view what);
+  /// A word, or the text between double quotes.
+  std::string name(std::string_view what);
   bool accept(std::string_view keyword);
   void expect(std::string_view keyword);
   void endLine();

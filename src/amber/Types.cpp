@@ -8,19 +8,11 @@ namespace {
 using plan::Scalar;
 
 constexpr uint64_t kLargestElement = 1 << 22;
+/// SPIR-V lets 255 structs nest, and here each may be in an array.
+constexpr uint32_t kDeepestType = 512;
 
 uint32_t roundUp(uint32_t size, uint32_t alignment) {
   return (size + alignment - 1) / alignment * alignment;
-}
-
-void append(Element &whole, const Element &part, uint64_t offset, const Tokens &tokens) {
-  if (offset + part.size > kLargestElement || whole.scalars.size() > kLargestElement)
-    tokens.fail("this type is too large");
-  for (plan::Probe probe : part.scalars) {
-    probe.offset += offset * 8;
-    whole.scalars.push_back(probe);
-  }
-  whole.size = std::max(whole.size, static_cast<uint32_t>(offset + part.size));
 }
 
 Element vectorOf(Scalar scalar, uint32_t count) {
@@ -35,20 +27,39 @@ Element vectorOf(Scalar scalar, uint32_t count) {
   return element;
 }
 
-Element arrayOf(const Element &item, uint32_t count, std::optional<uint32_t> given, bool std140,
-                const Tokens &tokens) {
+} // namespace
+
+void Types::Layout::spend(uint64_t bytes) const {
+  if (bytes > bytesLeft)
+    tokens.fail("the types of this script have too many parts");
+  bytesLeft -= bytes;
+}
+
+void Types::Layout::append(Element &whole, const Element &part, uint64_t offset) const {
+  if (offset + part.size > kLargestElement)
+    tokens.fail("this type would take more than 4 MiB");
+  spend(part.scalars.size() * sizeof(plan::Probe));
+  for (plan::Probe probe : part.scalars) {
+    probe.offset += offset * 8;
+    whole.scalars.push_back(probe);
+  }
+  whole.size = std::max(whole.size, static_cast<uint32_t>(offset + part.size));
+}
+
+Element Types::Layout::arrayOf(const Element &item, uint32_t count,
+                               std::optional<uint32_t> given) const {
   Element array{.alignment = std140 ? roundUp(item.alignment, 16) : item.alignment};
   uint32_t stride = given.value_or(roundUp(item.size, array.alignment));
   if (stride < item.size)
     tokens.fail("a stride of " + std::to_string(stride) + " is less than its element's size");
+  if (uint64_t{count} * stride > kLargestElement)
+    tokens.fail("this type would take more than 4 MiB");
   for (uint64_t index = 0; index < count; ++index)
-    append(array, item, index * stride, tokens);
+    append(array, item, index * stride);
   array.size = count * stride;
   array.field = {.count = count, .stride = stride, .members = {item.field}};
   return array;
 }
-
-} // namespace
 
 Scalar scalarNamed(std::string_view name) {
   for (uint8_t bits : {8, 16, 32, 64}) {
@@ -91,7 +102,7 @@ void Types::parseStruct(Tokens &tokens) {
                                      "OFFSET, ARRAY_STRIDE or MATRIX_STRIDE");
       *options[which] = tokens.count("a number of bytes");
     }
-    layOut(member, false, tokens); // Reports an unknown type on its own line.
+    layOut(member, {false, tokens, bytesLeft}); // Reports an unknown type on its own line.
     declared.members.push_back(std::move(member));
   }
   if (declared.members.empty())
@@ -99,39 +110,42 @@ void Types::parseStruct(Tokens &tokens) {
   structs[name] = std::move(declared);
 }
 
-Element Types::layOutStruct(const Struct &declared, bool std140, const Tokens &tokens) const {
-  Element whole{.alignment = std140 ? 16U : 1U};
+Element Types::layOutStruct(const Struct &declared, const Layout &layout) const {
+  Element whole{.alignment = layout.std140 ? 16U : 1U};
   for (const Member &member : declared.members) {
-    Element part = layOut(member, std140, tokens);
+    Element part = layOut(member, layout);
     part.field.name = member.name;
     part.field.offset = member.offset.value_or(roundUp(whole.size, part.alignment));
-    append(whole, part, part.field.offset, tokens);
+    layout.append(whole, part, part.field.offset);
     whole.alignment = std::max(whole.alignment, part.alignment);
     whole.field.members.push_back(std::move(part.field));
   }
   if (declared.stride && (*declared.stride < whole.size || *declared.stride > kLargestElement))
-    tokens.fail("a struct's STRIDE does not fit its size");
+    layout.tokens.fail("a struct's STRIDE does not fit its size");
   whole.size = declared.stride.value_or(roundUp(whole.size, whole.alignment));
   return whole;
 }
 
-Element Types::layOut(const Member &member, bool std140, const Tokens &tokens) const {
+Element Types::layOut(const Member &member, Layout layout) const {
   const std::string &name = member.type;
+  if (++layout.depth > kDeepestType)
+    layout.tokens.fail("types nest more than " + std::to_string(kDeepestType) + " deep");
+  layout.spend(sizeof(Element) + name.size() + member.name.size());
   if (size_t open = name.rfind('['); name.ends_with(']') && open != std::string::npos) {
     std::string digits = name.substr(open + 1, name.size() - open - 2);
     // The elements of `type[]` are those of the buffer, with the stride of an array.
     std::optional<uint64_t> count = digits.empty() ? 1 : plan::kUint32.parse(digits);
     if (count && *count > 0) {
-      Element item = layOut({.type = name.substr(0, open), .matrixStride = member.matrixStride},
-                            std140, tokens);
-      Element array = arrayOf(item, *count, member.arrayStride, std140, tokens);
+      Element item =
+          layOut({.type = name.substr(0, open), .matrixStride = member.matrixStride}, layout);
+      Element array = layout.arrayOf(item, *count, member.arrayStride);
       if (digits.empty())
         array.field = item.field;
       return array;
     }
   }
   if (auto found = structs.find(name); found != structs.end())
-    return layOutStruct(found->second, std140, tokens);
+    return layOutStruct(found->second, layout);
   if (const plan::Format *format = plan::findFormat(name))
     return ofFormat(*format);
   if (Scalar scalar = scalarNamed(name); scalar.bits)
@@ -145,10 +159,10 @@ Element Types::layOut(const Member &member, bool std140, const Tokens &tokens) c
         return vectorOf(scalar, first);
       for (uint32_t rows = 2; rows <= 4; ++rows)
         if (name.starts_with("mat" + std::to_string(first) + "x" + std::to_string(rows) + "<"))
-          return arrayOf(vectorOf(scalar, rows), first, member.matrixStride, std140, tokens);
+          return layout.arrayOf(vectorOf(scalar, rows), first, member.matrixStride);
     }
   }
-  tokens.fail("unknown type '" + name + "'");
+  layout.tokens.fail("unknown type '" + name + "'");
 }
 
 } // namespace spvrt::amber

@@ -19,12 +19,16 @@ struct Element {
 /// The data types of a script: built-in ones, formats, and the structs that it has declared.
 class Types {
 public:
+  Types() = default;
+  /// `mostBytes` bounds the memory of all layouts together.
+  explicit Types(uint64_t mostBytes) : bytesLeft(mostBytes) {}
+
   /// After STRUCT, up to its END.
   void parseStruct(Tokens &tokens);
 
   /// Fails at `tokens` if there is no such type.
   Element layOut(const std::string &name, bool std140, const Tokens &tokens) const {
-    return layOut({.type = name}, std140, tokens);
+    return layOut({.type = name}, {std140, tokens, bytesLeft});
   }
 
   static Element ofFormat(const plan::Format &format);
@@ -39,10 +43,23 @@ private:
     std::vector<Member> members;
   };
 
-  Element layOut(const Member &member, bool std140, const Tokens &tokens) const;
-  Element layOutStruct(const Struct &declared, bool std140, const Tokens &tokens) const;
+  /// What the layout of one type passes on to its parts.
+  struct Layout {
+    bool std140;
+    const Tokens &tokens;
+    uint64_t &bytesLeft;
+    uint32_t depth = 0;
+
+    void spend(uint64_t bytes) const;
+    void append(Element &whole, const Element &part, uint64_t offset) const;
+    Element arrayOf(const Element &item, uint32_t count, std::optional<uint32_t> given) const;
+  };
+
+  Element layOut(const Member &member, Layout layout) const;
+  Element layOutStruct(const Struct &declared, const Layout &layout) const;
 
   std::map<std::string, Struct> structs;
+  mutable uint64_t bytesLeft = UINT64_MAX;
 };
 
 /// `int8` to `uint64`, `float16`, `float` or `double`. Has no bits for another name.

@@ -68,12 +68,10 @@ std::string checkProbes(const Expectation &expectation, ByteSpan bytes) {
   return "";
 }
 
-/// On the scale from 0 to 255. An integer format counts as it is.
+/// What a shader reads, times 255. As in Amber, that holds for integer formats too.
 double levelOf(const Component &component, uint64_t bits) {
   double number = component.toNumber(bits);
-  if (component.numeric == Numeric::Uint || component.numeric == Numeric::Sint)
-    return number;
-  if (component.numeric == Numeric::Srgb)
+  if (component.numeric == Numeric::Srgb && component.name != 'A')
     number = number <= 0.04045 ? number / 12.92 : std::pow((number + 0.055) / 1.055, 2.4);
   return number * 255;
 }
@@ -96,11 +94,12 @@ std::string checkPixels(const Expectation &expectation, const Resource &resource
           continue;
         uint64_t offset = (y * shape.width + x) * format->size * 8 + component->offset;
         double level = levelOf(*component, readBits(bytes, offset, component->bits));
-        Tolerance tolerance;
+        // Amber's default is half a step, and its percentages are of the color that is found.
+        Tolerance tolerance{0.002 * 255};
         if (!expectation.tolerances.empty())
           tolerance = expectation.tolerances[channel % expectation.tolerances.size()];
-        // Expected colors are whole numbers, so they are themselves up to half a step off.
-        if (!isWithin(level, expectation.color[channel], tolerance, 0.51))
+        constexpr double rounding = 1e-4;
+        if (!isWithin(expectation.color[channel], level, tolerance, rounding))
           return "has " + std::string(1, component->name) + " = " + text(level) + " at pixel (" +
                  std::to_string(x) + ", " + std::to_string(y) + "), and should have " +
                  text(expectation.color[channel]);
