@@ -27,6 +27,7 @@ struct Greeting {
 template <typename T>
 std::string encode(const T &value);
 
+/// Takes any bytes. A plan that comes from outside must then pass `check`.
 template <typename T>
 Result<T> decode(std::string_view bytes);
 

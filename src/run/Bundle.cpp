@@ -1,5 +1,7 @@
 #include "run/Bundle.h"
 
+#include "binary/Module.h"
+#include "plan/Check.h"
 #include "plan/Codec.h"
 #include "support/Files.h"
 
@@ -12,7 +14,9 @@ namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 constexpr int kVersion = 1;
-constexpr const char *kManifest = "bundle.json", *kShaders = "shaders";
+constexpr uint64_t kMostShaderBytes = uint64_t{4} << 30;
+constexpr int kDeepestManifest = 32;
+constexpr const char *kManifest = "bundle.json", *kShaders = "shaders", *kDraft = ".draft";
 
 /// Carries an error out of the nested helpers below, to the function that was called.
 template <typename T>
@@ -75,28 +79,74 @@ struct JobWriter {
   }
 };
 
+/// Reads the files of one shader, and trusts none of them.
 struct JobReader {
   fs::path folder;
+  uint64_t bytesRead = 0;
 
   [[noreturn]] static void reject(const fs::path &file, const std::string &cause) {
     throw Error{ErrorKind::Usage, file.string() + ": error: " + cause};
   }
 
-  template <typename T, typename Parse>
-  T load(const std::string &name, Parse parse) const {
-    Result<T> parsed = parse(orThrow(readFile(folder / name)));
-    if (!parsed)
-      reject(folder / name, parsed.error().message);
-    return std::move(*parsed);
+  template <typename T>
+  static T orReject(const fs::path &file, Result<T> &&result) {
+    if (!result)
+      reject(file, result.error().message);
+    return orThrow(std::move(result));
   }
 
-  plan::Program loadProgram(const Json &modules) const {
+  uint64_t whole(const Json &json, const char *key, uint64_t most) const {
+    if (!json.at(key).is_number_unsigned() || json.at(key).get<uint64_t>() > most)
+      reject(folder / kManifest, std::string("'") + key + "' is no whole number within its range");
+    return json.at(key);
+  }
+
+  uint32_t word(const Json &json, const char *key, uint64_t most = UINT32_MAX) const {
+    return static_cast<uint32_t>(whole(json, key, most));
+  }
+
+  static const Json::array_t &list(const Json &json, const char *key) {
+    return json.at(key).get_ref<const Json::array_t &>();
+  }
+
+  std::string read(const std::string &name) {
+    if (fs::path(name).is_absolute() || std::ranges::count(fs::path(name), "..") > 0)
+      reject(folder / kManifest, "'" + name + "' lies outside the bundle");
+    if (std::error_code ignored; fs::is_other(folder / name, ignored))
+      reject(folder / name, "this is no regular file");
+    std::string bytes = orThrow(readFile(folder / name));
+    if ((bytesRead += bytes.size()) > kMostShaderBytes)
+      reject(folder / name, "the files of one shader take more than 4 GiB");
+    return bytes;
+  }
+
+  plan::Module loadModule(const Json &json) {
+    std::string name = json.at("file");
+    Words words = orReject(folder / name, wordsFromBytes(read(name)));
+    orReject(folder / name, binary::Module::parse(words));
+    return {std::move(words), json.at("entry_point")};
+  }
+
+  plan::Plan loadPlan(const std::string &name, const plan::Job &job) {
+    plan::Plan plan = orReject(folder / name, plan::decode<plan::Plan>(read(name)));
+    orReject(folder / name, plan::check(plan));
+    if (job.refusal.reason.empty()) {
+      orReject(folder / name, plan::check(plan, job.original));
+      for (const plan::Version &version : job.candidates)
+        if (version.refusal.reason.empty())
+          orReject(folder / name, plan::check(plan, version.program));
+    }
+    if (!job.scout.program.empty() &&
+        (job.scout.resource >= plan.resources.size() ||
+         plan.resources[job.scout.resource].data.size() < job.scout.reportSize()))
+      reject(folder / name, "the plan belongs to another shader");
+    return plan;
+  }
+
+  plan::Program loadProgram(const Json::array_t &modules) {
     plan::Program program;
     for (const Json &module : modules)
-      program.push_back(module.is_null()
-                            ? plan::Module{}
-                            : plan::Module{load<Words>(module.at("file"), wordsFromBytes),
-                                           module.at("entry_point")});
+      program.push_back(module.is_null() ? plan::Module{} : loadModule(module));
     return program;
   }
 
@@ -107,36 +157,30 @@ struct JobReader {
     return {Status::Skipped, json.is_null() ? "" : json.at("reason").get<std::string>()};
   }
 
-  plan::Job loadJob(const Json &json, const std::vector<std::string> &checks) const {
+  plan::Job loadJob(const Json &json, const std::vector<std::string> &checks) {
     const Json &scout = json.at("scout");
-    plan::Job job{
-        .entryPoint = json.at("entry_point"),
-        .refusal = loadRefusal(json.at("refusal")),
-        .original = loadProgram(json.at("original")),
-        .scout = {loadProgram(scout.at("modules")), scout.at("resource"), scout.at("blocks")},
-        .seed = json.at("seed"),
-        .requiredPlans = json.at("required_plans"),
-        .mayLoop = json.at("may_loop")};
+    plan::Job job{.entryPoint = json.at("entry_point"),
+                  .refusal = loadRefusal(json.at("refusal")),
+                  .original = loadProgram(list(json, "original")),
+                  .scout = {loadProgram(list(scout, "modules")), word(scout, "resource"),
+                            word(scout, "blocks", binary::kMaxIdBound)},
+                  .seed = whole(json, "seed", UINT64_MAX),
+                  .requiredPlans = word(json, "required_plans"),
+                  .mayLoop = json.at("may_loop")};
     if (!json.at("expect_check").is_null() &&
-        (job.expectCheck = json.at("expect_check")) >= checks.size())
+        (job.expectCheck = word(json, "expect_check")) >= checks.size())
       reject(folder / kManifest, "the expectations belong to no check");
-    for (const Json &version : json.at("candidates")) {
-      uint32_t index = version.at("check");
+    for (const Json &version : list(json, "candidates")) {
+      uint32_t index = word(version, "check");
       if (index >= checks.size())
         reject(folder / kManifest, "a candidate belongs to no check");
       job.candidates.push_back({index, fs::path(checks[index]).filename(),
-                                loadProgram(version.at("modules")),
+                                loadProgram(list(version, "modules")),
                                 loadRefusal(version.at("refusal"))});
     }
     auto plans = std::make_shared<std::vector<plan::Plan>>();
-    for (const Json &file : json.at("plans")) {
-      const plan::Plan &plan =
-          plans->emplace_back(load<plan::Plan>(file, plan::decode<plan::Plan>));
-      if (!job.scout.program.empty() &&
-          (job.scout.resource >= plan.resources.size() ||
-           plan.resources[job.scout.resource].data.size() < job.scout.reportSize()))
-        reject(folder / file.get<std::string>(), "the plan belongs to another shader");
-    }
+    for (const Json &file : list(json, "plans"))
+      plans->push_back(loadPlan(file, job));
     job.planCount = static_cast<uint32_t>(plans->size());
     job.plan = [plans](uint32_t index) { return (*plans)[index]; };
     return job;
@@ -145,7 +189,17 @@ struct JobReader {
 
 } // namespace
 
+/// Shaders are written to a hidden folder within the bundle, which `finish` moves into place.
 struct BundleWriter::Manifest {
+  explicit Manifest(fs::path draft) : draft(std::move(draft)) {}
+  Manifest(const Manifest &) = delete;
+  Manifest &operator=(const Manifest &) = delete;
+  ~Manifest() {
+    std::error_code ignored;
+    fs::remove_all(draft, ignored);
+  }
+
+  fs::path draft;
   Json json;
 };
 
@@ -155,20 +209,22 @@ struct BundleReader::Manifest {
 
 Result<BundleWriter> BundleWriter::create(const fs::path &folder, const Options &options) {
   try {
-    if (fs::exists(folder / kManifest) && BundleReader::open(folder)) {
-      fs::remove(folder / kManifest);
-      fs::remove_all(folder / kShaders);
-    } else if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
+    auto isOccupied = [&] {
+      return !fs::is_directory(folder) ||
+             std::any_of(fs::directory_iterator(folder), {},
+                         [](const auto &entry) { return entry.path().filename() != kDraft; });
+    };
+    if (fs::exists(folder) && !BundleReader::open(folder) && isOccupied())
       return Error{ErrorKind::Usage,
                    folder.string() + ": error: this is neither an empty folder nor a bundle"};
-    }
-    fs::create_directories(folder / kShaders);
+    fs::remove_all(folder / kDraft); // What a crash has left.
+    fs::create_directories(folder / kDraft / kShaders);
   } catch (const fs::filesystem_error &error) {
     return Error{ErrorKind::System, folder.string() + ": error: " + error.code().message()};
   }
   BundleWriter writer;
   writer.folder = folder;
-  writer.manifest = std::make_shared<Manifest>();
+  writer.manifest = std::make_shared<Manifest>(folder / kDraft);
   writer.manifest->json = {
       {"bundle_version", kVersion},
       {"timeout_seconds", options.timeoutSeconds},
@@ -185,8 +241,8 @@ Result<> BundleWriter::add(const BundledShader &shader) {
       std::string prefix = std::string(kShaders) + "/" + std::to_string(shaders.size()) + "-" +
                            std::to_string(jobs.size()) + "/";
       std::error_code ignored; // Writing reports it.
-      fs::create_directories(folder / prefix, ignored);
-      jobs.push_back(JobWriter{folder, prefix}.save(job));
+      fs::create_directories(manifest->draft / prefix, ignored);
+      jobs.push_back(JobWriter{manifest->draft, prefix}.save(job));
     }
   } catch (const Error &error) {
     return error;
@@ -196,8 +252,19 @@ Result<> BundleWriter::add(const BundledShader &shader) {
 }
 
 Result<> BundleWriter::finish() {
-  return writeFile(folder / kManifest,
-                   manifest->json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+  const fs::path &draft = manifest->draft;
+  SPVRT_TRY(writeFile(draft / kManifest,
+                      manifest->json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"));
+  try {
+    if (fs::exists(folder / kShaders))
+      fs::rename(folder / kShaders, draft / "replaced");
+    fs::rename(draft / kShaders, folder / kShaders);
+    fs::rename(draft / kManifest, folder / kManifest);
+    fs::remove_all(draft);
+  } catch (const fs::filesystem_error &error) {
+    return Error{ErrorKind::System, folder.string() + ": error: " + error.code().message()};
+  }
+  return {};
 }
 
 Result<BundleReader> BundleReader::open(const fs::path &folder) {
@@ -205,7 +272,13 @@ Result<BundleReader> BundleReader::open(const fs::path &folder) {
   reader.folder = folder;
   reader.manifest = std::make_shared<Manifest>();
   try {
-    const Json &json = reader.manifest->json = Json::parse(orThrow(readFile(folder / kManifest)));
+    JobReader files{folder};
+    auto limitDepth = [&](int depth, Json::parse_event_t, const Json &) {
+      if (depth > kDeepestManifest)
+        JobReader::reject(folder / kManifest, "the data nests too deeply");
+      return true;
+    };
+    const Json &json = reader.manifest->json = Json::parse(files.read(kManifest), limitDepth);
     if (json.at("bundle_version") != kVersion)
       JobReader::reject(folder / kManifest, "this runner reads bundles of version " +
                                                 std::to_string(kVersion) + ", not " +
@@ -213,8 +286,10 @@ Result<BundleReader> BundleReader::open(const fs::path &folder) {
     if (!json.at("shaders").is_array())
       JobReader::reject(folder / kManifest, "'shaders' is not a list");
     reader.options.timeoutSeconds = json.at("timeout_seconds");
+    if (reader.options.timeoutSeconds <= 0)
+      JobReader::reject(folder / kManifest, "'timeout_seconds' is not positive");
     if (!json.at("tolerance_ulps").is_null())
-      reader.options.toleranceUlps = json.at("tolerance_ulps").get<uint64_t>();
+      reader.options.toleranceUlps = files.whole(json, "tolerance_ulps", UINT64_MAX);
   } catch (const Json::exception &error) {
     return Error{ErrorKind::Usage, (folder / kManifest).string() + ": error: " + error.what()};
   } catch (const Error &error) {
@@ -229,8 +304,9 @@ Result<BundledShader> BundleReader::read(size_t index) const {
   try {
     const Json &json = manifest->json.at("shaders").at(index);
     BundledShader shader{json.at("path"), json.at("checks")};
-    for (const Json &job : json.at("jobs"))
-      shader.jobs.push_back(JobReader{folder}.loadJob(job, shader.checks));
+    JobReader files{folder};
+    for (const Json &job : JobReader::list(json, "jobs"))
+      shader.jobs.push_back(files.loadJob(job, shader.checks));
     return shader;
   } catch (const Json::exception &error) {
     return Error{ErrorKind::Usage, (folder / kManifest).string() + ": error: " + error.what()};

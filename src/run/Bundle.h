@@ -17,7 +17,7 @@ struct BundledShader {
 /// Writes a bundle, a shader at a time. The folder is a bundle only once `finish` has succeeded.
 class BundleWriter {
 public:
-  /// The folder must be absent, empty, or a bundle, which is then replaced.
+  /// The folder must be absent, empty, or a bundle, which `finish` replaces.
   static Result<BundleWriter> create(const std::filesystem::path &folder, const Options &options);
 
   Result<> add(const BundledShader &shader);
@@ -29,7 +29,7 @@ private:
   std::shared_ptr<Manifest> manifest;
 };
 
-/// Reads a bundle, a shader at a time.
+/// Reads a bundle, a shader at a time. Damage is an error that names the file.
 class BundleReader {
 public:
   static Result<BundleReader> open(const std::filesystem::path &folder);

@@ -1,1 +1,1 @@
-spvrt_test(run SOURCES NumbersTest.cpp TrialTest.cpp PRIVATE spvrt_run)
+spvrt_test(run SOURCES BundleTest.cpp NumbersTest.cpp TrialTest.cpp PRIVATE spvrt_run)
