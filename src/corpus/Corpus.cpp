@@ -33,10 +33,12 @@ bool isStream(const std::string &path) {
 Job makeJob(const Entry &entry, const CorpusOptions &options) {
   Job job{entry.path};
   if (isStream(entry.path)) {
-    if (Result<std::string> bytes = readFile(entry.path))
+    if (Result<std::string> bytes = readFile(entry.path)) {
       job.bytes = std::move(*bytes);
-    else if (entry.path == "-")
+    } else if (entry.path == "-") {
       job.bytes.emplace(); // A worker's own standard input is its channel.
+      job.settled = {{"input", Status::Fail, bytes.error().message}};
+    }
   }
   if (!options.keep.empty())
     job.keep = fs::path(options.keep) / entry.name;

@@ -38,6 +38,8 @@ int replace(const fs::path &path, std::string_view bytes) {
   fs::path target = fs::weakly_canonical(path, code); // Follows a link instead of replacing it.
   if (code)
     return code.value();
+  if (access(target.c_str(), W_OK) != 0 && errno != ENOENT) // Renaming would not ask.
+    return errno;
   fs::path partial = target.parent_path() / (".spvrt-" + std::to_string(gettid()) + ".partial");
   int result = put(partial, bytes);
   if (fs::file_status old = fs::status(target, code); result == 0 && fs::exists(old))
@@ -52,18 +54,26 @@ int replace(const fs::path &path, std::string_view bytes) {
 } // namespace
 
 Result<std::string> readFile(const fs::path &path) {
+  Error tooLarge{ErrorKind::System,
+                 path.string() + ": error: cannot read: it is over the limit of 1 GiB"};
+  std::error_code sizeless;
+  if (path != "-" && fs::file_size(path, sizeless) > kLargestFile && !sizeless)
+    return tooLarge;
   std::FILE *file = path == "-" ? stdin : std::fopen(path.c_str(), "rbe");
   if (!file)
     return failure(path, "read", errno);
   std::string bytes;
   std::array<char, 1 << 16> chunk;
-  while (!std::feof(file) && !std::ferror(file))
+  while (!std::feof(file) && !std::ferror(file) && bytes.size() < kLargestFile)
     bytes.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file));
+  bool hasMore = bytes.size() >= kLargestFile && std::fgetc(file) != EOF;
   int code = std::ferror(file) ? errno : 0;
   if (file != stdin)
     std::fclose(file);
   if (code != 0)
     return failure(path, "read", code);
+  if (hasMore)
+    return tooLarge;
   return bytes;
 }
 

@@ -8,7 +8,9 @@
 
 namespace spvrt {
 
-/// The bytes of a file, or of standard input for `-`.
+constexpr uint64_t kLargestFile = uint64_t{1} << 30;
+
+/// The bytes of a file, or of standard input for `-`. More than `kLargestFile` are an error.
 Result<std::string> readFile(const std::filesystem::path &path);
 
 /// Writes a file, or standard output for `-`. A regular file is replaced whole or not at all.

@@ -34,6 +34,22 @@ TEST_F(Files, NamesThePathAndTheCause) {
             "/dev/full: error: cannot write: No space left on device");
 }
 
+TEST_F(Files, LeavesAReadOnlyFileAlone) {
+  ASSERT_TRUE(writeFile(folder / "a", "first"));
+  fs::permissions(folder, fs::perms::all);
+  fs::permissions(folder / "a", fs::perms::owner_read | fs::perms::others_read);
+  auto overwrite = [&] {
+    constexpr uid_t nobody = 65534; // Root may write anything.
+    if (geteuid() == 0 && setuid(nobody) != 0)
+      _exit(2);
+    Result<> written = writeFile(folder / "a", "second");
+    std::cerr << (written ? "" : written.error().message);
+    _exit(0);
+  };
+  EXPECT_EXIT(overwrite(), testing::ExitedWithCode(0), "cannot write: Permission denied");
+  EXPECT_EQ(*readFile(folder / "a"), "first");
+}
+
 TEST(WordsFromBytes, ReadsEitherByteOrder) {
   Words expected{0x07230203, 0x11223344};
   EXPECT_EQ(*wordsFromBytes("\x03\x02\x23\x07\x44\x33\x22\x11"), expected);

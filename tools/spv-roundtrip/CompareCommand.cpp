@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "CrashGuard.h"
 #include "Options.h"
 #include "RunOptions.h"
 #include "support/Files.h"
@@ -15,12 +16,15 @@ struct Arguments {
 };
 
 int compare(Arguments &arguments) {
+  arguments.input.onActivity = guardAgainstCrashes(arguments.left);
   Result<Input> left = loadInput(arguments.left, arguments.input);
   if (!left)
     return fail(left.error());
+  arguments.input.onActivity = guardAgainstCrashes(arguments.right);
   Result<Input> right = loadInput(arguments.right, arguments.input);
   if (!right)
     return fail(right.error());
+  announce(arguments.input.onActivity, "the comparison");
   arguments.run.entryPoint = arguments.input.entryPoint;
   arguments.run.keep = arguments.keep;
   run::Candidate candidate{"run", right->words, arguments.input.entryPoint};

@@ -1,6 +1,7 @@
 #include "Commands.h"
 #include "glsl/Versions.h"
 
+#include <csignal>
 #include <iostream>
 
 namespace spvrt::tool {
@@ -13,7 +14,7 @@ int fail(const Error &error) {
 
 } // namespace spvrt::tool
 
-int main(int argc, char **argv) {
+static int dispatch(int argc, char **argv) {
   using namespace spvrt::tool;
   CLI::App app("Takes shaders through SPIR-V, MLIR and GLSL, and checks that nothing changed.",
                "spv-roundtrip");
@@ -42,4 +43,12 @@ int main(int argc, char **argv) {
     return command.run();
   }
   return mainJob.run();
+}
+
+int main(int argc, char **argv) {
+  std::signal(SIGXFSZ, SIG_IGN); // A limit on the size of files is then an error like a full disk.
+  int status = dispatch(argc, argv);
+  if (std::cout.flush() || status == spvrt::tool::ExitUsage)
+    return status;
+  return spvrt::tool::fail({spvrt::ErrorKind::System, "error: cannot write to standard output"});
 }
