@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(spv-roundtrip VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SPVRT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SPVRT_FUZZ "Build with sanitizers, and link the targets of test/fuzz with libFuzzer" OFF)
 option(SPVRT_WERROR "Treat compiler warnings as errors" OFF)
 set(SPVRT_DEPS_PREFIX "" CACHE PATH
     "A prefix with the Khronos libraries, a Vulkan loader and lavapipe, searched first")
@@ -18,6 +19,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(third_party/cmake/Dependencies.cmake)
 include(src/Targets.cmake)
+if(SPVRT_FUZZ)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=undefined
+    -fno-sanitize-coverage=stack-depth -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 add_subdirectory(src)
 add_subdirectory(tools)

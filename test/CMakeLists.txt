@@ -23,6 +23,7 @@ add_subdirectory(random)
 add_subdirectory(passes)
 add_subdirectory(explain)
 add_subdirectory(diff)
+add_subdirectory(fuzz)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${SPVRT_LIT} -sv --no-progress-bar --show-unsupported

@@ -1,0 +1,88 @@
+"""Makes a fuzz target's first inputs, from the project's tests and from ../shared if it is there.
+
+The project's programs and `mlir-opt` must be on the PATH.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+LARGEST = 32768
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+STAGES = (".comp", ".frag", ".vert", ".geom", ".tesc", ".tese", ".spvasm")
+
+
+def files(folder, *suffixes):
+    return sorted(path for path in folder.rglob("*") if path.suffix in suffixes)
+
+
+def output(*command, source=b""):
+    """Empty if the command fails, as it does for the tests of errors."""
+    done = subprocess.run(command, input=source, capture_output=True)
+    return b"" if done.returncode else done.stdout
+
+
+def own_texts():
+    for path in files(ROOT / "test", *STAGES):
+        if "corpus" not in path.relative_to(ROOT).parts:  # Those are made to hang glslang.
+            yield output("spv-roundtrip", "import", path, "-o", "-")
+    yield from map(Path.read_bytes, files(ROOT / "test/translate", ".mlir"))
+
+
+def shared_modules():
+    """Every fourth shader of the public sets: plain, optimized and with debug information."""
+    folder = ROOT / "build-fuzz/modules"
+    if SHARED.exists() and not folder.exists():
+        output(sys.executable, ROOT / "test/Inputs/corpora.py", SHARED, folder, "4")
+    return [path for path in files(folder, ".spv") if path.stat().st_size <= 4096]
+
+
+def deserialize():
+    for text in own_texts():
+        yield output("spv-roundtrip", "export", "--no-validate", "-", "-o", "-", source=text)
+    yield from map(Path.read_bytes, shared_modules())
+
+
+def serialize():
+    shared = (output("spv-roundtrip", "import", "--no-validate", path) for path in shared_modules())
+    for number, text in enumerate([*own_texts(), *shared]):
+        yield text
+        if number % 5 == 0:
+            yield output("mlir-opt", "--mlir-print-op-generic", source=text)
+
+
+def amber():
+    return map(Path.read_bytes, files(ROOT / "test", ".amber") + files(SHARED / "amber", ".amber"))
+
+
+def bundle():
+    """See Bundle.cpp for the form. Pictures are made small, and all plans but two are dropped."""
+    inputs = files(ROOT / "test/run/Inputs/kinds", *STAGES) + files(ROOT / "test/cases", ".comp")
+    inputs += files(ROOT / "test", ".amber") + files(SHARED / "amber/language", ".amber")[::2]
+    for path in inputs:
+        with tempfile.TemporaryDirectory() as scratch:
+            source, folder = Path(scratch, path.name), Path(scratch, "bundle")
+            text = re.sub(r".*FRAMEBUFFER_SIZE.*", "", path.read_text())
+            source.write_text(re.sub(r"(PIPELINE graphics.*)", r"\1\nFRAMEBUFFER_SIZE 8 8", text))
+            options = ["--no-glsl", "--image-size", "2x2", "--dispatch", "1x1x1"]
+            if not output("spv-roundtrip", "bundle", *options, source, "-o", folder):
+                continue
+            manifest = json.loads((folder / "bundle.json").read_text().replace("shaders/0-0/", ""))
+            job = manifest["shaders"][0]["jobs"][0]
+            job |= {"plans": job["plans"][:2], "required_plans": 1}
+            seed = text = json.dumps(manifest).encode()
+            for file in sorted(folder.glob("shaders/0-0/*")):
+                if file.name.encode() in text:
+                    seed += b"<FILE>" + file.name.encode() + b"<FILE>" + file.read_bytes()
+            yield seed
+
+
+def make(target, folder):
+    made = [seed for seed in globals()[target]() if 0 < len(seed) <= LARGEST]
+    folder.mkdir()
+    for number, seed in enumerate(made):
+        (folder / str(number)).write_bytes(seed)
