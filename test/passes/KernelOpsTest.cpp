@@ -174,6 +174,9 @@ TEST(KernelOps, MemoryAndRegions) {
        "%y = memref.load %extra[%i, %c0] : memref<128x2xf32>\n"
        "%z = memref.load %extra[%i, %c1] : memref<128x2xf32>\n%r = arith.addf %y, %z : f32",
        [](float, int n) { return 2 * (n + 32) + .5; }, 0, "memref<128x2xf32>"},
+      {"%r = affine.for %t = 0 to 4 iter_args(%s = %x) -> f32 {\n"
+       "%e = affine.load %in[%t * 2] : MEM\n%u = arith.addf %s, %e : f32\naffine.yield %u : f32 }",
+       [](float x, int) { return x - 14.5; }},
       {"%r = scf.execute_region -> f32 { %y = arith.addf %x, %half : f32\nscf.yield %y : f32 }",
        [](float x, int) { return x + .5; }},
       {"%p:2 = scf.for %t = %c0 to %c7 step %c1 iter_args(%a = %in, %z = %extra) -> (MEM, MEM) {\n"
