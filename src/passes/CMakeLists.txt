@@ -7,6 +7,7 @@ spvrt_mlir_library(passes
     kernel/Vectors.cpp
     protect/Protect.cpp
     scf/Lift.cpp
+    scf/Loops.cpp
     scf/Lower.cpp
     scf/Promotion.cpp
     scf/Slots.cpp

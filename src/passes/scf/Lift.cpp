@@ -16,7 +16,8 @@ using mlir::Value;
 /// Past this many, exits in a row are guarded by flags, so that they do not nest without bound.
 constexpr unsigned kMostContinuedArms = 16;
 
-/// An op's results are fixed when it is made, and are known only after its regions are filled.
+} // namespace
+
 Operation *withResults(Operation *op, mlir::TypeRange types) {
   mlir::OperationState state(op->getLoc(), op->getName(), op->getOperands(), types, op->getAttrs());
   for (mlir::Region &region : op->getRegions())
@@ -29,12 +30,6 @@ Operation *withResults(Operation *op, mlir::TypeRange types) {
 bool isInside(Value value, Operation *op) {
   return op->isAncestor(value.getParentBlock()->getParentOp());
 }
-
-bool returns(const FlatBlock &block) {
-  return mlir::isa_and_nonnull<spirv::ReturnOp, spirv::ReturnValueOp>(block.terminator);
-}
-
-} // namespace
 
 Lifter::Lifter(spirv::FuncOp function, flow::FlatFunction &flat)
     : function(function), flat(flat), slots(function, flat), builder(function.getContext()),
@@ -311,82 +306,6 @@ State Lifter::join(Operation *op, llvm::MutableArrayRef<State> arms,
     *place = result;
   builder.setInsertionPointToEnd(op->getBlock());
   return joined;
-}
-
-/// The `before` region runs up to the loop's last exit, and the `after` region has the rest.
-State Lifter::emitLoop(Index header, State state) {
-  Target first = positions[header], end = positions[flat.blocks[header].merge];
-  auto inLoop = [&](Index block) { return positions[block] >= first && positions[block] < end; };
-  auto stays = [&](Target target) {
-    return target == first + order.size() || (target < order.size() && inLoop(order[target]));
-  };
-  Target lastExit = first;
-  llvm::BitVector carried(slots.size());
-  for (Target position = first; position < end; ++position) {
-    const FlatBlock &block = flat.blocks[order[position]];
-    carried |= slots.writtenIn(order[position]);
-    if (returns(block) || !llvm::all_of(block.edges, [&](auto &edge) { return inLoop(edge.to); }))
-      lastExit = position;
-  }
-  carried &= slots.liveAt(header);
-  auto carriedIn = [&](const State &at) {
-    return llvm::map_to_vector(llvm::to_vector(carried.set_bits()),
-                               [&](Slot slot) { return read(slot, at); });
-  };
-
-  mlir::Location location = flat.blocks[header].construct->getLoc();
-  mlir::OperationState creation(location, mlir::scf::WhileOp::getOperationName());
-  creation.addOperands(carriedIn(state));
-  creation.addRegion();
-  creation.addRegion();
-  Operation *op = builder.create(creation);
-  copyControl(flat.blocks[header], op);
-  mlir::Block *before = builder.createBlock(&op->getRegion(0));
-  for (Slot slot : carried.set_bits())
-    state.values[slot] = before->addArgument(slots.typeOf(slot), location);
-  auto isPastExits = [&](const State &at) {
-    auto staying = llvm::make_filter_range(llvm::make_first_range(at.targets), stays);
-    return llvm::hasSingleElement(staying) && *staying.begin() > lastExit;
-  };
-  state = advance(emitBlock(header, std::move(state), {inLoop}), {inLoop, isPastExits});
-
-  auto next = llvm::find_if(state.targets, [&](const auto &each) { return stays(each.first); });
-  Value condition = next == state.targets.end() || !next->second
-                        ? truth(next != state.targets.end())
-                        : next->second;
-  State inner = narrow(state, stays);
-  State outer = narrow(state, [&](Target target) { return !stays(target); });
-  llvm::SetVector<Value> forwarded;
-  auto forEachValue = [](State &at, llvm::function_ref<void(Value &)> visit) {
-    for (auto *map : {&at.targets, &at.values})
-      for (Value &value : llvm::make_second_range(*map))
-        if (value)
-          visit(value);
-  };
-  for (State *side : {&inner, &outer})
-    forEachValue(*side, [&](Value &value) {
-      if (isInside(value, op))
-        forwarded.insert(value);
-    });
-  mlir::ValueRange passed(forwarded.getArrayRef());
-  mlir::scf::ConditionOp::create(builder, location, condition, passed);
-  auto receive = [&](State &at, mlir::ValueRange copies) {
-    forEachValue(at, [&](Value &value) {
-      if (forwarded.contains(value))
-        value = copies[llvm::find(forwarded, value) - forwarded.begin()];
-    });
-  };
-
-  mlir::Block *after = builder.createBlock(&op->getRegion(1));
-  for (Value value : forwarded)
-    after->addArgument(value.getType(), location);
-  receive(inner, after->getArguments());
-  mlir::scf::YieldOp::create(builder, location, carriedIn(advance(std::move(inner), {inLoop})));
-
-  op = withResults(op, passed.getTypes());
-  receive(outer, op->getResults());
-  builder.setInsertionPointToEnd(op->getBlock());
-  return outer;
 }
 
 void Lifter::copyControl(const FlatBlock &header, Operation *op) {

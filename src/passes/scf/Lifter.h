@@ -21,6 +21,10 @@ struct State {
   std::map<Slot, mlir::Value> values;
 };
 
+/// An op's results are fixed when it is made, and are known only after its regions are filled.
+mlir::Operation *withResults(mlir::Operation *op, mlir::TypeRange types);
+bool isInside(mlir::Value value, mlir::Operation *op);
+
 /// Rebuilds a function's body without branches.
 ///
 /// Each block is emitted once, in reverse post-order. A break, a continue or a return does not
@@ -46,7 +50,6 @@ private:
   State emitSelection(Index block, const State &state, Extent extent);
   void continueInArm(Index header, mlir::Operation *op, llvm::MutableArrayRef<State> arms,
                      Extent extent);
-  State emitLoop(Index header, State state);
   State emitExit(mlir::Operation *terminator, State state);
   void take(Index from, const flow::FlatEdge &edge, mlir::Value flag, const State &at, State &next);
   State join(mlir::Operation *op, llvm::MutableArrayRef<State> arms,
@@ -54,6 +57,9 @@ private:
   /// Keeps the targets for which `keep` holds, the variables, and the other slots that they need.
   State narrow(State state, llvm::function_ref<bool(Target)> keep);
   void copyControl(const flow::FlatBlock &header, mlir::Operation *op);
+
+  // Loops.cpp
+  State emitLoop(Index header, State state);
 
   // Values.cpp: instructions
   void emitOp(mlir::Operation *op, State &state);
