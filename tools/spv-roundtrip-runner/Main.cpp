@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include <iostream>
 
 #include <sys/resource.h>
@@ -79,6 +80,8 @@ int replay(const Arguments &arguments) {
     }
     out << run::toText(checks) << std::flush;
   }
+  if (!out)
+    return fail({ErrorKind::System, "error: cannot write the verdicts"});
   if (!arguments.json.empty())
     if (Result<> written = writeFile(arguments.json, run::toJson(report)); !written)
       return fail(written.error());
@@ -88,10 +91,12 @@ int replay(const Arguments &arguments) {
 } // namespace
 
 int main(int argc, char **argv) {
+  std::signal(SIGXFSZ, SIG_IGN); // A limit on the size of files is then an error like a full disk.
   Arguments arguments;
   CLI::App app("Replays a bundle that `spv-roundtrip bundle` wrote. Needs only a Vulkan loader and "
                "a driver.",
                "spv-roundtrip-runner");
+  app.footer("Example:\n  spv-roundtrip-runner trip --json verdicts.json");
   app.set_version_flag("--version", "spv-roundtrip-runner " SPVRT_VERSION);
   app.add_option("DIR", arguments.bundle, "The bundle");
   app.add_option("--json", arguments.json, "Write the verdicts as JSON")->type_name("FILE");
