@@ -13,7 +13,7 @@ import lit.formats
 config.name = "spv-roundtrip"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.test_source_root = os.path.dirname(__file__)
-config.suffixes = [".test", ".spvasm", ".mlir", ".comp", ".frag", ".vert"]
+config.suffixes = [".test", ".spvasm", ".mlir", ".comp", ".frag", ".vert", ".amber"]
 config.excludes = ["Inputs", "cases"]
 config.environment["PATH"] = os.pathsep.join([*config.tool_dirs, config.environment["PATH"]])
 config.substitutions += [

@@ -72,6 +72,16 @@ std::optional<EntryPoint> findEntryPoint(WordSpan words, const amber::Shader &sh
   return std::nullopt;
 }
 
+/// Whether a script requires of the device what makes layouts valid that otherwise are not.
+bool loosensLayout(const plan::Plan &plan) {
+  auto loosens = [](std::string_view name) {
+    return name == "VK_EXT_scalar_block_layout" || name == "scalarBlockLayout" ||
+           name == "VK_KHR_uniform_buffer_standard_layout" || name == "uniformBufferStandardLayout";
+  };
+  return std::ranges::any_of(plan.extensions, loosens) ||
+         std::ranges::any_of(plan.features, loosens);
+}
+
 bool hasLoop(WordSpan words) {
   Result<binary::Module> module = binary::Module::parse(words);
   return !module || std::ranges::any_of(module->instructions(), [](const auto &instruction) {
@@ -88,12 +98,14 @@ Result<ScriptModules> ScriptModules::load(std::string_view bytes, const std::fil
     return script.error();
   ScriptModules modules;
   modules.script = std::move(*script);
+  InputOptions own = options;
+  own.scalarBlockLayout |= loosensLayout(modules.script.plan);
   for (const amber::Shader &shader : modules.script.shaders) {
     auto failure = [&](const std::string &message) {
       return Error{ErrorKind::InvalidInput, placeInScript(message, shader)};
     };
     std::string place = shader.file.string() + ": error: ";
-    Result<Input> input = compile(shader, options);
+    Result<Input> input = compile(shader, own);
     if (!input)
       return failure(input.error().message);
     if (!shader.optimizations.empty()) {

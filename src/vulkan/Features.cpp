@@ -169,6 +169,8 @@ bool Features::provide(std::string_view providers, Needs &needs) const {
 }
 
 bool Features::enable(std::string_view feature, Needs &needs, std::string_view structName) const {
+  if (feature == "cooperativeMatrix" && structName.empty())
+    structName = "VkPhysicalDeviceCooperativeMatrixFeaturesKHR";
   // A struct that a core version has absorbed must not be chained beside that version's struct, so
   // the first struct that is offered decides. Only vendors' structs reuse names for other things.
   bool exact = structName.ends_with("NV") || feature == "cooperativeMatrix" ||
