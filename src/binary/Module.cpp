@@ -36,6 +36,10 @@ public:
     if (words.size() < kHeaderSize)
       return Error{ErrorKind::InvalidInput,
                    "word " + std::to_string(words.size()) + ": the header is truncated"};
+    if (words.size() > kMaxModuleWords)
+      return Error{ErrorKind::Unsupported, "word 0: the size, " + std::to_string(words.size()) +
+                                               " words, is over the limit of " +
+                                               std::to_string(kMaxModuleWords)};
     if (words[3] > kMaxIdBound)
       return Error{ErrorKind::Unsupported, "word 3: the id bound " + std::to_string(words[3]) +
                                                " is over the limit of " +

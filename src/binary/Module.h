@@ -17,6 +17,8 @@ using Id = uint32_t;
 constexpr size_t kHeaderSize = 5;
 /// The specification's universal limit on the id bound.
 constexpr Id kMaxIdBound = 4'194'303;
+/// 256 MiB. The specification has no limit on the size; this leaves 16 words for each id.
+constexpr size_t kMaxModuleWords = size_t{1} << 26;
 
 /// One decoded operand. Pairs are taken apart, and an enumerant's parameters follow it.
 struct Operand {
@@ -72,6 +74,7 @@ public:
 
   /// The header's version word, 0x00MMmm00.
   uint32_t version() const { return words[1]; }
+  size_t wordCount() const { return words.size(); }
   /// One more than the largest id that is defined.
   Id bound() const { return static_cast<Id>(definitions.size()); }
   std::span<const Instruction> instructions() const { return decoded; }

@@ -64,6 +64,12 @@ Result<> findExits(const binary::Module &module, const Function &function, Const
         if (function.blocks[left.header].merge == target ||
             std::ranges::find(left.earlyExits, target) != left.earlyExits.end())
           break;
+        if (left.earlyExits.size() == kMaxEarlyExits)
+          return module.errorAt(*function.blocks[index].terminator,
+                                "the construct of " + nameOf(function, left.header) +
+                                    " has more early exits than the limit of " +
+                                    std::to_string(kMaxEarlyExits),
+                                ErrorKind::Unsupported);
         left.earlyExits.push_back(target);
       }
     }

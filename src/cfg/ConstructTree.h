@@ -6,6 +6,8 @@ namespace spvrt::cfg {
 
 /// The specification's universal limit on the nesting of control flow.
 constexpr size_t kMaxNestingDepth = 1023;
+/// How many blocks a construct may be left for. The rules for shaders allow no more than three.
+constexpr size_t kMaxEarlyExits = 1023;
 
 /// A selection, a switch, a loop with its continue construct, or the whole function.
 struct Construct {

@@ -55,15 +55,22 @@ mlir::Attribute ModuleImporter::plainConstant(const Instruction &instruction, ml
   if (composite.getNumElements() != instruction.operands.size())
     return {};
   llvm::SmallVector<mlir::Attribute> elements;
+  uint64_t weight = 0;
   for (size_t i = 0; i < instruction.operands.size(); ++i) {
     Id id = instruction.operand(i);
     mlir::Attribute element = globals[id].constant;
-    // Arrays of arrays that share their rows could otherwise spell out an exponential text.
     if (!element || mlir::isa<mlir::UnitAttr>(element) || globals[instruction.type].depth > 3 ||
         globals[definition(id).type].type != composite.getElementType(i))
       return {};
     elements.push_back(element);
+    weight += std::max<uint64_t>(globals[id].weight, 1);
   }
+  // An attribute is spelled out at each use, so arrays that share their rows make a text that is a
+  // power of the binary's size. A symbol does not.
+  constexpr uint64_t kAlwaysPlain = 16, kMostSpelledOut = 1 << 22;
+  if (weight > kAlwaysPlain && weight * std::max(uses[instruction.result], 1U) > kMostSpelledOut)
+    return {};
+  globals[instruction.result].weight = weight;
   if (auto vector = mlir::dyn_cast<mlir::VectorType>(type))
     return mlir::DenseElementsAttr::get(vector, elements);
   return builder.getArrayAttr(elements);

@@ -12,8 +12,10 @@ using enum spv::Op;
 using dialect::Section;
 
 ModuleImporter::ModuleImporter(const binary::Module &source, mlir::MLIRContext &context)
-    : source(source), context(&context), builder(&context), globals(source.bound()),
-      used(source.bound()), local(source.bound()) {}
+    : source(source), context(&context), builder(&context), uses(source.bound()),
+      local(std::max<Id>(source.bound(), 1)) {
+  globals.resize(source.bound());
+}
 
 void ModuleImporter::fail(const Instruction &at, const llvm::Twine &message, ErrorKind kind) const {
   throw Failure{source.errorAt(at, message.str(), kind)};
@@ -44,7 +46,7 @@ void ModuleImporter::scan() {
       preamble.push_back(&instruction);
     for (const binary::Operand &operand : instruction.operands)
       if (operand.isId())
-        used[instruction.words[operand.offset]] = true;
+        ++uses[instruction.words[operand.offset]];
   }
 
   for (const Instruction *instruction : preamble) {

@@ -120,6 +120,7 @@ void FunctionImporter::run() {
         if (parent == kNone)
           module.fail(*phi, "%" + llvm::Twine(phi->operand(i + 1)) + " is not a parent block");
         llvm::SmallVector<Id, 2> &operands = phiOperands[{parent, block}];
+        countPassed(placements[block].phis.size() - operands.size());
         operands.resize(placements[block].phis.size());
         operands[position] = phi->operand(i);
       }

@@ -120,6 +120,7 @@ private:
   Index addEdge(Index from, Index to, mlir::ValueRange arguments = {});
   Index route(Index from, Index target);
   mlir::Value yield(Index construct, mlir::Value value);
+  void countPassed(size_t count);
 
   // Values.cpp
   /// The value of an id as an operand in `block`, or null if it is no value.

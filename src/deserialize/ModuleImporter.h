@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/PagedVector.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace spvrt::importer {
@@ -23,9 +24,10 @@ struct Global {
   mlir::Type type;
   /// For a stand-in that repeats an array type: that array, which structs show in its place.
   mlir::Type twin;
-  /// For a type: how deep it nests, and how many types its text spells out.
+  /// For a type: how deep it nests.
   uint32_t depth = 0;
-  uint32_t weight = 0;
+  /// How many types the text of a type spells out, or how many numbers that of a constant.
+  uint64_t weight = 0;
   /// For a constant that `spirv.Constant` can hold, its value; `unit` for OpUndef.
   mlir::Attribute constant;
   mlir::StringAttr symbol;
@@ -52,7 +54,7 @@ public:
   [[noreturn]] void fail(const Instruction &at, const llvm::Twine &message,
                          ErrorKind kind = ErrorKind::InvalidInput) const;
   const Instruction &definition(Id id) const { return *source.definition(id); }
-  bool isUsed(Id id) const { return used[id]; }
+  bool isUsed(Id id) const { return uses[id] != 0; }
   bool isLocal(Id id) const { return local[id]; }
   /// The OpLine in force at an instruction, as a location.
   mlir::Location locationOf(const Instruction &instruction) const;
@@ -100,10 +102,13 @@ public:
   mlir::MLIRContext *context;
   /// Inserts at the end of the module.
   mlir::OpBuilder builder;
-  std::vector<Global> globals;
+  /// In pages, because most ids are local, and a small module may have a large bound.
+  llvm::PagedVector<Global, 64> globals;
   /// What `verifies` said about an op without attributes: its name, then result and operand types.
   llvm::DenseMap<std::tuple<const void *, mlir::Type, mlir::Type, mlir::Type, mlir::Type>, bool>
       accepted;
+  /// How many values the edges and regions of all functions pass on.
+  size_t passedValues = 0;
 
 private:
   // Deserialize.cpp
@@ -153,7 +158,8 @@ private:
   void consume(Id id, llvm::function_ref<bool(const Instruction &)> held);
   mlir::ArrayAttr memberNames(Id id);
 
-  std::vector<bool> used;
+  /// How many operands name each id.
+  std::vector<uint32_t> uses;
   std::vector<bool> local;
   /// For each instruction, the OpLine in force. Empty if the module has none.
   std::vector<const Instruction *> lines;

@@ -62,7 +62,19 @@ void FunctionImporter::addPhiArguments(Index node, Index block) {
     nodes[node].block->addArgument(module.typeOf(phi->type, *phi), module.locationOf(*phi));
 }
 
+/// Each edge to the end of a region passes all of its flags, phi operands and escaping values, so
+/// their number can be a product of the binary's sizes.
+void FunctionImporter::countPassed(size_t count) {
+  size_t limit = (size_t{1} << 24) + 4 * module.source.wordCount();
+  if ((module.passedValues += count) > limit)
+    module.fail(function.instructions.front(),
+                "its regions would pass on more than the limit of " + llvm::Twine(limit) +
+                    " values",
+                ErrorKind::Unsupported);
+}
+
 Index FunctionImporter::addEdge(Index from, Index to, mlir::ValueRange arguments) {
+  countPassed(nodes[to].block->getNumArguments());
   Edge &edge = edges.emplace_back(Edge{.from = from, .to = to, .arguments = arguments});
   edge.arguments.resize(nodes[to].block->getNumArguments());
   nodes[from].outgoing.push_back(edges.size() - 1);
@@ -72,6 +84,8 @@ Index FunctionImporter::addEdge(Index from, Index to, mlir::ValueRange arguments
 
 /// Adds a result to a region, and returns its placeholder.
 mlir::Value FunctionImporter::yield(Index construct, mlir::Value value) {
+  // With its block argument and its placeholder, a result is as large as several operands.
+  countPassed(4);
   regions[construct].yields.push_back(value);
   return regions[construct].results.emplace_back(
       placeholders.addArgument(value.getType(), value.getLoc()));

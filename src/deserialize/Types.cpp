@@ -15,6 +15,8 @@ using spirv::StructType;
 /// A stand-in cuts off a type that nests deeper than this, or whose nested types are heavier.
 constexpr uint32_t kMaxDepth = 32;
 constexpr uint32_t kMaxNestedWeight = 4096;
+/// Also one that is this heavy in all, such as a wide struct of wide structs.
+constexpr uint32_t kMaxWeight = 1 << 18;
 
 /// Whether upstream's parser accepts a type as part of another.
 bool isComposable(mlir::Type type) {
@@ -96,7 +98,7 @@ void ModuleImporter::importForwardPointer(const Instruction &instruction) {
 void ModuleImporter::importType(const Instruction &instruction) {
   Id id = instruction.result;
   Global &global = globals[id];
-  uint32_t nestedWeight = 0;
+  uint64_t nestedWeight = 0;
   global.weight = 1;
   for (const binary::Operand &operand : instruction.operands) {
     if (!operand.isId())
@@ -107,7 +109,8 @@ void ModuleImporter::importType(const Instruction &instruction) {
     nestedWeight += part.depth > 2 ? part.weight : 0;
   }
 
-  if (!global.type && global.depth <= kMaxDepth && !isContinued(instruction)) {
+  if (!global.type && global.depth <= kMaxDepth && global.weight <= kMaxWeight &&
+      !isContinued(instruction)) {
     if (instruction.opcode() == OpTypeStruct) {
       if (nestedWeight <= kMaxNestedWeight && importStruct(instruction))
         return;

@@ -135,6 +135,7 @@ mlir::Value FunctionImporter::join(Id id, Definition definition, Index node) {
     if (!argument) {
       argument = nodes[at].block->addArgument(definition.value.getType(), builder.getUnknownLoc());
       incomplete.push_back(at);
+      countPassed(nodes[at].incoming.size());
     }
     return argument;
   };

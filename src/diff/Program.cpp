@@ -27,11 +27,25 @@ bool closesBody(Op opcode) {
 /// NonSemantic.Shader.DebugInfo.100's DebugSourceContinued.
 constexpr uint32_t kDebugSourceContinued = 102;
 
+/// The same as the translator's, whose headers this code must not depend on.
+constexpr size_t kMaxWords = size_t{1} << 26;
+constexpr size_t kMaxIdBound = 4'194'303;
+
+Result<> checkLimit(const std::string &what, size_t value, size_t limit) {
+  if (value <= limit)
+    return {};
+  return Error{ErrorKind::Unsupported, what + " " + std::to_string(value) +
+                                           " is over the limit of " + std::to_string(limit)};
+}
+
 class Reader {
 public:
   explicit Reader(WordSpan words) { program.words = words; }
 
   Result<Program> read() {
+    SPVRT_TRY(checkLimit("the word count", program.words.size(), kMaxWords));
+    if (program.words.size() > 3 && program.words[0] == spv::MagicNumber)
+      SPVRT_TRY(checkLimit("the id bound", program.words[3], kMaxIdBound));
     spvtools::Context context(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic diagnostic = nullptr;
     auto visit = [](void *self, const spv_parsed_instruction_t *instruction) {

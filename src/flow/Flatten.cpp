@@ -1,3 +1,4 @@
+#include "cfg/ConstructTree.h"
 #include "dialect/Errors.h"
 #include "flow/Rejoin.h"
 
@@ -10,13 +11,20 @@ public:
     startBlocks(function.getBody(), function.getBody().begin());
     flat.blocks[0].phis = {}; // The entry's arguments are the parameters.
     while (!pending.empty()) {
-      auto [first, block] = pending.pop_back_val();
-      fill(first, block);
+      Start start = pending.pop_back_val();
+      depth = start.depth;
+      fill(start.first, start.block);
     }
     return std::move(flat);
   }
 
 private:
+  struct Start {
+    mlir::Operation *first;
+    Index block;
+    Index depth;
+  };
+
   [[noreturn]] void fail(const llvm::Twine &message) const {
     throw dialect::Failure{dialect::errorAt(current, message)};
   }
@@ -31,7 +39,7 @@ private:
     for (mlir::Block &block : llvm::make_range(first, region.end())) {
       Index index = starts[&block] = addBlock();
       flat.blocks[index].phis = block.getArguments();
-      pending.emplace_back(&block.front(), index);
+      pending.push_back({&block.front(), index, depth});
     }
   }
 
@@ -59,6 +67,8 @@ private:
     mlir::Region &region = op->getRegion(0);
     if (region.getNumArguments() != 0)
       fail("cannot have arguments");
+    if (++depth > cfg::kMaxNestingDepth)
+      fail("is nested deeper than the limit of " + llvm::Twine(cfg::kMaxNestingDepth));
     startBlocks(region, std::next(region.begin()));
     if (auto loop = mlir::dyn_cast<spirv::LoopOp>(op)) {
       FlatBlock &header = flat.blocks[starts[loop.getHeaderBlock()]];
@@ -77,6 +87,7 @@ private:
       fail("must yield the results of its region");
     for (auto [result, value] : llvm::zip(parent->getResults(), merge->getOperands()))
       flat.aliases[result] = value;
+    --depth;
     return parent->getNextNode();
   }
 
@@ -142,7 +153,9 @@ private:
   mlir::Operation *current = nullptr;
   FlatFunction flat;
   llvm::DenseMap<mlir::Block *, Index> starts;
-  llvm::SmallVector<std::pair<mlir::Operation *, Index>> pending;
+  llvm::SmallVector<Start> pending;
+  /// How many selections and loops are around `current`.
+  Index depth = 0;
 };
 
 } // namespace

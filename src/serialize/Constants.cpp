@@ -87,8 +87,21 @@ Id ModuleExporter::denseId(mlir::DenseElementsAttr values, mlir::Type type, size
   bool filled = mlir::isa<spirv::CooperativeMatrixType>(type);
   if (filled && !values.isSplat())
     fail("needs the same value in all elements of a cooperative matrix");
-  for (unsigned i = 0; i < (filled ? 1 : composite.getNumElements()); ++i)
-    operands.push_back(denseId(values, composite.getElementType(i), next, {}));
+  Nesting nesting(*this);
+  unsigned count = filled ? 1 : composite.getNumElements();
+  if (count > binary::kMaxOperandWords)
+    fail("needs an instruction of more than 65,535 words");
+  if (values.isSplat() && count != 0) {
+    // A short text can have more equal elements than there is time to visit.
+    size_t start = next;
+    operands.append(count, denseId(values, composite.getElementType(0), next, {}));
+    if (next - start > (values.getNumElements() - start) / count)
+      fail("has fewer elements than its type");
+    next = start + (next - start) * count;
+  } else {
+    for (unsigned i = 0; i < count; ++i)
+      operands.push_back(denseId(values, composite.getElementType(i), next, {}));
+  }
   return declare(OpConstantComposite, operands, 1, subject);
 }
 

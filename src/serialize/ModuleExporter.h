@@ -164,6 +164,7 @@ private:
   std::array<std::array<uint32_t, 3>, kSections> lines{};
   bool isImported = false;
   Id bound = 1;
+  size_t wordCount = binary::kHeaderSize;
   unsigned depth = 0;
   /// Whether declarations now follow a function, and must stay after it.
   bool pastFunction = false;

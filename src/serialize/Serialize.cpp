@@ -27,6 +27,8 @@ Id ModuleExporter::freshId() {
 void ModuleExporter::emit(Section section, spv::Op opcode, llvm::ArrayRef<uint32_t> operands) {
   if (operands.size() > binary::kMaxOperandWords)
     fail("needs an instruction of more than 65,535 words");
+  if ((wordCount += operands.size() + 1) > binary::kMaxModuleWords)
+    fail("needs more than the limit of " + llvm::Twine(binary::kMaxModuleWords) + " words");
   binary::appendInstruction(sections[static_cast<size_t>(section)], opcode,
                             WordSpan(operands.data(), operands.size()));
 }
@@ -110,10 +112,7 @@ Words ModuleExporter::assemble() {
     setLine(section, mlir::UnknownLoc::get(module.getContext()));
 
   Words words{spv::MagicNumber, version, /*generator=*/0, bound, 0};
-  size_t size = words.size();
-  for (const Words &section : sections)
-    size += section.size();
-  words.reserve(size);
+  words.reserve(wordCount);
   for (const Words &section : sections)
     llvm::append_range(words, section);
   return words;

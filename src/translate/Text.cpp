@@ -3,6 +3,7 @@
 #include "dialect/Dialect.h"
 #include "dialect/ExtensionOps.h"
 #include "passes/Passes.h"
+#include "translate/Brackets.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
@@ -43,6 +44,8 @@ Result<mlir::OwningOpRef<mlir::ModuleOp>> parseMlir(std::string_view source, std
   Diagnostics diagnostics(context, name);
   llvm::StringRef bytes = source;
   bytes.consume_front("\xEF\xBB\xBF");
+  if (!bytes.starts_with("ML\xEFR")) // The reader of bytecode does not recurse into regions.
+    SPVRT_TRY(checkBracketDepth(bytes, name));
   llvm::SourceMgr sources;
   // The lexer needs a terminator, which a view does not promise.
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(bytes, name), {});

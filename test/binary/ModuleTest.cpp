@@ -48,6 +48,12 @@ TEST(Module, RefusesAnUnknownOpcodeByNumber) {
                                 std::string(grammarVersion()));
 }
 
+TEST(Module, RefusesMoreWordsThanTheLimit) {
+  Words words = header();
+  words.resize(kMaxModuleWords + 1);
+  EXPECT_THAT(errorOf(words), HasSubstr("67108865 words, is over the limit of 67108864"));
+}
+
 TEST(Module, NamesThePlaceOfDamage) {
   Words words = header();
   appendInstruction(words, OpTypeVector, {1, 2, 4});
