@@ -24,6 +24,8 @@ add_subdirectory(passes)
 add_subdirectory(explain)
 add_subdirectory(diff)
 add_subdirectory(fuzz)
+# Not with the other programs, which are installed.
+add_subdirectory(${PROJECT_SOURCE_DIR}/tools/bench bench)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${SPVRT_LIT} -sv --no-progress-bar --show-unsupported
