@@ -7,11 +7,25 @@ namespace {
 
 #include "binary/GrammarTables.inc"
 
+/// Most tables start with nearly consecutive numbers, so an entry is at or shortly before the index
+/// that is its number.
+template <typename Entry>
+const Entry *findNumbered(std::span<const Entry> table, uint32_t number, uint32_t Entry::*key) {
+  constexpr size_t kSteps = 3;
+  if (number < table.size() && table[number].*key >= number) {
+    for (size_t i = number; i + kSteps > number; --i)
+      if (i == 0 || table[i - 1].*key < number)
+        return table[i].*key == number ? &table[i] : nullptr;
+    table = table.first(number);
+  }
+  auto found = std::ranges::lower_bound(table, number, {}, key);
+  return found != table.end() && (*found).*key == number ? &*found : nullptr;
+}
+
 } // namespace
 
 const Enumerant *OperandKind::find(uint32_t value) const {
-  auto found = std::ranges::lower_bound(enumerants, value, {}, &Enumerant::value);
-  return found != enumerants.end() && found->value == value ? &*found : nullptr;
+  return findNumbered(enumerants, value, &Enumerant::value);
 }
 
 const Enumerant *OperandKind::find(std::string_view enumerantName) const {
@@ -20,8 +34,11 @@ const Enumerant *OperandKind::find(std::string_view enumerantName) const {
 }
 
 const InstructionSpec *InstructionSet::find(uint32_t opcode) const {
-  auto found = std::ranges::lower_bound(instructions, opcode, {}, &InstructionSpec::opcode);
-  return found != instructions.end() && found->opcode == opcode ? &*found : nullptr;
+  if (this == kSets && opcode < std::size(kCoreIndices)) {
+    const InstructionSpec &candidate = instructions[kCoreIndices[opcode]];
+    return candidate.opcode == opcode ? &candidate : nullptr;
+  }
+  return findNumbered(instructions, opcode, &InstructionSpec::opcode);
 }
 
 const InstructionSet &coreSet() { return kSets[0]; }

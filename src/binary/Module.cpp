@@ -1,5 +1,6 @@
 #include "binary/Module.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace spvrt::binary {
@@ -46,10 +47,17 @@ public:
                                                std::to_string(kMaxIdBound)};
     // No operand is shorter than a word, so this never grows and spans of it stay valid.
     module.operands.reserve(words.size());
-    module.decoded.reserve(words.size() / 4);
+    size_t count = 0;
+    for (size_t at = kHeaderSize; at < words.size() && words[at] >> spv::WordCountShift != 0;
+         at += words[at] >> spv::WordCountShift)
+      ++count;
+    module.decoded.reserve(count);
+    forwardUses.reserve(count / 2);
+    module.definitions.resize(std::min<size_t>(words[3], count + 1));
     for (words = words.subspan(kHeaderSize); !words.empty();
          words = words.subspan(current.words.size()))
       SPVRT_TRY(parseInstruction(words));
+    module.definitions.resize(largestId == 0 ? 0 : largestId + 1);
     SPVRT_TRY(checkUses());
     return std::move(module);
   }
@@ -82,7 +90,7 @@ private:
     if (position > size)
       return fail("an operand is missing");
     if (current.spec->hasType)
-      current.type = rest[1];
+      use(current.type = rest[1]);
     if (current.spec->hasResult)
       SPVRT_TRY(define(rest[position - 1]));
 
@@ -99,12 +107,24 @@ private:
     if (id == 0 || id >= module.words[3])
       return fail("the result %" + std::to_string(id) + " is outside the id bound");
     if (id >= module.definitions.size())
-      module.definitions.resize(id + 1);
+      module.definitions.resize(std::min<size_t>(module.words[3], 2 * size_t{id}));
+    largestId = std::max(largestId, id);
     if (module.definitions[id])
       return fail("%" + std::to_string(id) + " is defined twice");
     module.definitions[id] = module.decoded.size() + 1;
     current.result = id;
     return {};
+  }
+
+  /// Notes an id that may still be defined later.
+  void use(Id id) {
+    if (id >= module.definitions.size() || !module.definitions[id])
+      forwardUses.emplace_back(module.decoded.size(), id);
+  }
+
+  void takeId(const OperandKind &kind) {
+    use(current.words[position]);
+    module.operands.push_back({&kind, static_cast<uint16_t>(position++), 1});
   }
 
   /// Like Module::definition, but does not see the instruction that is being parsed.
@@ -114,6 +134,12 @@ private:
 
   Result<> parseOperands(std::span<const OperandSpec> specs) {
     for (const OperandSpec &spec : specs) {
+      if (spec.kind->encoding == Encoding::Id && position < current.words.size()) {
+        do
+          takeId(*spec.kind);
+        while (spec.quantifier == Quantifier::Many && position < current.words.size());
+        continue;
+      }
       if (spec.quantifier == Quantifier::One ||
           (spec.quantifier == Quantifier::Optional && position < current.words.size()))
         SPVRT_TRY(parseOperand(*spec.kind));
@@ -210,22 +236,18 @@ private:
   }
 
   Result<> checkUses() const {
-    for (const Instruction &instruction : module.decoded) {
-      auto undefined = [&](Id id) {
-        return module.errorAt(instruction, "%" + std::to_string(id) + " is not defined");
-      };
-      if (instruction.spec->hasType && !module.definition(instruction.type))
-        return undefined(instruction.type);
-      for (const Operand &operand : instruction.operands)
-        if (operand.isId() && !module.definition(instruction.words[operand.offset]))
-          return undefined(instruction.words[operand.offset]);
-    }
+    for (auto [user, id] : forwardUses)
+      if (!module.definition(id))
+        return module.errorAt(module.decoded[user], "%" + std::to_string(id) + " is not defined");
     return {};
   }
 
   Module module;
   Instruction current;
   size_t position = 0;
+  Id largestId = 0;
+  /// The index of an instruction, and an id that it uses before the definition.
+  std::vector<std::pair<uint32_t, Id>> forwardUses;
 };
 
 Result<Module> Module::parse(WordSpan words) { return Parser(words).parse(); }

@@ -82,7 +82,8 @@ Result<> findExits(const binary::Module &module, const Function &function, Const
 Result<ConstructTree> ConstructTree::build(const binary::Module &module, const Function &function) {
   ConstructTree tree;
   tree.constructs.emplace_back();
-  tree.order = function.structuralGraph().reversePostOrder();
+  tree.order = function.blocks.size() == 1 ? std::vector<Index>{0}
+                                           : function.structuralGraph().reversePostOrder();
   tree.enclosing.assign(function.blocks.size(), kNone);
   tree.headed.assign(function.blocks.size(), kNone);
   if (!function.blocks.empty())

@@ -15,9 +15,13 @@ Digraph::Digraph(size_t nodeCount, const EdgeList &edges)
 }
 
 std::vector<Index> Digraph::reversePostOrder() const {
+  if (size() == 1)
+    return {0};
   std::vector<Index> order;
   std::vector<bool> seen(size());
-  std::vector<std::pair<Index, size_t>> path; // A node, and how many successors are left.
+  std::vector<std::pair<Index, Index>> path; // A node, and how many successors are left.
+  order.reserve(size());
+  path.reserve(size());
   auto enter = [&](Index node) {
     seen[node] = true;
     path.emplace_back(node, successors(node).size());
@@ -45,7 +49,7 @@ Ancestry::Ancestry(std::span<const Index> parents, std::span<const Index> order)
       sizes[parents[order[i]]] += sizes[order[i]];
   }
   // Each subtree gets a contiguous range of numbers.
-  std::vector<Index> used(parents.size(), 1);
+  std::vector<Index> used(order.size() > 1 ? parents.size() : 0, 1);
   for (size_t i = 1; i < order.size(); ++i) {
     Index parent = parents[order[i]];
     numbers[order[i]] = numbers[parent] + used[parent];
@@ -55,6 +59,8 @@ Ancestry::Ancestry(std::span<const Index> parents, std::span<const Index> order)
 
 /// The iterative algorithm of Cooper, Harvey and Kennedy, on positions in reverse post-order.
 Ancestry dominators(const Digraph &graph) {
+  if (static constexpr Index kRoot[] = {0}; graph.size() == 1)
+    return {kRoot, kRoot};
   std::vector<Index> order = graph.reversePostOrder();
   std::vector<Index> position(graph.size());
   for (Index i = 0; i < order.size(); ++i)
@@ -62,6 +68,7 @@ Ancestry dominators(const Digraph &graph) {
 
   // Meeting the latest predecessor first climbs the tree once for a block, not once for each edge.
   EdgeList reversed;
+  reversed.reserve(2 * order.size());
   for (Index i = order.size(); i-- > 0;)
     for (Index successor : graph.successors(order[i]))
       reversed.emplace_back(position[successor], i);
@@ -75,7 +82,10 @@ Ancestry dominators(const Digraph &graph) {
       (a > b ? a : b) = immediate[std::max(a, b)];
     return a;
   };
-  for (bool changed = true; changed;) {
+  // Without a cycle, one round sees all predecessors of a block before the block.
+  bool hasCycle =
+      std::ranges::any_of(reversed, [](auto edge) { return edge.first <= edge.second; });
+  for (bool changed = true; changed; changed &= hasCycle) {
     changed = false;
     for (Index i = 1; i < order.size(); ++i) {
       Index common = kNone;

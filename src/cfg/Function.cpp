@@ -14,7 +14,16 @@ using enum spv::Op;
 Result<> readBlocks(const Module &module, const Instruction &begin, Function &function) {
   Block *open = nullptr;
   std::vector<const Instruction *> early;
-  for (const Instruction &instruction : std::span(&begin, &module.instructions().back() + 1)) {
+  std::span<const Instruction> rest(&begin, &module.instructions().back() + 1);
+  size_t labels = 0;
+  for (const Instruction &instruction : rest.subspan(1)) {
+    if (instruction.opcode() == OpFunctionEnd || instruction.opcode() == OpFunction)
+      break;
+    labels += instruction.opcode() == OpLabel;
+  }
+  function.blocks.reserve(labels);
+
+  for (const Instruction &instruction : rest) {
     spv::Op opcode = instruction.opcode();
     if (&instruction == &begin || opcode == OpLine || opcode == OpNoLine)
       continue;
@@ -48,10 +57,14 @@ Result<> readBlocks(const Module &module, const Instruction &begin, Function &fu
   return module.errorAt(begin, "the binary ends before OpFunctionEnd");
 }
 
-Result<> readEdges(const Module &module, const Function &function, Block &block) {
+/// `labels` has for each instruction of the function the block that it starts, or kNone. It is
+/// empty if there is only the entry block.
+Result<> readEdges(const Module &module, const Function &function, std::span<const Index> labels,
+                   Block &block) {
   auto target = [&](const Instruction &user, size_t operand, Index &index) -> Result<> {
     const Instruction &label = *module.definition(user.operand(operand));
-    index = label.opcode() == OpLabel ? function.blockOf(label) : kNone;
+    size_t place = &label - function.instructions.data();
+    index = &label == function.blocks[0].label ? 0 : place < labels.size() ? labels[place] : kNone;
     if (index == kNone || index == 0)
       return module.errorAt(user, "%" + std::to_string(label.result) +
                                       (index == 0 ? " is the entry block, which cannot be a target"
@@ -61,10 +74,12 @@ Result<> readEdges(const Module &module, const Function &function, Block &block)
 
   const Instruction &branch = *block.terminator;
   spv::Op opcode = branch.opcode();
-  if (opcode == OpBranch || opcode == OpBranchConditional || opcode == OpSwitch)
+  if (opcode == OpBranch || opcode == OpBranchConditional || opcode == OpSwitch) {
+    block.successors.reserve(branch.operands.size() / 2 + 1);
     for (size_t i = opcode == OpBranch ? 0 : 1; i < branch.operands.size(); ++i)
       if (branch.operands[i].isId())
         SPVRT_TRY(target(branch, i, block.successors.emplace_back()));
+  }
 
   if (const Instruction *merge = block.mergeInstruction) {
     bool isLoop = merge->opcode() == OpLoopMerge;
@@ -79,6 +94,7 @@ Result<> readEdges(const Module &module, const Function &function, Block &block)
 
 Digraph graphOf(const Function &function, bool structural) {
   EdgeList edges;
+  edges.reserve(2 * (std::max<size_t>(function.blocks.size(), 1) - 1));
   for (Index i = 0; i < function.blocks.size(); ++i) {
     const Block &block = function.blocks[i];
     for (Index successor : block.successors)
@@ -96,8 +112,11 @@ Digraph graphOf(const Function &function, bool structural) {
 Result<Function> Function::read(const Module &module, const Instruction &begin) {
   Function function;
   SPVRT_TRY(readBlocks(module, begin, function));
+  std::vector<Index> labels(function.blocks.size() > 1 ? function.instructions.size() : 0, kNone);
+  for (Index i = 1; i < function.blocks.size(); ++i)
+    labels[function.blocks[i].label - function.instructions.data()] = i;
   for (Block &block : function.blocks)
-    SPVRT_TRY(readEdges(module, function, block));
+    SPVRT_TRY(readEdges(module, function, labels, block));
   return function;
 }
 

@@ -29,27 +29,45 @@ llvm::StringRef shortForm(const Instruction &annotation) {
 
 /// Files an instruction under its targets. False if it has none.
 bool ModuleImporter::collectAnnotation(const Instruction &instruction) {
+  auto add = [&](uint32_t operand) {
+    annotations.push_back({&instruction, operand});
+    ++facts[instruction.operand(operand)].annotationCount;
+  };
   if (isGroupUse(instruction)) {
     for (uint32_t i = 1; i < instruction.operands.size(); ++i)
       if (instruction.operands[i].isId())
-        annotations[instruction.operand(i)].push_back({&instruction, i});
+        add(i);
     return instruction.operands.size() > 1;
   }
   if (instruction.opcode() != OpName && instruction.opcode() != OpMemberName &&
       (instruction.spec->role != binary::Role::Annotation || instruction.result))
     return false;
-  annotations[instruction.operand(0)].push_back({&instruction, 0});
+  add(0);
+  imitatesGenerated |= instruction.opcode() == OpName &&
+                       instruction.string(1).starts_with(dialect::kGeneratedPrefix);
   return true;
 }
 
-llvm::ArrayRef<ModuleImporter::Annotation> ModuleImporter::annotationsOf(Id id) const {
-  auto found = annotations.find(id);
-  return found == annotations.end() ? llvm::ArrayRef<Annotation>() : found->second;
+void ModuleImporter::sortAnnotations() {
+  llvm::SmallVector<Annotation, 64> collected = annotations;
+  auto factsOf = [&](Annotation each) -> Facts & {
+    return facts[each.instruction->operand(each.operand)];
+  };
+  // Each target gets a range, which is filled from its end.
+  uint32_t end = 0;
+  for (Annotation each : collected)
+    if (Facts &target = factsOf(each); target.firstAnnotation == 0)
+      target.firstAnnotation = end += target.annotationCount;
+  for (Annotation each : llvm::reverse(collected))
+    annotations[--factsOf(each).firstAnnotation] = each;
 }
 
 void ModuleImporter::consume(Id id, llvm::function_ref<bool(const Instruction &)> held) {
-  if (auto found = annotations.find(id); found != annotations.end())
-    llvm::erase_if(found->second, [&](Annotation each) { return held(*each.instruction); });
+  Annotation *first = annotations.data() + facts[id].firstAnnotation;
+  facts[id].annotationCount =
+      std::remove_if(first, first + facts[id].annotationCount,
+                     [&](Annotation each) { return held(*each.instruction); }) -
+      first;
 }
 
 std::optional<llvm::StringRef> ModuleImporter::nameOf(Id id) const {
@@ -80,14 +98,16 @@ mlir::NamedAttrList ModuleImporter::annotationAttrs(Id id, llvm::StringRef impli
                                                     bool prefixedOnly) {
   mlir::NamedAttrList attrs;
   bool impliesName = !implied.empty() && !implied.starts_with(dialect::kGeneratedPrefix);
+  if (!isAnnotated(id) && !impliesName)
+    return attrs;
   std::optional<llvm::StringRef> name = nameOf(id);
   if (name && !(impliesName && name == implied))
-    attrs.append(dialect::kNameAttr, builder.getStringAttr(*name));
+    attrs.append(key(dialect::kNameAttr), builder.getStringAttr(*name));
   else if (!name && impliesName)
-    attrs.append(dialect::kUnnamedAttr, builder.getUnitAttr());
+    attrs.append(key(dialect::kUnnamedAttr), builder.getUnitAttr());
   mlir::ArrayAttr members = memberNames(id);
   if (members)
-    attrs.append(dialect::kMemberNamesAttr, members);
+    attrs.append(key(dialect::kMemberNamesAttr), members);
 
   llvm::SmallVector<mlir::Attribute> rest;
   bool firstName = true;
@@ -95,14 +115,14 @@ mlir::NamedAttrList ModuleImporter::annotationAttrs(Id id, llvm::StringRef impli
     if (instruction->opcode() == OpName ? std::exchange(firstName, false)
                                         : instruction->opcode() == OpMemberName && members)
       continue;
-    if (llvm::StringRef key = shortForm(*instruction);
-        !key.empty() && !prefixedOnly && !attrs.get(key)) {
+    if (llvm::StringRef form = shortForm(*instruction);
+        !form.empty() && !prefixedOnly && !attrs.get(key(form))) {
       if (instruction->operands.size() == 2)
-        attrs.append(key, builder.getUnitAttr());
+        attrs.append(key(form), builder.getUnitAttr());
       else if (instruction->operands[2].kind->encoding == binary::Encoding::Integer)
-        attrs.append(key, builder.getI32IntegerAttr(instruction->operand(2)));
+        attrs.append(key(form), integer(instruction->operand(2)));
       else
-        attrs.append(key, literal(*instruction, 2));
+        attrs.append(key(form), literal(*instruction, 2));
       continue;
     }
 
@@ -120,13 +140,25 @@ mlir::NamedAttrList ModuleImporter::annotationAttrs(Id id, llvm::StringRef impli
     rest.push_back(builder.getArrayAttr(entry));
   }
   if (!rest.empty())
-    attrs.append(dialect::kAnnotationsAttr, builder.getArrayAttr(rest));
+    attrs.append(key(dialect::kAnnotationsAttr), builder.getArrayAttr(rest));
   return attrs;
 }
 
 void ModuleImporter::annotate(mlir::Operation *op, Id id, llvm::StringRef implied) {
-  for (mlir::NamedAttribute attr : annotationAttrs(id, implied))
-    op->setAttr(attr.getName(), attr.getValue());
+  llvm::SmallVector<mlir::NamedAttribute> discardable;
+  for (mlir::NamedAttribute attr : annotationAttrs(id, implied)) {
+    if (op->getPropertiesStorage() &&
+        llvm::is_contained(op->getName().getAttributeNames(), attr.getName()))
+      op->setInherentAttr(attr.getName(), attr.getValue());
+    else
+      discardable.push_back(attr);
+  }
+  if (discardable.empty())
+    return;
+  mlir::NamedAttrList all(op->getRawDictionaryAttrs());
+  for (mlir::NamedAttribute attr : discardable)
+    all.set(attr.getName(), attr.getValue());
+  op->setDiscardableAttrs(all.getDictionary(context));
 }
 
 } // namespace spvrt::importer

@@ -21,6 +21,12 @@ mlir::TypedAttr ModuleImporter::number(mlir::Type type, WordSpan words) {
   return builder.getIntegerAttr(type, bits);
 }
 
+mlir::IntegerAttr ModuleImporter::integer(uint32_t value) {
+  mlir::IntegerAttr large;
+  mlir::IntegerAttr &attr = value < smallIntegers.size() ? smallIntegers[value] : large;
+  return attr ? attr : attr = builder.getI32IntegerAttr(value);
+}
+
 std::optional<uint32_t> ModuleImporter::unsignedConstant(Id id) const {
   auto value = mlir::dyn_cast_or_null<mlir::IntegerAttr>(globals[id].constant);
   if (!value || !value.getType().isSignlessInteger(32))
@@ -68,7 +74,8 @@ mlir::Attribute ModuleImporter::plainConstant(const Instruction &instruction, ml
   // An attribute is spelled out at each use, so arrays that share their rows make a text that is a
   // power of the binary's size. A symbol does not.
   constexpr uint64_t kAlwaysPlain = 16, kMostSpelledOut = 1 << 22;
-  if (weight > kAlwaysPlain && weight * std::max(uses[instruction.result], 1U) > kMostSpelledOut)
+  if (weight > kAlwaysPlain &&
+      weight * std::max<uint32_t>(facts[instruction.result].uses, 1) > kMostSpelledOut)
     return {};
   globals[instruction.result].weight = weight;
   if (auto vector = mlir::dyn_cast<mlir::VectorType>(type))
@@ -87,14 +94,28 @@ void ModuleImporter::importConstant(const Instruction &instruction) {
   // A constant with annotations, or with a line of its own, is not the same as others of its value.
   mlir::Attribute value =
       isAnnotated(id) || isContinued(instruction) ? nullptr : plainConstant(instruction, type);
-  auto [first, added] = constantLines.try_emplace({value, type}, locationOf(instruction));
-  if (!value || first->second != locationOf(instruction)) {
+  if (!value) {
+    importGeneric(instruction);
+    return;
+  }
+  mlir::LocationAttr line = locationOf(instruction);
+  auto [first, added] =
+      firstConstants.try_emplace({value, type}, FirstConstant{&globals[id], line});
+  if (first->second.line != line) {
     importGeneric(instruction);
     return;
   }
   globals[id].constant = value;
+  globals[id].first = first->second.global;
   if (added && hasLine(instruction))
     declare(instruction, reference(id, instruction));
+}
+
+Global &ModuleImporter::firstConstant(mlir::Attribute value, mlir::Type type) {
+  auto [first, added] = firstConstants.try_emplace({value, type}, FirstConstant{nullptr, nowhere});
+  if (added)
+    first->second.global = new (madeUpConstants.Allocate()) Global;
+  return *first->second.global;
 }
 
 bool ModuleImporter::importSpecConstant(const Instruction &instruction, mlir::Type type) {

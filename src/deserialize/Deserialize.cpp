@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace spvrt {
 namespace importer {
@@ -11,9 +12,13 @@ namespace importer {
 using enum spv::Op;
 using dialect::Section;
 
+/// Whether this thread's diagnostics are those of `verifies`.
+static thread_local bool isProbing = false;
+
 ModuleImporter::ModuleImporter(const binary::Module &source, mlir::MLIRContext &context)
-    : source(source), context(&context), builder(&context), uses(source.bound()),
-      local(std::max<Id>(source.bound(), 1)) {
+    : source(source), context(&context), builder(&context), nowhere(builder.getUnknownLoc()),
+      noAttrs(builder.getDictionaryAttr({})), facts(std::max<Id>(source.bound(), 1)),
+      silence(&context, [](mlir::Diagnostic &) { return mlir::success(isProbing); }) {
   globals.resize(source.bound());
 }
 
@@ -38,7 +43,7 @@ void ModuleImporter::scan() {
     if (opcode == OpNoLine || instruction.spec->role == binary::Role::Terminator)
       line = nullptr;
 
-    local[instruction.result] = inFunction;
+    facts[instruction.result].isLocal = inFunction;
     inFunction = opcode == OpFunction || (inFunction && opcode != OpFunctionEnd);
     if (!inFunction && collectAnnotation(instruction))
       continue;
@@ -46,8 +51,12 @@ void ModuleImporter::scan() {
       preamble.push_back(&instruction);
     for (const binary::Operand &operand : instruction.operands)
       if (operand.isId())
-        ++uses[instruction.words[operand.offset]];
+        ++facts[instruction.words[operand.offset]].uses;
   }
+  sortAnnotations();
+  for (const Instruction *instruction : preamble)
+    imitatesGenerated |= instruction->opcode() == OpEntryPoint &&
+                         instruction->string(2).starts_with(dialect::kGeneratedPrefix);
 
   for (const Instruction *instruction : preamble) {
     if (instruction->opcode() == OpString) {
@@ -103,28 +112,28 @@ mlir::OwningOpRef<spirv::ModuleOp> ModuleImporter::run() {
   return module;
 }
 
-bool ModuleImporter::hasLine(const Instruction &instruction) const {
-  return !lines.empty() && lines[&instruction - source.instructions().data()];
-}
-
-mlir::Location ModuleImporter::locationOf(const Instruction &instruction) const {
-  if (!hasLine(instruction))
-    return mlir::UnknownLoc::get(context);
+mlir::Location ModuleImporter::locationOfLine(const Instruction &instruction) const {
   const Instruction &line = *lines[&instruction - source.instructions().data()];
-  Id file = line.operand(0);
-  llvm::StringRef text = definition(file).string(0);
-  mlir::Location location =
-      mlir::FileLineColLoc::get(context, text, line.operand(1), line.operand(2));
-  if (firstStrings.lookup(text) == file || !globals[file].symbol)
-    return location;
-  // Two strings have this text, or it is empty and MLIR has replaced it, so the symbol is needed.
-  return mlir::FusedLoc::get({location}, mlir::FlatSymbolRefAttr::get(globals[file].symbol),
-                             context);
+  if (std::exchange(lastLine, &line) != &line) {
+    Id file = line.operand(0);
+    llvm::StringRef text = definition(file).string(0);
+    lastLocation = mlir::FileLineColLoc::get(context, text, line.operand(1), line.operand(2));
+    // Two strings have this text, or it is empty and MLIR has replaced it, so the symbol is needed.
+    if (firstStrings.lookup(text) != file && globals[file].symbol)
+      lastLocation = mlir::FusedLoc::get(
+          {lastLocation}, mlir::FlatSymbolRefAttr::get(globals[file].symbol), context);
+  }
+  return lastLocation;
 }
 
 bool ModuleImporter::verifies(mlir::Operation *op) const {
-  mlir::ScopedDiagnosticHandler silence(context, [](mlir::Diagnostic &) {});
+  llvm::SaveAndRestore quiet(isProbing, true);
   return mlir::succeeded(op->getName().verifyInvariants(op));
+}
+
+mlir::StringAttr ModuleImporter::key(llvm::StringRef literal) {
+  mlir::StringAttr &attr = keys[literal.data()];
+  return attr ? attr : attr = builder.getStringAttr(literal);
 }
 
 } // namespace importer

@@ -36,6 +36,11 @@ std::optional<spirv::Decoration> demandedDecoration(mlir::Type type) {
 
 void annotateParameters(ModuleImporter &module, const cfg::Function &function, spirv::FuncOp op) {
   mlir::OpBuilder &builder = module.builder;
+  if (llvm::none_of(op.getArgumentTypes(),
+                    [](mlir::Type type) { return demandedDecoration(type).has_value(); }) &&
+      llvm::none_of(function.parameters,
+                    [&](auto *each) { return module.isAnnotated(each->result); }))
+    return;
   llvm::SmallVector<mlir::DictionaryAttr> all;
   for (auto [parameter, type] : llvm::zip(function.parameters, op.getArgumentTypes())) {
     mlir::NamedAttrList attrs = module.annotationAttrs(parameter->result, {}, true);
@@ -57,17 +62,25 @@ spirv::FuncOp createFunction(ModuleImporter &module, const cfg::Function &functi
     inputs.push_back(module.typeOf(parameter->type, *parameter));
   if (mlir::Type result = module.typeOf(begin.type, begin); !mlir::isa<mlir::NoneType>(result))
     results.push_back(result);
-  mlir::FunctionType type = builder.getFunctionType(inputs, results);
+  mlir::Type declared = module.typeOf(begin.operand(1), begin);
+  auto type = mlir::dyn_cast<mlir::FunctionType>(declared);
+  if (!type || type.getInputs() != llvm::ArrayRef(inputs) ||
+      type.getResults() != llvm::ArrayRef(results))
+    type = builder.getFunctionType(inputs, results);
 
   auto control = spirv::symbolizeFunctionControl(begin.operand(0));
   mlir::StringAttr symbol = module.symbolOf(begin.result);
-  auto op = spirv::FuncOp::create(builder, module.locationOf(begin), symbol.getValue(), type,
-                                  control.value_or(spirv::FunctionControl::None));
+  auto op = module.make<spirv::FuncOp>(module.locationOf(begin));
+  op.getProperties().sym_name = symbol;
+  op.getProperties().function_type = mlir::TypeAttr::get(type);
+  op.getProperties().function_control =
+      builder.getAttr<spirv::FunctionControlAttr>(control.value_or(spirv::FunctionControl::None));
+  builder.insert(op);
   module.globals[begin.result].op = op;
   if (!control)
     op->setAttr(dialect::kControlAttr,
                 builder.getArrayAttr(module.operandsOf(begin, 0).args.front()));
-  if (mlir::Type declared = module.typeOf(begin.operand(1), begin); declared != type)
+  if (declared != type)
     op->setAttr(dialect::kFunctionTypeAttr, mlir::TypeAttr::get(declared));
   if (module.hasLine(function.instructions.back()))
     op->setAttr(dialect::kEndAttr,
@@ -102,43 +115,52 @@ FunctionImporter::FunctionImporter(ModuleImporter &module, const cfg::Function &
                                    const cfg::ConstructTree &tree, spirv::FuncOp op)
     : module(module), function(function), tree(tree), functionOp(op), builder(module.context),
       dominators(cfg::dominators(function.branchGraph())), regions(tree.constructs.size()),
-      placements(function.blocks.size()) {
+      placements(function.blocks.size()), definitions(function.instructions.size()) {
   hasUnreachableBlocks = !llvm::all_of(tree.order, [&](Index b) { return dominators.has(b); });
+  ++module.functionCount;
+  for (auto [index, block] : llvm::enumerate(function.blocks))
+    for (const Instruction *each = block.label; each <= block.terminator; ++each)
+      definitionOf(*each).block = index;
 }
 
 void FunctionImporter::run() {
   buildRegions();
-  definitions.reserve(function.instructions.size());
   for (auto [parameter, type] : llvm::zip(function.parameters, functionOp.getArgumentTypes()))
-    definitions[parameter->result] = {nodes[0].block->addArgument(type, named(module, *parameter)),
-                                      0};
-
-  for (Index block : tree.order) {
-    for (auto [position, phi] : llvm::enumerate(placements[block].phis)) {
-      for (size_t i = 0; i < phi->operands.size(); i += 2) {
-        Index parent = function.blockOf(module.definition(phi->operand(i + 1)));
-        if (parent == kNone)
-          module.fail(*phi, "%" + llvm::Twine(phi->operand(i + 1)) + " is not a parent block");
-        llvm::SmallVector<Id, 2> &operands = phiOperands[{parent, block}];
-        countPassed(placements[block].phis.size() - operands.size());
-        operands.resize(placements[block].phis.size());
-        operands[position] = phi->operand(i);
-      }
-    }
-  }
+    define(*parameter, nodes[0].block->addArgument(type, named(module, *parameter)), 0);
+  for (Index block : tree.order)
+    collectPhiOperands(block);
   for (Index block : tree.order)
     importBlock(block);
 
   for (Id id : recalled) {
-    mlir::Value value = definitions.lookup(id).value;
-    if (!value)
+    const Definition &definition = definitionOf(id);
+    if (!definition.value)
       module.fail(module.definition(id), "it is in a dead block, but used outside of it",
                   ErrorKind::Unsupported);
-    insertIn(function.blockOf(module.definition(id)));
-    createMarker(dialect::kAnchorOp, builder.getUnknownLoc(), value)
+    insertIn(definition.block);
+    createMarker(dialect::kAnchorOp, builder.getUnknownLoc(), definition.value)
         ->setAttr(dialect::kTagAttr, builder.getI64IntegerAttr(id));
   }
   finish();
+}
+
+void FunctionImporter::collectPhiOperands(Index block) {
+  size_t count = placements[block].phis.size();
+  for (auto [position, phi] : llvm::enumerate(placements[block].phis)) {
+    for (size_t i = 0; i < phi->operands.size(); i += 2) {
+      Index parent = definitionOf(phi->operand(i + 1)).block;
+      if (parent == kNone)
+        module.fail(*phi, "%" + llvm::Twine(phi->operand(i + 1)) + " is not a parent block");
+      Index &row = placements[parent].firstRow;
+      if (row == kNone || phiRows[row].target != block) {
+        countPassed(count);
+        phiRows.push_back({parent, block, static_cast<Index>(phiOperands.size()), row});
+        row = phiRows.size() - 1;
+        phiOperands.resize(phiOperands.size() + count);
+      }
+      phiOperands[phiRows[row].start + position] = phi->operand(i);
+    }
+  }
 }
 
 void FunctionImporter::insertIn(Index block) {
@@ -165,7 +187,7 @@ void FunctionImporter::importBlock(Index block) {
     module.annotate(createMarker(dialect::kLabelOp, module.locationOf(*source.label)),
                     source.label->result);
   for (auto [phi, value] : llvm::zip(placement.phis, placement.phiValues))
-    definitions[phi->result] = {value, placement.home};
+    define(*phi, value, placement.home);
 
   // Some debug instructions may stand between phis. Then each phi marks its place.
   size_t phis = 0;
@@ -185,14 +207,15 @@ void FunctionImporter::importBlock(Index block) {
     if (opcode == OpPhi) {
       if (mixed || module.isAnnotated(id) || hasOneValue(instruction))
         module.annotate(
-            createMarker(dialect::kPhiOp, builder.getUnknownLoc(), definitions[id].value), id);
+            createMarker(dialect::kPhiOp, builder.getUnknownLoc(), definitionOf(instruction).value),
+            id);
       continue;
     }
     if (instruction.spec->role != binary::Role::Other)
       module.fail(instruction, "it cannot be inside a function");
     mlir::Operation *op = importInstruction(instruction, valueOf);
     if (op->getNumResults() == 1) {
-      definitions[id] = {op->getResult(0), placement.home};
+      define(instruction, op->getResult(0), placement.home);
       if (module.isAnnotated(id))
         op->setLoc(named(module, instruction));
     }
@@ -215,7 +238,7 @@ bool FunctionImporter::hasOneValue(const Instruction &phi) {
   const void *only = nullptr;
   for (size_t i = 0; i < phi.operands.size(); i += 2) {
     Id id = phi.operand(i);
-    Index parent = function.blockOf(module.definition(phi.operand(i + 1)));
+    Index parent = definitionOf(phi.operand(i + 1)).block;
     if (id == phi.result || !tree.isLive(parent) ||
         (!dominators.has(parent) &&
          mlir::isa_and_nonnull<mlir::UnitAttr>(module.globals[id].constant)))
@@ -230,11 +253,14 @@ bool FunctionImporter::hasOneValue(const Instruction &phi) {
 }
 
 void FunctionImporter::passPhiOperands(Index block) {
+  for (Index row = placements[block].firstRow; row != kNone; row = phiRows[row].next)
+    placements[phiRows[row].target].currentRow = row;
   for (auto [target, edge] :
        llvm::zip(function.blocks[block].successors, nodes[placements[block].exit].outgoing)) {
-    auto found = phiOperands.find({block, target});
+    Index row = placements[target].currentRow;
+    bool found = row != kNone && phiRows[row].parent == block;
     for (auto [position, phi] : llvm::enumerate(placements[target].phis)) {
-      Id id = found == phiOperands.end() ? 0 : found->second[position];
+      Id id = found ? phiOperands[phiRows[row].start + position] : 0;
       mlir::Value value = id ? valueAt(id, block) : nullptr;
       if (!value)
         module.fail(*phi, "it has no value for the edge from %" +

@@ -4,6 +4,8 @@
 #include "deserialize/ModuleImporter.h"
 #include "dialect/UpstreamOps.h"
 
+#include "llvm/ADT/BitVector.h"
+
 namespace spvrt::importer {
 
 using cfg::Index;
@@ -80,6 +82,20 @@ struct Placement {
   /// How many edges reach it, back edges aside, and where the last of them starts.
   Index entries = 0;
   Index lastEntry = kNone;
+  /// The first of the PhiRows for the edges that leave it, and the one for the edge that is at hand
+  /// and ends here.
+  Index firstRow = kNone;
+  Index currentRow = kNone;
+};
+
+/// The operands of a block's phis for the edge from one parent.
+struct PhiRow {
+  Index parent;
+  Index target;
+  /// Where they start in `phiOperands`.
+  Index start;
+  /// The next row of the same parent.
+  Index next;
 };
 
 /// Imports the body of one function. Each group of methods has a file of its own.
@@ -99,9 +115,23 @@ private:
   struct Definition {
     mlir::Value value;
     Index node = kNone;
+    /// The SPIR-V block of its instruction; kNone for a parameter.
+    Index block = kNone;
   };
 
+  /// The entry of a local id. It has neither value nor block if another function defines the id.
+  Definition &definitionOf(const Instruction &instruction) {
+    size_t index = &instruction - function.instructions.data();
+    return definitions[index < definitions.size() ? index : 0];
+  }
+  Definition &definitionOf(Id id) { return definitionOf(module.definition(id)); }
+  void define(const Instruction &instruction, mlir::Value value, Index node) {
+    definitionOf(instruction).value = value;
+    definitionOf(instruction).node = node;
+  }
+
   // Function.cpp
+  void collectPhiOperands(Index block);
   void importBlock(Index block);
   bool hasOneValue(const Instruction &phi);
   void passPhiOperands(Index block);
@@ -127,7 +157,9 @@ private:
   mlir::Value valueAt(Id id, Index block);
   mlir::Value globalValue(Id id);
   mlir::Value constant(mlir::Attribute value, mlir::Type type);
-  mlir::Operation *hoist(const mlir::OperationState &state);
+  mlir::Value constant(Global &first, mlir::Attribute value, mlir::Type type);
+  mlir::Value flag(bool value);
+  mlir::Value hoist(Global &global, mlir::Operation *op);
   mlir::Value recall(Id id);
   Definition escape(Id id, Definition inner);
   mlir::Value join(Id id, Definition definition, Index node);
@@ -137,14 +169,21 @@ private:
   mlir::Operation *importInstruction(const Instruction &instruction, ValueLookup valueOf);
   mlir::Operation *importUpstream(const Instruction &instruction, ValueLookup valueOf);
   mlir::Operation *importCall(const Instruction &instruction, ValueLookup valueOf);
-  bool addArguments(mlir::OperationState &state, const dialect::UpstreamOp &upstream,
+  struct Arguments {
+    llvm::SmallVector<mlir::Value, 8> operands;
+    llvm::SmallVector<std::pair<std::string_view, mlir::Attribute>, 4> attrs;
+  };
+  bool addArguments(Arguments &out, const dialect::UpstreamOp &upstream,
                     const Instruction &instruction, size_t first, ValueLookup valueOf);
-  void addResult(mlir::OperationState &state, const Instruction &instruction);
+  mlir::Type resultTypeOf(const Instruction &instruction);
 
   // Terminators.cpp
   void finish();
   void terminate(const Node &node);
   void createBranch(const Node &node);
+  spirv::BranchOp createJump(mlir::Location location, const Node &node);
+  spirv::BranchConditionalOp createChoice(mlir::Location location, mlir::Value condition,
+                                          const Node &node);
   void finishRegion(Index construct);
 
   ModuleImporter &module;
@@ -156,27 +195,27 @@ private:
   cfg::Ancestry dominators;
   bool hasUnreachableBlocks = false;
 
-  std::vector<Node> nodes;
+  llvm::SmallVector<Node, 1> nodes;
   std::vector<Edge> edges;
-  std::vector<Region> regions;
-  std::vector<Placement> placements;
+  llvm::SmallVector<Region, 1> regions;
+  llvm::SmallVector<Placement, 1> placements;
   /// For a loop header, the block that branches back; kNone if there are several.
   llvm::DenseMap<Index, Index> backEdgeBlocks;
   std::optional<cfg::Ancestry> cachedNodeDominators;
   mlir::Block placeholders;
 
-  llvm::DenseMap<Id, Definition> definitions;
-  llvm::DenseMap<Id, mlir::Value> globalValues;
-  llvm::DenseMap<std::pair<mlir::Attribute, mlir::Type>, mlir::Value> constants;
+  /// For each instruction of the function.
+  llvm::SmallVector<Definition, 32> definitions;
   mlir::Operation *lastHoisted = nullptr;
-  /// The phi operands for the edge from one block to another.
-  llvm::DenseMap<std::pair<Index, Index>, llvm::SmallVector<Id, 2>> phiOperands;
+  mlir::Value flags[2];
+  std::vector<PhiRow> phiRows;
+  std::vector<Id> phiOperands;
   /// An id's value as the result of a construct, and as the argument of a node.
   llvm::DenseMap<std::pair<Index, Id>, mlir::Value> escaped;
   llvm::DenseMap<std::pair<Index, Id>, mlir::Value> joined;
   llvm::SetVector<Id> recalled;
-  /// The placeholders of regions with several results.
-  llvm::DenseSet<mlir::Value> numberedResults;
+  /// For each placeholder, whether its region has several results.
+  llvm::BitVector numberedResults;
 };
 
 } // namespace spvrt::importer

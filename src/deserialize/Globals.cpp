@@ -34,27 +34,29 @@ bool ModuleImporter::importVariable(const Instruction &instruction) {
       type.getStorageClass() == spirv::StorageClass::Generic)
     return false;
 
-  mlir::OperationState state(locationOf(instruction), spirv::GlobalVariableOp::getOperationName());
-  state.addAttribute("type", mlir::TypeAttr::get(type));
-  state.addAttribute("sym_name", symbolOf(instruction.result));
+  auto op = make<spirv::GlobalVariableOp>(locationOf(instruction));
+  builder.insert(op);
+  op.getProperties().type = mlir::TypeAttr::get(type);
+  op.getProperties().sym_name = symbolOf(instruction.result);
   if (instruction.operands.size() > 1) {
     Id initializer = instruction.operand(1);
     bool upstream = mlir::isa_and_nonnull<spirv::SpecConstantOp, spirv::SpecConstantCompositeOp>(
         globals[initializer].op);
-    state.addAttribute(upstream ? llvm::StringLiteral("initializer") : dialect::kInitializerAttr,
-                       reference(initializer, instruction));
+    op->setAttr(upstream ? llvm::StringLiteral("initializer") : dialect::kInitializerAttr,
+                reference(initializer, instruction));
   }
-  define(instruction.result, builder.create(state));
+  define(instruction.result, op);
   return true;
 }
 
 mlir::Operation *ModuleImporter::importGeneric(const Instruction &instruction) {
   mlir::OperationState state = extensionState(instruction);
-  if (instruction.type)
-    state.addAttribute(dialect::kTypeAttr,
-                       mlir::TypeAttr::get(typeOf(instruction.type, instruction)));
+  // In the order of their names, which saves sorting them.
   if (instruction.result)
-    state.addAttribute("sym_name", symbolOf(instruction.result));
+    state.addAttribute(key("sym_name"), symbolOf(instruction.result));
+  if (instruction.type)
+    state.addAttribute(key(dialect::kTypeAttr),
+                       mlir::TypeAttr::get(typeOf(instruction.type, instruction)));
   mlir::Operation *op = builder.create(state);
   if (instruction.result)
     define(instruction.result, op);
@@ -63,13 +65,15 @@ mlir::Operation *ModuleImporter::importGeneric(const Instruction &instruction) {
 
 mlir::Operation *ModuleImporter::declare(const Instruction &instruction, mlir::Attribute subject) {
   mlir::OperationState state(locationOf(instruction), dialect::kDeclareOp);
-  state.addAttribute(dialect::kSubjectAttr, subject);
+  state.addAttribute(key(dialect::kSubjectAttr), subject);
   return builder.create(state);
 }
 
 void ModuleImporter::define(Id id, mlir::Operation *op) {
   globals[id].op = op;
-  unannotated.emplace_back(op, id, symbolOf(id).getValue());
+  llvm::StringRef symbol = symbolOf(id).getValue();
+  if (isAnnotated(id) || !symbol.starts_with(dialect::kGeneratedPrefix))
+    unannotated.emplace_back(op, id, symbol);
 }
 
 bool ModuleImporter::isContinued(const Instruction &instruction) const {

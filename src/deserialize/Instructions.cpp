@@ -7,6 +7,30 @@ namespace spvrt::importer {
 using binary::Encoding;
 using dialect::ArgumentKind;
 
+using enum spv::Op;
+
+UpstreamForm ModuleImporter::upstreamFormOf(const binary::InstructionSpec &spec) {
+  auto [entry, added] = upstreamForms.try_emplace(&spec);
+  UpstreamForm &form = entry->second;
+  const dialect::UpstreamOp *upstream = added ? dialect::findUpstreamOp(spec) : nullptr;
+  if (!upstream || !upstream->printsFaithfully)
+    return form;
+  form.op = upstream;
+  form.name.emplace(*mlir::RegisteredOperationName::lookup(upstream->name, context));
+  if (upstream->name.ends_with("AccessChain") || upstream->name == "spirv.CompositeConstruct")
+    form.leastOperands = upstream->arguments.size();
+  auto isPlain = [](const auto &argument) { return argument.kind == ArgumentKind::Value; };
+  form.judgedBySignature =
+      (spec.hasType && upstream->arguments.size() <= 3 &&
+       llvm::all_of(upstream->arguments, isPlain)) ||
+      (upstream->prefix.empty() &&
+       llvm::is_contained({OpLoad, OpStore, OpAccessChain, OpVariable, OpCompositeExtract,
+                           OpCompositeInsert, OpCompositeConstruct, OpVectorShuffle, OpReturn,
+                           OpReturnValue},
+                          static_cast<spv::Op>(spec.opcode)));
+  return form;
+}
+
 mlir::Operation *FunctionImporter::importInstruction(const Instruction &instruction,
                                                      ValueLookup valueOf) {
   mlir::Operation *op = instruction.opcode() == spv::Op::OpFunctionCall
@@ -20,21 +44,21 @@ mlir::Operation *FunctionImporter::importInstruction(const Instruction &instruct
   mlir::OperationState state = module.extensionState(instruction, [&](Id id) {
     return isDebugInfo && !module.isLocal(id) ? nullptr : valueOf(id);
   });
-  addResult(state, instruction);
+  if (mlir::Type type = resultTypeOf(instruction))
+    state.addTypes(type);
   if (module.isAnnotated(instruction.result))
     state.attributes.append(module.annotationAttrs(instruction.result));
   return builder.create(state);
 }
 
-/// A result of type void is left out unless something refers to it.
-void FunctionImporter::addResult(mlir::OperationState &state, const Instruction &instruction) {
+/// Null if the op has no result. One of type void is left out unless something refers to it.
+mlir::Type FunctionImporter::resultTypeOf(const Instruction &instruction) {
   if (instruction.result && !instruction.type)
     module.fail(instruction, "it cannot be inside a function");
   if (!instruction.type)
-    return;
+    return {};
   mlir::Type type = module.typeOf(instruction.type, instruction);
-  if (!mlir::isa<mlir::NoneType>(type) || module.isUsed(instruction.result))
-    state.addTypes(type);
+  return module.isUsed(instruction.result) || !mlir::isa<mlir::NoneType>(type) ? type : nullptr;
 }
 
 mlir::Operation *FunctionImporter::importCall(const Instruction &instruction, ValueLookup valueOf) {
@@ -46,76 +70,83 @@ mlir::Operation *FunctionImporter::importCall(const Instruction &instruction, Va
       signature.operands.size() != instruction.operands.size())
     return nullptr;
 
-  mlir::OperationState state(module.locationOf(instruction),
-                             spirv::FunctionCallOp::getOperationName());
-  addResult(state, instruction);
-  if (!state.types.empty() && mlir::isa<mlir::NoneType>(state.types.front()))
+  mlir::Type type = resultTypeOf(instruction);
+  if (mlir::isa_and_nonnull<mlir::NoneType>(type))
     return nullptr;
+  llvm::SmallVector<mlir::Value> arguments;
   for (size_t i = 1; i < instruction.operands.size(); ++i) {
-    mlir::Value argument = valueOf(instruction.operand(i));
+    mlir::Value argument = arguments.emplace_back(valueOf(instruction.operand(i)));
     if (!argument || argument.getType() != module.globals[signature.operand(i)].type)
       return nullptr;
-    state.addOperands(argument);
   }
-  state.addAttribute("callee", module.reference(callee.result, instruction));
-  state.attributes.append(module.annotationAttrs(instruction.result));
-  return builder.create(state);
+  auto symbol = mlir::cast<mlir::FlatSymbolRefAttr>(module.reference(callee.result, instruction));
+  auto op = module.make<spirv::FunctionCallOp>(module.locationOf(instruction),
+                                               llvm::ArrayRef(&type, type ? 1 : 0), arguments);
+  op.getProperties().callee = symbol;
+  builder.insert(op);
+  module.annotate(op, instruction.result);
+  return op;
 }
 
 mlir::Operation *FunctionImporter::importUpstream(const Instruction &instruction,
                                                   ValueLookup valueOf) {
-  dialect::GrammarOp meaning = module.identify(instruction);
-  const dialect::UpstreamOp *upstream = dialect::findUpstreamOp(*meaning.spec);
-  if (!upstream || !upstream->printsFaithfully)
-    return nullptr;
+  spv::Op opcode = instruction.opcode();
+  bool isExtended = opcode == OpExtInst && module.identify(instruction).isExtended();
+  UpstreamForm form = module.upstreamFormOf(isExtended ? *instruction.extended : *instruction.spec);
   // Upstream prints a copy's only memory operand as two.
-  if (instruction.opcode() == spv::Op::OpCopyMemory && instruction.operands.size() > 2)
+  if (!form.op || instruction.operands.size() < form.leastOperands ||
+      (opcode == OpCopyMemory && instruction.operands.size() > 2))
     return nullptr;
-  // With an empty list of operands, these verify but print as text that does not parse.
-  if ((upstream->name.ends_with("AccessChain") || upstream->name == "spirv.CompositeConstruct") &&
-      instruction.operands.size() < upstream->arguments.size())
+  Arguments arguments;
+  if (!addArguments(arguments, *form.op, instruction, isExtended ? 2 : 0, valueOf))
     return nullptr;
+  mlir::Type type = resultTypeOf(instruction);
+  bool annotated = module.isAnnotated(instruction.result);
+  mlir::NamedAttrList annotations;
+  if (annotated && form.op->keepsAttributes)
+    annotations = module.annotationAttrs(instruction.result);
+  mlir::DictionaryAttr attrs =
+      annotations.empty() ? module.noAttrs : annotations.getDictionary(module.context);
 
-  mlir::OperationState state(module.locationOf(instruction), module.opNameOf(*upstream));
-  if (!addArguments(state, *upstream, instruction, meaning.isExtended() ? 2 : 0, valueOf))
-    return nullptr;
-  addResult(state, instruction);
-
-  // Upstream's verifier decides. Its verdict on an op of plain operands depends only on types.
-  bool *verdict = nullptr;
-  if (state.operands.size() <= 3 &&
-      llvm::all_of(upstream->arguments,
-                   [](const auto &argument) { return argument.kind == ArgumentKind::Value; }) &&
-      !state.types.empty()) {
-    auto typeAt = [&](size_t i) {
-      return i < state.operands.size() ? state.operands[i].getType() : nullptr;
-    };
-    auto [entry, added] = module.accepted.try_emplace(
-        {upstream, state.types.front(), typeAt(0), typeAt(1), typeAt(2)}, false);
-    if (!added && !entry->second)
+  // Upstream's verifier decides, once for each signature. That of a variable also looks at the op
+  // of the initializer, and at all attributes but a name.
+  std::optional<bool> unshared, *verdict = &unshared;
+  if (form.judgedBySignature && (opcode != OpVariable || arguments.operands.empty())) {
+    llvm::SmallVector<const void *, 16> signature{form.op, type.getAsOpaquePointer()};
+    for (mlir::Value operand : arguments.operands) {
+      signature.push_back(operand.getType().getAsOpaquePointer());
+      if (opcode == OpAccessChain)
+        if (auto index = operand.getDefiningOp<spirv::ConstantOp>())
+          signature.push_back(index.getValueAttr().getAsOpaquePointer());
+    }
+    for (auto [name, attr] : arguments.attrs)
+      signature.append({name.data(), attr.getAsOpaquePointer()});
+    if (opcode == OpVariable && attrs.size() > attrs.contains(dialect::kNameAttr))
+      signature.push_back(attrs.getAsOpaquePointer());
+    verdict = &module.verdicts[signature];
+    if (*verdict == false)
       return nullptr;
-    verdict = &entry->second;
   }
 
-  bool annotated = module.isAnnotated(instruction.result);
-  if (annotated && upstream->keepsAttributes)
-    state.attributes.append(module.annotationAttrs(instruction.result));
-  mlir::Operation *op = builder.create(state);
-  if (!(verdict && *verdict) && !module.verifies(op)) {
+  mlir::Operation *op = builder.insert(mlir::Operation::create(
+      module.locationOf(instruction), *form.name, llvm::ArrayRef(&type, type ? 1 : 0),
+      llvm::ArrayRef(arguments.operands), attrs, nullptr, {}, 0));
+  for (auto [name, attr] : arguments.attrs)
+    op->setAttr(module.key(name), attr);
+  if (!verdict->has_value())
+    *verdict = module.verifies(op);
+  if (!**verdict) {
     op->erase();
     return nullptr;
   }
-  if (verdict)
-    *verdict = true;
-  if (annotated && !upstream->keepsAttributes)
-    module.annotate(createMarker(dialect::kAnnotateOp, builder.getUnknownLoc(), op->getResults()),
+  if (annotated && !form.op->keepsAttributes)
+    module.annotate(createMarker(dialect::kAnnotateOp, module.nowhere, op->getResults()),
                     instruction.result);
   return op;
 }
 
 /// Deals the instruction's operands out to the op's. False if one of either is left over.
-bool FunctionImporter::addArguments(mlir::OperationState &state,
-                                    const dialect::UpstreamOp &upstream,
+bool FunctionImporter::addArguments(Arguments &out, const dialect::UpstreamOp &upstream,
                                     const Instruction &instruction, size_t first,
                                     ValueLookup valueOf) {
   size_t next = first;
@@ -125,7 +156,7 @@ bool FunctionImporter::addArguments(mlir::OperationState &state,
   };
   auto addValue = [&] {
     mlir::Value value = nextIs(Encoding::Id) ? valueOf(instruction.operand(next++)) : nullptr;
-    state.operands.push_back(value);
+    out.operands.push_back(value);
     return value != nullptr;
   };
 
@@ -157,10 +188,10 @@ bool FunctionImporter::addArguments(mlir::OperationState &state,
       attr = builder.getI32IntegerAttr(instruction.operand(next++));
       break;
     case ArgumentKind::Integers: {
-      llvm::SmallVector<int32_t> values;
+      llvm::SmallVector<mlir::Attribute> values;
       while (nextIs(Encoding::Integer))
-        values.push_back(instruction.operand(next++));
-      attr = builder.getI32ArrayAttr(values);
+        values.push_back(module.integer(instruction.operand(next++)));
+      attr = builder.getArrayAttr(values);
       break;
     }
     case ArgumentKind::Type:
@@ -171,7 +202,7 @@ bool FunctionImporter::addArguments(mlir::OperationState &state,
     }
     if (!attr)
       return false;
-    state.addAttribute(argument.name, attr);
+    out.attrs.emplace_back(argument.name, attr);
   }
   return next == instruction.operands.size();
 }

@@ -3,29 +3,39 @@
 #include "deserialize/ModuleImporter.h"
 
 #include <bit>
+#include <charconv>
 
 namespace spvrt::importer {
 
 using binary::Encoding;
 
-std::string uniqueName(llvm::StringMap<unsigned> &taken, llvm::StringRef base) {
-  std::string name = base.str();
-  while (!taken.try_emplace(name).second)
-    name = (base + "_" + llvm::Twine(++taken[base])).str();
-  return name;
+void ModuleImporter::generateName(Names &taken, llvm::StringRef stem,
+                                  llvm::SmallVectorImpl<char> &out) const {
+  llvm::append_range(out, dialect::kGeneratedPrefix);
+  llvm::append_range(out, stem);
+  llvm::StringRef base(out.data(), out.size());
+  if (imitatesGenerated) {
+    std::string name = uniqueName(taken, base);
+    return out.assign(name.begin(), name.end());
+  }
+  // Nothing else can take the names with a suffix, so they need not be remembered.
+  if (auto [entry, added] = taken.try_emplace(base); !added) {
+    char digits[16] = "_";
+    out.append(digits, std::to_chars(digits + 1, std::end(digits), ++entry->second).ptr);
+  }
 }
 
 mlir::StringAttr ModuleImporter::symbolOf(Id id) {
   Global &global = globals[id];
-  if (!global.symbol) {
-    const Instruction &instruction = definition(id);
-    std::string base = nameOf(id).value_or("").str();
-    if (base.empty())
-      base = dialect::kGeneratedPrefix.str().append(
-          (instruction.extended ? instruction.extended : instruction.spec)->name);
-    global.symbol = builder.getStringAttr(uniqueName(symbols, base));
-  }
-  return global.symbol;
+  if (global.symbol)
+    return global.symbol;
+  if (llvm::StringRef name = nameOf(id).value_or(""); !name.empty())
+    return global.symbol = builder.getStringAttr(uniqueName(symbols, name));
+  const Instruction &instruction = definition(id);
+  llvm::SmallString<48> name;
+  generateName(symbols, (instruction.extended ? instruction.extended : instruction.spec)->name,
+               name);
+  return global.symbol = builder.getStringAttr(name);
 }
 
 mlir::Attribute ModuleImporter::reference(Id id, const Instruction &user) {
@@ -41,8 +51,8 @@ mlir::Attribute ModuleImporter::reference(Id id, const Instruction &user) {
     return global.constant;
   if (global.constant)
     return builder.getDictionaryAttr(
-        {{dialect::kTypeAttr, mlir::TypeAttr::get(typeOf(target.type, target))},
-         {dialect::kValueAttr, global.constant}});
+        {{key(dialect::kTypeAttr), mlir::TypeAttr::get(typeOf(target.type, target))},
+         {key(dialect::kValueAttr), global.constant}});
   // Only a symbol can be named early, and a constant may turn out not to be one.
   if (!global.op &&
       (target.spec->role == binary::Role::Constant || target.opcode() == spv::Op::OpUndef))
@@ -116,7 +126,7 @@ mlir::OperationState ModuleImporter::extensionState(const Instruction &instructi
   Operands operands = operandsOf(instruction, meaning.isExtended() ? 2 : 0, valueOf);
   state.addOperands(operands.values);
   if (!operands.args.empty())
-    state.addAttribute(dialect::kArgsAttr, builder.getArrayAttr(operands.args));
+    state.addAttribute(key(dialect::kArgsAttr), builder.getArrayAttr(operands.args));
   return state;
 }
 

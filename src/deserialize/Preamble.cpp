@@ -38,10 +38,15 @@ mlir::OwningOpRef<spirv::ModuleOp> ModuleImporter::createModule() {
   if (!addressing || !memory)
     fail(*model, "MLIR does not know this model", ErrorKind::Unsupported);
 
-  auto module = spirv::ModuleOp::create(
-      builder, builder.getUnknownLoc(), *addressing, *memory,
-      spirv::VerCapExtAttr::get(*version, capabilities, extensions, context));
-  module->setAttr(dialect::kFormatAttr, builder.getI32IntegerAttr(dialect::kFormatVersion));
+  auto module = make<spirv::ModuleOp>(nowhere);
+  module.getRegion().emplaceBlock();
+  module.getProperties().addressing_model =
+      builder.getAttr<spirv::AddressingModelAttr>(*addressing);
+  module.getProperties().memory_model = builder.getAttr<spirv::MemoryModelAttr>(*memory);
+  module.getProperties().vce_triple =
+      spirv::VerCapExtAttr::get(*version, capabilities, extensions, context);
+  module->setDiscardableAttr(dialect::kFormatAttr,
+                             builder.getI32IntegerAttr(dialect::kFormatVersion));
   return module;
 }
 
@@ -67,7 +72,11 @@ bool ModuleImporter::importEntryPoint(const Instruction &instruction) {
   }
   if (!entryPoints.insert({instruction.operand(1), instruction.operand(0)}).second)
     return false;
-  spirv::EntryPointOp::create(builder, builder.getUnknownLoc(), *model, function, interface);
+  auto op = make<spirv::EntryPointOp>(nowhere);
+  op.getProperties().execution_model = builder.getAttr<spirv::ExecutionModelAttr>(*model);
+  op.getProperties().fn = mlir::FlatSymbolRefAttr::get(function.getSymNameAttr());
+  op.getProperties().interface = builder.getArrayAttr(interface);
+  builder.insert(op);
   return true;
 }
 
@@ -82,7 +91,11 @@ bool ModuleImporter::importExecutionMode(const Instruction &instruction) {
       return false;
     values.push_back(instruction.operand(i));
   }
-  spirv::ExecutionModeOp::create(builder, builder.getUnknownLoc(), function, *mode, values);
+  auto op = make<spirv::ExecutionModeOp>(nowhere);
+  op.getProperties().execution_mode = builder.getAttr<spirv::ExecutionModeAttr>(*mode);
+  op.getProperties().fn = mlir::FlatSymbolRefAttr::get(function.getSymNameAttr());
+  op.getProperties().values = builder.getI32ArrayAttr(values);
+  builder.insert(op);
   return true;
 }
 

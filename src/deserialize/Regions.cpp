@@ -11,11 +11,20 @@ namespace spvrt::importer {
 using Ending = Node::Ending;
 
 void FunctionImporter::buildRegions() {
+  size_t nodeCount = tree.order.size(), edgeCount = 0;
+  for (const cfg::Construct &construct : llvm::drop_begin(tree.constructs)) {
+    size_t madeUp = function.blocks[construct.header].isLoopHeader() ? 2 : 0;
+    nodeCount += 1 + madeUp + construct.earlyExits.size();
+    edgeCount += madeUp + 2 * construct.earlyExits.size();
+  }
+  nodes.reserve(nodeCount);
+
   for (Index block : tree.order) {
     const cfg::Block &source = function.blocks[block];
     for (const Instruction &instruction : source.body)
       if (instruction.opcode() == spv::Op::OpPhi)
         placements[block].phis.push_back(&instruction);
+    edgeCount += source.successors.size();
     if (source.merge != kNone)
       placements[source.merge].merges = tree.headed[block];
     for (Index target : source.successors) {
@@ -36,6 +45,7 @@ void FunctionImporter::buildRegions() {
   if (!placements[0].phis.empty())
     module.fail(*placements[0].phis.front(), "the entry block cannot have a phi");
 
+  edges.reserve(edgeCount);
   for (Index block : tree.order)
     place(block);
   for (Index construct = 1; construct < regions.size(); ++construct)
@@ -149,12 +159,10 @@ void FunctionImporter::openRegion(Index block) {
   Region &region = regions[construct];
   region.holder = placements[block].arrival;
 
-  mlir::OperationState state(module.locationOf(*source.mergeInstruction),
-                             source.isLoopHeader() ? spirv::LoopOp::getOperationName()
-                                                   : spirv::SelectionOp::getOperationName());
-  state.addRegion();
-  builder.setInsertionPointToEnd(nodes[region.holder].block);
-  region.op = builder.create(state);
+  mlir::Location location = module.locationOf(*source.mergeInstruction);
+  region.op = source.isLoopHeader() ? module.make<spirv::LoopOp>(location).getOperation()
+                                    : module.make<spirv::SelectionOp>(location);
+  nodes[region.holder].block->push_back(region.op);
   region.entry = addNode(construct, block, Ending::Original);
   region.out = addNode(construct, block, Ending::Merge);
 
@@ -205,10 +213,10 @@ Index FunctionImporter::route(Index from, Index target) {
 
   const std::vector<Index> &exits = tree.constructs[construct].earlyExits;
   size_t taken = llvm::find(exits, target) - exits.begin();
-  llvm::SmallVector<mlir::Value, 2> flags;
+  llvm::SmallVector<mlir::Value, 2> raised;
   for (size_t i = 0; i < exits.size(); ++i)
-    flags.push_back(constant(builder.getBoolAttr(i == taken), builder.getI1Type()));
-  Index edge = addEdge(from, region.out, flags);
+    raised.push_back(flag(i == taken));
+  Index edge = addEdge(from, region.out, raised);
   edges[edge].firstPhi = region.firstPhis[taken];
   return edge;
 }

@@ -8,9 +8,11 @@ using enum spv::Op;
 using Ending = Node::Ending;
 
 void FunctionImporter::finish() {
+  numberedResults.resize(placeholders.getNumArguments());
   for (const Region &region : regions)
     if (region.results.size() > 1)
-      numberedResults.insert_range(region.results);
+      for (mlir::Value result : region.results)
+        numberedResults.set(mlir::cast<mlir::BlockArgument>(result).getArgNumber());
   for (const Node &node : nodes)
     terminate(node);
   for (Index construct = 1; construct < regions.size(); ++construct)
@@ -20,28 +22,26 @@ void FunctionImporter::finish() {
 void FunctionImporter::terminate(const Node &node) {
   for (Index index : node.outgoing) {
     Edge &edge = edges[index];
-    for (auto [value, type] : llvm::zip(edge.arguments, nodes[edge.to].block->getArgumentTypes()))
+    for (auto [position, value] : llvm::enumerate(edge.arguments))
       if (!value)
-        value = constant(builder.getUnitAttr(), type);
+        value =
+            constant(builder.getUnitAttr(), nodes[edge.to].block->getArgument(position).getType());
   }
-  auto target = [&](size_t i) { return nodes[edges[node.outgoing[i]].to].block; };
-  auto passed = [&](size_t i) { return mlir::ValueRange(edges[node.outgoing[i]].arguments); };
-  mlir::Location nowhere = builder.getUnknownLoc();
 
   builder.setInsertionPointToEnd(node.block);
   switch (node.ending) {
   case Ending::MadeUp:
-    spirv::BranchOp::create(builder, nowhere, target(0), passed(0))
-        ->setAttr(dialect::kMadeUpAttr, builder.getUnitAttr());
+    createJump(module.nowhere, node)
+        ->setAttr(module.key(dialect::kMadeUpAttr), builder.getUnitAttr());
     return;
   case Ending::Dispatch:
-    spirv::BranchConditionalOp::create(builder, nowhere, node.flag, target(0), passed(0), target(1),
-                                       passed(1));
+    createChoice(module.nowhere, node.flag, node);
     return;
   case Ending::Merge: {
-    auto merge = spirv::MergeOp::create(builder, nowhere, regions[node.construct].yields);
+    mlir::Operation *merge = builder.insert(
+        module.make<spirv::MergeOp>(module.nowhere, {}, regions[node.construct].yields));
     if (size_t exits = tree.constructs[node.construct].earlyExits.size())
-      merge->setAttr(dialect::kExitsAttr, builder.getI32IntegerAttr(exits));
+      merge->setAttr(module.key(dialect::kExitsAttr), builder.getI32IntegerAttr(exits));
     return;
   }
   case Ending::Original:
@@ -59,44 +59,70 @@ void FunctionImporter::terminate(const Node &node) {
   });
 }
 
+spirv::BranchOp FunctionImporter::createJump(mlir::Location location, const Node &node) {
+  const Edge &edge = edges[node.outgoing[0]];
+  auto op = module.make<spirv::BranchOp>(location, {}, edge.arguments, nodes[edge.to].block);
+  builder.insert(op);
+  return op;
+}
+
+spirv::BranchConditionalOp FunctionImporter::createChoice(mlir::Location location,
+                                                          mlir::Value condition, const Node &node) {
+  const Edge &first = edges[node.outgoing[0]], &second = edges[node.outgoing[1]];
+  llvm::SmallVector<mlir::Value, 8> operands{condition};
+  operands.append(first.arguments);
+  operands.append(second.arguments);
+  mlir::Block *targets[] = {nodes[first.to].block, nodes[second.to].block};
+  auto op =
+      module.make<spirv::BranchConditionalOp>(location, {}, operands, llvm::ArrayRef(targets));
+  op.getProperties().operandSegmentSizes = {1, static_cast<int32_t>(first.arguments.size()),
+                                            static_cast<int32_t>(second.arguments.size())};
+  builder.insert(op);
+  return op;
+}
+
 void FunctionImporter::createBranch(const Node &node) {
   const Instruction &branch = *function.blocks[node.origin].terminator;
   mlir::Location location = module.locationOf(branch);
+  if (branch.opcode() == OpBranch) {
+    createJump(location, node);
+    return;
+  }
+  mlir::Value selector = node.operands.front();
+  if (!selector)
+    module.fail(branch, "its first operand is not a value");
+  if (branch.opcode() == OpBranchConditional) {
+    if (branch.operands.size() == 3) {
+      createChoice(location, selector, node);
+      return;
+    }
+    if (branch.operands.size() == 5 && (branch.operand(3) != 0 || branch.operand(4) != 0)) {
+      createChoice(location, selector, node).getProperties().branch_weights =
+          builder.getI32ArrayAttr(
+              {static_cast<int32_t>(branch.operand(3)), static_cast<int32_t>(branch.operand(4))});
+      return;
+    }
+  }
+
   llvm::SmallVector<mlir::Block *, 2> targets;
   llvm::SmallVector<mlir::ValueRange, 2> passed;
   for (Index edge : node.outgoing) {
     targets.push_back(nodes[edges[edge].to].block);
     passed.emplace_back(edges[edge].arguments);
   }
-  if (branch.opcode() == OpBranch) {
-    spirv::BranchOp::create(builder, location, targets[0], passed[0]);
-    return;
-  }
-  mlir::Value selector = node.operands.front();
-  if (!selector)
-    module.fail(branch, "its first operand is not a value");
-
   llvm::SmallVector<mlir::Attribute> literals;
   for (size_t i = 2; i < branch.operands.size(); ++i)
     if (!branch.operands[i].isId())
       literals.push_back(module.literal(branch, i));
 
-  if (branch.opcode() == OpBranchConditional) {
-    std::optional<std::pair<uint32_t, uint32_t>> weights;
-    if (literals.size() == 2 && (branch.operand(3) != 0 || branch.operand(4) != 0))
-      weights = {branch.operand(3), branch.operand(4)};
-    if (weights || literals.empty()) {
-      spirv::BranchConditionalOp::create(builder, location, selector, targets[0], passed[0],
-                                         targets[1], passed[1], weights);
-      return;
-    }
-  } else {
+  if (branch.opcode() == OpSwitch) {
     // Upstream prints a literal as unsigned but parses it as a signed 64-bit number, and does not
     // parse a forwarded operand of the form `%results#1`.
     bool parses = mlir::isa<mlir::IntegerType>(selector.getType());
     for (mlir::ValueRange arguments : passed)
       for (mlir::Value argument : arguments)
-        parses &= !numberedResults.contains(argument);
+        if (auto result = mlir::dyn_cast<mlir::BlockArgument>(argument))
+          parses &= result.getOwner() != &placeholders || !numberedResults[result.getArgNumber()];
     llvm::SmallVector<llvm::APInt> cases;
     for (mlir::Attribute literal : literals)
       if (auto value = mlir::dyn_cast<mlir::IntegerAttr>(literal))
@@ -123,11 +149,10 @@ void FunctionImporter::finishRegion(Index construct) {
   Region &region = regions[construct];
   const cfg::Block &header = function.blocks[tree.constructs[construct].header];
   if (!region.results.empty()) {
-    mlir::OperationState state(region.op->getLoc(), region.op->getName());
-    state.addTypes(mlir::ValueRange(region.results).getTypes());
-    state.addRegion();
+    llvm::SmallVector<mlir::Type> types(mlir::ValueRange(region.results).getTypes());
     builder.setInsertionPoint(region.op);
-    mlir::Operation *op = builder.create(state);
+    mlir::Operation *op = builder.insert(mlir::Operation::create(
+        region.op->getLoc(), region.op->getName(), types, {}, module.noAttrs, nullptr, {}, 1));
     op->getRegion(0).takeBody(region.op->getRegion(0));
     std::exchange(region.op, op)->erase();
     for (auto [placeholder, result] : llvm::zip(region.results, op->getResults()))

@@ -145,7 +145,7 @@ void ModuleImporter::importType(const Instruction &instruction) {
   mlir::OperationState state = extensionState(instruction);
   if (!global.type)
     global.type = standIn(instruction);
-  state.addAttribute(dialect::kTypeAttr, mlir::TypeAttr::get(global.type));
+  state.addAttribute(key(dialect::kTypeAttr), mlir::TypeAttr::get(global.type));
   global.op = builder.create(state);
   unannotated.emplace_back(global.op, id, mlir::cast<StructType>(global.type).getIdentifier());
 }
@@ -302,15 +302,19 @@ mlir::Type ModuleImporter::standIn(const Instruction &instruction) {
 }
 
 /// A new identifier that upstream's parser takes for one token.
-std::string ModuleImporter::identifierOf(const Instruction &instruction) {
-  std::string name = nameOf(instruction.result).value_or("").str();
+llvm::SmallString<48> ModuleImporter::identifierOf(const Instruction &instruction) {
+  llvm::SmallString<48> name;
+  if (instruction.opcode() == OpTypeStruct)
+    name = nameOf(instruction.result).value_or("");
+  if (name.empty()) {
+    generateName(identifiers, instruction.spec->name.substr(4), name);
+    return name;
+  }
   for (char &c : name)
     c = llvm::isAlnum(c) ? c : '_';
-  if (name.empty() || instruction.opcode() != OpTypeStruct)
-    name = dialect::kGeneratedPrefix.str().append(instruction.spec->name.substr(4));
-  else if (llvm::isDigit(name[0]))
-    name.insert(0, "_");
-  return uniqueName(identifiers, name);
+  if (llvm::isDigit(name[0]))
+    name.insert(name.begin(), '_');
+  return {uniqueName(identifiers, name)};
 }
 
 } // namespace spvrt::importer

@@ -8,66 +8,80 @@
 
 namespace spvrt::importer {
 
-/// Creates an op among those at the start of the function, which dominate everything.
-mlir::Operation *FunctionImporter::hoist(const mlir::OperationState &state) {
-  mlir::OpBuilder entry = mlir::OpBuilder::atBlockBegin(nodes[0].block);
-  if (lastHoisted)
-    entry.setInsertionPointAfter(lastHoisted);
-  return lastHoisted = entry.create(state);
+/// Puts an op among those at the start of the function, which dominate everything.
+mlir::Value FunctionImporter::hoist(Global &global, mlir::Operation *op) {
+  mlir::Block::OpListType &entry = nodes[0].block->getOperations();
+  entry.insert(lastHoisted ? std::next(lastHoisted->getIterator()) : entry.begin(), op);
+  lastHoisted = op;
+  global.hoistedIn = module.functionCount;
+  return global.hoisted = op->getResult(0);
 }
 
 /// `unit` gives an undefined value.
 mlir::Value FunctionImporter::constant(mlir::Attribute value, mlir::Type type) {
-  mlir::Value &result = constants[{value, type}];
-  if (!result) {
-    bool undefined = mlir::isa<mlir::UnitAttr>(value);
-    mlir::OperationState state(builder.getUnknownLoc(),
-                               undefined ? spirv::UndefOp::getOperationName()
-                                         : spirv::ConstantOp::getOperationName());
-    if (!undefined)
-      state.addAttribute("value", value);
-    state.addTypes(type);
-    result = hoist(state)->getResult(0);
-  }
-  return result;
+  return constant(module.firstConstant(value, type), value, type);
+}
+
+mlir::Value FunctionImporter::constant(Global &first, mlir::Attribute value, mlir::Type type) {
+  if (first.hoistedIn == module.functionCount)
+    return first.hoisted;
+  if (mlir::isa<mlir::UnitAttr>(value))
+    return hoist(first, module.make<spirv::UndefOp>(module.nowhere, type));
+  auto op = module.make<spirv::ConstantOp>(module.nowhere, type);
+  op.getProperties().value = value;
+  return hoist(first, op);
+}
+
+mlir::Value FunctionImporter::flag(bool value) {
+  if (!flags[value])
+    flags[value] = constant(builder.getBoolAttr(value), builder.getI1Type());
+  return flags[value];
 }
 
 mlir::Value FunctionImporter::globalValue(Id id) {
-  if (mlir::Value known = globalValues.lookup(id))
-    return known;
+  Global &global = module.globals[id];
+  if (global.hoistedIn == module.functionCount)
+    return global.hoisted;
   const Instruction &source = module.definition(id);
   if (!source.type || source.opcode() == spv::Op::OpFunction)
     return {};
   mlir::Type type = module.typeOf(source.type, source);
-  const Global &global = module.globals[id];
   if (global.constant)
-    return globalValues[id] = constant(global.constant, type);
+    return constant(*global.first, global.constant, type);
   if (!global.op || mlir::isa<mlir::NoneType>(type))
     return {};
 
-  llvm::StringRef name = dialect::kRefOp, key = dialect::kSymbolAttr;
-  if (mlir::isa<spirv::GlobalVariableOp>(global.op))
-    name = spirv::AddressOfOp::getOperationName(), key = "variable";
-  else if (mlir::isa<spirv::SpecConstantOp, spirv::SpecConstantCompositeOp>(global.op))
-    name = spirv::ReferenceOfOp::getOperationName(), key = "spec_const";
-  mlir::OperationState state(builder.getUnknownLoc(), name);
-  state.addAttribute(key, mlir::FlatSymbolRefAttr::get(global.symbol));
+  auto symbol = mlir::FlatSymbolRefAttr::get(global.symbol);
+  if (mlir::isa<spirv::GlobalVariableOp>(global.op)) {
+    auto op = module.make<spirv::AddressOfOp>(module.nowhere, type);
+    op.getProperties().variable = symbol;
+    return hoist(global, op);
+  }
+  if (mlir::isa<spirv::SpecConstantOp, spirv::SpecConstantCompositeOp>(global.op)) {
+    auto op = module.make<spirv::ReferenceOfOp>(module.nowhere, type);
+    op.getProperties().spec_const = symbol;
+    return hoist(global, op);
+  }
+  mlir::OperationState state(module.nowhere, dialect::kRefOp);
+  state.addAttribute(module.key(dialect::kSymbolAttr), symbol);
   state.addTypes(type);
-  return globalValues[id] = hoist(state)->getResult(0);
+  return hoist(global, mlir::Operation::create(state));
 }
 
 mlir::Value FunctionImporter::valueAt(Id id, Index block) {
   if (!module.isLocal(id))
     return globalValue(id);
   const Instruction &source = module.definition(id);
+  Definition definition = definitionOf(source);
+  Index user = placements[block].home;
+  if (definition.node == user && !hasUnreachableBlocks)
+    return definition.value;
   if (!source.type)
     return {};
 
-  Index user = placements[block].home;
   auto isVisible = [&](const Definition &definition) {
     return tree.nesting.contains(nodes[definition.node].construct, nodes[user].construct);
   };
-  Definition definition = definitions.lookup(id);
   if (!definition.value)
     return recall(id);
   if (!dominators.has(block))
@@ -78,7 +92,7 @@ mlir::Value FunctionImporter::valueAt(Id id, Index block) {
       (!hasUnreachableBlocks || nodeDominators().contains(definition.node, user)))
     return definition.value;
 
-  if (!dominators.contains(function.blockOf(source), block))
+  if (!dominators.contains(definition.block, block))
     module.fail(source, "%" + llvm::Twine(id) + " does not dominate its use in the block %" +
                             llvm::Twine(function.blocks[block].label->result));
   while (!isVisible(definition))
@@ -92,7 +106,7 @@ mlir::Value FunctionImporter::valueAt(Id id, Index block) {
 
 mlir::Value FunctionImporter::recall(Id id) {
   const Instruction &source = module.definition(id);
-  if (function.blockOf(source) == kNone)
+  if (definitionOf(source).block == kNone)
     module.fail(source, "%" + llvm::Twine(id) + " is used in another function");
   recalled.insert(id);
   mlir::OperationState state(builder.getUnknownLoc(), dialect::kRecallOp);
@@ -114,7 +128,7 @@ FunctionImporter::Definition FunctionImporter::escape(Id id, Definition inner) {
 /// does not dominate, it travels as an argument, undefined on each edge that cannot really bring
 /// it.
 mlir::Value FunctionImporter::join(Id id, Definition definition, Index node) {
-  Index source = function.blockOf(module.definition(id));
+  Index source = definitionOf(id).block;
   auto isDominated = [&](Index at) { return nodeDominators().contains(definition.node, at); };
   auto carries = [&](Index at) {
     return isDominated(at) || dominators.contains(source, nodes[at].origin);

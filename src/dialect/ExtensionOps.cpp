@@ -37,6 +37,8 @@ bool isDebugInfoSet(const binary::InstructionSet &set) {
 }
 
 Section sectionOf(const binary::InstructionSpec &spec) {
+  if (spec.role == binary::Role::Type || spec.role == binary::Role::Constant)
+    return Section::Declarations;
   // By name, since an older grammar has no number for the vendors' instructions.
   return llvm::StringSwitch<Section>(spec.name)
       .Cases({"Capability", "ConditionalCapabilityINTEL"}, Section::Capabilities)

@@ -3,6 +3,7 @@
 #include "cfg/Digraph.h"
 #include "dialect/Attributes.h"
 #include "dialect/ExtensionOps.h"
+#include "flow/ValueMap.h"
 #include "support/Result.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -45,9 +46,13 @@ struct FlatFunction {
   std::vector<FlatBlock> blocks;
   /// The blocks to emit, in their order.
   std::vector<Index> order;
-  llvm::DenseMap<mlir::Value, mlir::Value> aliases;
+  ValueMap<mlir::Value> aliases;
   /// The operands of `spirv.x.anchor` ops by tag; null where a tag is ambiguous.
   llvm::DenseMap<mlir::Attribute, mlir::Value> anchors;
+
+  /// How many ops the function has, and how many of them are variables.
+  size_t opCount = 0;
+  size_t variableCount = 0;
 
   mlir::Value resolve(mlir::Value value);
   /// What a `spirv.x.recall` stands for. Any other value is itself.
@@ -71,5 +76,8 @@ std::optional<llvm::SmallVector<llvm::APInt>> casesOf(mlir::Operation *terminato
 
 /// Whether an op stands for something that SPIR-V declares at module level.
 bool isGlobalValue(mlir::Operation *op);
+
+/// Whether an op is a variable of a function.
+bool isVariable(mlir::Operation *op);
 
 } // namespace spvrt::flow

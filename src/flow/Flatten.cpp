@@ -5,6 +5,18 @@
 namespace spvrt::flow {
 namespace {
 
+bool isGlobalValue(mlir::Operation *op, llvm::StringRef name) {
+  return mlir::isa<spirv::ConstantOp, spirv::UndefOp, spirv::AddressOfOp, spirv::ReferenceOfOp,
+                   spirv::EXTConstantCompositeReplicateOp>(op) ||
+         name == dialect::kRefOp || name == dialect::kRecallOp;
+}
+
+bool isVariable(mlir::Operation *op, llvm::StringRef name) {
+  return op->getNumResults() == 1 &&
+         (mlir::isa<spirv::VariableOp>(op) || name == "spirv.x.Variable" ||
+          name == "spirv.x.UntypedVariableKHR");
+}
+
 class Flattener {
 public:
   FlatFunction run(spirv::FuncOp function) && {
@@ -30,6 +42,13 @@ private:
   }
 
   Index addBlock() {
+    // A vector would copy the blocks, since their moves are not declared noexcept.
+    if (flat.blocks.size() == flat.blocks.capacity()) {
+      std::vector<FlatBlock> larger;
+      larger.reserve(2 * flat.blocks.size() + 1);
+      std::ranges::move(flat.blocks, std::back_inserter(larger));
+      flat.blocks = std::move(larger);
+    }
     flat.blocks.emplace_back();
     return flat.blocks.size() - 1;
   }
@@ -47,6 +66,7 @@ private:
   void fill(mlir::Operation *op, Index block) {
     while (true) {
       current = op;
+      ++flat.opCount;
       if (mlir::isa<spirv::SelectionOp, spirv::LoopOp>(op)) {
         op = op->getRegion(0).empty() ? op->getNextNode() : enter(op);
       } else if (mlir::isa<spirv::MergeOp>(op)) {
@@ -83,29 +103,35 @@ private:
   mlir::Operation *leave(mlir::Operation *merge) {
     mlir::Operation *parent = merge->getParentOp();
     // Upstream's verifier does not check this.
-    if (merge->getOperandTypes() != parent->getResultTypes())
+    bool fits = merge->getNumOperands() == parent->getNumResults();
+    for (unsigned i = 0; fits && i < parent->getNumResults(); ++i) {
+      fits = merge->getOperand(i).getType() == parent->getResult(i).getType();
+      flat.aliases[parent->getResult(i)] = merge->getOperand(i);
+    }
+    if (!fits)
       fail("must yield the results of its region");
-    for (auto [result, value] : llvm::zip(parent->getResults(), merge->getOperands()))
-      flat.aliases[result] = value;
     --depth;
     return parent->getNextNode();
   }
 
   void add(mlir::Operation *op, Index block) {
-    if (dialect::hasName(op, dialect::kLabelOp)) {
+    llvm::StringRef name = op->getName().getStringRef();
+    if (name == dialect::kLabelOp) {
       flat.blocks[block].label = op;
-    } else if (dialect::hasName(op, dialect::kContinueOp)) {
+    } else if (name == dialect::kContinueOp) {
       auto loop = mlir::dyn_cast<spirv::LoopOp>(op->getParentOp());
       if (!loop)
         fail("must be directly inside a loop");
       flat.blocks[starts[loop.getHeaderBlock()]].continueTarget = block;
-    } else if (dialect::hasName(op, dialect::kAnchorOp) && op->getNumOperands() == 1) {
+    } else if (name == dialect::kAnchorOp && op->getNumOperands() == 1) {
       mlir::Attribute tag = op->getAttr(dialect::kTagAttr);
       if (auto [known, added] = flat.anchors.try_emplace(tag, op->getOperand(0)); !added)
         known->second = nullptr;
-    } else if (auto side = op->getAttrOfType<mlir::StringAttr>(dialect::kOutsideAttr)) {
+    } else if (auto side =
+                   op->getRawDictionaryAttrs().getAs<mlir::StringAttr>(dialect::kOutsideAttr)) {
       (side == "before" ? flat.blocks[block].before : flat.blocks[block].after).push_back(op);
-    } else if (!isGlobalValue(op)) {
+    } else if (!isGlobalValue(op, name)) {
+      flat.variableCount += isVariable(op, name);
       flat.blocks[block].body.push_back(op);
     }
   }
@@ -138,21 +164,21 @@ private:
     }
 
     // Every branch has its successors' operands in their order, after the selector if it has one.
-    mlir::ValueRange rest = op->getOperands();
-    if (op->getNumSuccessors() != 0 && !mlir::isa<spirv::BranchOp>(op) && !rest.empty())
-      rest = rest.drop_front();
-    for (mlir::Block *successor : op->getSuccessors()) {
-      mlir::ValueRange passed = rest.take_front(successor->getNumArguments());
-      if (passed.getTypes() != successor->getArgumentTypes())
-        fail("does not pass the arguments of its successors");
-      flatBlock.edges.push_back({starts[successor], passed});
-      rest = rest.drop_front(passed.size());
+    unsigned next = mlir::isa<spirv::BranchOp>(op) ? 0 : 1;
+    flatBlock.edges.reserve(op->getNumSuccessors());
+    for (mlir::BlockOperand &successor : op->getBlockOperands()) {
+      FlatEdge &edge = flatBlock.edges.emplace_back(FlatEdge{starts[successor.get()]});
+      for (mlir::BlockArgument argument : successor.get()->getArguments()) {
+        if (next >= op->getNumOperands() || op->getOperand(next).getType() != argument.getType())
+          fail("does not pass the arguments of its successors");
+        edge.arguments.push_back(op->getOperand(next++));
+      }
     }
   }
 
   mlir::Operation *current = nullptr;
   FlatFunction flat;
-  llvm::DenseMap<mlir::Block *, Index> starts;
+  llvm::SmallDenseMap<mlir::Block *, Index, 16> starts;
   llvm::SmallVector<Start> pending;
   /// How many selections and loops are around `current`.
   Index depth = 0;
@@ -191,17 +217,18 @@ std::optional<llvm::SmallVector<llvm::APInt>> casesOf(mlir::Operation *terminato
   return cases;
 }
 
-bool isGlobalValue(mlir::Operation *op) {
-  return mlir::isa<spirv::ConstantOp, spirv::UndefOp, spirv::AddressOfOp, spirv::ReferenceOfOp,
-                   spirv::EXTConstantCompositeReplicateOp>(op) ||
-         dialect::hasName(op, dialect::kRefOp) || dialect::hasName(op, dialect::kRecallOp);
-}
+bool isGlobalValue(mlir::Operation *op) { return isGlobalValue(op, op->getName().getStringRef()); }
+
+bool isVariable(mlir::Operation *op) { return isVariable(op, op->getName().getStringRef()); }
 
 mlir::Value FlatFunction::resolve(mlir::Value value) {
-  mlir::Value root = value;
+  auto first = aliases.find(value);
+  if (first == aliases.end())
+    return value;
+  mlir::Value root = first->second;
   while (mlir::Value next = aliases.lookup(root))
     root = next;
-  while (value != root)
+  for (value = std::exchange(first->second, root); value != root;)
     value = std::exchange(aliases[value], root);
   return root;
 }
@@ -216,6 +243,7 @@ mlir::Value FlatFunction::recall(mlir::Value value) {
 
 cfg::Digraph FlatFunction::graph(bool structural) const {
   cfg::EdgeList list;
+  list.reserve(2 * blocks.size());
   for (auto [index, block] : llvm::enumerate(blocks)) {
     for (const FlatEdge &edge : block.edges)
       list.emplace_back(index, edge.to);

@@ -43,7 +43,7 @@ public:
       for (Index block : before)
         changed |= aliasPhis(block);
     }
-    flat.order = flat.graph(true).reversePostOrder();
+    flat.order = anyBypassed ? flat.graph(true).reversePostOrder() : std::move(before);
     if (!detached.empty() && !usesAreDominated())
       return false;
     if (separateParallelEdges(parallelEdges)) {
@@ -100,6 +100,7 @@ private:
       incoming[edge.to].push_back(each);
     }
     replacements[block] = replacement;
+    anyBypassed = true;
   }
 
   /// The dispatch blocks after the region of `header`, if they have the form that import gives.
@@ -185,8 +186,8 @@ private:
     return changed;
   }
 
-  llvm::DenseMap<mlir::Value, Index> definingBlocks() const {
-    llvm::DenseMap<mlir::Value, Index> result;
+  ValueMap<Index> definingBlocks() const {
+    ValueMap<Index> result(flat.opCount);
     for (Index block : flat.order) {
       for (mlir::Value phi : blocks[block].phis)
         result[phi] = block;
@@ -215,7 +216,7 @@ private:
   }
 
   bool usesAreDominated() {
-    llvm::DenseMap<mlir::Value, Index> homes = definingBlocks();
+    ValueMap<Index> homes = definingBlocks();
     return llvm::all_of(flat.order, [&](Index block) {
       return allUses(block, true, [&](mlir::Value value) {
         value = flat.resolve(value);
@@ -233,7 +234,10 @@ private:
   bool separateParallelEdges(ParallelEdges parallelEdges) {
     size_t count = blocks.size();
     for (Index block : flat.order) {
-      llvm::SmallDenseMap<Index, Index> firstEdges;
+      if (llvm::ArrayRef<FlatEdge> edges = blocks[block].edges;
+          edges.size() < 2 || (edges.size() == 2 && edges[0].to != edges[1].to))
+        continue;
+      llvm::SmallDenseMap<Index, Index> firstEdges(blocks[block].edges.size());
       bool forbidden = parallelEdges == ParallelEdges::Forbidden &&
                        mlir::isa_and_nonnull<spirv::BranchConditionalOp>(blocks[block].terminator);
       for (Index i = 0; i < blocks[block].edges.size(); ++i) {
@@ -258,7 +262,7 @@ private:
 
   /// An unreachable block needs no dominance, but must still come after what it uses.
   void delayRecalls() {
-    llvm::DenseMap<mlir::Value, Index> homes = definingBlocks();
+    ValueMap<Index> homes = definingBlocks();
     std::vector<bool> placed(blocks.size());
     std::vector<Index> original = std::exchange(flat.order, {}), waiting = original;
     auto place = [&](Index block) {
@@ -286,13 +290,14 @@ private:
   std::vector<llvm::SmallVector<Incoming, 2>> incoming;
   /// For a bypassed block, the one that takes its place as a merge block or continue target.
   std::vector<Index> replacements;
+  bool anyBypassed = false;
   /// Whether a block is a merge block or a continue target.
   std::vector<bool> declared;
   cfg::Ancestry dominators;
   /// The operands of `spirv.x.phi` ops.
   llvm::DenseSet<mlir::Value> kept;
   /// The phis of bypassed blocks, with the values that they were given.
-  llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>> detached;
+  ValueMap<llvm::SmallVector<mlir::Value, 2>> detached;
 };
 
 } // namespace

@@ -7,12 +7,17 @@ namespace spvrt::exporter {
 using enum spv::Op;
 
 void ModuleExporter::annotate(Id target, mlir::DictionaryAttr attrs, llvm::StringRef implied) {
+  if (attrs && attrs.empty())
+    attrs = nullptr;
   auto find = [&](llvm::StringRef name) { return attrs ? attrs.get(name) : nullptr; };
+  auto emitText = [&](spv::Op opcode, Operands operands, llvm::StringRef text) {
+    appendString(operands, text);
+    emit(Section::Names, opcode, operands);
+  };
   auto emitName = [&](spv::Op opcode, Operands operands, mlir::Attribute name) {
     if (!mlir::isa<mlir::StringAttr>(name))
       fail("has a name that is not a string");
-    appendString(operands, mlir::cast<mlir::StringAttr>(name));
-    emit(Section::Names, opcode, operands);
+    emitText(opcode, std::move(operands), mlir::cast<mlir::StringAttr>(name));
   };
   auto listIn = [&](mlir::NamedAttribute attr) {
     auto list = mlir::dyn_cast<mlir::ArrayAttr>(attr.getValue());
@@ -25,12 +30,14 @@ void ModuleExporter::annotate(Id target, mlir::DictionaryAttr attrs, llvm::Strin
     emitName(OpName, {target}, name);
   else if (!implied.empty() && !implied.starts_with(dialect::kGeneratedPrefix) &&
            !find(dialect::kUnnamedAttr))
-    emitName(OpName, {target}, mlir::StringAttr::get(module.getContext(), implied));
+    emitText(OpName, {target}, implied);
   if (!attrs)
     return;
 
   for (mlir::NamedAttribute attr : attrs) {
     llvm::StringRef key = attr.getName();
+    if (key == dialect::kNameAttr)
+      continue;
     if (key == dialect::kMemberNamesAttr) {
       for (auto [member, name] : llvm::enumerate(listIn(attr)))
         emitName(OpMemberName, {target, word(member)}, name);
@@ -49,6 +56,21 @@ void ModuleExporter::annotate(Id target, mlir::DictionaryAttr attrs, llvm::Strin
       fail("has the attribute '" + key + "', which is not a decoration");
     }
   }
+}
+
+void ModuleExporter::decorateVariable(Id target, spirv::GlobalVariableOp variable) {
+  using enum spv::Decoration;
+  const auto &own = variable.getProperties();
+  std::pair<spv::Decoration, mlir::Attribute> all[] = {
+      {Binding, own.binding},
+      {BuiltIn, own.built_in},
+      {DescriptorSet, own.descriptor_set},
+      {LinkageAttributes,
+       variable->getDiscardableAttr(dialect::kAnnotationsAttr) ? nullptr : own.linkage_attributes},
+      {Location, own.location}};
+  for (auto [decoration, value] : all)
+    if (value && decorated.insert({target, word(decoration)}).second)
+      decorate(target, std::nullopt, word(decoration), value);
 }
 
 void ModuleExporter::decorate(Id target, std::optional<uint32_t> member, uint32_t decoration,

@@ -37,24 +37,25 @@ Id ModuleExporter::constantId(mlir::Attribute value, mlir::Type type) {
     return known;
   Nesting nesting(*this);
   mlir::Attribute subject = value;
-  if (!mlir::isa<mlir::TypedAttr>(value)) {
+  if (!constantDeclarations.empty() && !mlir::isa<mlir::TypedAttr>(value)) {
     mlir::Builder builder(module.getContext());
     subject = builder.getDictionaryAttr(
         {{dialect::kTypeAttr, mlir::TypeAttr::get(type)}, {dialect::kValueAttr, value}});
   }
-  Id id = exportConstant(value, type, subject);
+  Id id = exportConstant(value, type, constantDeclarations.lookup(subject));
   return constants[{value, type}] = id;
 }
 
-Id ModuleExporter::exportConstant(mlir::Attribute value, mlir::Type type, mlir::Attribute subject) {
+Id ModuleExporter::exportConstant(mlir::Attribute value, mlir::Type type,
+                                  mlir::Operation *declaration) {
   Operands operands{typeId(type)};
   if (mlir::isa<mlir::UnitAttr>(value))
-    return declare(OpUndef, operands, 1, subject);
+    return declare(OpUndef, operands, 1, declaration);
   if (auto truth = mlir::dyn_cast<mlir::BoolAttr>(value))
-    return declare(truth.getValue() ? OpConstantTrue : OpConstantFalse, operands, 1, subject);
+    return declare(truth.getValue() ? OpConstantTrue : OpConstantFalse, operands, 1, declaration);
   if (auto dense = mlir::dyn_cast<mlir::DenseElementsAttr>(value)) {
     size_t next = 0;
-    return denseId(dense, type, next, subject);
+    return denseId(dense, type, next, declaration);
   }
   if (auto elements = mlir::dyn_cast<mlir::ArrayAttr>(value)) {
     auto array = mlir::dyn_cast<spirv::ArrayType>(type);
@@ -62,15 +63,15 @@ Id ModuleExporter::exportConstant(mlir::Attribute value, mlir::Type type, mlir::
       fail("has a list as the value of something that is not an array");
     for (mlir::Attribute element : elements)
       operands.push_back(constantId(element, array.getElementType()));
-    return declare(OpConstantComposite, operands, 1, subject);
+    return declare(OpConstantComposite, operands, 1, declaration);
   }
   appendNumber(operands, value);
-  return declare(OpConstant, operands, 1, subject);
+  return declare(OpConstant, operands, 1, declaration);
 }
 
 /// The constant of `type` that the elements of `values` from `next` on make up.
 Id ModuleExporter::denseId(mlir::DenseElementsAttr values, mlir::Type type, size_t &next,
-                           mlir::Attribute subject) {
+                           mlir::Operation *declaration) {
   if (type.isIntOrFloat()) {
     if (std::cmp_greater_equal(next, values.getNumElements()))
       fail("has fewer elements than its type");
@@ -102,7 +103,7 @@ Id ModuleExporter::denseId(mlir::DenseElementsAttr values, mlir::Type type, size
     for (unsigned i = 0; i < count; ++i)
       operands.push_back(denseId(values, composite.getElementType(i), next, {}));
   }
-  return declare(OpConstantComposite, operands, 1, subject);
+  return declare(OpConstantComposite, operands, 1, declaration);
 }
 
 Id ModuleExporter::replicatedConstantId(mlir::Attribute value, mlir::Type type) {

@@ -14,13 +14,14 @@ public:
   FunctionExporter(ModuleExporter &module, spirv::FuncOp function)
       : module(module), function(function),
         section(function.isExternal() ? Section::Prototypes : Section::Functions),
-        nowhere(mlir::UnknownLoc::get(function.getContext())) {}
+        nowhere(module.nowhere) {}
 
   void run() {
     emitSignature();
     if (!function.isExternal()) {
       flat = dialect::unwrap(flatten(function, module.version >= 0x10600 ? ParallelEdges::Forbidden
                                                                          : ParallelEdges::Allowed));
+      ids.reserve(flat.opCount);
       labels.resize(flat.blocks.size());
       parents.resize(flat.blocks.size());
       for (Index block : flat.order) {
@@ -33,7 +34,7 @@ public:
         emitBlock(block);
     }
     module.current = function;
-    auto end = function->getAttrOfType<mlir::LocationAttr>(dialect::kEndAttr);
+    auto end = function->getRawDictionaryAttrs().getAs<mlir::LocationAttr>(dialect::kEndAttr);
     emit(end ? mlir::Location(end) : nowhere, OpFunctionEnd, {});
   }
 
@@ -44,6 +45,8 @@ private:
   }
 
   Id idOf(mlir::Value value) {
+    if (Id known = ids.lookup(value))
+      return known;
     value = flat.recall(flat.resolve(value));
     Id &id = ids[value];
     if (id == 0) {
@@ -51,6 +54,14 @@ private:
       id = op && isGlobalValue(op) ? globalId(op) : module.freshId();
     }
     return id;
+  }
+
+  /// The same for the result of an op that is an instruction, which is never an alias.
+  Id resultIdOf(mlir::Operation *op) {
+    if (op->getNumResults() == 0)
+      return module.freshId();
+    Id &id = ids[op->getResult(0)];
+    return id != 0 ? id : id = module.freshId();
   }
 
   Id globalId(mlir::Operation *op) {
@@ -66,6 +77,11 @@ private:
     if (dialect::hasName(op, dialect::kRefOp))
       return module.reference(module.required<mlir::FlatSymbolRefAttr>(op, dialect::kSymbolAttr));
     return module.constantId(mlir::UnitAttr::get(op->getContext()), type);
+  }
+
+  Id resultTypeId(mlir::Operation *op) {
+    return op->getNumResults() == 1 ? module.typeId(op->getResult(0).getType())
+                                    : resultTypeId(op->getResultTypes());
   }
 
   Id resultTypeId(mlir::TypeRange results) {
@@ -89,17 +105,22 @@ private:
     Id id = module.symbolId(function.getSymNameAttr());
     Operands operands{resultTypeId(function.getResultTypes()), id};
     appendControl(operands, function, "FunctionControl", word(function.getFunctionControl()));
-    mlir::Attribute standIn = function->getAttr(dialect::kFunctionTypeAttr);
+    mlir::Attribute standIn = function->getDiscardableAttr(dialect::kFunctionTypeAttr);
     operands.push_back(module.reference(standIn ? standIn : function.getFunctionTypeAttr()));
     emit(function.getLoc(), OpFunction, operands);
-    module.annotate(id, function->getAttrDictionary(), function.getSymName());
+    // Of the op's own attributes only the linkage is a decoration, and a dictionary of all is dear.
+    module.annotate(id,
+                    function.getLinkageAttributesAttr() ? function->getAttrDictionary()
+                                                        : function->getRawDictionaryAttrs(),
+                    function.getSymName());
 
     for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
       mlir::Value value = function.isExternal() ? mlir::Value() : function.getArgument(index);
       Id parameter = value ? idOf(value) : module.freshId();
       emit(value ? value.getLoc() : function.getLoc(), OpFunctionParameter,
            {module.typeId(type), parameter});
-      module.annotate(parameter, function.getArgAttrDict(index));
+      if (function.getArgAttrsAttr())
+        module.annotate(parameter, function.getArgAttrDict(index));
     }
   }
 
@@ -116,6 +137,8 @@ private:
     llvm::ArrayRef<mlir::Operation *> lead = body.take_while(
         [&](mlir::Operation *op) { return mayLead(op) || (index == 0 && isVariable(op)); });
     if (index == 0)
+      hasLateVariables = std::cmp_not_equal(llvm::count_if(lead, isVariable), flat.variableCount);
+    if (index == 0 && hasLateVariables)
       hoistVariables(lead.size());
     mlir::Block::BlockArgListType phis = block.phis;
     bool placesPhis =
@@ -131,7 +154,7 @@ private:
     emitPhis(index, phis, phis.size());
 
     for (mlir::Operation *op : body.drop_front(lead.size())) {
-      if (!isVariable(op))
+      if (!hasLateVariables || !isVariable(op))
         emitOp(op);
       else if (op->getNumOperands() == 1) // It is initialized each time that control passes here.
         emit(op->getLoc(), OpStore, {idOf(op->getResult(0)), idOf(op->getOperand(0))});
@@ -142,17 +165,12 @@ private:
       emitOp(op);
   }
 
-  bool isVariable(mlir::Operation *op) {
-    return op->getNumResults() == 1 &&
-           (mlir::isa<spirv::VariableOp>(op) || dialect::hasName(op, "spirv.x.Variable") ||
-            dialect::hasName(op, "spirv.x.UntypedVariableKHR"));
-  }
-
   bool mayLead(mlir::Operation *op) {
     dialect::GrammarOp instruction = module.meaningOf(op).instruction;
-    return dialect::hasName(op, dialect::kPhiOp) ||
-           (instruction && dialect::isDebugInfoSet(*instruction.set) &&
-            !binary::isNonSemanticSet(instruction.set->name));
+    if (!instruction)
+      return dialect::hasName(op, dialect::kPhiOp);
+    return instruction.isExtended() && dialect::isDebugInfoSet(*instruction.set) &&
+           !binary::isNonSemanticSet(instruction.set->name);
   }
 
   /// Declares the variables that are not among the first `leading` ops of the function.
@@ -196,18 +214,19 @@ private:
   void emitOp(mlir::Operation *op) {
     module.current = op;
     auto lookup = [&](mlir::Value value) { return idOf(value); };
-    if (op->getNumOperands() == 1 &&
+    Meaning meaning = module.meaningOf(op);
+    const binary::InstructionSpec *spec = meaning.instruction.spec;
+    if (!spec && op->getNumOperands() == 1 &&
         (dialect::hasName(op, dialect::kAnnotateOp) || dialect::hasName(op, dialect::kPhiOp)))
       return annotateValue(op->getOperand(0), op->getAttrDictionary());
 
     auto call = mlir::dyn_cast<spirv::FunctionCallOp>(op);
     auto specialized = mlir::dyn_cast<spirv::SpecConstantOperationOp>(op);
-    const binary::InstructionSpec *spec = module.meaningOf(op).instruction.spec;
     Operands operands;
     Id id = 0;
     if (!spec || spec->hasResult) {
-      operands.push_back(resultTypeId(op->getResultTypes()));
-      id = operands.emplace_back(op->getNumResults() ? idOf(op->getResult(0)) : module.freshId());
+      operands.push_back(resultTypeId(op));
+      id = operands.emplace_back(resultIdOf(op));
     } else if (op->getNumResults() != 0) {
       module.fail("cannot have a result");
     }
@@ -224,7 +243,14 @@ private:
       module.setLine(Section::Declarations, op->getLoc());
       module.emit(Section::Declarations, OpSpecConstantOp, operands);
     } else {
-      spv::Op opcode = module.appendInstruction(operands, op, lookup);
+      spv::Op opcode{};
+      if (meaning.isPlain) {
+        opcode = static_cast<spv::Op>(spec->opcode);
+        for (mlir::OpOperand &operand : op->getOpOperands())
+          operands.push_back(idOf(operand.get()));
+      } else {
+        opcode = module.appendInstruction(operands, op, lookup);
+      }
       if ((spec->role == binary::Role::Terminator) != !op->getNextNode())
         module.fail(op->getNextNode() ? "must end its block" : "cannot end a block");
       emit(op->getLoc(), opcode, operands);
@@ -276,10 +302,13 @@ private:
       return OpSwitch;
     }
     out.push_back(labels[edges[1].to]);
-    for (llvm::StringRef weights : {llvm::StringLiteral("branch_weights"), dialect::kArgsAttr})
-      for (mlir::Attribute weight : module.argsOf(op, weights))
-        module.appendOperands(
-            out, binary::coreSet().find(word(OpBranchConditional))->operands.last(1), weight);
+    auto upstream = mlir::dyn_cast<spirv::BranchConditionalOp>(op);
+    if (upstream && !upstream.getBranchWeightsAttr())
+      return OpBranchConditional;
+    for (mlir::Attribute weight :
+         upstream ? upstream.getBranchWeightsAttr().getValue() : module.argsOf(op))
+      module.appendOperands(
+          out, binary::coreSet().find(word(OpBranchConditional))->operands.last(1), weight);
     return OpBranchConditional;
   }
 
@@ -288,10 +317,12 @@ private:
   Section section;
   mlir::Location nowhere;
   FlatFunction flat;
-  std::vector<Id> labels;
+  llvm::SmallVector<Id> labels;
   /// For each block, its parents and one edge from each.
-  std::vector<llvm::SmallVector<std::pair<Index, const FlatEdge *>, 2>> parents;
-  llvm::DenseMap<mlir::Value, Id> ids;
+  llvm::SmallVector<llvm::SmallVector<std::pair<Index, const FlatEdge *>, 2>, 4> parents;
+  llvm::SmallDenseMap<mlir::Value, Id, 32, NearbyValues> ids;
+  /// Whether a variable is not among the ops that lead the function.
+  bool hasLateVariables = false;
 };
 
 } // namespace

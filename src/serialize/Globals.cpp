@@ -23,7 +23,10 @@ bool isExtension(mlir::Operation *op) {
 /// Gives each symbol and stand-in its id, so that anything can name it.
 void ModuleExporter::index(mlir::Operation *op) {
   if (dialect::hasName(op, dialect::kDeclareOp)) {
-    if (!declarations.try_emplace(required<mlir::Attribute>(op, dialect::kSubjectAttr), op).second)
+    auto subject = required<mlir::Attribute>(op, dialect::kSubjectAttr);
+    auto type = mlir::dyn_cast<mlir::TypeAttr>(subject);
+    if (type ? !typeDeclarations.try_emplace(type.getValue(), op).second
+             : !constantDeclarations.try_emplace(subject, op).second)
       fail("repeats the subject of an earlier one");
     return;
   }
@@ -95,10 +98,10 @@ void ModuleExporter::exportGlobal(mlir::Operation *op) {
   llvm::SaveAndRestore place(current, op);
   Nesting nesting(*this);
   Id id = 0;
-  if (mlir::StringAttr name = symbolName(op); name && symbols.contains(name)) {
-    if (std::exchange(symbols[name].emitted, true))
+  if (auto found = symbols.find(symbolName(op)); found != symbols.end()) {
+    if (std::exchange(found->second.emitted, true))
       return;
-    id = symbols[name].id;
+    id = found->second.id;
   }
 
   if (dialect::hasName(op, dialect::kDeclareOp)) {
@@ -134,6 +137,7 @@ void ModuleExporter::exportUpstreamSymbol(mlir::Operation *op, Id id) {
         operands.push_back(reference(initializer));
     if (!isImported)
       markAsBlock(pointer);
+    decorateVariable(id, variable);
   } else if (auto scalar = mlir::dyn_cast<spirv::SpecConstantOp>(op)) {
     operands = {typeId(scalar.getDefaultValue().getType()), id};
     if (auto truth = mlir::dyn_cast<mlir::BoolAttr>(scalar.getDefaultValue()))
@@ -151,7 +155,7 @@ void ModuleExporter::exportUpstreamSymbol(mlir::Operation *op, Id id) {
   } else {
     fail("cannot be exported at module level");
   }
-  annotate(id, op->getAttrDictionary(), symbolName(op));
+  annotate(id, op->getRawDictionaryAttrs(), symbolName(op));
   setLine(Section::Declarations, op->getLoc());
   emit(Section::Declarations, opcode, operands);
 }
@@ -196,7 +200,7 @@ void ModuleExporter::exportGeneric(mlir::Operation *op, Id id) {
 }
 
 Id ModuleExporter::declare(spv::Op opcode, Operands operands, size_t resultAt,
-                           mlir::Attribute subject, uint32_t stride) {
+                           mlir::Operation *declaration, uint32_t stride) {
   // Different MLIR types, such as i32 and ui32, can be one SPIR-V type.
   Operands key{word(opcode), stride};
   key.append(operands);
@@ -205,17 +209,16 @@ Id ModuleExporter::declare(spv::Op opcode, Operands operands, size_t resultAt,
     return entry->second;
   Id id = entry->second = freshId();
   operands.insert(operands.begin() + resultAt, id);
-  emitDeclaration(opcode, operands, id, subject);
+  emitDeclaration(opcode, operands, id, declaration);
   if (stride != 0)
     emit(Section::Decorations, OpDecorate, {id, word(spv::Decoration::ArrayStride), stride});
   return id;
 }
 
 void ModuleExporter::emitDeclaration(spv::Op opcode, const Operands &operands, Id id,
-                                     mlir::Attribute subject, llvm::StringRef implied) {
-  mlir::Operation *op = declarations.lookup(subject);
-  annotate(id, op ? op->getAttrDictionary() : nullptr, implied);
-  setLine(Section::Declarations, op ? op->getLoc() : mlir::UnknownLoc::get(module.getContext()));
+                                     mlir::Operation *declaration, llvm::StringRef implied) {
+  annotate(id, declaration ? declaration->getAttrDictionary() : nullptr, implied);
+  setLine(Section::Declarations, declaration ? declaration->getLoc() : nowhere);
   emit(Section::Declarations, opcode, operands);
 }
 

@@ -55,6 +55,10 @@ const Meaning &ModuleExporter::meaningOf(mlir::Operation *op) {
     if (meaning.upstream) {
       const binary::InstructionSet *set = dialect::setWithPrefix(meaning.upstream->prefix);
       meaning.instruction = {set, set->find(meaning.upstream->opcode)};
+      auto isValue = [](const auto &argument) { return argument.kind == ArgumentKind::Value; };
+      meaning.isPlain = meaning.instruction && !meaning.instruction.isExtended() &&
+                        llvm::all_of(meaning.upstream->arguments, isValue) &&
+                        !mlir::isa<spirv::GenericCastToPtrExplicitOp>(op);
     } else {
       meaning.instruction = dialect::findExtensionOp(name);
     }
@@ -64,13 +68,17 @@ const Meaning &ModuleExporter::meaningOf(mlir::Operation *op) {
 
 llvm::ArrayRef<mlir::Attribute> ModuleExporter::argsOf(mlir::Operation *op,
                                                        llvm::StringRef name) const {
-  if (!op->hasAttr(name))
+  mlir::Attribute attr = op->getAttr(name);
+  if (!attr)
     return {};
-  return required<mlir::ArrayAttr>(op, name).getValue();
+  auto list = mlir::dyn_cast<mlir::ArrayAttr>(attr);
+  return (list ? list : required<mlir::ArrayAttr>(op, name)).getValue();
 }
 
 spv::Op ModuleExporter::appendInstruction(Operands &out, mlir::Operation *op, IdLookup idOf) {
-  auto [instruction, upstream] = meaningOf(op);
+  const Meaning &meaning = meaningOf(op);
+  dialect::GrammarOp instruction = meaning.instruction;
+  const dialect::UpstreamOp *upstream = meaning.upstream;
   if (!instruction)
     fail("is not an instruction of the SPIR-V grammar, version " +
          llvm::Twine(binary::grammarVersion()));

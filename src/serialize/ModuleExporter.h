@@ -26,6 +26,8 @@ using IdLookup = llvm::function_ref<Id(mlir::Value)>;
 struct Meaning {
   dialect::GrammarOp instruction;
   const dialect::UpstreamOp *upstream = nullptr;
+  /// Whether it is upstream's op for a core instruction whose operands are just the op's.
+  bool isPlain = false;
 };
 
 /// Exports everything outside function bodies. Each group of methods has a file of its own.
@@ -33,7 +35,8 @@ struct Meaning {
 /// Types and constants are emitted when first needed, and everything else in the module's order.
 class ModuleExporter {
 public:
-  explicit ModuleExporter(spirv::ModuleOp module) : module(module), current(module) {}
+  explicit ModuleExporter(spirv::ModuleOp module)
+      : module(module), current(module), nowhere(mlir::UnknownLoc::get(module.getContext())) {}
 
   // Serialize.cpp
   Words run();
@@ -98,6 +101,7 @@ public:
   spirv::ModuleOp module;
   /// The op that errors are about.
   mlir::Operation *current;
+  mlir::Location nowhere;
   /// The header's version word.
   uint32_t version = 0;
 
@@ -124,6 +128,8 @@ private:
 
   // Serialize.cpp
   void exportHeader();
+  /// The operands of the OpLine for a location; all 0 if it is none.
+  std::array<uint32_t, 3> lineOf(mlir::Location location);
   Words assemble();
 
   // Globals.cpp
@@ -134,11 +140,13 @@ private:
   void exportGeneric(mlir::Operation *op, Id id);
   /// Emits a type or a constant unless one with the same words and `stride` is there. `operands`
   /// lacks the result id, which goes at `resultAt`.
-  Id declare(spv::Op opcode, Operands operands, size_t resultAt, mlir::Attribute subject,
+  Id declare(spv::Op opcode, Operands operands, size_t resultAt, mlir::Operation *declaration,
              uint32_t stride = 0);
   /// Gives a new type or constant what its `spirv.x.declare` holds, and emits it.
-  void emitDeclaration(spv::Op opcode, const Operands &operands, Id id, mlir::Attribute subject,
-                       llvm::StringRef implied = {});
+  void emitDeclaration(spv::Op opcode, const Operands &operands, Id id,
+                       mlir::Operation *declaration, llvm::StringRef implied = {});
+  /// The `spirv.x.declare` of a type, or null.
+  mlir::Operation *declarationOf(mlir::Type type) const { return typeDeclarations.lookup(type); }
 
   // Types.cpp
   Id exportType(mlir::Type type);
@@ -149,18 +157,20 @@ private:
   void markAsBlock(spirv::PointerType pointer);
 
   // Constants.cpp
-  Id exportConstant(mlir::Attribute value, mlir::Type type, mlir::Attribute subject);
+  Id exportConstant(mlir::Attribute value, mlir::Type type, mlir::Operation *declaration);
   Id denseId(mlir::DenseElementsAttr values, mlir::Type type, size_t &next,
-             mlir::Attribute subject);
+             mlir::Operation *declaration);
 
   // Annotations.cpp
   void decorate(Id target, std::optional<uint32_t> member, uint32_t decoration,
                 mlir::Attribute value);
   void exportAnnotation(Id target, mlir::Attribute entry);
   void exportGroupUses();
+  /// Emits the decorations that are a variable's own attributes.
+  void decorateVariable(Id target, spirv::GlobalVariableOp variable);
   bool isOwnAttribute(llvm::StringRef name) const;
 
-  std::array<Words, kSections> sections;
+  std::array<llvm::SmallVector<uint32_t, 128>, kSections> sections;
   std::array<std::array<uint32_t, 3>, kSections> lines{};
   bool isImported = false;
   Id bound = 1;
@@ -169,21 +179,22 @@ private:
   /// Whether declarations now follow a function, and must stay after it.
   bool pastFunction = false;
 
-  llvm::DenseMap<mlir::StringAttr, Symbol> symbols;
+  llvm::SmallDenseMap<mlir::StringAttr, Symbol, 32> symbols;
   /// The first `spirv.x.String` with each text.
   llvm::DenseMap<mlir::StringAttr, mlir::StringAttr> strings;
-  llvm::DenseMap<Id, llvm::StringRef> importNames;
-  llvm::DenseMap<const binary::InstructionSet *, Id> imports;
+  llvm::SmallDenseMap<Id, llvm::StringRef> importNames;
+  llvm::SmallDenseMap<const binary::InstructionSet *, Id> imports;
   /// The `spirv.x.declare` of each subject.
-  llvm::DenseMap<mlir::Attribute, mlir::Operation *> declarations;
-  llvm::DenseMap<mlir::Type, Id> types;
-  llvm::DenseMap<std::pair<mlir::Attribute, mlir::Type>, Id> constants;
-  llvm::StringMap<Id> declared;
-  llvm::DenseMap<mlir::OperationName, Meaning> meanings;
+  llvm::SmallDenseMap<mlir::Type, mlir::Operation *, 16> typeDeclarations;
+  llvm::DenseMap<mlir::Attribute, mlir::Operation *> constantDeclarations;
+  llvm::SmallDenseMap<mlir::Type, Id, 64> types;
+  llvm::SmallDenseMap<std::pair<mlir::Attribute, mlir::Type>, Id, 32> constants;
+  llvm::StringMap<Id, llvm::BumpPtrAllocator> declared{48};
+  llvm::SmallDenseMap<mlir::OperationName, Meaning, 32> meanings;
   /// Structs whose members are being emitted, and pointers to them that are declared ahead.
-  llvm::DenseMap<mlir::Type, llvm::SmallVector<spirv::PointerType, 1>> openStructs;
+  llvm::SmallDenseMap<mlir::Type, llvm::SmallVector<spirv::PointerType, 1>, 8> openStructs;
   /// The ids and decorations of attributes. A pass can bring two of one kind to the same value.
-  llvm::DenseSet<std::pair<Id, uint32_t>> decorated;
+  llvm::SmallDenseSet<std::pair<Id, uint32_t>, 32> decorated;
   /// By instruction number and group, then by position: the targets of a decoration group.
   std::map<std::tuple<int64_t, Id, spv::Op>, std::multimap<int64_t, Operands>> groupUses;
 };
@@ -192,9 +203,9 @@ private:
 spv::Op opcodeNamed(const ModuleExporter &exporter, llvm::StringRef name);
 
 inline void appendString(Operands &out, llvm::StringRef text) {
-  Words words;
-  binary::appendString(words, text);
-  out.append(words.begin(), words.end());
+  size_t start = out.size();
+  out.resize(start + text.size() / 4 + 1);
+  llvm::copy(text, reinterpret_cast<char *>(&out[start]));
 }
 
 template <typename Enum>

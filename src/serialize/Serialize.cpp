@@ -29,26 +29,47 @@ void ModuleExporter::emit(Section section, spv::Op opcode, llvm::ArrayRef<uint32
     fail("needs an instruction of more than 65,535 words");
   if ((wordCount += operands.size() + 1) > binary::kMaxModuleWords)
     fail("needs more than the limit of " + llvm::Twine(binary::kMaxModuleWords) + " words");
-  binary::appendInstruction(sections[static_cast<size_t>(section)], opcode,
-                            WordSpan(operands.data(), operands.size()));
+  auto &words = sections[static_cast<size_t>(section)];
+  size_t start = words.size();
+  words.resize_for_overwrite(start + 1 + operands.size());
+  uint32_t *out = words.data() + start;
+  *out = (operands.size() + 1) << spv::WordCountShift | word(opcode);
+  llvm::copy(operands, out + 1);
 }
 
 /// A location is a line of the program only if the module has an OpString for its file. Any other
 /// is a place in MLIR text.
+std::array<uint32_t, 3> ModuleExporter::lineOf(mlir::Location location) {
+  if (mlir::isa<mlir::UnknownLoc>(location))
+    return {};
+  if (auto named = mlir::dyn_cast<mlir::NameLoc>(location);
+      named && !mlir::isa<mlir::NameLoc>(named.getChildLoc()))
+    return lineOf(named.getChildLoc());
+  if (auto file = mlir::dyn_cast<mlir::FileLineColLoc>(location)) {
+    if (mlir::StringAttr symbol = strings.lookup(file.getFilename()))
+      return {symbols[symbol].id, file.getLine(), file.getColumn()};
+    return {};
+  }
+
+  auto chosen = location->findInstanceOf<mlir::FusedLocWith<mlir::FlatSymbolRefAttr>>();
+  mlir::FileLineColLoc file;
+  (chosen ? mlir::Location(chosen) : location)->walk([&](mlir::Location part) {
+    auto candidate = mlir::dyn_cast<mlir::FileLineColLoc>(part);
+    if (!candidate || !(chosen || strings.contains(candidate.getFilename())))
+      return mlir::WalkResult::advance();
+    file = candidate;
+    return mlir::WalkResult::interrupt();
+  });
+  if (!file)
+    return {};
+  return chosen ? std::array{reference(chosen.getMetadata()), file.getLine(), file.getColumn()}
+                : lineOf(file);
+}
+
 void ModuleExporter::setLine(Section section, mlir::Location location) {
   if (strings.empty())
     return;
-  std::array<uint32_t, 3> line{};
-  auto chosen = location->findInstanceOf<mlir::FusedLocWith<mlir::FlatSymbolRefAttr>>();
-  (chosen ? mlir::Location(chosen) : location)->walk([&](mlir::Location part) {
-    auto file = mlir::dyn_cast<mlir::FileLineColLoc>(part);
-    if (!file || !(chosen || strings.contains(file.getFilename())))
-      return mlir::WalkResult::advance();
-    line = {chosen ? reference(chosen.getMetadata()) : symbols[strings[file.getFilename()]].id,
-            file.getLine(), file.getColumn()};
-    return mlir::WalkResult::interrupt();
-  });
-
+  std::array<uint32_t, 3> line = lineOf(location);
   if (line == std::exchange(lines[static_cast<size_t>(section)], line))
     return;
   if (line[0] != 0)
@@ -109,11 +130,11 @@ Words ModuleExporter::run() {
 Words ModuleExporter::assemble() {
   // Each section was written as if no line were in force at its start.
   for (Section section : {Section::Declarations, Section::Prototypes})
-    setLine(section, mlir::UnknownLoc::get(module.getContext()));
+    setLine(section, nowhere);
 
   Words words{spv::MagicNumber, version, /*generator=*/0, bound, 0};
   words.reserve(wordCount);
-  for (const Words &section : sections)
+  for (const auto &section : sections)
     llvm::append_range(words, section);
   return words;
 }

@@ -27,7 +27,7 @@ Id ModuleExporter::typeId(mlir::Type type) {
 
 Id ModuleExporter::exportType(mlir::Type type) {
   auto plain = [&](spv::Op opcode, Operands operands) {
-    return declare(opcode, std::move(operands), 0, mlir::TypeAttr::get(type));
+    return declare(opcode, std::move(operands), 0, declarationOf(type));
   };
   if (mlir::isa<mlir::NoneType>(type))
     return plain(OpTypeVoid, {});
@@ -89,20 +89,19 @@ Id ModuleExporter::exportType(mlir::Type type) {
 
 Id ModuleExporter::exportArray(mlir::Type type, mlir::Type element, std::optional<uint32_t> length,
                                uint32_t stride) {
-  mlir::Attribute subject = mlir::TypeAttr::get(type);
+  mlir::Operation *op = declarationOf(type);
   Operands operands{typeId(element)};
   if (length) {
-    mlir::Operation *op = declarations.lookup(subject);
     auto lengthType = op ? op->getAttrOfType<mlir::TypeAttr>(dialect::kLengthTypeAttr) : nullptr;
     operands.push_back(unsignedId(*length, lengthType ? lengthType.getValue() : nullptr));
   }
-  return declare(length ? OpTypeArray : OpTypeRuntimeArray, operands, 0, subject, stride);
+  return declare(length ? OpTypeArray : OpTypeRuntimeArray, operands, 0, op, stride);
 }
 
 Id ModuleExporter::exportStruct(StructType type) {
-  mlir::Attribute subject = mlir::TypeAttr::get(type);
+  mlir::Operation *op = declarationOf(type);
   llvm::SmallVector<mlir::Type> members(type.getElementTypes());
-  if (mlir::Operation *op = declarations.lookup(subject)) {
+  if (op) {
     llvm::ArrayRef<mlir::Attribute> pairs = argsOf(op, dialect::kMemberTypesAttr);
     for (; !pairs.empty(); pairs = pairs.drop_front(2)) {
       auto index = mlir::dyn_cast<mlir::IntegerAttr>(pairs[0]);
@@ -119,12 +118,12 @@ Id ModuleExporter::exportStruct(StructType type) {
   for (mlir::Type member : members)
     operands.push_back(typeId(member));
   Id id = types[type] = operands.front();
-  emitDeclaration(OpTypeStruct, operands, id, subject, type.getIdentifier());
+  emitDeclaration(OpTypeStruct, operands, id, op, type.getIdentifier());
   decorateStruct(type, id);
 
   for (spirv::PointerType pointer : openStructs.lookup(type))
     emitDeclaration(OpTypePointer, {types[pointer], word(pointer.getStorageClass()), id},
-                    types[pointer], mlir::TypeAttr::get(pointer));
+                    types[pointer], declarationOf(pointer));
   openStructs.erase(type);
   return id;
 }

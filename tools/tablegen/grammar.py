@@ -102,6 +102,7 @@ class Tables:
         self.instructions: list[str] = []
         self.sets: list[str] = []
         self.core_kinds: dict[str, int] = {}
+        self.core_indices: dict[int, int] = {}
 
     @staticmethod
     def append(table: list[str], name: str, rows: list[str]) -> str:
@@ -145,6 +146,8 @@ class Tables:
 
         # Older grammars repeat an opcode for each of its aliases.
         unique = {i["opcode"]: i for i in reversed(grammar["instructions"])}
+        if not name:
+            self.core_indices = {opcode: index for index, opcode in enumerate(sorted(unique))}
         rows = []
         for opcode, instruction in sorted(unique.items()):
             short = instruction["opname"] if name else instruction["opname"].removeprefix("Op")
@@ -165,6 +168,9 @@ class Tables:
     def render(self) -> str:
         """Return the tables as C++."""
         text = f"constexpr size_t kCoreKindCount = {len(self.core_kinds)};\n"
+        # The opcodes of the specification itself are below 512, and those of extensions far above.
+        indices = ", ".join(str(self.core_indices.get(opcode, 0)) for opcode in range(512))
+        text += f"constexpr uint16_t kCoreIndices[] = {{{indices}}};\n"
         text += f"extern const OperandKind kKinds[{len(self.kinds)}];\n"
         for declaration, rows in (
             ("OperandSpec kOperands", self.operands),
