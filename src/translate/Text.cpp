@@ -77,8 +77,10 @@ std::string printMlir(mlir::Operation *op) {
                       }).wasInterrupted();
   std::string text;
   llvm::raw_string_ostream out(text);
+  out.SetBufferSize(1 << 16); // The printer writes a few bytes at a time.
   op->print(out, mlir::OpPrintingFlags().assumeVerified().printNameLocAsPrefix().enableDebugInfo(
                      hasStrings));
+  out.SetUnbuffered();
   if (!text.ends_with('\n'))
     text += '\n';
   return text;

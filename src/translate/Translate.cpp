@@ -1,12 +1,14 @@
 #include "translate/Translate.h"
 
 #include "deserialize/Deserialize.h"
+#include "dialect/Erase.h"
 #include "passes/Passes.h"
 #include "serialize/Serialize.h"
 #include "translate/Text.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/ScopeExit.h"
 
 namespace spvrt {
 
@@ -17,6 +19,7 @@ Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
   Result<mlir::OwningOpRef<spirv::ModuleOp>> module = deserialize(words, context);
   if (!module)
     return module.error();
+  llvm::scope_exit erase([&] { eraseTree(module->release()); });
   Diagnostics diagnostics(context, "the imported MLIR");
   if (mlir::failed(mlir::verify(**module)))
     return diagnostics.error();
@@ -35,6 +38,7 @@ Result<Words> exportModule(std::string_view mlir, std::string_view name) {
   Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
   if (!root)
     return root.error();
+  llvm::scope_exit erase([&] { eraseTree(root->release()); });
   // Upstream's conversion leaves the gpu.module beside the spirv.module that it made from it.
   Result<spirv::ModuleOp> module = findSpirvModule(**root, name);
   if (!module) {

@@ -1,5 +1,6 @@
 spvrt_program(spv-roundtrip
   SOURCES
+    Optimized.cpp # First, see there.
     BundleCommand.cpp
     CfgCommand.cpp
     CheckCommand.cpp
@@ -20,4 +21,5 @@ target_compile_definitions(spv-roundtrip PRIVATE
 # Only argument parsing is compiled here, and CLI11 is slow to parse and to optimize.
 target_precompile_headers(spv-roundtrip PRIVATE <CLI/CLI.hpp>)
 target_compile_options(spv-roundtrip PRIVATE -O0)
+set_source_files_properties(Optimized.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(spv-roundtrip spv-roundtrip-runner)
