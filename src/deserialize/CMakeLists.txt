@@ -2,6 +2,7 @@ spvrt_mlir_library(deserialize
   SOURCES
     Annotations.cpp
     Constants.cpp
+    DeadBlocks.cpp
     Deserialize.cpp
     Function.cpp
     Globals.cpp

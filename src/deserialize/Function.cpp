@@ -131,16 +131,8 @@ void FunctionImporter::run() {
     collectPhiOperands(block);
   for (Index block : tree.order)
     importBlock(block);
-
-  for (Id id : recalled) {
-    const Definition &definition = definitionOf(id);
-    if (!definition.value)
-      module.fail(module.definition(id), "it is in a dead block, but used outside of it",
-                  ErrorKind::Unsupported);
-    insertIn(definition.block);
-    createMarker(dialect::kAnchorOp, builder.getUnknownLoc(), definition.value)
-        ->setAttr(dialect::kTagAttr, builder.getI64IntegerAttr(id));
-  }
+  importDeadValues();
+  anchorRecalled();
   finish();
 }
 

@@ -165,6 +165,10 @@ private:
   mlir::Value join(Id id, Definition definition, Index node);
   const cfg::Ancestry &nodeDominators();
 
+  // DeadBlocks.cpp
+  void importDeadValues();
+  void anchorRecalled();
+
   // Instructions.cpp
   mlir::Operation *importInstruction(const Instruction &instruction, ValueLookup valueOf);
   mlir::Operation *importUpstream(const Instruction &instruction, ValueLookup valueOf);

@@ -29,6 +29,8 @@ constexpr llvm::StringLiteral kContinueOp = "spirv.x.continue";
 /// `recall` gives the operand of the `anchor` with the same `tag`, or else an undefined value.
 constexpr llvm::StringLiteral kAnchorOp = "spirv.x.anchor";
 constexpr llvm::StringLiteral kRecallOp = "spirv.x.recall";
+/// Marks a block that nothing reaches, and that is kept for the values that it anchors.
+constexpr llvm::StringLiteral kDeadOp = "spirv.x.dead";
 /// In the SCF form: the terminator named in `op`, such as a discard. Control never comes back.
 constexpr llvm::StringLiteral kExitOp = "spirv.x.exit";
 /// While passes run: a branch to its first successor that keeps the others from being deleted.

@@ -78,8 +78,8 @@ void registerExtensionOps(mlir::DialectRegistry &registry) {
     addSet(spirv, binary::coreSet());
     for (const binary::InstructionSet &set : binary::extendedSets())
       addSet(spirv, set);
-    for (llvm::StringRef name :
-         {kDeclareOp, kAnnotateOp, kPhiOp, kLabelOp, kContinueOp, kAnchorOp, kRecallOp, kExitOp})
+    for (llvm::StringRef name : {kDeclareOp, kAnnotateOp, kPhiOp, kLabelOp, kContinueOp, kAnchorOp,
+                                 kRecallOp, kDeadOp, kExitOp})
       add<OpaqueOp>(spirv, name);
     add<PureOp>(spirv, kRefOp);
     add<TerminatorOp>(spirv, kKeepAliveOp);

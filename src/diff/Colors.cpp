@@ -14,11 +14,11 @@ class Refinement {
 public:
   Refinement(const Side &side, bool isLeft) : program(side.program), colors(program.size()) {
     for (NodeId id = 0; id < program.size(); ++id) {
-      const Node &node = program[id];
       if (!side.isOpen(id)) {
         colors[id] = mix(0, isLeft ? id : side.partner[id]);
         continue;
       }
+      const Node &node = program[id];
       open.push_back(id);
       Color color = mix(mix(mix(shapeOf(node), node.position), node.line.line), node.line.column);
       colors[id] = node.line.file == kNoNode ? color : mix(color, shapeOf(program[node.line.file]));

@@ -22,7 +22,7 @@ struct Side {
   /// For each node, the node of the other side that it is paired with.
   std::vector<NodeId> partner;
 
-  bool isOpen(NodeId id) const { return program[id].kept && partner[id] == kNoNode; }
+  bool isOpen(NodeId id) const { return partner[id] == kNoNode && program[id].kept; }
 };
 
 /// For each unpaired node of both sides, a hash of its surroundings: what it uses and what uses it,

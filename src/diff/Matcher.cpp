@@ -27,10 +27,10 @@ private:
 };
 
 /// For each unpaired node, the unpaired nodes that use it, with the index of the operand.
-using Users = std::vector<std::vector<std::pair<NodeId, uint32_t>>>;
+using Users = std::unordered_map<NodeId, std::vector<std::pair<NodeId, uint32_t>>>;
 
 Users usersOfOpenNodes(const Side &side) {
-  Users users(side.program.size());
+  Users users;
   for (NodeId id = 0; id < side.program.size(); ++id) {
     if (!side.isOpen(id))
       continue;
@@ -50,6 +50,7 @@ Matcher::Matcher(Program leftProgram, Program rightProgram)
     : left{std::move(leftProgram), {}}, right{std::move(rightProgram), {}} {
   left.partner.assign(left.program.size(), kNoNode);
   right.partner.assign(right.program.size(), kNoNode);
+  paired.reserve(left.program.size());
 }
 
 std::vector<Mismatch> Matcher::run() {

@@ -3,7 +3,7 @@
 #include <spirv-tools/libspirv.h>
 
 #include <algorithm>
-#include <map>
+#include <memory_resource>
 #include <numeric>
 #include <set>
 #include <unordered_map>
@@ -43,7 +43,7 @@ public:
         orderBlocks(id);
     mergeDuplicates();
     for (NodeId id = 0; id < program.size(); ++id)
-      if (program[id].opcode == Op::OpPhi && !dead[id])
+      if (program[id].opcode == Op::OpPhi)
         orderEntries(program[id]);
     markKept();
   }
@@ -103,10 +103,12 @@ private:
 
   /// Makes a phi's entries a set, without those from dead blocks.
   void orderEntries(Node &phi) {
-    std::set<std::tuple<uint32_t, NodeId, NodeId>> entries;
+    entries.clear();
     for (size_t i = 1; i + 1 < phi.operands.size(); i += 2)
       if (NodeId parent = phi.operands[i + 1]; !dead[parent])
-        entries.emplace(program[parent].position, parent, phi.operands[i]);
+        entries.emplace_back(program[parent].position, parent, phi.operands[i]);
+    std::ranges::sort(entries);
+    entries.erase(std::ranges::unique(entries).begin(), entries.end());
     phi.operands.resize(1);
     for (auto [position, parent, value] : entries)
       phi.operands.insert(phi.operands.end(), {value, parent});
@@ -118,19 +120,22 @@ private:
     std::vector<NodeId> first(program.size());
     std::iota(first.begin(), first.end(), 0);
     std::unordered_map<NodeId, std::multiset<Words>> decorations = decorationsOfConstants();
-    std::map<Words, NodeId> known;
+    std::pmr::monotonic_buffer_resource memory;
+    std::pmr::unordered_map<std::pmr::string, NodeId> known(&memory);
+    Words key;
     for (NodeId id = 0; id < program.size(); ++id) {
       Node &node = program[id];
       if (dead[id] || (node.opcode != Op::OpString && !isConstant(node)))
         continue;
       NodeId file = node.line.file == kNoNode ? kNoNode : first[node.line.file];
-      Words key{static_cast<uint32_t>(node.opcode), file, node.line.line, node.line.column};
+      key = {static_cast<uint32_t>(node.opcode), file, node.line.line, node.line.column};
       appendSized(key, node.literals);
       for (NodeId operand : node.operands)
         key.push_back(first[operand]);
-      for (const Words &decoration : decorations[id])
-        appendSized(key, decoration);
-      first[id] = known.emplace(std::move(key), id).first->second;
+      if (auto found = decorations.find(id); found != decorations.end())
+        for (const Words &decoration : found->second)
+          appendSized(key, decoration);
+      first[id] = known.emplace(asBytes(key), id).first->second;
     }
 
     std::set<std::pair<NodeId, Words>> names;
@@ -163,22 +168,27 @@ private:
 
   void markKept() {
     std::vector<NodeId> pending;
+    auto keep = [&](NodeId id) {
+      if (!std::exchange(program[id].kept, true))
+        pending.push_back(id);
+    };
     for (NodeId id = 0; id < program.size(); ++id) {
       const Node &node = program[id];
       if (!dead[id] && !isTypeOrConstant(node) && !(isAttachment(node) && dead[node.operands[0]]))
-        pending.push_back(id);
-    }
-    while (!pending.empty()) {
-      Node &node = program[pending.back()];
-      pending.pop_back();
-      if (!std::exchange(node.kept, true))
-        pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+        keep(id);
+      while (!pending.empty()) {
+        NodeId next = pending.back();
+        pending.pop_back();
+        std::ranges::for_each(program[next].operands, keep);
+      }
     }
   }
 
   Program &program;
   std::vector<bool> dead;
   std::vector<bool> visited;
+  /// The position of a phi's parent, the parent, and the value.
+  std::vector<std::tuple<uint32_t, NodeId, NodeId>> entries;
 };
 
 } // namespace

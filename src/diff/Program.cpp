@@ -19,9 +19,13 @@ bool isId(spv_operand_type_t type) {
 
 // These go by name, so that they hold for whatever the installed SPIRV-Tools can parse.
 std::string_view nameOf(Op opcode) { return spvOpcodeString(static_cast<uint32_t>(opcode)); }
-bool opensBody(Op opcode) { return opcode == Op::OpFunction || nameOf(opcode) == "GraphARM"; }
+/// The opcodes of extensions start here.
+bool isExtension(Op opcode) { return static_cast<uint32_t>(opcode) >= 4096; }
+bool opensBody(Op opcode) {
+  return opcode == Op::OpFunction || (isExtension(opcode) && nameOf(opcode) == "GraphARM");
+}
 bool closesBody(Op opcode) {
-  return opcode == Op::OpFunctionEnd || nameOf(opcode) == "GraphEndARM";
+  return opcode == Op::OpFunctionEnd || (isExtension(opcode) && nameOf(opcode) == "GraphEndARM");
 }
 
 /// NonSemantic.Shader.DebugInfo.100's DebugSourceContinued.
@@ -46,6 +50,13 @@ public:
     SPVRT_TRY(checkLimit("the word count", program.words.size(), kMaxWords));
     if (program.words.size() > 3 && program.words[0] == spv::MagicNumber)
       SPVRT_TRY(checkLimit("the id bound", program.words[3], kMaxIdBound));
+    size_t count = 0;
+    for (size_t at = offset; at < program.words.size() && program.words[at] >> 16 != 0;
+         at += program.words[at] >> 16)
+      ++count;
+    program.nodes.reserve(count);
+    denseDefinitions.assign(program.words.size(), kNoNode);
+
     spvtools::Context context(SPV_ENV_UNIVERSAL_1_6);
     spv_diagnostic diagnostic = nullptr;
     auto visit = [](void *self, const spv_parsed_instruction_t *instruction) {
@@ -85,7 +96,7 @@ private:
     const Node &previous = program.nodes.back();
     if (opcode == Op::OpSourceContinued) // Language, version, file, text.
       return previous.opcode == Op::OpSource && previous.literals.size() > 3;
-    return nameOf(opcode).ends_with("ContinuedINTEL") &&
+    return isExtension(opcode) && nameOf(opcode).ends_with("ContinuedINTEL") &&
            nameOf(opcode) == std::string(nameOf(previous.opcode)) + "ContinuedINTEL";
   }
 
@@ -106,7 +117,10 @@ private:
     size_t start = node.literals.size();
     node.literals.insert(node.literals.end(), instruction.words + 1,
                          instruction.words + instruction.num_words);
-    for (const auto &operand : std::span(instruction.operands, instruction.num_operands)) {
+    std::span operands(instruction.operands, instruction.num_operands);
+    if (start == 0)
+      node.operands.reserve(std::ranges::count_if(operands, isId, &spv_parsed_operand_t::type));
+    for (const auto &operand : operands) {
       if (isId(operand.type))
         node.operands.push_back(instruction.words[operand.offset]);
       if (isId(operand.type) || operand.type == SPV_OPERAND_TYPE_RESULT_ID)
@@ -121,8 +135,8 @@ private:
     node.offset = offset;
     node.hasResult = instruction.result_id != 0;
     appendOperands(node, instruction);
-    if (node.hasResult)
-      definitions.emplace(instruction.result_id, id);
+    if (node.hasResult && definitionOf(instruction.result_id) == kNoNode)
+      definitionOf(instruction.result_id) = id;
 
     // Its meaning depends on its place, which a declaration's otherwise does not.
     if (instruction.ext_inst_type == SPV_EXT_INST_TYPE_NONSEMANTIC_SHADER_DEBUGINFO_100) {
@@ -159,17 +173,23 @@ private:
     return {};
   }
 
-  Result<> resolve(NodeId &id, const Node &user) const {
-    auto found = definitions.find(id);
-    if (found == definitions.end())
+  NodeId &definitionOf(uint32_t id) {
+    return id < denseDefinitions.size() ? denseDefinitions[id]
+                                        : sparseDefinitions.try_emplace(id, kNoNode).first->second;
+  }
+
+  Result<> resolve(NodeId &id, const Node &user) {
+    if (definitionOf(id) == kNoNode)
       return Error{ErrorKind::InvalidInput, "word " + std::to_string(user.offset) + ": id " +
                                                 std::to_string(id) + " is not defined"};
-    id = found->second;
+    id = definitionOf(id);
     return {};
   }
 
   Program program;
-  std::unordered_map<uint32_t, NodeId> definitions;
+  /// The node of each id. Few modules have ids that are larger than their number of words.
+  std::vector<NodeId> denseDefinitions;
+  std::unordered_map<uint32_t, NodeId> sparseDefinitions;
   uint32_t offset = 5;
   NodeId function = kNoNode;
   NodeId block = kNoNode;

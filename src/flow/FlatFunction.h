@@ -50,6 +50,8 @@ struct FlatFunction {
   /// The operands of `spirv.x.anchor` ops by tag; null where a tag is ambiguous.
   llvm::DenseMap<mlir::Attribute, mlir::Value> anchors;
 
+  /// The blocks with a `spirv.x.dead` that are kept. They are in `order` too.
+  std::vector<Index> dead;
   /// How many ops the function has, and how many of them are variables.
   size_t opCount = 0;
   size_t variableCount = 0;
@@ -64,11 +66,15 @@ struct FlatFunction {
 /// Whether both targets of a conditional branch may be one block, which SPIR-V 1.6 forbids.
 enum class ParallelEdges : uint8_t { Allowed, Forbidden };
 
+/// Whether blocks with a `spirv.x.dead` count. If not, the values that they anchor are undefined.
+enum class DeadBlocks : uint8_t { Dropped, Kept };
+
 /// Dissolves the regions of a function with a body, and undoes what import added to fit the program
 /// into them. A selection's entry block joins the block that holds its op, and the last block of a
 /// region joins what follows the op.
 Result<FlatFunction> flatten(spirv::FuncOp function,
-                             ParallelEdges parallelEdges = ParallelEdges::Allowed);
+                             ParallelEdges parallelEdges = ParallelEdges::Allowed,
+                             DeadBlocks deadBlocks = DeadBlocks::Dropped);
 
 /// The literals of a switch, upstream's or ours, in the width of its selector. Nothing for any
 /// other terminator.

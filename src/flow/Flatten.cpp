@@ -19,14 +19,22 @@ bool isVariable(mlir::Operation *op, llvm::StringRef name) {
 
 class Flattener {
 public:
+  explicit Flattener(DeadBlocks deadBlocks) : deadBlocks(deadBlocks) {}
+
   FlatFunction run(spirv::FuncOp function) && {
     startBlocks(function.getBody(), function.getBody().begin());
     flat.blocks[0].phis = {}; // The entry's arguments are the parameters.
     while (!pending.empty()) {
       Start start = pending.pop_back_val();
       depth = start.depth;
+      if (isDead(start.first)) {
+        if (deadBlocks == DeadBlocks::Dropped)
+          continue;
+        flat.dead.push_back(start.block);
+      }
       fill(start.first, start.block);
     }
+    std::ranges::sort(flat.dead);
     return std::move(flat);
   }
 
@@ -39,6 +47,15 @@ private:
 
   [[noreturn]] void fail(const llvm::Twine &message) const {
     throw dialect::Failure{dialect::errorAt(current, message)};
+  }
+
+  static bool isDead(mlir::Operation *first) {
+    mlir::Block *block = first->getBlock();
+    return block->hasNoPredecessors() && !block->isEntryBlock() &&
+           mlir::isa<spirv::FuncOp>(block->getParentOp()) &&
+           llvm::all_of(*block, [](mlir::Operation &op) { return op.getNumRegions() == 0; }) &&
+           mlir::isa<spirv::UnreachableOp>(block->back()) &&
+           dialect::hasName(first, dialect::kDeadOp);
   }
 
   Index addBlock() {
@@ -130,7 +147,7 @@ private:
     } else if (auto side =
                    op->getRawDictionaryAttrs().getAs<mlir::StringAttr>(dialect::kOutsideAttr)) {
       (side == "before" ? flat.blocks[block].before : flat.blocks[block].after).push_back(op);
-    } else if (!isGlobalValue(op, name)) {
+    } else if (!isGlobalValue(op, name) && name != dialect::kDeadOp) {
       flat.variableCount += isVariable(op, name);
       flat.blocks[block].body.push_back(op);
     }
@@ -176,6 +193,7 @@ private:
     }
   }
 
+  DeadBlocks deadBlocks;
   mlir::Operation *current = nullptr;
   FlatFunction flat;
   llvm::SmallDenseMap<mlir::Block *, Index, 16> starts;
@@ -186,11 +204,12 @@ private:
 
 } // namespace
 
-Result<FlatFunction> flatten(spirv::FuncOp function, ParallelEdges parallelEdges) {
+Result<FlatFunction> flatten(spirv::FuncOp function, ParallelEdges parallelEdges,
+                             DeadBlocks deadBlocks) {
   try {
-    FlatFunction flat = Flattener().run(function);
+    FlatFunction flat = Flattener(deadBlocks).run(function);
     if (!rejoin(flat, true, parallelEdges)) {
-      flat = Flattener().run(function);
+      flat = Flattener(deadBlocks).run(function);
       rejoin(flat, false, parallelEdges);
     }
     return flat;

@@ -44,10 +44,12 @@ public:
         changed |= aliasPhis(block);
     }
     flat.order = anyBypassed ? flat.graph(true).reversePostOrder() : std::move(before);
+    llvm::append_range(flat.order, flat.dead);
     if (!detached.empty() && !usesAreDominated())
       return false;
     if (separateParallelEdges(parallelEdges)) {
       flat.order = flat.graph(true).reversePostOrder();
+      llvm::append_range(flat.order, flat.dead);
       dominators = cfg::dominators(flat.graph(false));
     }
     if (!flat.anchors.empty())
@@ -201,12 +203,14 @@ private:
   /// Whether `test` holds for every value that the instructions of a block use.
   bool allUses(Index block, bool withPhiOperands, llvm::function_ref<bool(mlir::Value)> test) {
     const FlatBlock &self = blocks[block];
+    auto allOf = [&](llvm::ArrayRef<mlir::OpOperand> operands) {
+      return llvm::all_of(operands, [&](const mlir::OpOperand &each) { return test(each.get()); });
+    };
     for (mlir::Operation *op : self.body)
-      if (!llvm::all_of(op->getOperands(), test))
+      if (!allOf(op->getOpOperands()))
         return false;
     if (self.terminator && !mlir::isa<spirv::BranchOp>(self.terminator) &&
-        !llvm::all_of(
-            self.terminator->getOperands().take_front(self.edges.empty() ? ~size_t{0} : 1), test))
+        !allOf(self.terminator->getOpOperands().take_front(self.edges.empty() ? ~size_t{0} : 1)))
       return false;
     for (const FlatEdge &edge : self.edges)
       for (auto [phi, value] : llvm::zip(blocks[edge.to].phis, edge.arguments))

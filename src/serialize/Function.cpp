@@ -19,8 +19,9 @@ public:
   void run() {
     emitSignature();
     if (!function.isExternal()) {
-      flat = dialect::unwrap(flatten(function, module.version >= 0x10600 ? ParallelEdges::Forbidden
-                                                                         : ParallelEdges::Allowed));
+      flat = dialect::unwrap(flatten(
+          function, module.version >= 0x10600 ? ParallelEdges::Forbidden : ParallelEdges::Allowed,
+          DeadBlocks::Kept));
       ids.reserve(flat.opCount);
       labels.resize(flat.blocks.size());
       parents.resize(flat.blocks.size());

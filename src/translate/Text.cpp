@@ -67,6 +67,22 @@ Result<mlir::spirv::ModuleOp> findSpirvModule(mlir::Operation *root, std::string
   return found.front();
 }
 
+/// The printer's own search for names is slow enough to be worth ruling out.
+static bool mayHaveNames(mlir::Operation *root) {
+  auto mayName = [](mlir::Location location) {
+    return !mlir::isa<mlir::UnknownLoc, mlir::FileLineColLoc>(location);
+  };
+  return root
+      ->walk<mlir::WalkOrder::PreOrder>([&](mlir::Block *block) {
+        bool found =
+            llvm::any_of(block->getArguments(),
+                         [&](auto each) { return mayName(each.getLoc()); }) ||
+            llvm::any_of(*block, [&](mlir::Operation &op) { return mayName(op.getLoc()); });
+        return found ? mlir::WalkResult::interrupt() : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 std::string printMlir(mlir::Operation *op) {
   // Without printed locations, ops would get places in the text, which must not pass for lines.
   bool hasStrings = op->walk<mlir::WalkOrder::PreOrder>([](mlir::Operation *each) {
@@ -78,8 +94,10 @@ std::string printMlir(mlir::Operation *op) {
   std::string text;
   llvm::raw_string_ostream out(text);
   out.SetBufferSize(1 << 16); // The printer writes a few bytes at a time.
-  op->print(out, mlir::OpPrintingFlags().assumeVerified().printNameLocAsPrefix().enableDebugInfo(
-                     hasStrings));
+  op->print(out, mlir::OpPrintingFlags()
+                     .assumeVerified()
+                     .printNameLocAsPrefix(mayHaveNames(op))
+                     .enableDebugInfo(hasStrings));
   out.SetUnbuffered();
   if (!text.ends_with('\n'))
     text += '\n';

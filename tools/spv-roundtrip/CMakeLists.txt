@@ -22,4 +22,8 @@ target_compile_definitions(spv-roundtrip PRIVATE
 target_precompile_headers(spv-roundtrip PRIVATE <CLI/CLI.hpp>)
 target_compile_options(spv-roundtrip PRIVATE -O0)
 set_source_files_properties(Optimized.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+if(SPVRT_MIMALLOC)
+  find_library(SPVRT_MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_link_libraries(spv-roundtrip PRIVATE ${SPVRT_MIMALLOC_LIBRARY})
+endif()
 add_dependencies(spv-roundtrip spv-roundtrip-runner)
