@@ -38,13 +38,24 @@ public:
       : program(program), dead(program.size()), visited(program.size()) {}
 
   void run() {
-    for (NodeId id = 0; id < program.size(); ++id)
-      if (program[id].parent == kNoNode && !program[id].children.empty())
-        orderBlocks(id);
+    // A large program does not fit in the cache, so it is scanned as seldom as possible.
+    std::vector<NodeId> functions, phis;
+    for (NodeId id = 0; id < program.size(); ++id) {
+      const Node &node = program[id];
+      if (node.parent == kNoNode && !node.children.empty())
+        functions.push_back(id);
+      else if (node.opcode == Op::OpPhi)
+        phis.push_back(id);
+      else if (isAttachment(node) || node.opcode == Op::OpGroupDecorate)
+        attachments.push_back(id);
+      else if (node.opcode == Op::OpString || isConstant(node))
+        mergeable.push_back(id);
+    }
+    for (NodeId function : functions)
+      orderBlocks(function);
     mergeDuplicates();
-    for (NodeId id = 0; id < program.size(); ++id)
-      if (program[id].opcode == Op::OpPhi)
-        orderEntries(program[id]);
+    for (NodeId phi : phis)
+      orderEntries(program[phi]);
     markKept();
   }
 
@@ -121,11 +132,12 @@ private:
     std::iota(first.begin(), first.end(), 0);
     std::unordered_map<NodeId, std::multiset<Words>> decorations = decorationsOfConstants();
     std::pmr::monotonic_buffer_resource memory;
-    std::pmr::unordered_map<std::pmr::string, NodeId> known(&memory);
+    std::pmr::unordered_map<std::pmr::string, NodeId> known(mergeable.size(), &memory);
     Words key;
-    for (NodeId id = 0; id < program.size(); ++id) {
+    bool merged = false;
+    for (NodeId id : mergeable) {
       Node &node = program[id];
-      if (dead[id] || (node.opcode != Op::OpString && !isConstant(node)))
+      if (dead[id])
         continue;
       NodeId file = node.line.file == kNoNode ? kNoNode : first[node.line.file];
       key = {static_cast<uint32_t>(node.opcode), file, node.line.line, node.line.column};
@@ -136,24 +148,27 @@ private:
         for (const Words &decoration : found->second)
           appendSized(key, decoration);
       first[id] = known.emplace(asBytes(key), id).first->second;
+      merged |= first[id] != id;
     }
 
     std::set<std::pair<NodeId, Words>> names;
-    for (NodeId id = 0; id < program.size(); ++id) {
-      Node &node = program[id];
+    for (NodeId id : attachments) {
+      const Node &node = program[id];
       if (isAttachment(node) && isConstant(program[node.operands[0]])) {
         NodeId target = node.operands[0];
         dead[id] = isDecoration(node) ? first[target] != target
                                       : !names.emplace(first[target], node.literals).second;
       }
-      for (NodeId &operand : node.operands)
-        operand = first[operand];
     }
+    for (NodeId id = 0; merged && id < program.size(); ++id)
+      for (NodeId &operand : program[id].operands)
+        operand = first[operand];
   }
 
   std::unordered_map<NodeId, std::multiset<Words>> decorationsOfConstants() const {
     std::unordered_map<NodeId, std::multiset<Words>> result;
-    for (const Node &node : program.nodes) {
+    for (NodeId id : attachments) {
+      const Node &node = program[id];
       if (isDecoration(node) && isConstant(program[node.operands[0]])) {
         Words decoration = node.literals;
         decoration.insert(decoration.end(), node.operands.begin() + 1, node.operands.end());
@@ -187,6 +202,8 @@ private:
   Program &program;
   std::vector<bool> dead;
   std::vector<bool> visited;
+  /// Names and decorations, and the constants and strings.
+  std::vector<NodeId> attachments, mergeable;
   /// The position of a phi's parent, the parent, and the value.
   std::vector<std::tuple<uint32_t, NodeId, NodeId>> entries;
 };

@@ -107,7 +107,8 @@ def in_memory(rounds: int, sets: dict[str, list[Path]], pairs: list[list[Path]])
 
 
 def scaling(rounds: int, pairs: list[list[Path]]) -> None:
-    jobs = {"ours": "Translator", "text": "Through text", "diff": "`diff`", "cfg": "`cfg`"}
+    jobs = {"ours": "Translator", "diff": "`diff`", "cfg": "`cfg`", "text": "Through text"}
+    jobs["tools"] = "SPIRV-Tools"
     print_head("Ten times the input: time, memory", "Shape", *jobs.values())
     for small, large in pairs:
         costs = measure(rounds, ",".join(jobs), [small, large])
@@ -170,6 +171,7 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="*", choices=SIZES, default=list(SIZES))
     parser.add_argument("--sets", type=Path, help="the output of corpora.py (default: make it)")
     parser.add_argument("--no-corpus", action="store_true", help="measure only the shapes")
+    parser.add_argument("--times", type=int, default=1, help="multiply the sizes of the shapes")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--work", type=Path, default=ROOT / "build/bench")
     arguments = parser.parse_args()
@@ -177,7 +179,8 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
 
     sets = {} if arguments.no_corpus else find_sets(work, arguments.sets)
-    pairs = [[make_shape(work, s, SIZES[s] * k) for k in (1, 10)] for s in arguments.shapes]
+    factors = (arguments.times, 10 * arguments.times)
+    pairs = [[make_shape(work, s, SIZES[s] * k) for k in factors] for s in arguments.shapes]
     if "memory" in arguments.parts:
         in_memory(rounds, sets, pairs)
     if "processes" in arguments.parts:
