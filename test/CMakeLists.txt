@@ -37,3 +37,5 @@ add_library(example OBJECT ${PROJECT_SOURCE_DIR}/docs/example/Example.cpp)
 target_link_libraries(example PRIVATE spvrt_input spvrt_run)
 target_compile_definitions(example PRIVATE SPVRT_RUNNER="")
 spvrt_configure(example)
+
+spvrt_mlir_library(released SOURCES install/Released.cpp PRIVATE spvrt_passes spvrt_pipeline)
