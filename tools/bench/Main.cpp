@@ -2,15 +2,16 @@
 //
 // usage: spv-roundtrip-bench ROUNDS JOB,... MODULE...
 //
-// Prints a line for each module and each job that accepts it: the module, the job, the least CPU
+// Prints a line for each module and each job that accepts it: the module, the job, the median CPU
 // time of a round in seconds, and the peak of the heap in bytes. The jobs take turns, so that all
-// meet the same load on the machine.
+// meet the same load on the machine. A minimum would favor short jobs, which alone fit into its
+// quiet moments.
 
 #include "Heap.h"
 #include "Jobs.h"
 #include "support/Files.h"
 
-#include <cstdio>
+#include <algorithm>
 #include <ctime>
 #include <iostream>
 
@@ -29,8 +30,13 @@ struct Entry {
   const Job *job;
   std::shared_ptr<Words> words;
   size_t peak = 0;
-  double least = kEnoughSeconds * 1000;
+  std::vector<double> times;
   double total = 0;
+
+  double median() {
+    std::ranges::sort(times);
+    return times.empty() ? 0 : (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
+  }
 };
 
 double cpuSeconds() {
@@ -96,13 +102,13 @@ Result<> run(std::span<char *> arguments) {
       double start = cpuSeconds();
       work();
       double spent = cpuSeconds() - start;
-      entry.least = std::min(entry.least, spent);
+      entry.times.push_back(spent);
       entry.total += spent;
     }
   }
-  for (const Entry &entry : entries)
-    std::cout << entry.path << '\t' << entry.job->name << '\t' << entry.least << '\t' << entry.peak
-              << '\n';
+  for (Entry &entry : entries)
+    std::cout << entry.path << '\t' << entry.job->name << '\t' << entry.median() << '\t'
+              << entry.peak << '\n';
   return {};
 }
 

@@ -5,6 +5,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -129,7 +130,7 @@ def cpu_seconds(commands: list[list[str]]) -> float | None:
 
 
 def race(rounds: int, module: Path, work: Path) -> tuple[float, float] | None:
-    """Our least time and upstream's for the two processes, unless upstream refuses the module."""
+    """Our median time and upstream's for the two processes, unless upstream refuses the module."""
     text, binary = str(work / "module.mlir"), str(work / "module.spv")
     translate = ["mlir-translate", "--no-implicit-module"]
     upstream = [
@@ -149,7 +150,7 @@ def race(rounds: int, module: Path, work: Path) -> tuple[float, float] | None:
             sys.exit(f"{module}: the round trip failed")
         our_times.append(seconds)
         their_times.append(theirs)
-    return min(our_times), min(their_times)
+    return statistics.median(our_times), statistics.median(their_times)
 
 
 def processes(rounds: int, corpus: list[Path], pairs: list[list[Path]], work: Path) -> None:
