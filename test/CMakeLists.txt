@@ -5,14 +5,22 @@ cmake_path(GET SPVRT_SPIRV_AS PARENT_PATH SPVRT_KHRONOS_TOOLS_DIR)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH parent)
 set(SPVRT_SHARED_DIR ${parent}/shared CACHE PATH "The public test sets; their tests skip without it")
 
-# spvrt_test(NAME SOURCES ... [PRIVATE ...]) defines the GoogleTest program NAME-test.
+# spvrt_test(NAME SOURCES ... [PRIVATE ...] [PINNED TEST]) defines the GoogleTest program NAME-test.
+# TEST needs the versions of third_party/conda.txt, and is otherwise reported as not run.
 function(spvrt_test name)
-  spvrt_program(${name}-test ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PINNED "")
+  spvrt_program(${name}-test ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name}-test PRIVATE GTest::gmock GTest::gtest_main)
   target_include_directories(${name}-test PRIVATE ${PROJECT_SOURCE_DIR}/test)
   target_compile_options(${name}-test PRIVATE -O0) # Tests take longer to optimize than to run.
   target_compile_definitions(${name}-test PRIVATE SPVRT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  add_test(NAME ${name} COMMAND ${name}-test)
+  if(arg_PINNED AND NOT SPVRT_DEPS_PREFIX)
+    add_test(NAME ${name} COMMAND ${name}-test --gtest_filter=-${arg_PINNED})
+    add_test(NAME ${arg_PINNED} COMMAND ${name}-test --gtest_filter=${arg_PINNED})
+    set_tests_properties(${arg_PINNED} PROPERTIES DISABLED ON)
+  else()
+    add_test(NAME ${name} COMMAND ${name}-test)
+  endif()
 endfunction()
 
 add_subdirectory(support)

@@ -1,2 +1,3 @@
 spvrt_test(explain SOURCES AgreementTest.cpp
-  PRIVATE spvrt_cfg spvrt_explain spvrt_random spvrt_validate)
+  PRIVATE spvrt_cfg spvrt_explain spvrt_random spvrt_validate
+  PINNED Explain.AgreesWithTheValidatorOnMutants)

@@ -5,4 +5,5 @@ set_target_properties(swap-plugin PROPERTIES
 spvrt_configure(swap-plugin)
 
 spvrt_test(passes SOURCES KernelOpsTest.cpp KernelTest.cpp RandomTest.cpp
-  PRIVATE spvrt_random spvrt_run spvrt_translate spvrt_validate)
+  PRIVATE spvrt_random spvrt_run spvrt_translate spvrt_validate
+  PINNED RandomPrograms.StayValidThroughUpstreamsPasses)
