@@ -21,6 +21,7 @@ SANITIZER = "allow_user_poisoning=0:detect_container_overflow=0:malloc_context_s
 LIMITS = ["-timeout=20", "-rss_limit_mb=2560"]
 CAUSE = re.compile(r"runtime error: .*|Assertion .*|what\(\):.*|ERROR: \w+: [a-z -]+")
 OUR_FRAME = re.compile(r"^ +#\d+ .* \S*?\b(src/[\w/]+\.cpp:\d+)", re.M)
+MLIR_FRAME = re.compile(r" in (mlir::[\w:]+)")
 
 
 def start(program, arguments, symbolize, **options):
@@ -70,7 +71,8 @@ def sort_findings(program, folder):
         stacks.add(stack)
         report = replay(program, path, True) or report
         cause = "".join(CAUSE.findall(report)[:1])
-        kind = (re.sub(r"\d+", "N", cause)[:100], *OUR_FRAME.findall(report)[:1])
+        place = OUR_FRAME.findall(report) or MLIR_FRAME.findall(report)[1:]
+        kind = (re.sub(r"\d+", "N", cause)[:100], *place[:1])
         if kind not in kinds:
             kinds.add(kind)
             (folder / "reports" / path.name).write_text(report)
