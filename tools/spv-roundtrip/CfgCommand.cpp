@@ -30,8 +30,7 @@ Result<> draw(const std::string &dot, const std::string &path) {
 }
 
 int run(Arguments &arguments) {
-  arguments.input.onActivity = guardAgainstCrashes(arguments.in);
-  Result<Input> input = loadInput(arguments.in, arguments.input);
+  Result<Input> input = loadGuarded(arguments.in, arguments.input);
   if (!input)
     return fail(input.error());
   announce(arguments.input.onActivity, "the analysis of control flow");

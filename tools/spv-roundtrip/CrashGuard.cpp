@@ -39,4 +39,9 @@ OnActivity guardAgainstCrashes(const std::string &path) {
   return listener;
 }
 
+Result<Input> loadGuarded(const std::string &path, InputOptions &options) {
+  options.onActivity = guardAgainstCrashes(path);
+  return loadInput(path, options);
+}
+
 } // namespace spvrt::tool

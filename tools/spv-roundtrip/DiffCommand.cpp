@@ -15,12 +15,10 @@ struct Arguments {
 };
 
 int run(Arguments &arguments) {
-  arguments.input.onActivity = guardAgainstCrashes(arguments.left);
-  Result<Input> left = loadInput(arguments.left, arguments.input);
+  Result<Input> left = loadGuarded(arguments.left, arguments.input);
   if (!left)
     return fail(left.error());
-  arguments.input.onActivity = guardAgainstCrashes(arguments.right);
-  Result<Input> right = loadInput(arguments.right, arguments.input);
+  Result<Input> right = loadGuarded(arguments.right, arguments.input);
   if (!right)
     return fail(right.error());
   announce(arguments.input.onActivity, "the structural comparison");

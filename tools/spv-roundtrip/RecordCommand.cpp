@@ -15,8 +15,7 @@ struct Arguments {
 };
 
 int recordRun(Arguments &arguments) {
-  arguments.input.onActivity = guardAgainstCrashes(arguments.path);
-  Result<Input> input = loadInput(arguments.path, arguments.input);
+  Result<Input> input = loadGuarded(arguments.path, arguments.input);
   if (!input)
     return fail(input.error());
   arguments.run.entryPoint = arguments.input.entryPoint;

@@ -20,8 +20,7 @@ int writeOutput(const Arguments &arguments, std::string_view bytes) {
 }
 
 int runImport(Arguments &arguments) {
-  arguments.input.onActivity = guardAgainstCrashes(arguments.in);
-  Result<Input> input = loadInput(arguments.in, arguments.input);
+  Result<Input> input = loadGuarded(arguments.in, arguments.input);
   if (!input)
     return fail(input.error());
   announce(arguments.input.onActivity, "the import to MLIR");
@@ -32,9 +31,8 @@ int runImport(Arguments &arguments) {
 }
 
 int runExport(Arguments &arguments) {
-  arguments.input.onActivity = guardAgainstCrashes(arguments.in);
   arguments.input.kind = InputKind::Mlir;
-  Result<Input> input = loadInput(arguments.in, arguments.input);
+  Result<Input> input = loadGuarded(arguments.in, arguments.input);
   return input ? writeOutput(arguments, asBytes(input->words)) : fail(input.error());
 }
 
