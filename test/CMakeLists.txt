@@ -25,13 +25,13 @@ function(spvrt_test name)
 endfunction()
 
 add_subdirectory(support)
-add_subdirectory(binary)
+add_subdirectory(spirv/binary)
 add_subdirectory(run)
-add_subdirectory(translate)
+add_subdirectory(ir/translate)
 add_subdirectory(random)
-add_subdirectory(passes)
-add_subdirectory(explain)
-add_subdirectory(diff)
+add_subdirectory(ir/passes)
+add_subdirectory(spirv/explain)
+add_subdirectory(spirv/diff)
 add_subdirectory(fuzz)
 # Not with the other programs, which are installed.
 add_subdirectory(${PROJECT_SOURCE_DIR}/tools/bench bench)
@@ -43,8 +43,13 @@ set_tests_properties(lit PROPERTIES TIMEOUT 3000)
 
 # Compiled here for the warnings and the linter. install/install.test builds it as a user would.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/docs/example/Example.cpp)
-target_link_libraries(example PRIVATE spvrt_input spvrt_run)
+target_link_libraries(example PRIVATE spvrt_check)
 target_compile_definitions(example PRIVATE SPVRT_RUNNER="")
 spvrt_configure(example)
 
+# Programs that were written against the first release, through the forwarders of compat/.
 spvrt_mlir_library(released SOURCES install/Released.cpp PRIVATE spvrt_passes spvrt_pipeline)
+add_library(released-example OBJECT install/Inputs/example-1/Example.cpp)
+target_link_libraries(released-example PRIVATE spvrt_input spvrt_run)
+target_compile_definitions(released-example PRIVATE SPVRT_RUNNER="")
+spvrt_configure(released-example)

@@ -1,9 +1,6 @@
 // Takes a shader to MLIR and back, and checks the result statically and on Vulkan.
 
-#include "diff/Diff.h"
-#include "input/Input.h"
-#include "run/Run.h"
-#include "translate/Translate.h"
+#include <spvrt/Check.h>
 
 #include <iostream>
 
@@ -32,6 +29,10 @@ int main(int argc, char **argv) {
 
   spvrt::run::Session session(SPVRT_RUNNER);
   spvrt::run::Candidate candidate{"run", after, ""};
-  spvrt::run::Verdict verdict = valueOf(session.compare(before, {&candidate, 1}, {})).front();
+  spvrt::Verdict verdict = valueOf(session.compare(before, {&candidate, 1}, {})).front();
   std::cout << "run: " << spvrt::toString(verdict.status) << "\n";
+
+  // Or all of that, and the way back to GLSL, in one call.
+  for (const spvrt::report::Check &check : valueOf(spvrt::checkFile(argv[1], {}, session)).checks)
+    std::cout << check.name << " " << spvrt::toString(check.status) << "\n";
 }

@@ -1,13 +1,9 @@
 spvrt_library(glsl
-  SOURCES
-    Compile.cpp Dialect.cpp Includer.cpp Source.cpp Stage.cpp
-    Cross.cpp Emit.cpp Versions.cpp
-    prepare/Branches.cpp prepare/Editor.cpp prepare/Extensions.cpp prepare/Floats.cpp
-    prepare/Modes.cpp prepare/Names.cpp prepare/Prepare.cpp prepare/Unreachable.cpp
-  PUBLIC spvrt_validate
+  FOLDERS . prepare
+  PUBLIC spvrt_tools
   PRIVATE
     glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits
-    spirv-cross-glsl SPIRV-Tools spvrt_binary)
+    spirv-cross-glsl SPIRV-Tools spvrt_edit)
 
 # The capabilities that the linked SPIRV-Cross has heard of, from its own copy of the enumerants.
 get_target_property(crossIncludeDirs spirv-cross-core INTERFACE_INCLUDE_DIRECTORIES)

@@ -1,4 +1,4 @@
-#include "glsl/Compile.h"
+#include "spvrt/Glsl.h"
 
 #include "glsl/Dialect.h"
 #include "glsl/Includer.h"

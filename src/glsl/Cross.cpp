@@ -37,6 +37,16 @@ const std::map<uint32_t, Arithmetic> kArithmetic = {
     {spv::OpMatrixTimesMatrix, {"Mul", "a * b"}},
 };
 
+/// Whether GLSL has the instruction only for some operands, scopes or storage classes.
+bool mayBeRefused(uint32_t opcode) {
+  return (opcode >= spv::OpImageSampleImplicitLod && opcode <= spv::OpImageDrefGather) ||
+         (opcode >= spv::OpImageSparseSampleImplicitLod &&
+          opcode <= spv::OpImageSparseDrefGather) ||
+         (opcode >= spv::OpGroupNonUniformElect && opcode <= spv::OpGroupNonUniformQuadSwap) ||
+         opcode == spv::OpPtrAccessChain || opcode == spv::OpConvertPtrToU ||
+         opcode == spv::OpConvertUToPtr || opcode == spv::OpReadClockKHR;
+}
+
 // NOLINTBEGIN(readability-identifier-naming): SPIRV-Cross's names are overridden.
 class ExactCompiler : public CompilerGLSL {
 public:
@@ -74,6 +84,10 @@ public:
     return text.replace(text.find(kHelpersMark), kHelpersMark.size(), prelude);
   }
 
+  /// SPIRV-Cross has one kind of exception, for what GLSL cannot say and for its own faults. They
+  /// are told apart by what it was doing: it refuses declarations and `mayBeRefused` instructions.
+  bool isChoosingSpelling = false;
+
 private:
   /// A phi that another loop reads in its continue block may be taken for the counter of that loop,
   /// and would no longer be updated where it was defined.
@@ -95,6 +109,7 @@ private:
 
   /// The first hook after the analysis of variables.
   void emit_header() override {
+    isChoosingSpelling = true;
     releaseFalseCounters();
     CompilerGLSL::emit_header();
     for (const std::string &declaration : directions.declarations)
@@ -102,6 +117,11 @@ private:
     if (!directions.declarations.empty())
       statement("");
     buffer << std::string(kHelpersMark);
+  }
+
+  void emit_function_prototype(SPIRFunction &function, const Bitset &flags) override {
+    CompilerGLSL::emit_function_prototype(function, flags);
+    isChoosingSpelling = false;
   }
 
   std::string builtin_to_glsl(spv::BuiltIn builtIn, spv::StorageClass storage) override {
@@ -134,6 +154,7 @@ private:
     bool hasResult = false;
     bool hasType = false;
     spv::HasResultAndType(static_cast<spv::Op>(instruction.op), &hasResult, &hasType);
+    isChoosingSpelling = mayBeRefused(instruction.op);
     auto arithmetic = kArithmetic.find(instruction.op);
     if (hasType && directions.verbatim.contains(words[1]))
       emitVerbatim(instruction.op, words);
@@ -142,6 +163,7 @@ private:
       emitPrecise(arithmetic->second, words);
     else
       CompilerGLSL::emit_instruction(instruction);
+    isChoosingSpelling = false;
   }
 
   /// `precise` spreads to all that feeds a variable, but not through a call. So a function for each
@@ -206,7 +228,8 @@ Result<std::string> runCross(Words words, const EntryPoint &entryPoint,
   try {
     return compiler.emplace(std::move(words), directions).run(entryPoint);
   } catch (const std::exception &error) {
-    return Error{ErrorKind::InvalidInput,
+    return Error{compiler && compiler->isChoosingSpelling ? ErrorKind::Unsupported
+                                                          : ErrorKind::InvalidInput,
                  error.what() + ("\n" + (compiler ? compiler->get_partial_source() : ""))};
   }
 }

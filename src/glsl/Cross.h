@@ -1,6 +1,6 @@
 #pragma once
 
-#include "glsl/Emit.h"
+#include "spvrt/Glsl.h"
 
 #include <map>
 #include <set>
@@ -32,7 +32,8 @@ struct Directions {
   std::vector<std::string> declarations;
 };
 
-/// An error holds the message of SPIRV-Cross's exception, and then the text as far as it got.
+/// An error holds the message of SPIRV-Cross's exception, and then the text as far as it got. Its
+/// kind is `Unsupported` where SPIRV-Cross refuses the module.
 Result<std::string> runCross(Words words, const EntryPoint &entryPoint,
                              const Directions &directions);
 

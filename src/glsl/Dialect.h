@@ -1,7 +1,7 @@
 #pragma once
 
 #include "glsl/Source.h"
-#include "glsl/Stage.h"
+#include "spvrt/Glsl.h"
 
 #include <string>
 

@@ -1,4 +1,4 @@
-#include "glsl/Emit.h"
+#include "spvrt/Glsl.h"
 
 #include "glsl/prepare/Prepare.h"
 #include "support/Text.h"
@@ -63,7 +63,7 @@ Result<> checkComplete(std::string_view text) {
   return declined("SPIRV-Cross does not implement " + what);
 }
 
-/// Tells SPIRV-Cross's refusals from its faults, for which it has the one kind of exception.
+/// A fault on a module that holds what SPIRV-Cross does not know counts as a refusal too.
 Error explain(const Error &error, const binary::Module &module) {
   if (Result<> complete = checkComplete(error.message); !complete)
     return complete.error();
@@ -75,9 +75,8 @@ Error explain(const Error &error, const binary::Module &module) {
           "this SPIRV-Cross is older than the capability " +
           std::string(instruction.operands[0].kind->find(instruction.operand(0))->name) +
           "\nIt says: " + message);
-  for (const char *sign : {"support", "cannot be expressed", "requires"})
-    if (toLower(message).find(sign) != std::string::npos)
-      return declined("SPIRV-Cross declines: " + message);
+  if (error.kind == ErrorKind::Unsupported)
+    return declined("SPIRV-Cross declines: " + message);
   return {ErrorKind::InvalidInput, "SPIRV-Cross failed: " + message};
 }
 
@@ -99,7 +98,7 @@ Result<std::string> emitGlsl(WordSpan words, const EntryPoint &entryPoint) {
   Result<binary::Module> module = binary::Module::parse(words);
   if (!module)
     return module.error();
-  glsl::Editor editor(*module, entryPoint);
+  glsl::PreparedModule editor(*module, entryPoint);
   SPVRT_TRY(glsl::prepare(editor));
 
   // GLSL without the module's names shows which identifiers those must keep clear of.

@@ -1,4 +1,4 @@
-#include "glsl/Stage.h"
+#include "spvrt/Glsl.h"
 
 #include "glsl/Source.h"
 #include "support/Text.h"

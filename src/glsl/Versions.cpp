@@ -1,6 +1,6 @@
 #include "glsl/Versions.h"
 
-#include "binary/Grammar.h"
+#include "spirv/binary/Grammar.h"
 
 #include <glslang/Public/ShaderLang.h>
 #include <spirv-tools/libspirv.h>

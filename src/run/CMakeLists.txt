@@ -1,6 +1,22 @@
-spvrt_library(run
-  SOURCES Bundle.cpp Differences.cpp Judge.cpp Pictures.cpp Run.cpp Runner.cpp Trial.cpp Verdict.cpp
-  PUBLIC spvrt_harness
-  PRIVATE spvrt_binary nlohmann_json::nlohmann_json)
-# These two spend no time worth optimizing, and JSON is slow to optimize.
-set_source_files_properties(Bundle.cpp Verdict.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# None of these links LLVM, so that the runner stays small.
+spvrt_vulkan_table(formats ${CMAKE_CURRENT_BINARY_DIR}/FormatTable.inc)
+spvrt_library(plan FOLDERS plan SOURCES FormatTable.inc PUBLIC spvrt_support Vulkan::Headers)
+
+spvrt_vulkan_table(features ${CMAKE_CURRENT_BINARY_DIR}/FeatureTables.inc)
+spvrt_library(vulkan FOLDERS vulkan SOURCES FeatureTables.inc
+  PUBLIC spvrt_plan PRIVATE spvrt_binary ${CMAKE_DL_LIBS})
+target_compile_definitions(spvrt_vulkan PRIVATE SPVRT_DEPS_PREFIX="${SPVRT_DEPS_PREFIX}")
+# Feature structs are walked as arrays of flags.
+target_compile_options(spvrt_vulkan PRIVATE -fno-strict-aliasing)
+target_precompile_headers(spvrt_vulkan PRIVATE vulkan/Vulkan.h)
+
+spvrt_library(harness FOLDERS harness harness/stages PUBLIC spvrt_plan PRIVATE spvrt_edit)
+target_precompile_headers(spvrt_harness PRIVATE
+  harness/Index.h <algorithm> <filesystem> <functional> <set> <vulkan/vulkan_core.h>)
+spvrt_library(amber FOLDERS amber PUBLIC spvrt_plan)
+target_precompile_headers(spvrt_amber PRIVATE amber/Parser.h)
+spvrt_library(judge FOLDERS judge PUBLIC spvrt_harness)
+spvrt_library(cpu FOLDERS cpu PUBLIC spvrt_judge PRIVATE spvrt_binary)
+spvrt_library(bundle FOLDERS bundle PUBLIC spvrt_plan PRIVATE spvrt_binary)
+# It spends no time worth optimizing, and JSON is slow to optimize.
+set_source_files_properties(bundle/Bundle.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,7 +1,4 @@
-spvrt_library(support SOURCES
-  Files.cpp
-  Process.cpp
-  Text.cpp
-  Words.cpp
-  PUBLIC Threads::Threads
-)
+spvrt_library(support FOLDERS . PUBLIC Threads::Threads nlohmann_json::nlohmann_json)
+# Only fmt's headers are used: Format.cpp holds its code.
+target_include_directories(spvrt_support SYSTEM PUBLIC
+  $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)

@@ -1,14 +1,17 @@
 #include "support/Process.h"
 
+#include "support/Format.h"
+#include "support/Text.h"
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <memory>
 #include <thread>
 
-#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -18,124 +21,22 @@
 namespace spvrt {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-bool sendAll(int socket, const char *data, size_t size) {
-  while (size > 0) {
-    ssize_t sent = ::send(socket, data, size, MSG_NOSIGNAL);
-    if (sent < 0 && errno == EINTR)
-      continue;
-    if (sent < 0)
-      return false;
-    data += sent;
-    size -= sent;
-  }
-  return true;
+Error cannotStart(const std::string &program, int code) {
+  return {ErrorKind::System, formatted("cannot start {}: {}", program, std::strerror(code))};
 }
 
-std::optional<Channel::Failure> receiveAll(int socket, char *data, size_t size,
-                                           Clock::time_point start, std::optional<double> seconds) {
-  while (size > 0) {
-    if (seconds) {
-      double left = *seconds - std::chrono::duration<double>(Clock::now() - start).count();
-      pollfd request{socket, POLLIN, 0};
-      int ready = poll(&request, 1, static_cast<int>(std::clamp(left * 1000 + 1, 0.0, 1e6)));
-      if (ready == 0 && left <= 0)
-        return Channel::Failure::TimedOut;
-      if (ready <= 0)
-        continue;
-    }
-    ssize_t received = read(socket, data, size);
-    if (received < 0 && errno == EINTR)
-      continue;
-    if (received <= 0)
-      return Channel::Failure::Closed;
-    data += received;
-    size -= received;
-  }
-  return std::nullopt;
+/// At most the last `most` bytes of a file.
+std::string tailOf(int file, off_t most) {
+  off_t end = std::max<off_t>(lseek(file, 0, SEEK_END), 0);
+  std::string tail(std::min(end, most), '\0');
+  tail.resize(std::max<ssize_t>(pread(file, tail.data(), tail.size(), end - std::ssize(tail)), 0));
+  return tail;
 }
 
 } // namespace
 
-Channel &Channel::operator=(Channel &&other) noexcept {
-  std::swap(socket, other.socket);
-  return *this;
-}
-
-Channel::~Channel() {
-  if (socket >= 0)
-    close(socket);
-}
-
-Channel Channel::toParent() {
-  std::thread([] {
-    pollfd hangUp{STDIN_FILENO, POLLRDHUP, 0};
-    while (poll(&hangUp, 1, -1) < 0 && errno == EINTR) {
-    }
-    _exit(0);
-  }).detach();
-  return Channel(dup(STDIN_FILENO));
-}
-
-bool Channel::send(std::string_view message) const {
-  uint64_t size = message.size();
-  return sendAll(socket, reinterpret_cast<const char *>(&size), sizeof size) &&
-         sendAll(socket, message.data(), message.size());
-}
-
-std::variant<std::string, Channel::Failure> Channel::receive(std::optional<double> seconds) const {
-  constexpr uint64_t largestMessage = uint64_t{1} << 32;
-  Clock::time_point start = Clock::now();
-  uint64_t size = 0;
-  if (auto failure =
-          receiveAll(socket, reinterpret_cast<char *>(&size), sizeof size, start, seconds))
-    return *failure;
-  if (size > largestMessage)
-    return Failure::Closed;
-  std::string message(size, '\0');
-  if (auto failure = receiveAll(socket, message.data(), size, start, seconds))
-    return *failure;
-  return message;
-}
-
-Result<Process> Process::start(const std::filesystem::path &program,
-                               const std::vector<std::string> &arguments) {
-  auto failure = [&](int code) {
-    return Error{ErrorKind::System,
-                 "cannot start " + program.string() + ": " + std::strerror(code)};
-  };
-  std::array<int, 2> sockets{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
-    return failure(errno);
-  Channel theirs(sockets[1]);
-  Process process(-1, Channel(sockets[0]), memfd_create("output", MFD_CLOEXEC));
-  if (process.log < 0)
-    return failure(errno);
-
-  std::vector<char *> argv{const_cast<char *>(program.c_str())};
-  for (const std::string &argument : arguments)
-    argv.push_back(const_cast<char *>(argument.c_str()));
-  argv.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, theirs.descriptor(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, process.log, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, process.log, STDERR_FILENO);
-  // In a group of its own the child does not see Ctrl-C, which would look like a crash.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  pid_t pid = -1;
-  int code = posix_spawn(&pid, program.c_str(), &actions, &attributes, argv.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (code != 0)
-    return failure(code);
-  process.pid = pid;
-  return process;
-}
+Process::Process(Channel connection)
+    : connection(std::move(connection)), log(memfd_create("log", MFD_CLOEXEC)) {}
 
 Process::Process(Process &&other) noexcept
     : pid(std::exchange(other.pid, -1)), connection(std::move(other.connection)),
@@ -147,24 +48,97 @@ Process::~Process() {
     close(log);
 }
 
-std::string Process::stop() {
-  if (pid < 0)
-    return "stopped";
-  kill(pid, SIGKILL);
-  int status = 0;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output,
+                        bool ownGroup) {
+  std::vector<char *> argv(arguments.size() + 1);
+  std::ranges::transform(arguments, argv.begin(),
+                         [](const std::string &each) { return const_cast<char *>(each.c_str()); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, ownGroup ? POSIX_SPAWN_SETPGROUP : 0);
+  pid_t child = -1;
+  int code =
+      log < 0 ? EMFILE : posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (code != 0)
+    return cannotStart(arguments.front(), code);
+  pid = child;
+  return {};
+}
+
+Result<Process> Process::start(const std::filesystem::path &program,
+                               std::vector<std::string> arguments) {
+  std::array<int, 2> sockets{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+    return cannotStart(program, errno);
+  Channel theirs(sockets[1]);
+  Process process{Channel(sockets[0])};
+  arguments.insert(arguments.begin(), std::filesystem::path(".") / program);
+  SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, true));
+  return process;
+}
+
+Result<CommandOutcome> Process::run(const std::vector<std::string> &arguments,
+                                    std::string_view input, double seconds) {
+  using File = std::unique_ptr<std::FILE, int (*)(std::FILE *)>;
+  File in(fdopen(memfd_create("input", MFD_CLOEXEC), "w+"), std::fclose);
+  File out(fdopen(memfd_create("output", MFD_CLOEXEC), "w+"), std::fclose);
+  if (!in || !out || std::fwrite(input.data(), 1, input.size(), in.get()) != input.size() ||
+      std::fflush(in.get()) != 0 || lseek(fileno(in.get()), 0, SEEK_SET) != 0)
+    return Error{ErrorKind::System, formatted("cannot write: {} (the input of {})",
+                                              std::strerror(errno), arguments.front())};
+  Process process{Channel(-1)};
+  if (Result<> spawned = process.spawn(arguments, fileno(in.get()), fileno(out.get()), false);
+      !spawned)
+    return CommandOutcome{.status = -1, .messages = spawned.error().message};
+  if (!process.endsWithin(seconds > 0 ? seconds : 1e9))
+    return CommandOutcome{
+        .status = -1, .messages = formatted("timed out after {:g} s", seconds), .timedOut = true};
+
+  std::string ending = process.stop();
+  CommandOutcome outcome{.status = -1, .output = tailOf(fileno(out.get()), INT32_MAX)};
+  if (WIFEXITED(process.waitStatus)) { // After a crash, the log is a stack trace.
+    outcome.status = WEXITSTATUS(process.waitStatus);
+    outcome.messages = trim(tailOf(process.log, INT32_MAX).substr(0, 2000));
   }
-  pid = -1;
-  if (WIFSIGNALED(status))
-    return "signal " + std::to_string(WTERMSIG(status)) + " (" + strsignal(WTERMSIG(status)) + ")";
-  return "exit status " + std::to_string(WEXITSTATUS(status));
+  if (outcome.status != 0 && outcome.messages.empty())
+    outcome.messages = ending;
+  return outcome;
+}
+
+bool Process::endsWithin(double seconds) const {
+  using Seconds = std::chrono::duration<double>;
+  for (auto start = std::chrono::steady_clock::now();;) {
+    siginfo_t info{};
+    if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0)
+      return true;
+    Seconds waited = std::chrono::steady_clock::now() - start;
+    if (waited.count() > seconds)
+      return false;
+    std::this_thread::sleep_for(std::clamp(waited / 32, Seconds(2e-4), Seconds(0.05)));
+  }
+}
+
+std::string Process::stop() {
+  if (pid >= 0) {
+    kill(getpgid(pid) == pid ? -pid : pid, SIGKILL);
+    while (waitpid(pid, &waitStatus, 0) < 0 && errno == EINTR) {
+    }
+    pid = -1;
+  }
+  if (WIFSIGNALED(waitStatus))
+    return formatted("signal {} ({})", WTERMSIG(waitStatus), strsignal(WTERMSIG(waitStatus)));
+  return formatted("exit status {}", WEXITSTATUS(waitStatus));
 }
 
 std::string Process::lastOutput() const {
-  std::string tail(400, '\0');
-  off_t end = lseek(log, 0, SEEK_END);
-  ssize_t size = pread(log, tail.data(), tail.size(), std::max<off_t>(0, end - std::ssize(tail)));
-  tail.resize(std::max<ssize_t>(size, 0));
+  std::string tail = tailOf(log, 400);
   tail.erase(tail.find_last_not_of(" \t\r\n") + 1);
   return tail.substr(tail.rfind('\n') + 1);
 }

@@ -1,48 +1,32 @@
 #pragma once
 
-#include "support/Result.h"
+#include "support/Channel.h"
 
 #include <filesystem>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace spvrt {
 
-/// One end of a connection that carries whole messages between two processes.
-class Channel {
-public:
-  /// Takes over a stream socket.
-  explicit Channel(int socket) : socket(socket) {}
-  Channel(Channel &&other) noexcept : socket(std::exchange(other.socket, -1)) {}
-  Channel &operator=(Channel &&other) noexcept;
-  ~Channel();
-
-  /// In a child started by `Process::start`, the connection to its parent. From then on the child
-  /// ends as soon as the parent closes the connection or dies, even in the middle of its work.
-  static Channel toParent();
-
-  /// False if the other end is gone.
-  bool send(std::string_view message) const;
-
-  enum class Failure : uint8_t { Closed, TimedOut };
-  /// The next message. Without a time limit it waits for ever.
-  std::variant<std::string, Failure> receive(std::optional<double> seconds = {}) const;
-
-  /// For `poll`.
-  int descriptor() const { return socket; }
-
-private:
-  int socket;
+struct CommandOutcome {
+  /// Negative if the program crashed, ran out of time or could not be started.
+  int status = 0;
+  std::string output;
+  /// What the program printed to standard error, or else how it ended, unless that was well.
+  std::string messages;
+  bool timedOut = false;
 };
 
-/// A child process, which is killed when this object is destroyed. Its standard input is the
-/// channel, and what it prints is collected.
+/// A child process, which is killed when this object is destroyed.
 class Process {
 public:
+  /// Starts a child that serves its parent. Its standard input is the channel, and what it prints
+  /// is collected. It leads a process group, which ends with it and does not see Ctrl-C.
   static Result<Process> start(const std::filesystem::path &program,
-                               const std::vector<std::string> &arguments);
+                               std::vector<std::string> arguments);
+
+  /// Runs a program to its end, for at most `seconds` unless that is 0. The first argument is its
+  /// path, or a name to look for on the PATH.
+  static Result<CommandOutcome> run(const std::vector<std::string> &arguments,
+                                    std::string_view input, double seconds);
 
   Process(Process &&other) noexcept;
   Process &operator=(Process &&other) = delete;
@@ -59,11 +43,14 @@ public:
   std::string lastOutput() const;
 
 private:
-  Process(int pid, Channel connection, int log)
-      : pid(pid), connection(std::move(connection)), log(log) {}
+  explicit Process(Channel connection);
+  Result<> spawn(const std::vector<std::string> &arguments, int input, int output, bool ownGroup);
+  /// False if the child is still running after so long.
+  bool endsWithin(double seconds) const;
 
-  int pid;
+  int pid = -1, waitStatus = 0;
   Channel connection;
+  /// A file in memory that gets the child's standard error.
   int log;
 };
 

@@ -1,5 +1,7 @@
 #include "support/Text.h"
 
+#include "support/Format.h"
+
 #include <algorithm>
 
 namespace spvrt {
@@ -27,6 +29,15 @@ std::vector<std::string_view> splitLines(std::string_view text) {
   return lines;
 }
 
+Diagnostic splitDiagnostic(std::string_view message) {
+  constexpr std::string_view kSeparator = ": error: ";
+  std::string_view line = firstLine(message);
+  size_t at = line.find(kSeparator);
+  return at == std::string_view::npos
+             ? Diagnostic{{}, line}
+             : Diagnostic{line.substr(0, at), line.substr(at + kSeparator.size())};
+}
+
 uint64_t hashOf(std::string_view bytes) {
   uint64_t hash = 0xCBF29CE484222325;
   for (unsigned char byte : bytes)
@@ -34,12 +45,7 @@ uint64_t hashOf(std::string_view bytes) {
   return hash;
 }
 
-std::string digestOf(std::string_view bytes) {
-  std::string digits;
-  for (uint64_t hash = hashOf(bytes); digits.size() < 16; hash <<= 4)
-    digits += "0123456789abcdef"[hash >> 60];
-  return digits;
-}
+std::string digestOf(std::string_view bytes) { return formatted("{:016x}", hashOf(bytes)); }
 
 Result<std::string> cleanText(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))

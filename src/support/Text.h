@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/Result.h"
+#include "spvrt/Core.h"
 
 #include <string>
 #include <string_view>
@@ -19,6 +19,13 @@ std::vector<std::string_view> splitLines(std::string_view text);
 
 /// Up to the first line feed.
 inline std::string_view firstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+/// A line of the form `place: error: text`, taken apart.
+struct Diagnostic {
+  std::string_view place, text;
+};
+/// Of the first line of `message`. Without a place, all of that line is the text.
+Diagnostic splitDiagnostic(std::string_view message);
 
 /// A 64-bit FNV-1a hash, which is the same on every machine.
 uint64_t hashOf(std::string_view bytes);

@@ -1,4 +1,4 @@
-#include "support/Words.h"
+#include "spvrt/Core.h"
 
 #include <cstring>
 

@@ -2,8 +2,8 @@
 
 #include "TextMutator.h"
 
-#include "amber/Script.h"
-#include "plan/Check.h"
+#include "run/amber/Script.h"
+#include "run/plan/Check.h"
 
 #include <iostream>
 

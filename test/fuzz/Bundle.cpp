@@ -4,8 +4,12 @@
 
 #include "Fuzz.h"
 
-#include "run/Bundle.h"
-#include "run/Judge.h"
+#include "check/report/Describe.h"
+#include "check/report/Formats.h"
+#include "check/report/Terminal.h"
+#include "run/bundle/Bundle.h"
+#include "run/judge/Judge.h"
+#include "run/plan/Codec.h"
 #include "support/Files.h"
 
 #include <nlohmann/json.hpp>
@@ -59,7 +63,7 @@ void mutate(Json &root, fuzz::Random &random) {
 /// Writes to all that is observed, and answers candidates otherwise than the original.
 class StandIn final : public run::Backend {
 public:
-  explicit StandIn(const run::BundledShader &shader) : shader(shader) {}
+  explicit StandIn(const plan::Workload &shader) : shader(shader) {}
 
   void beginJob() override {}
   plan::DeviceInfo device() const override { return {}; }
@@ -80,7 +84,7 @@ public:
   }
 
 private:
-  const run::BundledShader &shader;
+  const plan::Workload &shader;
 };
 
 } // namespace
@@ -119,18 +123,18 @@ SPVRT_FUZZ_TARGET {
 
   Result<run::BundleReader> bundle = run::BundleReader::open(folder->path());
   for (size_t index = 0; bundle && index < bundle->size(); ++index) {
-    Result<run::BundledShader> shader = bundle->read(index);
+    Result<plan::Workload> shader = bundle->read(index);
     if (!shader)
       break;
     if (size % 8 == 0)
       bundle->options.keep = folder->path();
     StandIn driver(*shader);
     auto verdicts = run::judge(driver, shader->jobs, shader->checks.size(), bundle->options);
-    run::Checks checks{shader->path};
+    report::Shader entry{.path = shader->path};
     for (size_t check = 0; verdicts && check < verdicts->size(); ++check)
-      checks.verdicts.emplace_back(shader->checks[check], (*verdicts)[check]);
-    (void)run::toText(checks);
-    (void)run::toJson({checks});
+      entry.checks.push_back(report::describe(shader->checks[check], (*verdicts)[check]));
+    (void)report::toEvidenceText(entry);
+    (void)report::toIndentedJson({.shaders = {entry}});
   }
   return 0;
 }

@@ -19,6 +19,6 @@ target_precompile_headers(fuzz-serialize REUSE_FROM spvrt_dialect)
 spvrt_fuzzer(amber Amber.cpp spvrt_amber)
 target_compile_definitions(fuzz-amber PRIVATE
   SPVRT_SCRIPT_PATH="${SPVRT_SHARED_DIR}/amber/language/fuzzed.amber")
-spvrt_fuzzer(bundle Bundle.cpp spvrt_run nlohmann_json::nlohmann_json)
+spvrt_fuzzer(bundle Bundle.cpp spvrt_bundle spvrt_judge spvrt_report)
 # Its mutator is mostly JSON, which the sanitizers make slow to compile and to run.
 target_compile_options(fuzz-bundle PRIVATE -fno-sanitize=all $<$<NOT:$<BOOL:${SPVRT_FUZZ}>>:-O0>)

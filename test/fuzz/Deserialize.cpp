@@ -3,9 +3,8 @@
 
 #include "Fuzz.h"
 
-#include "binary/Module.h"
-#include "deserialize/Deserialize.h"
-#include "serialize/Serialize.h"
+#include "spirv/binary/Module.h"
+#include "spvrt/Mlir.h"
 
 #include "mlir/IR/Verifier.h"
 

@@ -2,8 +2,7 @@
 
 #include "TextMutator.h"
 
-#include "dialect/Dialect.h"
-#include "serialize/Serialize.h"
+#include "spvrt/Mlir.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Parser/Parser.h"

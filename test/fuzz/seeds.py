@@ -30,7 +30,7 @@ def own_texts():
     for path in files(ROOT / "test", *STAGES):
         if "corpus" not in path.relative_to(ROOT).parts:  # Those are made to hang glslang.
             yield output("spv-roundtrip", "import", path, "-o", "-")
-    yield from map(Path.read_bytes, files(ROOT / "test/translate", ".mlir"))
+    yield from map(Path.read_bytes, files(ROOT / "test/ir/translate", ".mlir"))
 
 
 def shared_modules():

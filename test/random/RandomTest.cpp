@@ -1,8 +1,6 @@
-#include "diff/Diff.h"
 #include "random/Program.h"
-#include "translate/Translate.h"
-#include "validate/Assembly.h"
-#include "validate/Validate.h"
+#include "spvrt/Spirv.h"
+#include "spvrt/Translate.h"
 
 #include <gtest/gtest.h>
 

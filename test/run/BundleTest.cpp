@@ -1,7 +1,7 @@
 // Damage to a bundle is an error that names the file and the fault.
 
-#include "run/Bundle.h"
-#include "plan/Codec.h"
+#include "run/bundle/Bundle.h"
+#include "run/plan/Codec.h"
 #include "support/Files.h"
 
 #include <gmock/gmock.h>
@@ -25,7 +25,7 @@ protected:
     Result<BundleReader> bundle = BundleReader::open(copy->path());
     if (!bundle)
       return bundle.error().message;
-    Result<BundledShader> shader = bundle->read(1);
+    Result<plan::Workload> shader = bundle->read(1);
     return shader ? "" : shader.error().message;
   }
 

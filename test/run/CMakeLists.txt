@@ -1,1 +1,2 @@
-spvrt_test(run SOURCES BundleTest.cpp NumbersTest.cpp TrialTest.cpp PRIVATE spvrt_run)
+spvrt_test(run SOURCES BundleTest.cpp NumbersTest.cpp JudgeTest.cpp
+  PRIVATE spvrt_bundle spvrt_judge)

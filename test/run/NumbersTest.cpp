@@ -1,4 +1,4 @@
-#include "plan/Compare.h"
+#include "run/plan/Compare.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 #include "support/Files.h"
-#include "support/Words.h"
+#include "spvrt/Core.h"
 
 #include <gtest/gtest.h>
 

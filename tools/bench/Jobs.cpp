@@ -3,12 +3,11 @@
 
 #include "Jobs.h"
 
-#include "deserialize/Deserialize.h"
-#include "dialect/Erase.h"
-#include "diff/Diff.h"
-#include "explain/Explain.h"
-#include "serialize/Serialize.h"
-#include "translate/Translate.h"
+#include "ir/dialect/Erase.h"
+#include "spirv/explain/Explain.h"
+#include "spvrt/Mlir.h"
+#include "spvrt/Spirv.h"
+#include "spvrt/Translate.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/IR/Verifier.h"

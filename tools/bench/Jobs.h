@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/Words.h"
+#include "spvrt/Core.h"
 
 #include <functional>
 

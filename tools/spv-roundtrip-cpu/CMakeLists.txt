@@ -1,5 +1,6 @@
 # The C++ that the tool writes holds its runtime, so the program holds that as text.
-set(parts ${PROJECT_SOURCE_DIR}/src/cpu/Addresses.h ${PROJECT_SOURCE_DIR}/src/cpu/Runtime.h)
+set(parts support/Address.h ir/passes/cpu/RuntimeInterface.h run/cpu/Runtime.h)
+list(TRANSFORM parts PREPEND ${PROJECT_SOURCE_DIR}/src/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
 foreach(part IN LISTS parts)
   file(READ ${part} text)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "passes/cpu/Passes.h"
-#include "support/Result.h"
+#include "ir/passes/cpu/Passes.h"
+#include "spvrt/Core.h"
 
 namespace spvrt::cpu {
 

@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "translate/Text.h"
+#include "ir/translate/Text.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"

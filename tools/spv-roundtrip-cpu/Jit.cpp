@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "cpu/Runtime.h"
+#include "run/cpu/Runtime.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"

@@ -5,7 +5,7 @@
 //   spv-roundtrip-cpu run code.ll < inputs > outputs
 
 #include "Commands.h"
-#include "cpu/Addresses.h"
+#include "ir/passes/cpu/RuntimeInterface.h"
 #include "support/Files.h"
 
 #include <iostream>

@@ -1,8 +1,7 @@
 // mlir-opt with the `spirv.x.*` ops, our passes, and the dialects and passes that shaders meet.
 
-#include "dialect/Dialect.h"
-#include "passes/Passes.h"
-#include "passes/cpu/Passes.h"
+#include "ir/passes/cpu/Passes.h"
+#include "spvrt/Mlir.h"
 
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/SPIRV/Transforms/Passes.h"

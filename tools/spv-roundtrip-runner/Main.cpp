@@ -1,7 +1,11 @@
-#include "run/Bundle.h"
-#include "run/Judge.h"
+#include "check/report/Describe.h"
+#include "check/report/Formats.h"
+#include "check/report/Terminal.h"
+#include "run/bundle/Bundle.h"
+#include "run/judge/Judge.h"
+#include "run/judge/Runner.h"
+#include "run/vulkan/Executor.h"
 #include "support/Files.h"
-#include "vulkan/Executor.h"
 
 #include <CLI/CLI.hpp>
 
@@ -61,10 +65,10 @@ int replay(const Arguments &arguments) {
 
   std::ostream &out = arguments.json == "-" ? std::cerr : std::cout;
   out << "device: " << runner.device().name << ", " << runner.device().driver << "\n";
-  std::vector<run::Checks> report;
+  report::Report report{.strict = arguments.strict};
   bool failed = false;
   for (size_t index = 0; index < bundle->size(); ++index) {
-    Result<run::BundledShader> shader = bundle->read(index);
+    Result<plan::Workload> shader = bundle->read(index);
     if (!shader)
       return fail(shader.error());
     if (!arguments.keep.empty())
@@ -72,18 +76,17 @@ int replay(const Arguments &arguments) {
     auto verdicts = run::judge(runner, shader->jobs, shader->checks.size(), options);
     if (!verdicts)
       return fail(verdicts.error());
-    run::Checks &checks = report.emplace_back(run::Checks{shader->path});
+    report::Shader &entry = report.shaders.emplace_back(report::Shader{.path = shader->path});
     for (size_t check = 0; check < verdicts->size(); ++check) {
-      Status status = (*verdicts)[check].status;
-      failed |= status == Status::Fail || (arguments.strict && status == Status::Inconclusive);
-      checks.verdicts.emplace_back(shader->checks[check], (*verdicts)[check]);
+      entry.checks.push_back(report::describe(shader->checks[check], (*verdicts)[check]));
+      failed |= entry.checks.back().failed(arguments.strict);
     }
-    out << run::toText(checks) << std::flush;
+    out << report::toEvidenceText(entry) << std::flush;
   }
   if (!out)
     return fail({ErrorKind::System, "error: cannot write the verdicts"});
   if (!arguments.json.empty())
-    if (Result<> written = writeFile(arguments.json, run::toJson(report)); !written)
+    if (Result<> written = writeFile(arguments.json, report::toIndentedJson(report)); !written)
       return fail(written.error());
   return failed ? ExitFailed : ExitSuccess;
 }

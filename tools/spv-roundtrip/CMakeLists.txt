@@ -15,7 +15,7 @@ spvrt_program(spv-roundtrip
     ReportOptions.cpp
     RunOptions.cpp
     TranslateCommands.cpp
-  PRIVATE CLI11::CLI11 spvrt_corpus spvrt_diff spvrt_explain spvrt_input spvrt_run spvrt_translate)
+  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_corpus spvrt_explain)
 target_compile_definitions(spv-roundtrip PRIVATE
   SPVRT_VERSION="${PROJECT_VERSION}" SPVRT_MLIR_VERSION="${LLVM_PACKAGE_VERSION}")
 # Only argument parsing is compiled here, and CLI11 is slow to parse and to optimize.

@@ -1,8 +1,8 @@
 #include "Commands.h"
 #include "CrashGuard.h"
 #include "Options.h"
-#include "explain/Explain.h"
-#include "report/Terminal.h"
+#include "check/report/Terminal.h"
+#include "spirv/explain/Explain.h"
 #include "support/Files.h"
 #include "support/Text.h"
 

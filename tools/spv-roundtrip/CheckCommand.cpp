@@ -2,9 +2,9 @@
 #include "Options.h"
 #include "ReportOptions.h"
 #include "RunOptions.h"
-#include "corpus/Corpus.h"
-#include "corpus/Merge.h"
-#include "corpus/Worker.h"
+#include "check/corpus/Corpus.h"
+#include "check/corpus/Merge.h"
+#include "check/corpus/Worker.h"
 #include "support/Files.h"
 #include "support/Process.h"
 #include "support/Text.h"
@@ -173,9 +173,9 @@ private:
     report::Shader shown{shader.path, "", shader.targetEnv, shader.checks};
     std::string diagnostics;
     if (report::Check &input = shown.checks.front();
-        style.everyCheck && input.reason.find(": error: ") != std::string::npos) {
+        style.everyCheck && (input.kind == Kind::InvalidInput || input.kind == Kind::UsageError)) {
       diagnostics = report::printable(input.reason) + "\n";
-      input.reason = firstLine(input.reason.substr(input.reason.find(": error: ") + 9));
+      input.reason = std::string(splitDiagnostic(input.reason).text);
     }
     std::cerr << diagnostics;
     arguments.report.terminal() << report::toText(shown, style) << std::flush;
@@ -183,7 +183,7 @@ private:
 
   int writeGlsl() const {
     const report::Shader &shader = report.shaders.front();
-    auto stage = std::ranges::find(shader.stages, kFinalGlslTitle, &report::Stage::title);
+    auto stage = std::ranges::find_if(shader.stages, &report::Stage::isFinalGlsl);
     const report::Check *check = shader.find("glsl");
     if (stage == shader.stages.end() || !check || check->status != Status::Pass)
       return fail({ErrorKind::Unsupported,

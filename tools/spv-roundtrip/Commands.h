@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/Result.h"
+#include "spvrt/Core.h"
 
 #include <CLI/CLI.hpp>
 

@@ -2,6 +2,9 @@
 #include "CrashGuard.h"
 #include "Options.h"
 #include "RunOptions.h"
+#include "check/report/Formats.h"
+#include "check/report/Terminal.h"
+#include "run/judge/Runner.h"
 #include "support/Files.h"
 
 #include <iostream>
@@ -10,37 +13,38 @@ namespace spvrt::tool {
 namespace {
 
 struct Arguments {
-  std::string left, right, json, keep;
-  InputOptions input;
-  run::Options run;
+  Job job;
+  RoundTripOptions trip;
+  std::string json;
 };
 
-int compare(Arguments &arguments) {
-  Result<Input> left = loadGuarded(arguments.left, arguments.input);
-  if (!left)
-    return fail(left.error());
-  Result<Input> right = loadGuarded(arguments.right, arguments.input);
-  if (!right)
-    return fail(right.error());
-  announce(arguments.input.onActivity, "the comparison");
-  arguments.run.entryPoint = arguments.input.entryPoint;
-  arguments.run.keep = arguments.keep;
-  run::Candidate candidate{"run", right->words, arguments.input.entryPoint};
-  auto verdicts = run::Session().compare(left->words, {&candidate, 1}, arguments.run);
-  if (!verdicts)
-    return fail({verdicts.error().kind, arguments.left + ": error: " + verdicts.error().message});
+int compare(const Arguments &arguments) {
+  const Job &job = arguments.job;
+  run::Session session;
+  Result<report::Shader> shader = roundTrip(job, arguments.trip, session, guardSteps(job.path));
+  if (!shader)
+    return fail({shader.error().kind, job.path + ": error: " + shader.error().message});
+  // Only a comparison that could be made is reported.
+  if (const report::Check &input = shader->checks.front(); input.status != Status::Pass)
+    return fail({shader->usageError ? ErrorKind::Usage : ErrorKind::InvalidInput, input.reason});
+  if (shader->usageError)
+    return fail({ErrorKind::Usage, job.path + ": error: " + shader->find("run")->reason});
+  shader->checks.erase(shader->checks.begin());
 
-  const run::Verdict &verdict = verdicts->front();
-  run::Checks checks{arguments.left, {{"run", verdict}}};
-  std::ostream &out = arguments.json == "-" ? std::cerr : std::cout;
-  out << run::toText({arguments.left + " and " + arguments.right, checks.verdicts})
-      << "device: " << verdict.device << ", " << verdict.driver << "\n";
+  plan::DeviceInfo device = session.runner().device();
+  (arguments.json == "-" ? std::cerr : std::cout)
+      << report::toEvidenceText(
+             {.path = job.path + " and " + job.against, .checks = shader->checks})
+      << "device: " << device.name << ", " << device.driver << "\n";
   if (!arguments.json.empty())
-    if (Result<> written = writeFile(arguments.json, run::toJson({checks})); !written)
+    if (Result<> written =
+            writeFile(arguments.json, report::toIndentedJson({.shaders = {*shader}}));
+        !written)
       return fail(written.error());
-  if (verdict.status == Status::Pass)
-    return ExitSuccess;
-  return verdict.status == Status::Fail ? ExitFailed : ExitUndecided;
+  if (shader->status() == Status::Fail)
+    return ExitFailed;
+  auto passed = [](const report::Check &check) { return check.status == Status::Pass; };
+  return std::ranges::all_of(shader->checks, passed) ? ExitSuccess : ExitUndecided;
 }
 
 } // namespace
@@ -48,13 +52,14 @@ int compare(Arguments &arguments) {
 Command addCompareCommand(CLI::App &app) {
   auto arguments = std::make_shared<Arguments>();
   CLI::App *parser = app.add_subcommand("compare", "Do two shaders give the same bits on Vulkan?");
-  parser->add_option("A", arguments->left, "A shader, for which inputs are generated")->required();
-  parser->add_option("B", arguments->right, "Another version of it")->required();
+  parser->add_option("A", arguments->job.path, "A shader, for which inputs are generated")
+      ->required();
+  parser->add_option("B", arguments->job.against, "Another version of it")->required();
   parser->add_option("--json", arguments->json, "Write the verdict as JSON")->type_name("FILE");
-  parser->add_option("--keep", arguments->keep, "Save before, after and difference pictures")
+  parser->add_option("--keep", arguments->job.keep, "Save before, after and difference pictures")
       ->type_name("DIR");
-  addInputOptions(*parser, arguments->input);
-  addRunOptions(*parser, arguments->run);
+  addInputOptions(*parser, arguments->trip.input);
+  addRunOptions(*parser, arguments->trip.run);
   parser->footer("Exit status: 0 the same bits, 1 a difference or an invalid shader, 2 wrong usage,"
                  "\n3 inconclusive or skipped.\n\n"
                  "Example:\n  spv-roundtrip compare shader.spv optimized.spv --keep pictures");

@@ -39,6 +39,10 @@ OnActivity guardAgainstCrashes(const std::string &path) {
   return listener;
 }
 
+OnStep guardSteps(const std::string &path) {
+  return [listener = guardAgainstCrashes(path)](const Step &step) { listener(step.activity); };
+}
+
 Result<Input> loadGuarded(const std::string &path, InputOptions &options) {
   options.onActivity = guardAgainstCrashes(path);
   return loadInput(path, options);

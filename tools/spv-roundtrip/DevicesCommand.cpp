@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "run/Runner.h"
+#include "run/judge/Runner.h"
 
 #include <iostream>
 

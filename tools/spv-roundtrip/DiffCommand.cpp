@@ -1,7 +1,7 @@
 #include "Commands.h"
 #include "CrashGuard.h"
 #include "Options.h"
-#include "diff/Diff.h"
+#include "spvrt/Spirv.h"
 
 #include <iostream>
 

@@ -1,6 +1,6 @@
 #include "Commands.h"
 #include "ReportOptions.h"
-#include "corpus/Merge.h"
+#include "check/corpus/Merge.h"
 
 namespace spvrt::tool {
 namespace {

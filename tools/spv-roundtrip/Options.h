@@ -1,6 +1,6 @@
 #pragma once
 
-#include "input/Input.h"
+#include "spvrt/Check.h"
 
 #include <CLI/CLI.hpp>
 

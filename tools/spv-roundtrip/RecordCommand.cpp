@@ -2,7 +2,7 @@
 #include "CrashGuard.h"
 #include "Options.h"
 #include "RunOptions.h"
-#include "pipeline/Record.h"
+#include "check/subjects/Record.h"
 #include "support/Files.h"
 
 namespace spvrt::tool {

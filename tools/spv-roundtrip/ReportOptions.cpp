@@ -1,7 +1,7 @@
 #include "ReportOptions.h"
 
 #include "Commands.h"
-#include "report/Formats.h"
+#include "check/report/Formats.h"
 #include "support/Files.h"
 
 #include <cstring>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "corpus/Expectations.h"
-#include "report/Terminal.h"
+#include "check/corpus/Expectations.h"
+#include "check/report/Terminal.h"
 
 #include <CLI/CLI.hpp>
 

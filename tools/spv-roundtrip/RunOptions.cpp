@@ -1,5 +1,6 @@
 #include "RunOptions.h"
 
+#include "run/plan/Scalar.h"
 #include "support/Files.h"
 
 #include <charconv>
@@ -54,7 +55,7 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
         ->group("Run")
         ->each([flag, set](const std::string &text) { set(flag, text); });
   };
-  plan::Inputs &inputs = options.inputs;
+  run::Inputs &inputs = options.inputs;
   add("--seed", "N", "Chooses the generated inputs (default: 1)",
       [&](auto &flag, auto &text) { inputs.seed = parseCount(flag, text); });
   add("--timeout", "SECONDS", "For each step, such as one execution (default: 20)",

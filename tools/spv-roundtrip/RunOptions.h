@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/Run.h"
+#include "spvrt/Run.h"
 
 #include <CLI/CLI.hpp>
 

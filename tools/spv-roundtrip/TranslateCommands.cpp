@@ -1,8 +1,8 @@
 #include "Commands.h"
 #include "CrashGuard.h"
 #include "Options.h"
+#include "spvrt/Translate.h"
 #include "support/Files.h"
-#include "translate/Translate.h"
 
 namespace spvrt::tool {
 namespace {

@@ -6,7 +6,7 @@ namespace spvrt::glsl {
 
 using spv::Op;
 
-void simplifyEqualTargets(Editor &editor) {
+void simplifyEqualTargets(PreparedModule &editor) {
   for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
     if (it->opcode != Op::OpBranchConditional || it->operands[1] != it->operands[2])
       continue;
@@ -14,7 +14,7 @@ void simplifyEqualTargets(Editor &editor) {
     auto merge = std::prev(it);
     if (merge->opcode == Op::OpSelectionMerge && merge->operands[0] != target) {
       // Blocks inside may leave for the merge block, so the construct has to stay.
-      *it = {Op::OpSwitch, 0, 0, {editor.uintConstant(0), target}};
+      *it = {Op::OpSwitch, 0, 0, {editor.constant(0), target}};
       continue;
     }
     if (merge->opcode == Op::OpSelectionMerge)
@@ -23,7 +23,7 @@ void simplifyEqualTargets(Editor &editor) {
   }
 }
 
-void simplifySelectors(Editor &editor) {
+void simplifySelectors(PreparedModule &editor) {
   for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
     if (it->opcode != Op::OpSwitch)
       continue;
@@ -36,14 +36,14 @@ void simplifySelectors(Editor &editor) {
     // The new selector is the number of the matching case, from 1.
     const Words &old = it->operands;
     Id wideType = editor.definition(old[0]).type;
-    Id boolType = editor.declare(Op::OpTypeBool, 0, {});
-    Words narrow{editor.uintConstant(0), old[1]};
+    Id boolType = editor.boolType();
+    Words narrow{editor.constant(0), old[1]};
     auto merge = std::prev(it);
     for (uint32_t i = 2, number = 1; i < old.size(); i += 3, ++number) {
       Id literal = editor.declare(Op::OpConstant, wideType, {old[i], old[i + 1]});
       Id matches = editor.insert(merge, Op::OpIEqual, boolType, {old[0], literal});
       narrow[0] = editor.insert(merge, Op::OpSelect, editor.uintType(),
-                                {matches, editor.uintConstant(number), narrow[0]});
+                                {matches, editor.constant(number), narrow[0]});
       editor.directions.temporaries.insert(narrow[0]);
       narrow.insert(narrow.end(), {number, old[i + 2]});
     }
@@ -51,7 +51,7 @@ void simplifySelectors(Editor &editor) {
   }
 }
 
-void pinIndexedLoads(Editor &editor) {
+void pinIndexedLoads(PreparedModule &editor) {
   std::set<Id> dependsOnPhi; // Definitions come before their uses, other than those by phis.
   for (const Inst &inst : editor.code) {
     bool depends = inst.opcode == Op::OpPhi || std::ranges::any_of(inst.ids, [&](uint16_t index) {

@@ -61,7 +61,7 @@ bool isNamed(std::string_view kind, uint32_t value, std::string_view name) {
 
 } // namespace
 
-void requireExtensions(Editor &editor) {
+void requireExtensions(PreparedModule &editor) {
   std::set<std::string> &extensions = editor.directions.extensions;
   for (const Inst &inst : editor.globals) {
     const Words &operands = inst.operands;
@@ -94,7 +94,7 @@ void requireExtensions(Editor &editor) {
   }
 }
 
-void markMissingInstructions(Editor &editor) {
+void markMissingInstructions(PreparedModule &editor) {
   std::string capabilities;
   for (const Inst &inst : editor.globals)
     if (inst.opcode == Op::OpCapability &&

@@ -9,18 +9,18 @@ namespace {
 
 using spv::Op;
 
-bool isStd450(const Editor &editor, const Inst &inst) {
+bool isStd450(const PreparedModule &editor, const Inst &inst) {
   return inst.opcode == Op::OpExtInst &&
          editor.definition(inst.operands[0]).string(0) == "GLSL.std.450";
 }
 
-bool isFloat(const Editor &editor, Id type) {
+bool isFloat(const PreparedModule &editor, Id type) {
   return type != 0 && editor.scalarOf(type).opcode == Op::OpTypeFloat;
 }
 
 /// Whether a scalar constant has bits that do not survive as a literal: a signalling NaN of 32 or
 /// 64 bits, or any NaN of 16.
-bool isFragileNan(const Editor &editor, const Inst &inst) {
+bool isFragileNan(const PreparedModule &editor, const Inst &inst) {
   if (inst.opcode != Op::OpConstant || !isFloat(editor, inst.type))
     return false;
   const Words &format = editor.definition(inst.type).operands;
@@ -36,7 +36,7 @@ bool isFragileNan(const Editor &editor, const Inst &inst) {
 /// Builds constants with fragile NaNs from integers, at the start of each function that uses them.
 class NanBuilder {
 public:
-  explicit NanBuilder(Editor &editor) : editor(editor) {
+  explicit NanBuilder(PreparedModule &editor) : editor(editor) {
     for (const Inst &inst : editor.globals)
       if (isFragileNan(editor, inst) ||
           (inst.opcode == Op::OpConstantComposite &&
@@ -57,7 +57,7 @@ public:
   }
 
 private:
-  void enterFunction(Editor::Position function) {
+  void enterFunction(PreparedModule::Position function) {
     built.clear();
     start = std::find_if(std::next(function), editor.code.end(), [](const Inst &inst) {
       return inst.opcode != Op::OpFunctionParameter && inst.opcode != Op::OpLabel &&
@@ -98,10 +98,10 @@ private:
     return built[id] = editor.insert(start, Op::OpBitcast, constant.type, {bits});
   }
 
-  Editor &editor;
+  PreparedModule &editor;
   std::set<Id> fragile;
   std::map<Id, Id> built;
-  Editor::Position start;
+  PreparedModule::Position start;
 };
 
 bool onlyMovesBits(Op opcode) {
@@ -113,7 +113,7 @@ bool onlyMovesBits(Op opcode) {
 
 } // namespace
 
-void spellOutComparisons(Editor &editor) {
+void spellOutComparisons(PreparedModule &editor) {
   for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
     if (it->opcode != Op::OpFOrdNotEqual && it->opcode != Op::OpFUnordEqual)
       continue;
@@ -129,9 +129,9 @@ void spellOutComparisons(Editor &editor) {
   }
 }
 
-void buildNanConstants(Editor &editor) { NanBuilder(editor).run(); }
+void buildNanConstants(PreparedModule &editor) { NanBuilder(editor).run(); }
 
-void preventFolding(Editor &editor) {
+void preventFolding(PreparedModule &editor) {
   std::set<Id> foldable;
   for (const Inst &inst : editor.globals)
     if (inst.spec().role == binary::Role::Constant && !inst.spec().name.starts_with("Spec"))
@@ -154,7 +154,7 @@ void preventFolding(Editor &editor) {
   }
 }
 
-void keepArithmeticInOrder(Editor &editor) {
+void keepArithmeticInOrder(PreparedModule &editor) {
   std::map<Id, int> uses;
   for (const Inst &inst : editor.code)
     for (uint16_t index : inst.ids)
@@ -190,7 +190,7 @@ void keepArithmeticInOrder(Editor &editor) {
   }
 }
 
-void markInexactInstructions(Editor &editor) {
+void markInexactInstructions(PreparedModule &editor) {
   for (const Inst &inst : editor.code) {
     uint32_t extended = isStd450(editor, inst) ? inst.operands[1] : 0;
     if (inst.opcode == Op::OpFRem || inst.opcode == Op::OpSRem ||

@@ -37,7 +37,7 @@ constexpr uint32_t kAllowContract = 0x10000;
 constexpr uint32_t kIgnoresSpecialValues = 7;
 
 /// `operands` are the mode and its literals.
-void declareMode(Editor &editor, WordSpan operands) {
+void declareMode(PreparedModule &editor, WordSpan operands) {
   if (Mode(operands[0]) == Mode::DerivativeGroupQuadsNV)
     editor.directions.declarations.emplace_back("layout(derivative_group_quadsKHR) in;");
   if (Mode(operands[0]) == Mode::DerivativeGroupLinearNV)
@@ -56,7 +56,7 @@ void declareMode(Editor &editor, WordSpan operands) {
 }
 
 /// GLSL cannot name a type in an execution mode, so this states the nearest older guarantees.
-void declareFastMathDefault(Editor &editor, Id type, Id flagsConstant) {
+void declareFastMathDefault(PreparedModule &editor, Id type, Id flagsConstant) {
   const Words &value = editor.definition(flagsConstant).operands;
   uint32_t flags = value.empty() ? 0 : value[0];
   if ((flags & kIgnoresSpecialValues) != kIgnoresSpecialValues)
@@ -70,14 +70,14 @@ void declareFastMathDefault(Editor &editor, Id type, Id flagsConstant) {
       editor.decorate(inst.result, spv::Decoration::NoContraction);
 }
 
-bool isModeOfEntry(const Editor &editor, const Inst &inst) {
+bool isModeOfEntry(const PreparedModule &editor, const Inst &inst) {
   return (inst.opcode == Op::OpExecutionMode || inst.opcode == Op::OpExecutionModeId) &&
          inst.operands[0] == editor.entryFunction;
 }
 
 } // namespace
 
-void declareExecutionModes(Editor &editor) {
+void declareExecutionModes(PreparedModule &editor) {
   for (const Inst &inst : editor.globals) {
     if (!isModeOfEntry(editor, inst))
       continue;
@@ -88,7 +88,7 @@ void declareExecutionModes(Editor &editor) {
   }
 }
 
-void declareWorkgroupDefaults(Editor &editor) {
+void declareWorkgroupDefaults(PreparedModule &editor) {
   WordSpan sizes;
   for (const Inst &inst : editor.globals) {
     // The built-in constant comes later in a module than the mode, and overrides it.

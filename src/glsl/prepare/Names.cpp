@@ -1,6 +1,6 @@
-#include "binary/Writer.h"
 #include "glsl/Source.h"
 #include "glsl/prepare/Prepare.h"
+#include "spirv/binary/Writer.h"
 
 #include <algorithm>
 #include <cctype>
@@ -67,7 +67,7 @@ NameSet identifiersIn(std::string_view glsl) {
 
 } // namespace
 
-std::vector<Inst> takeNames(Editor &editor) {
+std::vector<Inst> takeNames(PreparedModule &editor) {
   std::set<Id> builtIns;
   for (const Inst &inst : editor.globals) {
     size_t index = inst.opcode == Op::OpMemberDecorate ? 2 : 1;
@@ -90,7 +90,7 @@ std::vector<Inst> takeNames(Editor &editor) {
   return names;
 }
 
-void restoreNames(Editor &editor, std::vector<Inst> names, std::string_view namelessGlsl) {
+void restoreNames(PreparedModule &editor, std::vector<Inst> names, std::string_view namelessGlsl) {
   // A member's scope is its struct, a local's is its function, and 0 is the global one.
   std::map<Id, Id> functionOf;
   Id function = 0;

@@ -8,7 +8,7 @@ namespace {
 using spv::Op;
 
 /// They have no meaning, and SPIRV-Cross trips over some of them.
-void dropDebugInformation(Editor &editor) {
+void dropDebugInformation(PreparedModule &editor) {
   auto isNoise = [&](const Inst &inst) {
     if (inst.opcode == Op::OpLine || inst.opcode == Op::OpNoLine)
       return true;
@@ -29,7 +29,7 @@ void dropDebugInformation(Editor &editor) {
 }
 
 /// SPIRV-Cross does not check for these, but overruns an array or writes another type.
-Result<> refuseMisreadTypes(const Editor &editor) {
+Result<> refuseMisreadTypes(const PreparedModule &editor) {
   for (const Inst &inst : editor.globals) {
     const char *what = nullptr;
     if (inst.opcode == Op::OpTypeVector && inst.operands[1] > 4)
@@ -49,7 +49,7 @@ Result<> refuseMisreadTypes(const Editor &editor) {
 }
 
 /// Most extensions, and the draw parameters as built-ins, need GLSL 4.60.
-uint32_t chooseVersion(const Editor &editor) {
+uint32_t chooseVersion(const PreparedModule &editor) {
   bool needsNewest = std::ranges::any_of(editor.globals, [](const Inst &inst) {
     return inst.opcode == Op::OpExtension ||
            (inst.opcode == Op::OpSource && inst.operands[1] == 460) ||
@@ -61,7 +61,15 @@ uint32_t chooseVersion(const Editor &editor) {
 
 } // namespace
 
-void separatePointees(Editor &editor) {
+PreparedModule::PreparedModule(const binary::Module &module, const EntryPoint &entryPoint)
+    : Editor(module) {
+  for (const Inst &inst : globals)
+    if (inst.opcode == Op::OpEntryPoint && inst.operands[0] == entryPoint.model &&
+        inst.string(2) == entryPoint.name)
+      entryFunction = inst.operands[1];
+}
+
+void separatePointees(PreparedModule &editor) {
   auto isReference = [](const Inst &inst) {
     return inst.opcode == Op::OpTypePointer &&
            spv::StorageClass(inst.operands[0]) == spv::StorageClass::PhysicalStorageBuffer;
@@ -79,7 +87,7 @@ void separatePointees(Editor &editor) {
     }
 }
 
-Result<> prepare(Editor &editor) {
+Result<> prepare(PreparedModule &editor) {
   SPVRT_TRY(refuseMisreadTypes(editor));
   editor.directions.version = chooseVersion(editor);
   dropDebugInformation(editor);

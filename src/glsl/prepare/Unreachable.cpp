@@ -13,8 +13,8 @@ struct Reach {
   std::map<Id, Id> declared;
 };
 
-Reach findReach(Editor &editor) {
-  std::map<Id, Editor::Position> terminators;
+Reach findReach(PreparedModule &editor) {
+  std::map<Id, PreparedModule::Position> terminators;
   std::vector<Id> pending;
   Id block = 0;
   for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
@@ -56,7 +56,7 @@ void dropEntries(Inst &phi, const std::set<Id> &reachable) {
 
 } // namespace
 
-void emptyUnreachableBlocks(Editor &editor) {
+void emptyUnreachableBlocks(PreparedModule &editor) {
   auto [reachable, declared] = findReach(editor);
   std::set<Id> removed;
   Id block = 0;

@@ -1,0 +1,56 @@
+# Installs the programs, the libraries with their headers and a CMake config, and sets up CPack.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+# Lists the targets that `folder` and its subfolders define.
+function(spvrt_targets_in folder result)
+  get_directory_property(found DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  get_directory_property(subfolders DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(subfolder IN LISTS subfolders)
+    spvrt_targets_in(${subfolder} below)
+    list(APPEND found ${below})
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+spvrt_targets_in(${PROJECT_SOURCE_DIR}/tools programs)
+set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${programs})
+
+spvrt_targets_in(${PROJECT_SOURCE_DIR}/src libraries)
+spvrt_targets_in(${PROJECT_SOURCE_DIR}/compat formerLibraries)
+list(APPEND libraries ${formerLibraries})
+foreach(library IN LISTS libraries ITEMS spvrt_mlir_headers)
+  string(REPLACE spvrt_ "" name ${library})
+  set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})
+  add_library(spvrt::${name} ALIAS ${library})
+endforeach()
+set(includeDir ${CMAKE_INSTALL_INCLUDEDIR}/spv-roundtrip)
+install(TARGETS ${libraries} spvrt_mlir_headers EXPORT spvrt INCLUDES DESTINATION ${includeDir})
+install(DIRECTORY src/ DESTINATION ${includeDir} FILES_MATCHING PATTERN *.h PATTERN page EXCLUDE)
+foreach(folder IN LISTS SPVRT_FORWARDERS)
+  install(DIRECTORY ${folder}/ DESTINATION ${includeDir})
+endforeach()
+# Also below includeDir, which is the one folder that programs of the first release search.
+install(DIRECTORY include/spvrt TYPE INCLUDE)
+install(DIRECTORY include/spvrt DESTINATION ${includeDir})
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(configDir ${CMAKE_INSTALL_LIBDIR}/cmake/spv-roundtrip)
+file(RELATIVE_PATH runnerFromConfig /${configDir} /${CMAKE_INSTALL_BINDIR}/spv-roundtrip-runner)
+configure_file(cmake/Config.cmake.in spv-roundtrip-config.cmake @ONLY)
+write_basic_package_version_file(spv-roundtrip-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT spvrt NAMESPACE spvrt:: FILE Targets.cmake DESTINATION ${configDir})
+install(FILES
+  ${PROJECT_BINARY_DIR}/spv-roundtrip-config.cmake
+  ${PROJECT_BINARY_DIR}/spv-roundtrip-config-version.cmake
+  third_party/cmake/StaticMLIR.cmake
+  DESTINATION ${configDir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()

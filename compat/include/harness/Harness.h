@@ -1,0 +1,4 @@
+#pragma once
+
+#include "plan/Inputs.h"
+#include "run/harness/Harness.h"

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "run/plan/Plan.h"
+
+namespace spvrt::plan {
+
+using spvrt::portableAddress;
+
+} // namespace spvrt::plan

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "run/Runner.h"
+#include "run/judge/Judge.h"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "run/Run.h"
+#include "run/judge/Runner.h"

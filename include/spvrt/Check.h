@@ -1,0 +1,168 @@
+#pragma once
+
+#include "spvrt/Glsl.h"
+#include "spvrt/Run.h"
+#include "spvrt/Translate.h"
+
+// Every check of the round trip on a file of any kind, and the report that comes of it.
+
+namespace spvrt {
+
+enum class InputKind : uint8_t { Binary, Assembly, Glsl, Mlir };
+
+struct InputOptions {
+  /// If not set, a binary's version picks it, and source gets the lowest at which it is valid.
+  std::optional<TargetEnv> env;
+  std::optional<ShaderStage> stage;
+  /// Names the entry point of GLSL, and chooses among those of a module.
+  std::string entryPoint;
+  std::vector<std::string> includeDirs;
+  /// Each is `NAME` or `NAME=VALUE`.
+  std::vector<std::string> defines;
+  bool scalarBlockLayout = false;
+  /// Whether a module that spirv-val rejects is an error.
+  bool validate = true;
+  /// If not set, the contents and the suffix tell.
+  std::optional<InputKind> kind;
+  OnActivity onActivity;
+};
+
+/// A shader of any kind, as SPIR-V.
+struct Input {
+  InputKind kind = InputKind::Binary;
+  /// The text that it was made from; empty for a binary and for MLIR bytecode.
+  std::string source;
+  Words words;
+  /// The rules under which it is valid, and to which its translations are held.
+  ValidateOptions rules;
+  /// A choice that the user may not expect, or nothing.
+  std::string note;
+
+  /// The source, if that is assembly.
+  std::string_view assembly() const {
+    return kind == InputKind::Assembly ? source : std::string_view();
+  }
+};
+
+/// Reads a file, or standard input for `-`, and compiles, assembles or exports it.
+/// An error's message has the form `path:line: error: ...`, with a line where there is one.
+Result<Input> loadInput(const std::filesystem::path &path, const InputOptions &options = {});
+
+/// The same for bytes that have been read. `path` serves for the suffix, includes and messages.
+Result<Input> parseInput(std::string_view bytes, const std::filesystem::path &path,
+                         const InputOptions &options = {});
+
+/// Whether a file that was found in a folder is a shader, and not a header or something else.
+bool isShaderFile(const std::filesystem::path &path);
+
+/// What is done to the MLIR between import and export, in this order.
+struct Transforms {
+  /// A pass pipeline, if any.
+  std::optional<std::string> passes;
+  PassOptions passOptions;
+  /// Lifts control flow to SCF, and lowers it again.
+  bool viaScf = false;
+
+  bool any() const { return passes || viaScf; }
+};
+
+struct RoundTripOptions {
+  InputOptions input;
+  /// Its `entryPoint` is taken from `input`, and its `keep` is ignored.
+  run::Options run;
+  Transforms transforms;
+  /// Adds the `cpu_run` check.
+  std::optional<cpu::Path> cpuPath;
+  bool noRun = false;
+  bool noGlsl = false;
+};
+
+namespace report {
+
+/// A verdict as a report holds it, put into words.
+struct Check {
+  std::string name;
+  Status status = Status::Skipped;
+  /// Empty only for a pass. Its first line stands alone.
+  std::string reason;
+  /// What the verdict rests on, in a few words.
+  std::string summary;
+  /// A JSON object with further fields for the JSON report, or nothing.
+  std::string fields;
+  /// An expectation file lists it as a known failure.
+  bool expectedToFail = false;
+  /// `None` for a pass, and in a report that was stored without kinds.
+  Kind kind = Kind::None;
+  /// The reason without what is particular to one shader, so that like failures can be counted.
+  std::string cause;
+  /// The notes of the evidence, for the terminal.
+  std::vector<std::string> notes;
+
+  bool failed(bool strict) const {
+    return status == Status::Fail || (strict && status == Status::Inconclusive);
+  }
+  /// An unexpected failure, or an unexpected pass.
+  bool isNews(bool strict) const {
+    return expectedToFail ? status == Status::Pass : failed(strict);
+  }
+};
+
+/// One form that a shader took, or a picture of it.
+struct Stage {
+  std::string title;
+  /// `text/plain`, `image/svg+xml`, or `image/png` with the content in base 64.
+  std::string mediaType;
+  std::string content;
+  /// Whether it is the GLSL of the first entry point. Reports do not store this.
+  bool isFinalGlsl = false;
+};
+
+struct Shader {
+  std::string path;
+  /// A hash of the file's bytes.
+  std::string digest;
+  std::string targetEnv;
+  std::vector<Check> checks;
+  /// Only for the shaders whose details were asked for.
+  std::vector<Stage> stages;
+  /// The fault lies with the command or the machine, such as an unreadable path.
+  bool usageError = false;
+
+  const Check *find(std::string_view name) const;
+  /// The worst status among the checks that were not skipped.
+  Status status() const;
+};
+
+struct Shard {
+  /// From 1.
+  size_t index = 1;
+  size_t count = 1;
+  /// A hash of the names of all shaders in the corpus.
+  std::string corpus;
+};
+
+struct Report {
+  /// The arguments that bear on verdicts.
+  std::vector<std::string> options;
+  std::optional<Shard> shard;
+  /// False if the run was interrupted.
+  bool complete = true;
+  /// Inconclusive counts as failed.
+  bool strict = false;
+  std::vector<Shader> shaders;
+};
+
+/// The check's `cause`, or else its reason without places, ids and numbers.
+std::string causeOf(const Check &check);
+
+/// A shell command that checks this shader again.
+std::string repeatCommand(const Report &report, const Shader &shader);
+
+} // namespace report
+
+/// Makes every check on a shader or an AmberScript, in this process: a crash in a Khronos library
+/// ends it. An error means that no shader could be checked, as without a Vulkan device.
+Result<report::Shader> checkFile(const std::filesystem::path &path, const RoundTripOptions &options,
+                                 run::Session &session);
+
+} // namespace spvrt

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "spvrt/Verdict.h"
+
+#include <array>
+#include <filesystem>
+#include <map>
+#include <memory>
+
+// Do two versions of a shader give the same bits on Vulkan? Drivers are loaded only by a child
+// process, so that their crashes and hangs become verdicts.
+
+namespace spvrt::cpu {
+/// How a shader gets to the CPU: through LLVM's JIT, or as C++.
+enum class Path : uint8_t { Llvm, Cpp };
+} // namespace spvrt::cpu
+
+namespace spvrt::run {
+
+/// What a user may decide about a generated run. The rest follows from the module.
+struct Inputs {
+  /// The same seed gives the same inputs on every machine.
+  uint64_t seed = 1;
+  /// Workgroups in x, y and z.
+  std::optional<std::array<uint32_t, 3>> dispatch;
+  /// Width and height of render targets and images.
+  std::optional<std::array<uint32_t, 2>> imageSize;
+  /// Values as text, such as `2.5` or `true`, by the constant's id or name.
+  std::map<std::string, std::string> specializations;
+  /// Bytes, by `SET.BINDING`, by the name of the block or its variable, or for `push`.
+  std::map<std::string, std::string> buffers;
+};
+
+struct Options {
+  /// Empty for every entry point of the original.
+  std::string entryPoint;
+  Inputs inputs;
+  /// For one execution, the driver's compilation included.
+  double timeoutSeconds = 20;
+  /// Part of a device's name, or its index. Empty for the best device.
+  std::string device;
+  /// Where to save pictures. Empty for nowhere.
+  std::filesystem::path keep;
+  /// If set, floats at most this far apart count as equal, and so do any two NaNs.
+  std::optional<uint64_t> toleranceUlps;
+  /// Runs under the Khronos validation layer, whose errors make a verdict inconclusive.
+  bool validationLayer = false;
+};
+
+/// A valid module to compare with the original.
+struct Candidate {
+  /// Names the files that are kept, such as `run` or `glsl_run`.
+  std::string name;
+  WordSpan words;
+  /// Set if the module stands for only this entry point of the original, as emitted GLSL does.
+  std::string entryPoint;
+};
+
+class Runner;
+
+/// Keeps the child process from one shader to the next. It is started on first use, and again after
+/// a crash. For one thread at a time.
+class Session {
+public:
+  /// `program` is spv-roundtrip-runner, by default the one beside the running executable.
+  explicit Session(std::filesystem::path program = {});
+  Session(const Session &) = delete;
+  Session &operator=(const Session &) = delete;
+  ~Session();
+
+  /// A verdict for each candidate, in order. The original must be valid, and is run once for all.
+  ///
+  /// Errors: `NoDevice`; `Usage` for an entry point or override that the module has no place for;
+  /// `System` if the runner cannot be started or a picture cannot be saved.
+  Result<std::vector<Verdict>> compare(WordSpan original, std::span<const Candidate> candidates,
+                                       const Options &options);
+
+  Runner &runner() { return *child; }
+
+private:
+  std::unique_ptr<Runner> child;
+};
+
+} // namespace spvrt::run

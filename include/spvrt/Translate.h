@@ -1,0 +1,46 @@
+#pragma once
+
+#include "spvrt/Core.h"
+
+// The translator for callers that want bytes in and bytes out, and none of MLIR's headers.
+// Each call has an MLIR context of its own, so nothing but the returned bytes is carried over.
+
+namespace spvrt {
+
+struct ImportOptions {
+  /// Produce MLIR bytecode instead of text.
+  bool bytecode = false;
+};
+
+/// Translates a SPIR-V binary to a verified `spirv.module`, printed with its locations.
+/// An error's message starts with the place (`word 12: ...`); the caller adds the file.
+Result<std::string> importModule(WordSpan words, const ImportOptions &options = {});
+
+/// Parses and verifies MLIR text or bytecode that holds one `spirv.module`, lifted module or
+/// `gpu.module`, and translates that to a binary. An error's message has the form
+/// `name:line:column: error: ...`.
+Result<Words> exportModule(std::string_view mlir, std::string_view name);
+
+/// The text of a module whose control flow is SCF. `exportModule` lowers it again.
+Result<std::string> liftModule(std::string_view mlir, std::string_view name);
+
+struct PassOptions {
+  /// The program that runs the passes: a shell command that takes mlir-opt's arguments. If empty,
+  /// the spv-roundtrip-opt beside the running program.
+  std::string command;
+  /// Shared libraries with further passes.
+  std::vector<std::string> plugins;
+  /// In seconds; 0 for no limit.
+  double timeout = 0;
+};
+
+/// The text of a module after a pass pipeline such as `canonicalize,spirv.module(cse)`, run in
+/// another process. An empty pipeline changes nothing. A pipeline, plugin or command that cannot be
+/// used at all is an error of the kind `Usage`.
+Result<std::string> runPasses(std::string_view mlir, std::string_view name,
+                              std::string_view pipeline, const PassOptions &options = {});
+
+/// Each pass of a pipeline as a pipeline of its own. Joined by commas, they do what it does.
+std::vector<std::string> splitPipeline(std::string_view pipeline);
+
+} // namespace spvrt

@@ -1,0 +1,159 @@
+#pragma once
+
+#include "spvrt/Core.h"
+
+// The answer of one check. Code decides by its status, kind and evidence, never by its reason.
+
+namespace spvrt {
+
+/// The outcome of one check. Only `Pass` is evidence that something is right.
+enum class Status : uint8_t { Pass, Fail, Inconclusive, Skipped };
+
+/// The spelling used on the terminal and in reports.
+constexpr std::string_view toString(Status status) {
+  switch (status) {
+  case Status::Pass:
+    return "pass";
+  case Status::Fail:
+    return "fail";
+  case Status::Inconclusive:
+    return "inconclusive";
+  case Status::Skipped:
+    break;
+  }
+  return "skipped";
+}
+
+/// Why a check did not pass. docs/verdicts.md explains each.
+enum class Kind : uint8_t {
+  None,
+  // Translating
+  UsageError,
+  InvalidInput,
+  ImportFailed,
+  TransformFailed,
+  ExportFailed,
+  InvalidOutput,
+  StructureDiffers,
+  GlslNotEmitted,
+  InvalidGlsl,
+  // Running
+  BitsDiffer,
+  MissingEntryPoint,
+  ExpectationMissed,
+  OriginalMissesExpectation,
+  NoOutput,
+  NothingWritten,
+  NotRepeatable,
+  LoopsCutShort,
+  Refused,
+  ShaderFault,
+  Race,
+  UndefinedResult,
+  DriverRounding,
+  NoReference,
+  // Limits of a process
+  Crashed,
+  TimedOut,
+  OutOfMemory,
+  // Not made
+  TurnedOff,
+  NeedsOtherCheck,
+  NotApplicable,
+  NoShader,
+  MissingFeature,
+  Unsupported,
+};
+
+/// The spelling in reports, such as `bits_differ`.
+std::string_view toString(Kind kind);
+std::optional<Kind> parseKind(std::string_view name);
+std::optional<Status> parseStatus(std::string_view name);
+
+/// The order in which one verdict stands for several: fail, inconclusive, skipped, pass.
+bool isWorse(Status status, Status other);
+
+namespace run {
+
+/// How much a run showed.
+struct Evidence {
+  /// Sets of inputs on which both versions were run and compared.
+  uint32_t fills = 0;
+  /// The most 32-bit words that the original changed in one fill.
+  uint64_t wordsWritten = 0;
+  /// Of the blocks in the functions that the entry point can call. Both 0 if not measured.
+  uint32_t blocksExecuted = 0;
+  uint32_t blocksTotal = 0;
+  /// Fills that could not be used, each with its cause, and other limits of the verdict.
+  std::vector<std::string> notes;
+};
+
+/// The first place at which two runs differ, and how much differs in all.
+struct Difference {
+  std::string resource;
+  /// A member, such as `items[3].x`, or a pixel.
+  std::string place;
+  /// In hexadecimal.
+  std::string beforeBits, afterBits;
+  /// As numbers of the member's type.
+  std::string before, after;
+  /// For two floats, neither of them NaN.
+  std::optional<uint64_t> ulps;
+  uint64_t wordsDiffering = 0;
+  /// Those among them that hold a NaN in both runs.
+  uint64_t wordsDifferingInNanBits = 0;
+  uint64_t seed = 0;
+  /// The name of the set of inputs.
+  std::string fill;
+
+  bool operator==(const Difference &) const = default;
+};
+
+/// Where a failure begins in a pass pipeline.
+struct WrongPass {
+  std::string name;
+  /// Counted from 1; 0 if the check fails without any pass too.
+  size_t number = 0;
+  size_t count = 0;
+};
+
+/// What GLSL made straight from the original does, where that of the round trip fails.
+enum class OriginalGlsl : uint8_t { Unknown, Passes, FailsTheSameWay, FailsOtherwise };
+
+struct Verdict {
+  Status status = Status::Skipped;
+  /// For people. Empty only for a pass; its first line stands alone.
+  std::string reason;
+  /// Empty if no device was asked.
+  std::string device, driver;
+  Evidence evidence;
+  std::optional<Difference> difference;
+  /// The PNG files that were saved in `Options::keep`.
+  std::vector<std::string> pictures;
+  /// `None` only for a pass.
+  Kind kind = Kind::None;
+  std::optional<WrongPass> wrongPass;
+  std::optional<OriginalGlsl> originalGlsl;
+  /// The difference that GLSL of the original shows, if it fails otherwise.
+  std::optional<Difference> originalDifference;
+
+  static Verdict pass() { return {.status = Status::Pass}; }
+  static Verdict fail(Kind kind, std::string reason) {
+    return {.status = Status::Fail, .reason = std::move(reason), .kind = kind};
+  }
+  static Verdict inconclusive(Kind kind, std::string reason) {
+    return {.status = Status::Inconclusive, .reason = std::move(reason), .kind = kind};
+  }
+  static Verdict skipped(Kind kind, std::string reason) {
+    return {.status = Status::Skipped, .reason = std::move(reason), .kind = kind};
+  }
+
+  bool passed() const { return status == Status::Pass; }
+  bool failed() const { return status == Status::Fail; }
+};
+
+} // namespace run
+
+using run::Verdict;
+
+} // namespace spvrt

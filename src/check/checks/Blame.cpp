@@ -1,0 +1,57 @@
+#include "check/checks/Blame.h"
+
+#include <algorithm>
+
+namespace spvrt {
+
+Verdict blamePass(Walk &walk, Verdict verdict,
+                  const std::function<bool(std::span<const Forms>, const Verdict &)> &areRight) {
+  Transforms beginning = walk.options.transforms;
+  if (!verdict.failed() || verdict.kind == Kind::UsageError || !beginning.passes)
+    return verdict;
+  std::vector<Forms> forms = walk.subject->shaders;
+  auto translates = [&](Forms &shader) {
+    shader.mlir =
+        throughMlir(shader.input.words, shader.input.rules, walk.announcer(&verdict), beginning);
+    return shader.mlir.verdict.passed();
+  };
+  std::vector<std::string> passes = splitPipeline(*std::exchange(beginning.passes, ""));
+  size_t count = 0;
+  for (;
+       count < passes.size() && std::ranges::all_of(forms, translates) && areRight(forms, verdict);
+       ++count)
+    beginning.passes->append(count == 0 ? "" : ",").append(passes[count]);
+  verdict.wrongPass = {count == 0 ? "" : passes[count - 1], count, passes.size()};
+  return verdict;
+}
+
+Result<Verdict> blameLeg(Walk &walk, Verdict verdict, size_t index) {
+  using enum run::OriginalGlsl;
+  if (!verdict.failed() || verdict.kind == Kind::UsageError)
+    return verdict;
+  verdict.originalGlsl = Unknown;
+  std::vector<Forms> forms = walk.subject->shaders;
+  for (Forms &shader : forms) {
+    shader.mlir.words = shader.input.words;
+    for (GlslLeg &leg : shader.glsl) {
+      leg = throughGlsl(shader.input.words, shader.input.rules, leg.entryPoint,
+                        walk.announcer(&verdict));
+      if (!leg.verdict.passed())
+        return verdict;
+    }
+  }
+  Result<std::vector<Verdict>> direct = walk.execute(forms, true, {}, &verdict);
+  if (!direct)
+    return direct.error();
+  if (const Verdict &original = direct->at(index); original.passed()) {
+    verdict.originalGlsl = Passes;
+  } else if (original.failed() && original.difference == verdict.difference) {
+    verdict.originalGlsl = FailsTheSameWay;
+  } else if (original.failed()) {
+    verdict.originalGlsl = FailsOtherwise;
+    verdict.originalDifference = original.difference;
+  }
+  return verdict;
+}
+
+} // namespace spvrt

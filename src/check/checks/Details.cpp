@@ -1,0 +1,62 @@
+#include "check/checks/Details.h"
+#include "support/Files.h"
+#include "support/Format.h"
+#include "llvm/Support/Base64.h"
+
+#include <algorithm>
+
+namespace spvrt {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Pictures take time to encode, so unless they are kept they come from a second run.
+void addPictures(Walk &walk, report::Shader &report) {
+  std::vector<Verdict> runs = walk.runs;
+  Result<TemporaryFolder> scratch = TemporaryFolder::create();
+  auto wasCompared = [](const Verdict &run) { return run.passed() || run.failed(); };
+  if (scratch && walk.job.keep.empty() && std::ranges::any_of(runs, wasCompared))
+    if (auto again = walk.execute(walk.subject->shaders, walk.hasGlsl(), scratch->path()))
+      runs = std::move(*again);
+  for (const Verdict &run : runs)
+    for (const std::string &picture : run.pictures)
+      if (Result<std::string> bytes = readFile(picture))
+        report.stages.push_back(
+            {fs::path(picture).stem(), "image/png", llvm::encodeBase64(*bytes)});
+}
+
+} // namespace
+
+Result<> addDetails(Walk &walk, report::Shader &report) {
+  const Job &job = walk.job;
+  const std::vector<Forms> &shaders = walk.subject->shaders;
+  if (job.details != Details::Never || !job.keep.empty())
+    walk.announcer()("saving the stages");
+  if (!job.keep.empty() && walk.subject->has(Subject::Trait::RoundTrip))
+    for (size_t index = 0; index < shaders.size(); ++index)
+      SPVRT_TRY(shaders[index].save(fs::path(job.keep) / (shaders[index].name.empty()
+                                                              ? ""
+                                                              : formatted("shader{}", index + 1))));
+
+  auto failed = [](const report::Check &check) { return check.failed(true); };
+  if (job.details == Details::Never ||
+      (job.details == Details::IfFailed && std::ranges::none_of(report.checks, failed)))
+    return {};
+  auto add = [&](const Forms &shader, report::Stage stage) {
+    if (!shader.name.empty())
+      stage.title += formatted(" ({})", shader.name);
+    report.stages.push_back(std::move(stage));
+  };
+  for (const Forms &shader : shaders)
+    for (report::Stage &stage : shader.forReport())
+      add(shader, std::move(stage));
+  if (job.details == Details::TextOnly)
+    return {};
+  addPictures(walk, report);
+  for (const Forms &shader : shaders)
+    if (std::optional<report::Stage> picture = shader.controlFlow())
+      add(shader, std::move(*picture));
+  return {};
+}
+
+} // namespace spvrt

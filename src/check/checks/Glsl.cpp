@@ -1,0 +1,30 @@
+// `glsl`: each entry point of the exported module goes back to GLSL that compiles.
+
+#include "check/checks/Walk.h"
+
+namespace spvrt {
+
+Result<Verdict> checkGlsl(Walk &walk) {
+  return walk.worstAmongShaders([&](size_t index) {
+    Forms &shader = walk.subject->shaders[index];
+    std::vector<EntryPoint> entries = walk.subject->entryPoints(index);
+    if (entries.empty() && !shader.name.empty())
+      return Verdict::fail(Kind::MissingEntryPoint, "the round trip lost the entry point");
+    if (entries.empty())
+      return Verdict::skipped(Kind::NotApplicable,
+                              "GLSL cannot say a module that has no entry point");
+    Verdict worst = Verdict::pass();
+    for (const EntryPoint &entry : entries) {
+      const GlslLeg &leg = shader.glsl.emplace_back(
+          throughGlsl(shader.mlir.words, shader.input.rules, entry, walk.announcer()));
+      if (!isWorse(leg.verdict.status, worst.status))
+        continue;
+      worst = leg.verdict;
+      if (entries.size() > 1)
+        worst.reason += "\nin entry point " + entry.name;
+    }
+    return worst;
+  });
+}
+
+} // namespace spvrt

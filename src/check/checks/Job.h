@@ -1,0 +1,50 @@
+#pragma once
+
+#include "spvrt/Check.h"
+
+namespace spvrt {
+
+/// When a shader's report is to hold its stages. `TextOnly` is always, but without pictures.
+enum class Details : uint8_t { Never, IfFailed, Always, TextOnly };
+
+/// One file to check.
+struct Job {
+  std::string path;
+  /// The file's contents, if they are not to be read from `path`.
+  std::optional<std::string> bytes;
+  /// A folder in which to save every stage, or nothing.
+  std::string keep;
+  Details details = Details::Never;
+  /// Verdicts to take as given, because making these checks ended an earlier attempt.
+  std::vector<report::Check> settled;
+  /// A second version to compare with, in place of the round trip.
+  std::string against;
+};
+
+/// What is being done for a shader.
+struct Step {
+  std::string check;
+  /// Such as `glslang`.
+  std::string activity;
+  /// The reason, if the check has already failed and only the cause is being sought.
+  std::string failure;
+  Kind failureKind = Kind::None;
+
+  enum class Phase : uint8_t {
+    Translating,
+    /// Many executions, each of which has a time limit of its own.
+    Running,
+    /// The last step, which saves stages and can change no verdict.
+    Saving,
+  };
+  Phase phase = Phase::Translating;
+};
+
+using OnStep = std::function<void(const Step &)>;
+
+/// Makes every check on one file, in this process: a crash in a library ends it, after `onStep`
+/// has named the place. An error means that no shader could be checked, as without a Vulkan device.
+Result<report::Shader> roundTrip(const Job &job, const RoundTripOptions &options,
+                                 run::Session &session, const OnStep &onStep = {});
+
+} // namespace spvrt

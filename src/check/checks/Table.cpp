@@ -1,0 +1,40 @@
+#include "check/checks/Table.h"
+
+#include <algorithm>
+
+namespace spvrt {
+
+// Each is defined in the file of its name.
+MakeCheck checkInput, checkMlir, checkStructure, checkRun, checkGlsl, checkGlslRun, checkExpect,
+    checkCpuRun;
+
+std::span<const CheckRow> checkTable() {
+  using enum Subject::Trait;
+  // clang-format off
+  static const CheckRow rows[] = {
+      {.name = "input", .make = checkInput, .trait = Any},
+      {.name = "mlir", .make = checkMlir, .needs = {"input"}},
+      {.name = "structure", .make = checkStructure, .needs = {"input", "mlir"},
+       .needsSameProgram = true},
+      // The GLSL is made first, so that the original runs once for both comparisons.
+      {.name = "run", .make = checkRun, .needs = {"input", "mlir"}, .after = {"glsl"},
+       .trait = Any, .executes = true},
+      {.name = "glsl", .make = checkGlsl, .needs = {"input", "mlir"}, .usesGlsl = true},
+      {.name = "glsl_run", .make = checkGlslRun, .needs = {"input", "mlir", "glsl"},
+       .after = {"run"}, .executes = true, .usesGlsl = true},
+      {.name = "expect", .make = checkExpect, .needs = {"input", "mlir"}, .after = {"run"},
+       .trait = Expectations, .executes = true},
+      {.name = "cpu_run", .make = checkCpuRun, .needs = {"input", "mlir"}, .after = {"run"},
+       .isWanted = [](const RoundTripOptions &options) { return options.cpuPath.has_value(); },
+       .executes = true},
+  };
+  // clang-format on
+  return rows;
+}
+
+const CheckRow *findCheck(std::string_view name) {
+  auto found = std::ranges::find(checkTable(), name, &CheckRow::name);
+  return found == checkTable().end() ? nullptr : &*found;
+}
+
+} // namespace spvrt

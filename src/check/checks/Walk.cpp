@@ -1,0 +1,174 @@
+#include "check/checks/Walk.h"
+
+#include "check/checks/Details.h"
+#include "check/report/Describe.h"
+#include "check/subjects/Script.h"
+#include "run/judge/Judge.h"
+#include "run/judge/Runner.h"
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt {
+namespace {
+
+std::unique_ptr<Subject> makeSubject(const Job &job) {
+  if (!job.against.empty())
+    return makePairSubject(job.path, job.against);
+  if (amber::isScript(job.path, job.bytes.value_or("")))
+    return std::make_unique<ScriptSubject>(job.path);
+  return makeShaderSubject(job.path);
+}
+
+const report::Check *findSettled(const Job &job, std::string_view name) {
+  auto found = std::ranges::find(job.settled, name, &report::Check::name);
+  return found == job.settled.end() ? nullptr : &*found;
+}
+
+} // namespace
+
+Walk::Walk(const Job &job, const RoundTripOptions &given, run::Session &session, OnStep onStep)
+    : job(job), options(given), session(session), subject(makeSubject(job)),
+      onStep(std::move(onStep)) {
+  options.run.entryPoint = options.input.entryPoint;
+  // The passes must end before the limit on their step does, to be named as the cause.
+  options.transforms.passOptions.timeout = options.run.timeoutSeconds * 0.8;
+}
+
+bool Walk::isListed(const CheckRow &row) const {
+  return subject->has(row.trait) && (!row.isWanted || row.isWanted(options));
+}
+
+const Verdict *Walk::verdictOf(std::string_view check) const {
+  auto found = verdicts.find(check);
+  return found == verdicts.end() ? nullptr : &found->second;
+}
+
+bool Walk::hasGlsl() const { return verdictOf("glsl") && verdictOf("glsl")->passed(); }
+
+std::optional<Verdict> Walk::findObstacle(const CheckRow &row) const {
+  if (row.executes && options.noRun)
+    return Verdict::skipped(Kind::TurnedOff, "--no-run was given");
+  if (row.usesGlsl && options.noGlsl)
+    return Verdict::skipped(Kind::TurnedOff, "--no-glsl was given");
+  if (row.needsSameProgram && options.transforms.any())
+    return Verdict::skipped(Kind::TurnedOff,
+                            "--passes and --via scf change the program on purpose");
+  for (std::string_view name : row.needs) {
+    const Verdict *needed = verdictOf(name);
+    // A script that has no shader to translate may still expect something.
+    if (!needed || needed->passed() || needed->kind == Kind::NoShader)
+      continue;
+    if (needed->status == Status::Skipped && findCheck(name)->needs.empty())
+      return *needed;
+    return Verdict::skipped(Kind::NeedsOtherCheck, formatted("the {} check did not pass", name));
+  }
+  return std::nullopt;
+}
+
+Result<> Walk::make(const CheckRow &row) {
+  if (verdicts.contains(row.name) || !isListed(row))
+    return {};
+  for (const auto *earlier : {&row.needs, &row.after})
+    for (std::string_view name : *earlier)
+      SPVRT_TRY(make(*findCheck(name)));
+  current = row.name;
+  std::optional<Verdict> given = findObstacle(row);
+  if (const report::Check *settled = findSettled(job, row.name))
+    given = {.status = settled->status, .reason = settled->reason, .kind = settled->kind};
+  Result<Verdict> verdict = given ? *given : row.make(*this);
+  if (!verdict)
+    return verdict.error();
+  verdicts[row.name] = std::move(*verdict);
+  return {};
+}
+
+Result<report::Shader> Walk::report() {
+  if (std::error_code code;
+      !job.keep.empty() && !std::filesystem::create_directories(job.keep, code) && code)
+    return Error{ErrorKind::System,
+                 formatted("{}: error: cannot create: {}", job.keep, code.message())};
+  report::Shader shader{.path = job.path};
+  for (const CheckRow &row : checkTable()) {
+    SPVRT_TRY(make(row));
+    if (const Verdict *verdict = verdictOf(row.name)) {
+      shader.checks.push_back(report::describe(std::string(row.name), *verdict));
+      shader.usageError |= verdict->kind == Kind::UsageError;
+    }
+  }
+  shader.digest = digest;
+  if (!subject->has(Subject::Trait::Expectations) && verdictOf("input")->passed()) {
+    shader.targetEnv = subject->shaders.front().input.rules.env.name;
+    shader.checks.front().summary = subject->shaders.front().input.note;
+  }
+  current = "details";
+  isSaving = true;
+  SPVRT_TRY(addDetails(*this, shader));
+  return shader;
+}
+
+Result<plan::Workload> Walk::bundle() {
+  for (const CheckRow &row : checkTable())
+    if (!row.executes)
+      SPVRT_TRY(make(row));
+  for (std::string_view name : findCheck("run")->needs)
+    if (const Verdict *verdict = verdictOf(name); verdict && verdict->failed())
+      return Error{verdict->kind == Kind::UsageError ? ErrorKind::Usage : ErrorKind::InvalidInput,
+                   name == "input" ? verdict->reason
+                                   : formatted("{}: error: {}", job.path, verdict->reason)};
+  Result<plan::Workload> workload =
+      subject->makeRuns(subject->shaders, hasGlsl(), options.run.inputs);
+  if (!workload)
+    return Error{workload.error().kind,
+                 formatted("{}: error: {}", job.path, workload.error().message)};
+  return workload;
+}
+
+OnActivity Walk::announcer(const Verdict *failure, Step::Phase phase) const {
+  return [this, failure, phase](std::string_view activity) {
+    if (onStep)
+      onStep({.check = std::string(current),
+              .activity = std::string(activity),
+              .failure = failure ? failure->reason : "",
+              .failureKind = failure ? failure->kind : Kind::None,
+              .phase = isSaving ? Step::Phase::Saving : phase});
+  };
+}
+
+Verdict Walk::worstAmongShaders(const std::function<Verdict(size_t)> &check) const {
+  if (subject->shaders.empty())
+    return Verdict::skipped(Kind::NoShader, "no pipeline of the script has a shader");
+  Verdict worst = Verdict::pass();
+  for (size_t index = 0; index < subject->shaders.size() && !worst.failed(); ++index)
+    if (Verdict verdict = check(index); isWorse(verdict.status, worst.status)) {
+      worst = std::move(verdict);
+      if (const std::string &name = subject->shaders[index].name; !name.empty())
+        worst.reason = formatted("shader '{}': {}", name, worst.reason);
+    }
+  return worst;
+}
+
+Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool withGlsl,
+                                           const std::filesystem::path &keep,
+                                           const Verdict *failure) {
+  announcer(failure, Step::Phase::Running)("the Vulkan comparison");
+  run::Options settings = options.run;
+  settings.keep = keep;
+  SPVRT_TRY(session.runner().connect(settings));
+  Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings.inputs);
+  if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
+    return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
+  return run::judge(session.runner(), workload->jobs, workload->checks.size(), settings);
+}
+
+Result<report::Shader> roundTrip(const Job &job, const RoundTripOptions &options,
+                                 run::Session &session, const OnStep &onStep) {
+  return Walk(job, options, session, onStep).report();
+}
+
+Result<report::Shader> checkFile(const std::filesystem::path &path, const RoundTripOptions &options,
+                                 run::Session &session) {
+  return roundTrip({.path = path}, options, session);
+}
+
+} // namespace spvrt

@@ -1,0 +1,171 @@
+#include "check/corpus/Pool.h"
+
+#include "check/corpus/Worker.h"
+#include "check/report/Describe.h"
+#include "support/Format.h"
+#include "support/Process.h"
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+
+#include <poll.h>
+#include <unistd.h>
+
+namespace spvrt::corpus {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kTick(50);
+/// A comparison is many executions, each with its own limit. This only ends a hang between them.
+constexpr double kTimeoutsPerComparison = 100;
+/// Starting is not the shader's doing, so a short time limit does not apply to it.
+constexpr double kLeastStartSeconds = 60;
+
+uint64_t residentMiB(int pid) {
+  uint64_t pages = 0;
+  std::ifstream("/proc/" + std::to_string(pid) + "/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE) >> 20;
+}
+
+struct Slot {
+  std::optional<Process> process;
+  /// The number of the job under way.
+  std::optional<size_t> index;
+  Job job;
+  /// Nothing until the worker has begun the job.
+  std::optional<Step> step;
+  Clock::time_point since;
+  int falseStarts = 0;
+};
+
+class Pool {
+public:
+  Pool(const PoolOptions &options, const Work &work)
+      : options(options), work(work), slots(std::min(options.workers, work.count)) {}
+
+  Result<> run() {
+    Clock::time_point lastWatch = Clock::now();
+    while (finished < work.count && !(work.shouldStop && work.shouldStop())) {
+      std::vector<pollfd> requests;
+      for (Slot &slot : slots) {
+        if (!slot.index && next < work.count) {
+          slot.index = next++;
+          slot.job = work.makeJob(*slot.index);
+          slot.falseStarts = 0;
+          SPVRT_TRY(send(slot));
+        }
+        requests.push_back({slot.index ? slot.process->channel().descriptor() : -1, POLLIN, 0});
+      }
+      if (poll(requests.data(), requests.size(), kTick.count()) < 0)
+        continue;
+      bool isDue = Clock::now() - lastWatch >= kTick;
+      if (isDue)
+        lastWatch = Clock::now();
+      for (size_t i = 0; i < slots.size(); ++i) {
+        if (requests[i].revents != 0)
+          SPVRT_TRY(receive(slots[i]));
+        else if (isDue && slots[i].index)
+          SPVRT_TRY(watch(slots[i]));
+      }
+    }
+    return {};
+  }
+
+private:
+  Result<> send(Slot &slot) {
+    if (!slot.process) {
+      Result<Process> process = Process::start(options.program, options.arguments);
+      if (!process)
+        return process.error();
+      slot.process.emplace(std::move(*process));
+    }
+    slot.step.reset();
+    slot.since = Clock::now();
+    slot.process->channel().send(encodeJob(slot.job)); // A dead worker shows when it is read.
+    return {};
+  }
+
+  Result<> receive(Slot &slot) {
+    auto message = slot.process->channel().receive(kLeastStartSeconds);
+    if (message.index() != 0) {
+      std::string output = slot.process->lastOutput();
+      return abandon(
+          slot, Verdict::fail(Kind::Crashed, formatted("crashed with {}{}{}", slot.process->stop(),
+                                                       output.empty() ? "" : "\n", output)));
+    }
+    Reply reply = decodeReply(std::get<0>(message));
+    if (reply.error)
+      return *reply.error;
+    slot.step = std::move(reply.step);
+    slot.since = Clock::now();
+    if (reply.shader)
+      finish(slot, std::move(*reply.shader));
+    return {};
+  }
+
+  void finish(Slot &slot, report::Shader shader) {
+    ++finished;
+    work.onDone(*std::exchange(slot.index, std::nullopt), std::move(shader));
+  }
+
+  Result<> watch(Slot &slot) {
+    double limit = options.timeoutSeconds;
+    if (!slot.step)
+      limit = std::max(limit, kLeastStartSeconds);
+    else if (slot.step->phase != Step::Phase::Translating)
+      limit *= kTimeoutsPerComparison;
+    if (std::chrono::duration<double>(Clock::now() - slot.since).count() > limit)
+      return abandon(slot,
+                     Verdict::inconclusive(Kind::TimedOut,
+                                           formatted("timed out after {:g} s (--timeout)", limit)));
+    if (slot.step && residentMiB(slot.process->id()) > options.memoryLimitMiB)
+      return abandon(slot,
+                     Verdict::inconclusive(Kind::OutOfMemory,
+                                           formatted("needed more than {} MiB (--memory-limit)",
+                                                     options.memoryLimitMiB)));
+    return {};
+  }
+
+  /// Settles the check under way, and has a new worker make the others.
+  Result<> abandon(Slot &slot, Verdict ending) {
+    slot.process.reset();
+    if (!slot.step && slot.job.settled.empty() && ++slot.falseStarts > 2)
+      return Error{ErrorKind::System,
+                   formatted("error: a worker process {} before it began", ending.reason)};
+    if (!slot.step && slot.job.settled.empty())
+      return send(slot);
+
+    std::vector<report::Check> &settled = slot.job.settled;
+    Step step = slot.step.value_or(Step{"input", "the worker process"});
+    if (step.phase == Step::Phase::Saving &&
+        (slot.job.details != Details::Never || !slot.job.keep.empty())) {
+      slot.job.details = Details::Never;
+      slot.job.keep.clear();
+      return send(slot);
+    }
+    if (std::ranges::count(settled, step.check, &report::Check::name) > 0) {
+      finish(slot, {.path = slot.job.path, .checks = settled});
+      return {};
+    }
+    ending.reason = formatted("{} {}", step.activity, ending.reason);
+    if (step.failureKind != Kind::None)
+      ending = Verdict::fail(step.failureKind,
+                             formatted("{}; on the original, {}", step.failure, ending.reason));
+    settled.push_back(report::describe(step.check, ending));
+    return send(slot);
+  }
+
+  const PoolOptions &options;
+  const Work &work;
+  std::vector<Slot> slots;
+  size_t next = 0;
+  size_t finished = 0;
+};
+
+} // namespace
+
+Result<> runPool(const PoolOptions &options, const Work &work) { return Pool(options, work).run(); }
+
+} // namespace spvrt::corpus

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "check/checks/Job.h"
+
+namespace spvrt::corpus {
+
+struct PoolOptions {
+  /// A program that calls `serveJobs`.
+  std::filesystem::path program;
+  std::vector<std::string> arguments;
+  size_t workers = 1;
+  /// For each step of a job but those on Vulkan, which the runner limits.
+  double timeoutSeconds = 20;
+  /// For the resident memory of each worker.
+  uint64_t memoryLimitMiB = 4096;
+};
+
+/// Where a pool gets its jobs and leaves their results. Jobs are numbered from 0.
+struct Work {
+  size_t count = 0;
+  std::function<Job(size_t)> makeJob;
+  std::function<void(size_t, report::Shader)> onDone;
+  /// Asked several times a second. The jobs under way are dropped when it says so.
+  std::function<bool()> shouldStop;
+};
+
+/// Does the jobs in worker processes that are reused. A worker that crashes, hangs or outgrows its
+/// memory is replaced, and that becomes the verdict of the one check that it was making.
+/// No worker is left when this returns.
+Result<> runPool(const PoolOptions &options, const Work &work);
+
+} // namespace spvrt::corpus

@@ -1,0 +1,107 @@
+#include "check/report/Describe.h"
+
+#include "check/report/Formats.h"
+#include "run/judge/Differences.h"
+#include "support/Format.h"
+#include "support/Text.h"
+
+#include <cctype>
+
+namespace spvrt::report {
+namespace {
+
+bool isWordCharacter(unsigned char c) { return std::isalnum(c) || c == '_'; }
+
+/// A message without its place, ids and numbers. `namesStep` says that it may open with what
+/// failed.
+std::string generalize(std::string_view message, bool namesStep) {
+  auto [place, text] = splitDiagnostic(message);
+  std::string cause;
+  if (size_t lead = place.find(": "); namesStep && lead != std::string_view::npos)
+    cause = place.substr(0, lead + 2);
+  // Words that start with a digit or `%` are numbers and ids, unlike `vec4` or `vulkan1.1`.
+  for (size_t i = 0; i < text.size();) {
+    size_t end = i + 1;
+    bool isName = text[i] == '%' || (text[i] == '_' && i + 1 < text.size());
+    if (isName || isWordCharacter(text[i]))
+      while (end < text.size() && (isWordCharacter(text[end]) || text[end] == '.'))
+        ++end;
+    if (isName || std::isdigit(static_cast<unsigned char>(text[i])))
+      cause += 'N';
+    else
+      cause += text.substr(i, end - i);
+    i = end;
+  }
+  return cause;
+}
+
+/// Where a run differs, and by how much, is the shader's own matter, so these go by their kind.
+std::string causeOf(const Verdict &verdict) {
+  const std::optional<run::Difference> &difference = verdict.difference;
+  switch (verdict.kind) {
+  case Kind::BitsDiffer:
+    return difference && difference->wordsDiffering == difference->wordsDifferingInNanBits
+               ? "only the bits of NaNs differ"
+               : "an output differs";
+  case Kind::DriverRounding:
+    return "floats differ as Vulkan allows";
+  case Kind::NotRepeatable:
+    return "the original does not repeat";
+  case Kind::ExpectationMissed:
+    return "only the round trip's result misses an expectation";
+  case Kind::OriginalMissesExpectation:
+    return "the original already misses an expectation";
+  default:
+    return generalize(verdict.reason,
+                      verdict.kind != Kind::InvalidInput && verdict.kind != Kind::UsageError);
+  }
+}
+
+/// What was found to be at fault, as the end of a sentence.
+std::string blameOf(const Verdict &verdict) {
+  if (const std::optional<run::WrongPass> &pass = verdict.wrongPass)
+    return pass->number == 0 ? "; it goes wrong without any pass too"
+                             : formatted("; it first goes wrong after '{}', pass {} of {}",
+                                         pass->name, pass->number, pass->count);
+  constexpr std::array kRemarks{
+      "; the original's own GLSL could not be compared",
+      "; the original's own GLSL passes, so the trip through MLIR is the cause",
+      "; the original module fails the same way, so the trip through GLSL is the cause",
+      "; the original's own GLSL fails too, but otherwise"};
+  return verdict.originalGlsl ? kRemarks[static_cast<size_t>(*verdict.originalGlsl)] : "";
+}
+
+} // namespace
+
+Check describe(std::string name, const Verdict &verdict) {
+  std::string_view head = firstLine(verdict.reason);
+  std::string blame = blameOf(verdict);
+  const std::optional<run::Difference> &other = verdict.originalDifference;
+  return {.name = std::move(name),
+          .status = verdict.status,
+          .reason = formatted("{}{}{}{}", head, blame, other ? ": " + run::explain(*other) : "",
+                              verdict.reason.substr(head.size())),
+          .summary = summary(verdict),
+          .fields = verdict.device.empty() ? "" : toJson(verdict),
+          .kind = verdict.kind,
+          .cause = verdict.passed() ? "" : causeOf(verdict) + blame,
+          .notes = verdict.evidence.notes};
+}
+
+std::string causeOf(const Check &check) {
+  return check.cause.empty() ? generalize(check.reason, check.name != "input") : check.cause;
+}
+
+std::string summary(const Verdict &verdict) {
+  const run::Evidence &evidence = verdict.evidence;
+  if (evidence.fills == 0)
+    return "";
+  std::string text = counted(evidence.wordsWritten, "word") + " written, ";
+  if (evidence.blocksTotal)
+    text +=
+        formatted("{} of {}, ", evidence.blocksExecuted, counted(evidence.blocksTotal, "block"));
+  text += counted(evidence.fills, "fill");
+  return evidence.notes.empty() ? text : text + ", " + counted(evidence.notes.size(), "note");
+}
+
+} // namespace spvrt::report

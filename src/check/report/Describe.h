@@ -1,0 +1,14 @@
+#pragma once
+
+#include "spvrt/Check.h"
+
+// The one place where a verdict's evidence becomes words.
+
+namespace spvrt::report {
+
+Check describe(std::string name, const Verdict &verdict);
+
+/// The evidence of a run in a few words, such as `256 words written, 7 of 7 blocks, 6 fills`.
+std::string summary(const Verdict &verdict);
+
+} // namespace spvrt::report

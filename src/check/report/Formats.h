@@ -1,0 +1,39 @@
+#pragma once
+
+#include "spvrt/Check.h"
+#include "spvrt/Core.h"
+
+// Bytes that are not UTF-8 become U+FFFD in every format.
+
+namespace spvrt::report {
+
+/// The version of the JSON report. Fields may be added without changing it.
+constexpr int kJsonVersion = 1;
+
+/// With a line for each shader, or else for each field.
+std::string toJson(const Report &report);
+std::string toIndentedJson(const Report &report);
+/// An error's message has no place; the caller adds the file.
+Result<Report> reportFromJson(std::string_view text);
+
+/// One element of the report's `shaders`.
+std::string toJson(const Shader &shader);
+Result<Shader> shaderFromJson(std::string_view text);
+
+/// The object of a check that ran on a device.
+std::string toJson(const Verdict &verdict);
+
+/// `text` as a JSON string, with its quotes.
+std::string toJsonString(std::string_view text);
+Result<std::string> fromJsonString(std::string_view text);
+
+/// `text` as it reads after a trip through a report.
+std::string toUtf8(std::string_view text);
+
+/// JUnit XML with a test case for each check of each shader.
+std::string toJunit(const Report &report);
+
+/// One page that needs no other file.
+std::string toHtml(const Report &report);
+
+} // namespace spvrt::report

@@ -1,0 +1,173 @@
+#include "check/report/Formats.h"
+
+#include "support/Format.h"
+
+#include <nlohmann/json.hpp>
+
+namespace spvrt::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dump(const Json &json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json encode(const Check &check) {
+  Json json = {{"status", toString(check.status)}, {"reason", check.reason}};
+  if (check.kind != Kind::None)
+    json["kind"] = toString(check.kind);
+  if (check.status != Status::Pass)
+    json["cause"] = causeOf(check);
+  if (!check.summary.empty())
+    json["summary"] = check.summary;
+  if (check.expectedToFail)
+    json["expected_to_fail"] = true;
+  Json fields = check.fields.empty() ? Json::object() : Json::parse(check.fields);
+  for (const auto &[key, value] : fields.items())
+    if (!json.contains(key))
+      json[key] = value;
+  return json;
+}
+
+Check decodeCheck(const std::string &name, Json json) {
+  Check check{name, Status::Skipped, json.value("reason", ""), json.value("summary", "")};
+  std::string status = json.at("status");
+  if (!parseStatus(status))
+    throw std::invalid_argument("unknown status '" + status + "'");
+  check.status = *parseStatus(status);
+  check.cause = json.value("cause", "");
+  // A kind that a later release has added stays among the further fields.
+  if (std::optional<Kind> kind = parseKind(json.value("kind", ""))) {
+    check.kind = *kind;
+    json.erase("kind");
+  }
+  check.expectedToFail = json.value("expected_to_fail", false);
+  for (const char *known : {"status", "reason", "cause", "summary", "expected_to_fail"})
+    json.erase(known);
+  if (!json.empty())
+    check.fields = dump(json);
+  return check;
+}
+
+Shader decodeShader(const Json &json) {
+  Shader shader{json.at("path"), json.value("digest", ""), json.value("target_env", "")};
+  shader.usageError = json.value("usage_error", false);
+  for (const auto &[name, check] : json.at("checks").items())
+    shader.checks.push_back(decodeCheck(name, check));
+  for (const Json &stage : json.value("stages", Json::array()))
+    shader.stages.push_back({stage.at("title"), stage.at("media_type"), stage.at("content")});
+  return shader;
+}
+
+Result<Report> decodeReport(const Json &json) {
+  if (json.at("version") != kJsonVersion)
+    return Error{ErrorKind::Usage,
+                 formatted("the report has version {}, and this tool reads version {}",
+                           dump(json.at("version")), kJsonVersion)};
+  Report report;
+  report.options = json.value("options", std::vector<std::string>());
+  report.complete = json.value("complete", true);
+  report.strict = json.value("strict", false);
+  if (auto shard = json.find("shard"); shard != json.end())
+    report.shard = Shard{shard->at("index"), shard->at("count"), shard->at("corpus")};
+  for (const Json &shader : json.at("shaders"))
+    report.shaders.push_back(decodeShader(shader));
+  return report;
+}
+
+template <typename T, typename Decode>
+Result<T> parse(std::string_view text, Decode decode) {
+  try {
+    return decode(Json::parse(text));
+  } catch (const std::exception &error) {
+    return Error{ErrorKind::Usage, std::string("not a report of this tool: ") + error.what()};
+  }
+}
+
+} // namespace
+
+std::string toJson(const Verdict &verdict) {
+  const run::Evidence &evidence = verdict.evidence;
+  Json json{{"status", toString(verdict.status)},
+            {"reason", verdict.reason},
+            {"device", verdict.device},
+            {"driver", verdict.driver},
+            {"evidence",
+             {{"fills", evidence.fills},
+              {"words_written", evidence.wordsWritten},
+              {"blocks_executed", evidence.blocksExecuted},
+              {"blocks_total", evidence.blocksTotal},
+              {"notes", evidence.notes}}}};
+  if (const std::optional<run::Difference> &difference = verdict.difference)
+    json["difference"] = {{"resource", difference->resource},
+                          {"place", difference->place},
+                          {"before", difference->before},
+                          {"before_bits", difference->beforeBits},
+                          {"after", difference->after},
+                          {"after_bits", difference->afterBits},
+                          {"ulps", difference->ulps ? Json(*difference->ulps) : Json()},
+                          {"words", difference->wordsDiffering},
+                          {"nan_only_words", difference->wordsDifferingInNanBits},
+                          {"seed", difference->seed},
+                          {"fill", difference->fill}};
+  if (!verdict.pictures.empty())
+    json["pictures"] = verdict.pictures;
+  constexpr std::array kFindings{"unknown", "passes", "fails the same way", "fails otherwise"};
+  if (verdict.originalGlsl)
+    json["original"] = kFindings[static_cast<size_t>(*verdict.originalGlsl)];
+  return dump(json);
+}
+
+std::string toJson(const Shader &shader) {
+  Json json = {{"path", shader.path}, {"status", toString(shader.status())}};
+  if (!shader.digest.empty())
+    json["digest"] = shader.digest;
+  if (!shader.targetEnv.empty())
+    json["target_env"] = shader.targetEnv;
+  if (shader.usageError)
+    json["usage_error"] = true;
+  json["checks"] = Json::object();
+  for (const Check &check : shader.checks)
+    json["checks"][check.name] = encode(check);
+  for (const Stage &stage : shader.stages)
+    json["stages"].push_back(
+        {{"title", stage.title}, {"media_type", stage.mediaType}, {"content", stage.content}});
+  return dump(json);
+}
+
+std::string toJson(const Report &report) {
+  Json head = {{"version", kJsonVersion},
+               {"options", report.options},
+               {"complete", report.complete},
+               {"strict", report.strict}};
+  if (const std::optional<Shard> &shard = report.shard)
+    head["shard"] = {{"index", shard->index}, {"count", shard->count}, {"corpus", shard->corpus}};
+
+  // A shader a line: no tree of the whole report is ever built, and the file suits diff and grep.
+  std::string text = dump(head);
+  text.back() = ',';
+  text += "\"shaders\":[";
+  for (const Shader &shader : report.shaders)
+    text += (&shader == report.shaders.data() ? "\n" : ",\n") + toJson(shader);
+  text += "\n]}\n";
+  return text;
+}
+
+std::string toIndentedJson(const Report &report) {
+  return dump(Json::parse(toJson(report)), 2) + "\n";
+}
+
+Result<Report> reportFromJson(std::string_view text) { return parse<Report>(text, decodeReport); }
+
+Result<Shader> shaderFromJson(std::string_view text) { return parse<Shader>(text, decodeShader); }
+
+std::string toJsonString(std::string_view text) { return dump(text); }
+
+Result<std::string> fromJsonString(std::string_view text) {
+  return parse<std::string>(text, [](const Json &json) { return json.get<std::string>(); });
+}
+
+std::string toUtf8(std::string_view text) { return Json::parse(dump(text)); }
+
+} // namespace spvrt::report

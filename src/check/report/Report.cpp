@@ -1,0 +1,46 @@
+#include "spvrt/Check.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace spvrt::report {
+namespace {
+
+std::string shellWord(const std::string &word) {
+  auto isPlain = [](unsigned char c) {
+    return std::isalnum(c) || std::string_view("_+,-./:=@").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, isPlain))
+    return word;
+  std::string result = "'";
+  for (char c : word)
+    result += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return result + "'";
+}
+
+} // namespace
+
+const Check *Shader::find(std::string_view name) const {
+  auto found = std::ranges::find(checks, name, &Check::name);
+  return found == checks.end() ? nullptr : &*found;
+}
+
+Status Shader::status() const {
+  std::optional<Status> worst;
+  for (const Check &check : checks)
+    if (check.status != Status::Skipped && (!worst || isWorse(check.status, *worst)))
+      worst = check.status;
+  return worst.value_or(Status::Skipped);
+}
+
+std::string repeatCommand(const Report &report, const Shader &shader) {
+  std::string command = "spv-roundtrip";
+  for (const std::string &option : report.options)
+    command += " " + shellWord(option);
+  // `./` keeps a bare name from being read as an option or a subcommand.
+  bool isAmbiguous = shader.path != "-" && (shader.path.starts_with('-') ||
+                                            shader.path.find_first_of("./") == std::string::npos);
+  return command + " " + shellWord(isAmbiguous ? "./" + shader.path : shader.path);
+}
+
+} // namespace spvrt::report

@@ -1,0 +1,91 @@
+#include "check/subjects/Forms.h"
+
+#include "spirv/explain/Explain.h"
+#include "spvrt/Spirv.h"
+#include "support/Files.h"
+#include "support/Format.h"
+
+namespace spvrt {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string assemblyOf(WordSpan words) {
+  Result<std::string> text = disassemble(words);
+  return text ? *text : "";
+}
+
+std::string_view languageOf(InputKind kind) {
+  if (kind == InputKind::Glsl)
+    return "GLSL";
+  return kind == InputKind::Mlir ? "MLIR" : "Source";
+}
+
+} // namespace
+
+Result<> Forms::save(const fs::path &folder) const {
+  std::error_code ignored; // Writing reports it.
+  fs::create_directories(folder, ignored);
+  auto put = [&](const std::string &name, std::string_view bytes) -> Result<> {
+    if (!bytes.empty())
+      return writeFile(folder / name, bytes);
+    fs::remove(folder / name, ignored);
+    return {};
+  };
+  auto putModule = [&](const std::string &stem, WordSpan words) -> Result<> {
+    SPVRT_TRY(put(stem + ".spv", asBytes(words)));
+    return put(stem + ".spvasm", assemblyOf(words));
+  };
+  SPVRT_TRY(put("source.glsl", input.kind == InputKind::Glsl ? input.source : ""));
+  SPVRT_TRY(putModule("input", input.words));
+  SPVRT_TRY(put("module.mlir", mlir.mlir));
+  SPVRT_TRY(put("passed.mlir", mlir.passed));
+  SPVRT_TRY(put("lifted.mlir", mlir.lifted));
+  SPVRT_TRY(put("cpu.ll", llvmIr));
+  SPVRT_TRY(put("cpu.cpp", cpp));
+  SPVRT_TRY(putModule("output", mlir.words));
+  for (size_t i = 0; i < std::max<size_t>(1, glsl.size()); ++i) {
+    const GlslLeg &leg = i < glsl.size() ? glsl[i] : GlslLeg();
+    std::string number = i == 0 ? "" : formatted("-{}", i + 1);
+    SPVRT_TRY(put("output" + number + ".glsl", leg.glsl));
+    SPVRT_TRY(putModule("recompiled" + number, leg.words));
+  }
+  return {};
+}
+
+std::vector<report::Stage> Forms::forReport() const {
+  std::vector<report::Stage> result;
+  auto add = [&](std::string title, std::string text, bool isFinalGlsl = false) {
+    if (!text.empty())
+      result.push_back({std::move(title), "text/plain", std::move(text), isFinalGlsl});
+  };
+  if (input.kind != InputKind::Assembly || input.words.empty())
+    add(std::string(languageOf(input.kind)) + ", in", input.source);
+  add("SPIR-V, in", assemblyOf(input.words));
+  add("MLIR", mlir.mlir);
+  add("MLIR, after the passes", mlir.passed);
+  add("MLIR, in SCF", mlir.lifted);
+  add("SPIR-V, out", assemblyOf(mlir.words));
+  for (const GlslLeg &leg : glsl)
+    add(&leg == glsl.data() ? "GLSL, out" : "GLSL, out: " + leg.entryPoint.name, leg.glsl,
+        &leg == glsl.data());
+  return result;
+}
+
+std::optional<report::Stage> Forms::controlFlow() const {
+  constexpr size_t kMostBlocks = 400;
+  constexpr double kLayoutSeconds = 10;
+  Result<Explanation> explanation = explainControlFlow(input.words, {"", input.assembly()});
+  if (!explanation || explanation->blocks < 2)
+    return std::nullopt;
+  Result<std::string> svg =
+      explanation->blocks > kMostBlocks
+          ? Error{ErrorKind::Unsupported, "Too large for this page; see 'spv-roundtrip cfg'."}
+          : renderGraph(explanation->dot, "svg", kLayoutSeconds);
+  if (!svg)
+    return report::Stage{"Control flow", "text/plain",
+                         svg.error().message + "\n" + explanation->tree};
+  return report::Stage{"Control flow", "image/svg+xml", std::move(*svg)};
+}
+
+} // namespace spvrt

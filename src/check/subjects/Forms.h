@@ -1,0 +1,27 @@
+#pragma once
+
+#include "check/subjects/Legs.h"
+#include "spvrt/Check.h"
+
+namespace spvrt {
+
+/// The forms that a shader took, as far as it got.
+struct Forms {
+  /// What a script calls it. Empty for a shader that stands alone.
+  std::string name;
+  Input input;
+  MlirLeg mlir;
+  std::vector<GlslLeg> glsl;
+  /// The code for the CPU.
+  std::string llvmIr, cpp;
+
+  /// Writes each stage to a file in `folder`, and removes those of stages that were not reached.
+  Result<> save(const std::filesystem::path &folder) const;
+
+  std::vector<report::Stage> forReport() const;
+
+  /// A picture of the input's control flow, or why there is none. Nothing if it has no branch.
+  std::optional<report::Stage> controlFlow() const;
+};
+
+} // namespace spvrt

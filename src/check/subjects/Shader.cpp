@@ -1,0 +1,111 @@
+// The subjects whose launches are generated: a shader alone, and a pair of versions.
+
+#include "check/subjects/Subject.h"
+#include "run/harness/Harness.h"
+#include "support/Format.h"
+#include "support/Text.h"
+
+namespace spvrt {
+namespace {
+
+class ShaderSubject : public Subject {
+public:
+  explicit ShaderSubject(const std::string &file) {
+    path = file;
+    shaders.resize(1);
+  }
+
+  Verdict load(std::string_view bytes, const InputOptions &options) override {
+    entryPoint = options.entryPoint;
+    Result<Input> input = parseInput(bytes, path, options);
+    if (!input)
+      return failureOf(input.error(), Kind::InvalidInput);
+    shaders[0].input = std::move(*input);
+    if (!entryPoint.empty() && chosenIn(shaders[0].input.words).empty())
+      return Verdict::fail(Kind::UsageError,
+                           formatted("{}: error: no entry point is called '{}'", path, entryPoint));
+    return Verdict::pass();
+  }
+
+  void loadInvalid(std::string_view bytes, const InputOptions &options) override {
+    InputOptions lenient = options;
+    lenient.validate = false;
+    if (Result<Input> invalid = parseInput(bytes, path, lenient))
+      shaders[0].input = std::move(*invalid);
+    else if (Result<std::string> text = cleanText(bytes))
+      shaders[0].input.source = std::move(*text);
+  }
+
+  std::vector<EntryPoint> entryPoints(size_t) const override {
+    return chosenIn(shaders[0].mlir.words);
+  }
+
+  Result<plan::Workload> makeRuns(std::span<const Forms> forms, bool withGlsl,
+                                  const run::Inputs &inputs) const override {
+    std::vector<run::Candidate> candidates{{"run", forms[0].mlir.words, secondEntryPoint()}};
+    for (size_t i = 0; withGlsl && i < forms[0].glsl.size(); ++i)
+      candidates.push_back({i == 0 ? "glsl_run" : formatted("glsl_run-{}", i + 1),
+                            forms[0].glsl[i].words, forms[0].glsl[i].entryPoint.name});
+    auto jobs = harness::makeJobs(forms[0].input.words, candidates, entryPoint, inputs);
+    if (!jobs)
+      return jobs.error();
+    plan::Workload workload{.path = path, .jobs = std::move(*jobs)};
+    for (const run::Candidate &candidate : candidates)
+      workload.checks.push_back(candidate.name);
+    return workload;
+  }
+
+protected:
+  /// The entry point of the original for which the second version stands, if not for all.
+  virtual std::string secondEntryPoint() const { return {}; }
+
+  std::string entryPoint;
+
+private:
+  std::vector<EntryPoint> chosenIn(WordSpan words) const {
+    std::vector<EntryPoint> all = findEntryPoints(words);
+    if (!entryPoint.empty())
+      std::erase_if(all, [&](const EntryPoint &entry) { return entry.name != entryPoint; });
+    return all;
+  }
+};
+
+/// The second version takes the place of the exported module.
+class PairSubject final : public ShaderSubject {
+public:
+  PairSubject(const std::string &first, std::string second)
+      : ShaderSubject(first), second(std::move(second)) {}
+
+  bool has(Trait trait) const override { return trait == Trait::Any; }
+
+  Verdict load(std::string_view bytes, const InputOptions &options) override {
+    if (Verdict first = ShaderSubject::load(bytes, options); !first.passed())
+      return first;
+    InputOptions own = options;
+    own.onActivity = [&](std::string_view activity) {
+      announce(options.onActivity, formatted("{}, on {},", activity, second));
+    };
+    Result<Input> input = loadInput(second, own);
+    if (!input)
+      return failureOf(input.error(), Kind::InvalidInput);
+    shaders[0].mlir.words = std::move(input->words);
+    return Verdict::pass();
+  }
+
+private:
+  std::string secondEntryPoint() const override { return entryPoint; }
+
+  std::string second;
+};
+
+} // namespace
+
+std::unique_ptr<Subject> makeShaderSubject(const std::string &path) {
+  return std::make_unique<ShaderSubject>(path);
+}
+
+std::unique_ptr<Subject> makePairSubject(const std::string &path, const std::string &second) {
+  return std::make_unique<PairSubject>(path, second);
+}
+
+} // namespace spvrt

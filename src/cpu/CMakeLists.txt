@@ -1,4 +1,0 @@
-spvrt_library(cpu
-  SOURCES Check.cpp Executor.cpp
-  PUBLIC spvrt_run
-  PRIVATE spvrt_binary spvrt_command)

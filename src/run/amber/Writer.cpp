@@ -1,0 +1,222 @@
+#include "run/amber/Writer.h"
+
+#include "run/amber/Types.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace spvrt::amber {
+namespace {
+
+using std::to_string;
+
+[[noreturn]] void cannotSay(const std::string &what) {
+  throw Error{ErrorKind::Unsupported, "AmberScript cannot describe " + what};
+}
+
+std::string nameOf(uint32_t resource) { return "buffer" + to_string(resource); }
+
+/// Buffers are written as words, which keeps every bit.
+Element elementOf(const plan::Resource &resource) {
+  const plan::Format *format = plan::findFormat(resource.format);
+  return Types::ofFormat(format ? *format : *plan::findFormat(VK_FORMAT_R32_UINT));
+}
+
+std::string valueAt(plan::ByteSpan bytes, uint64_t start, const plan::Probe &place) {
+  uint64_t bits = plan::readBits(bytes, start * 8 + place.offset, place.scalar.bits);
+  return place.scalar.kind == plan::Scalar::Kind::Unsigned ? place.scalar.toHex(bits)
+                                                           : place.scalar.toText(bits);
+}
+
+std::string writeData(plan::ByteSpan bytes, const Element &element) {
+  std::string text = " DATA";
+  size_t count = 0;
+  for (uint64_t start = 0; start + element.size <= bytes.size(); start += element.size)
+    for (const plan::Probe &place : element.scalars)
+      text += (count++ % 8 ? " " : "\n") + valueAt(bytes, start, place);
+  return text + "\nEND\n";
+}
+
+std::string writeResource(const plan::Resource &resource, uint32_t index) {
+  const plan::Shape &shape = resource.shape;
+  if (resource.addressable)
+    cannotSay("buffer device addresses");
+  if (shape.view > VK_IMAGE_VIEW_TYPE_3D || shape.samples > 1)
+    cannotSay("cube, arrayed or multisampled images");
+  std::string label = resource.name;
+  std::replace_if(label.begin(), label.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::string text = "\n# " + label + "\n";
+  Element element = elementOf(resource);
+  plan::Bytes data = resource.data;
+  if (resource.format == VK_FORMAT_UNDEFINED) {
+    data.resize((data.size() + 3) / 4 * 4);
+    return text + "BUFFER " + nameOf(index) + " DATA_TYPE uint32" + writeData(data, element);
+  }
+  data.resize(shape.texels() * element.size);
+  text += "IMAGE " + nameOf(index) + " FORMAT " + std::string(element.format->name) + " DIM_" +
+          to_string(shape.view + 1) + "D WIDTH " + to_string(shape.width);
+  if (shape.view >= VK_IMAGE_VIEW_TYPE_2D)
+    text += " HEIGHT " + to_string(shape.height);
+  if (shape.view == VK_IMAGE_VIEW_TYPE_3D)
+    text += " DEPTH " + to_string(shape.depth);
+  return text + writeData(data, element);
+}
+
+std::string writeSampler(const plan::Sampler &sampler, size_t index) {
+  std::string text = "SAMPLER sampler" + to_string(index);
+  if (sampler.magFilter == VK_FILTER_LINEAR)
+    text += " MAG_FILTER linear MIN_FILTER linear";
+  if (sampler.addressModes[0] == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT)
+    for (const char *axis : {"U", "V", "W"})
+      text += std::string(" ADDRESS_MODE_") + axis + " mirrored_repeat";
+  return text + (sampler.compare ? " COMPARE on COMPARE_OP less\n" : "\n");
+}
+
+std::string writeBinding(const plan::Binding &binding) {
+  constexpr std::array kinds{"",
+                             "combined_image_sampler",
+                             "sampled_image",
+                             "storage_image",
+                             "uniform_texel_buffer",
+                             "storage_texel_buffer",
+                             "uniform",
+                             "storage"};
+  if (binding.type >= kinds.size())
+    cannotSay("input attachments");
+  bool isSampler = binding.type == VK_DESCRIPTOR_TYPE_SAMPLER;
+  std::string text = std::string("  BIND ") + (isSampler ? "SAMPLER" : "BUFFER") +
+                     (binding.elements.size() > 1 ? "_ARRAY" : "");
+  for (const plan::Descriptor &element : binding.elements)
+    text += " " + (isSampler ? "sampler" + to_string(element.sampler) : nameOf(element.resource));
+  if (!isSampler)
+    text += std::string(" AS ") + kinds[binding.type];
+  if (binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
+    text += " SAMPLER sampler" + to_string(binding.elements.front().sampler);
+  return text + " DESCRIPTOR_SET " + to_string(binding.set) + " BINDING " +
+         to_string(binding.binding) + "\n";
+}
+
+std::string writeAttach(const plan::Stage &stage, const Listing &module) {
+  std::string text = "  ATTACH shader" + to_string(stage.module);
+  if (module.entryPoint.empty() || module.entryPoint.find_first_of(" \t\n#") != std::string::npos)
+    cannotSay("the name of this entry point");
+  if (module.entryPoint != "main")
+    text += " ENTRY_POINT " + module.entryPoint;
+  for (const plan::Specialization &constant : stage.specializations)
+    text += " SPECIALIZE " + to_string(constant.id) + " AS uint" + to_string(constant.size * 8) +
+            " " + to_string(constant.value);
+  return text + "\n";
+}
+
+std::string writeGraphics(const plan::Graphics &graphics) {
+  if (graphics.samples > 1)
+    cannotSay("shading by sample without a multisampled target");
+  std::string text = graphics.rasterize ? "" : "  ATTACH no_fragments\n";
+  text +=
+      "  FRAMEBUFFER_SIZE " + to_string(graphics.width) + " " + to_string(graphics.height) + "\n";
+  if (graphics.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST)
+    text += "  PATCH_CONTROL_POINTS " + to_string(graphics.patchSize) + "\n";
+  for (const plan::Attribute &attribute : graphics.attributes)
+    text += "  VERTEX_DATA " + nameOf(attribute.resource) + " LOCATION " +
+            to_string(attribute.location) + " OFFSET " + to_string(attribute.offset) + " STRIDE " +
+            to_string(attribute.stride) + " FORMAT " +
+            std::string(plan::findFormat(attribute.format)->name) + "\n";
+  for (size_t location = 0; location < graphics.targets.size(); ++location)
+    if (uint32_t resource = graphics.targets[location].resource; resource != plan::kNone)
+      text +=
+          "  BIND BUFFER " + nameOf(resource) + " AS color LOCATION " + to_string(location) + "\n";
+  return text;
+}
+
+std::string writeScript(const plan::Plan &plan, std::span<const Listing> modules) {
+  constexpr std::array stages{
+      "vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment",
+      "compute"};
+  constexpr std::array topologies{"POINT_LIST",
+                                  "LINE_LIST",
+                                  "",
+                                  "TRIANGLE_LIST",
+                                  "",
+                                  "",
+                                  "LINE_LIST_WITH_ADJACENCY",
+                                  "",
+                                  "TRIANGLE_LIST_WITH_ADJACENCY",
+                                  "",
+                                  "PATCH_LIST"};
+  const plan::Pipeline &pipeline = plan.pipelines.front();
+  std::string text = "#!amber\n";
+  for (const std::string &feature : plan.features)
+    if (text.find(feature) == std::string::npos)
+      text += "DEVICE_FEATURE " + feature + "\n";
+  for (const plan::Stage &stage : pipeline.stages) {
+    const Listing &module = modules[stage.module];
+    text += std::string("\nSHADER ") + stages.at(std::countr_zero<uint32_t>(stage.stage)) +
+            " shader" + to_string(stage.module) + " SPIRV-ASM TARGET_ENV " + module.targetEnv +
+            "\n" + module.assembly + "END\n";
+  }
+  if (!pipeline.isCompute() && !pipeline.graphics.rasterize)
+    text += "\nSHADER fragment no_fragments GLSL\n#version 450\nvoid main() { discard; }\nEND\n";
+  for (uint32_t index = 0; index < plan.resources.size(); ++index)
+    text += writeResource(plan.resources[index], index);
+  for (size_t index = 0; index < plan.samplers.size(); ++index)
+    text += writeSampler(plan.samplers[index], index);
+
+  text += std::string("\nPIPELINE ") + (pipeline.isCompute() ? "compute" : "graphics") + " run\n";
+  for (const plan::Stage &stage : pipeline.stages)
+    text += writeAttach(stage, modules[stage.module]);
+  if (!pipeline.isCompute())
+    text += writeGraphics(pipeline.graphics);
+  for (const plan::Binding &binding : pipeline.bindings)
+    text += writeBinding(binding);
+  if (pipeline.pushConstants != plan::kNone)
+    text += "  BIND BUFFER " + nameOf(pipeline.pushConstants) + " AS push_constant\n";
+
+  const std::array<uint32_t, 4> &counts = plan.steps.front().arguments;
+  if (pipeline.isCompute())
+    return text + "END\n\nRUN run " + to_string(counts[0]) + " " + to_string(counts[1]) + " " +
+           to_string(counts[2]) + "\n";
+  return text + "END\n\nRUN run DRAW_ARRAY AS " + topologies.at(pipeline.graphics.topology) +
+         " START_IDX 0 COUNT " + to_string(counts[0]) + " START_INSTANCE 0 INSTANCE_COUNT " +
+         to_string(counts[1]) + "\n";
+}
+
+} // namespace
+
+Result<std::string> write(const plan::Plan &plan, std::span<const Listing> modules) {
+  try {
+    return writeScript(plan, modules);
+  } catch (const Error &error) {
+    return error;
+  }
+}
+
+std::string writeExpectations(const plan::Plan &plan, const plan::Plan &replayed,
+                              const plan::Outcome &outcome) {
+  std::string text;
+  for (uint32_t index = 0; index < plan.resources.size(); ++index) {
+    if (!plan.resources[index].observed)
+      continue;
+    Element element = elementOf(replayed.resources[index]);
+    const plan::Bytes &bytes = outcome.contents[index];
+    if (plan.resources[index].format == VK_FORMAT_UNDEFINED) {
+      text += "\nBUFFER expected" + to_string(index) + " DATA_TYPE uint32" +
+              writeData(bytes, element) + "EXPECT " + nameOf(index) + " EQ_BUFFER expected" +
+              to_string(index) + "\n";
+      continue;
+    }
+    // A script has no write masks, so the channels that the shader lacks are undefined.
+    size_t channels = element.scalars.size();
+    for (const plan::Target &target : plan.pipelines.front().graphics.targets)
+      if (target.resource == index)
+        channels = std::countr_one(target.writeMask);
+    for (uint64_t start = 0; start < bytes.size() && channels > 0; start += element.size) {
+      text += "EXPECT " + nameOf(index) + " IDX " + to_string(start) + " EQ";
+      for (size_t channel = 0; channel < channels; ++channel)
+        text += " " + valueAt(bytes, start, element.scalars[channel]);
+      text += "\n";
+    }
+  }
+  return text;
+}
+
+} // namespace spvrt::amber

@@ -1,0 +1,119 @@
+#include "run/cpu/Executor.h"
+
+#include "ir/passes/cpu/RuntimeInterface.h"
+#include "support/Process.h"
+
+#include <cstdlib>
+
+namespace spvrt::cpu {
+namespace {
+
+using Ending = plan::Outcome::Kind;
+
+/// The standard input that Runtime.h describes.
+std::string encode(const plan::Plan &plan, bool isSecond) {
+  const plan::Pipeline &pipeline = plan.pipelines.front();
+  const std::array<uint32_t, 4> &groups = plan.steps.front().arguments;
+  std::string bytes;
+  auto put = [&](const Words &words) { bytes += asBytes(words); };
+  put({isSecond ? 2U : 1U, groups[0], groups[1], groups[2],
+       static_cast<uint32_t>(plan.resources.size())});
+  for (const plan::Resource &resource : plan.resources) {
+    put({static_cast<uint32_t>(resource.data.size())});
+    bytes.append(reinterpret_cast<const char *>(resource.data.data()), resource.data.size());
+  }
+
+  Words descriptors;
+  if (pipeline.pushConstants != plan::kNone)
+    descriptors = {kPushConstantSet, 0, 0, pipeline.pushConstants, 0};
+  for (const plan::Binding &binding : pipeline.bindings)
+    for (uint32_t i = 0; i < binding.elements.size(); ++i)
+      if (const plan::Descriptor &each = binding.elements[i]; each.resource != plan::kNone)
+        descriptors.insert(descriptors.end(), {binding.set, binding.binding, i, each.resource,
+                                               each.offset + each.dynamicOffset});
+  put({static_cast<uint32_t>(descriptors.size() / 5)});
+  put(descriptors);
+  return bytes;
+}
+
+} // namespace
+
+Result<> Executor::prepare(const plan::Plan &plan, const std::string &entryPoint) {
+  std::string tool = currentExecutable().replace_filename("spv-roundtrip-cpu");
+  std::vector<std::string> arguments{tool, path == Path::Llvm ? "llvm" : "c", entryPoint};
+  for (const plan::Specialization &each : plan.pipelines.front().stages.front().specializations)
+    arguments.push_back(std::to_string(each.id) + "=" + std::to_string(each.value));
+  if (arguments == compiled)
+    return {};
+  compiled.clear();
+
+  Result<CommandOutcome> step = Process::run(arguments, mlir, timeoutSeconds);
+  if (!step)
+    return step.error();
+  if (step->status != 0)
+    return Error{step->status == kFaultStatus ? ErrorKind::Unsupported : ErrorKind::InvalidInput,
+                 step->messages};
+  source = std::move(step->output);
+  std::string file = folder / (path == Path::Llvm ? "cpu.ll" : "cpu.cpp");
+  SPVRT_TRY(writeFile(file, source));
+  command = {tool, "run", file};
+
+  if (path == Path::Cpp) {
+    command = {folder / "cpu"};
+    // As with make, CXX is a command that may have options of its own.
+    step = Process::run({"/bin/sh", "-c", R"(exec ${CXX:-c++} -std=c++20 -ffp-contract=off "$@")",
+                         "sh", file, "-o", command.front()},
+                        "", timeoutSeconds);
+    if (!step)
+      return step.error();
+    if (step->status != 0)
+      return Error{ErrorKind::InvalidInput, "the C++ compiler failed: " + step->messages};
+  }
+  compiled = std::move(arguments);
+  return {};
+}
+
+plan::Outcome Executor::execute(const plan::Plan &plan, const plan::Program &program) {
+  if (Result<> ready = prepare(plan, program.front().entryPoint); !ready)
+    return {ready.error().kind == ErrorKind::Unsupported ? Ending::Unsupported : Ending::Refused,
+            ready.error().message};
+  sawRace = false;
+  return runPrepared(plan, false);
+}
+
+std::optional<Verdict> Executor::findUndefined(const plan::Plan &plan,
+                                               const plan::Outcome &outcome) {
+  plan::Outcome again = runPrepared(plan, true);
+  if (sawRace)
+    return Verdict::inconclusive(Kind::Race, "invocations race for the same memory");
+  if (!again.done() || again.contents != outcome.contents)
+    return Verdict::inconclusive(
+        Kind::UndefinedResult,
+        "the result depends on the order of invocations or on an undefined value");
+  return std::nullopt;
+}
+
+plan::Outcome Executor::runPrepared(const plan::Plan &plan, bool isSecond) {
+  Result<CommandOutcome> ran = Process::run(command, encode(plan, isSecond), timeoutSeconds);
+  if (!ran)
+    return {Ending::Refused, ran.error().message};
+  size_t expected = sizeof(uint32_t);
+  for (const plan::Resource &resource : plan.resources)
+    expected += resource.data.size();
+  if (ran->status == kFaultStatus)
+    return {Ending::Faulted, ran->messages};
+  if (ran->status != 0 || ran->output.size() != expected)
+    return {ran->timedOut ? Ending::TimedOut : Ending::Crashed, ran->messages};
+
+  plan::Outcome outcome;
+  sawRace |= ran->output.front() != 0;
+  std::string_view rest = std::string_view(ran->output).substr(sizeof(uint32_t));
+  for (const plan::Resource &resource : plan.resources) {
+    outcome.contents.push_back(
+        plan::toBytes(rest.substr(0, resource.observed ? resource.data.size() : 0)));
+    rest.remove_prefix(resource.data.size());
+  }
+  return outcome;
+}
+
+} // namespace spvrt::cpu

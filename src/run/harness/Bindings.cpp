@@ -1,0 +1,202 @@
+#include "run/harness/Bindings.h"
+
+#include <algorithm>
+
+namespace spvrt::harness {
+namespace {
+
+using spv::Decoration;
+using Storage = spv::StorageClass;
+
+/// The descriptors in a runtime array that inputs may choose among.
+constexpr uint32_t kRuntimeDescriptors = 32;
+/// Beyond this many, the elements of an array that is only read repeat.
+constexpr uint32_t kDistinctReadOnly = 8;
+
+constexpr std::string_view kUniformBuffer = "uniform buffer", kStorageBuffer = "storage buffer";
+
+/// Leaves room for the small constants that a shader may add to an index.
+uint32_t runtimeLength(const Index &index) {
+  uint64_t largest = 0;
+  for (const Instruction &instruction : index.module().instructions())
+    if (instruction.opcode() == Op::OpConstant && !index.scalar(instruction.type).isFloat() &&
+        instruction.number(0) < 200)
+      largest = std::max(largest, instruction.number(0));
+  return kRuntimeDescriptors + static_cast<uint32_t>(largest);
+}
+
+} // namespace
+
+Bindings::Bindings(const std::vector<const Shader *> &versions) {
+  for (const Shader *shader : versions)
+    for (const Instruction &instruction : shader->index.module().instructions())
+      if (isVariable(instruction))
+        if (auto binding = shader->index.decoration(instruction.result, Decoration::Binding))
+          taken.emplace(
+              shader->index.decoration(instruction.result, Decoration::DescriptorSet).value_or(0),
+              *binding);
+  for (const Shader *shader : versions)
+    for (const auto &[variable, use] : shader->uses) {
+      Storage storage = shader->index.storage(variable);
+      if (storage == Storage::PushConstant)
+        pushConstants.push_back({shader, variable, shader->index.contents(variable)});
+      else if (storage == Storage::Uniform || storage == Storage::UniformConstant ||
+               storage == Storage::StorageBuffer)
+        declare(*shader, variable, use);
+    }
+}
+
+uint32_t Bindings::takeFree(uint32_t set) {
+  uint32_t binding = 0;
+  while (!taken.emplace(set, binding).second)
+    ++binding;
+  return binding;
+}
+
+void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
+  const Index &index = shader.index;
+  Id type = index.contents(variable);
+  uint64_t count = 1;
+  for (; index.isArray(type); type = index.element(type))
+    count = std::min<uint64_t>(
+        count * (index.length(type) ? index.length(type) : runtimeLength(index)), 1 << 20);
+  bool hasSampler = index[type].opcode() == Op::OpTypeSampler;
+  if (index[type].opcode() == Op::OpTypeSampledImage) {
+    type = index.element(type);
+    hasSampler = ImageType(index, type).dimension != spv::Dim::Buffer;
+  }
+
+  std::string signature;
+  bool takesSampler = hasSampler;
+  if (index[type].opcode() == Op::OpTypeImage) {
+    signature = ImageType(index, type).signature();
+    takesSampler = ImageType(index, type).descriptorType() == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+  } else if (index[type].opcode() == Op::OpTypeStruct) {
+    signature = index.storage(variable) == Storage::StorageBuffer ||
+                        index.decoration(type, Decoration::BufferBlock)
+                    ? kStorageBuffer
+                    : kUniformBuffer;
+  } else if (!hasSampler) {
+    throw Unrunnable("no resource can be made for Op" + std::string(index[type].spec->name));
+  }
+  if (takesSampler && !signature.empty())
+    signature += " sampled";
+  std::optional<uint32_t> binding = index.decoration(variable, Decoration::Binding);
+  if (!binding)
+    throw Unrunnable("the resource" + quotedName(index, variable, type) + " has no binding");
+  uint32_t set = index.decoration(variable, Decoration::DescriptorSet).value_or(0);
+
+  // A texture and a sampler on one binding are a combined descriptor.
+  bool shared = false;
+  auto slot = std::find_if(slots.begin(), slots.end(), [&](const Slot &other) {
+    if (other.set != set || other.declaredBinding != *binding)
+      return false;
+    shared = true;
+    return other.signature == signature || (other.signature.empty() && takesSampler) ||
+           (signature.empty() && other.signature.ends_with(" sampled"));
+  });
+  if (slot == slots.end())
+    slot = slots.insert(slot, {set, *binding, shared ? takeFree(set) : *binding});
+  bool describes = slot->signature.empty() && !signature.empty();
+  if (describes)
+    slot->signature = signature;
+  slot->declarations.insert(describes ? slot->declarations.begin() : slot->declarations.end(),
+                            {&shader, variable, type});
+  slot->hasSampler |= hasSampler;
+  slot->count = std::max(slot->count, static_cast<uint32_t>(count));
+  for (bool Use::*flag : {&Use::atomic, &Use::compared, &Use::integer, &Use::indexed})
+    slot->use.*flag |= use.*flag;
+}
+
+Words Bindings::rebound(const Shader &shader) const {
+  std::map<Id, uint32_t> moves;
+  for (const Slot &slot : slots)
+    for (const Declaration &declaration : slot.declarations)
+      if (declaration.shader == &shader && slot.binding != slot.declaredBinding)
+        moves[declaration.variable] = slot.binding;
+  Words words(shader.words.begin(), shader.words.end());
+  for (const Instruction &instruction : shader.index.module().instructions())
+    if (instruction.opcode() == Op::OpDecorate &&
+        instruction.operand(1) == word(Decoration::Binding))
+      if (auto move = moves.extract(instruction.operand(0)))
+        words[&instruction.words.back() - shader.words.data()] = move.mapped();
+  if (!moves.empty())
+    throw Unrunnable("resources of different kinds share a binding through a decoration group");
+  return words;
+}
+
+plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inputs &inputs,
+                                 Buffers &buffers) const {
+  auto [shader, variable, type] = slot.declarations.front();
+  const Index &index = shader->index;
+  plan::Binding binding{
+      .set = slot.set,
+      .binding = slot.binding,
+      .type = VK_DESCRIPTOR_TYPE_SAMPLER,
+      .attachmentIndex = index.decoration(variable, Decoration::InputAttachmentIndex).value_or(0)};
+  std::optional<ImageType> image;
+  Use use = slot.use;
+  uint64_t leastSize = 0;
+  bool writable = slot.signature == kStorageBuffer;
+  if (index[type].opcode() == Op::OpTypeImage) {
+    image.emplace(index, type);
+    if (image->dimension == spv::Dim::SubpassData &&
+        !index.decoration(variable, Decoration::InputAttachmentIndex))
+      throw Unrunnable(
+          "an input attachment without an index needs dynamic rendering, which is not used");
+    writable = image->storage;
+    use.integer |= !image->scalar.isFloat();
+    binding.type =
+        slot.hasSampler ? VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER : image->descriptorType();
+  } else if (!slot.signature.empty()) {
+    binding.type = writable ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    for (const Declaration &other : slot.declarations)
+      leastSize = std::max(leastSize, buffers.leastSize(*other.shader, other.type));
+  }
+
+  std::string key = std::to_string(slot.set) + "." + std::to_string(slot.declaredBinding);
+  uint32_t distinct = writable ? 2 * kRuntimeDescriptors : kDistinctReadOnly;
+  for (uint32_t element = 0; element < slot.count; ++element) {
+    if (element >= distinct) {
+      binding.elements.push_back(binding.elements[element % distinct]);
+      continue;
+    }
+    uint64_t stream = ((uint64_t{slot.set} << 16 | element) << 32) + slot.binding + element;
+    std::string name = (image ? "image" : "buffer") + quotedName(index, variable, type) +
+                       (slot.count > 1 ? " [" + std::to_string(element) + "]" : "") + " at " + key;
+    plan::Descriptor &descriptor = binding.elements.emplace_back();
+    if (slot.hasSampler)
+      descriptor.sampler = addSampler(draft, use, stream);
+    if (image)
+      descriptor.resource =
+          addImage(draft, inputs, *image, use,
+                   index.decoration(variable, Decoration::NonReadable).has_value(), name, stream);
+    else if (!slot.signature.empty())
+      descriptor.resource =
+          buffers.add({shader, variable, type, key, name, stream, writable, leastSize});
+  }
+  return binding;
+}
+
+void Bindings::addTo(Draft &draft, const run::Inputs &inputs, Buffers &buffers,
+                     VkShaderStageFlags stage) const {
+  for (const Slot &slot : slots) {
+    plan::Binding binding = describe(slot, draft, inputs, buffers);
+    binding.stages = stage;
+    if (slot.use.indexed && slot.count > 1)
+      draft.hints.largestInteger = std::min<uint64_t>(
+          draft.hints.largestInteger.value_or(kRuntimeDescriptors - 1), slot.count - 1);
+    draft.pipeline().bindings.push_back(std::move(binding));
+  }
+  if (pushConstants.empty())
+    return;
+  uint64_t leastSize = 0;
+  for (const Declaration &other : pushConstants)
+    leastSize = std::max(leastSize, buffers.leastSize(*other.shader, other.type));
+  auto [shader, variable, type] = pushConstants.front();
+  uint32_t resource = buffers.add(
+      {shader, variable, type, "push", "the push constants", ~uint64_t{0}, false, leastSize});
+  draft.pipeline().pushConstants = resource;
+}
+
+} // namespace spvrt::harness

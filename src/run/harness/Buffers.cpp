@@ -1,0 +1,189 @@
+#include "run/harness/Buffers.h"
+
+#include <algorithm>
+
+namespace spvrt::harness {
+namespace {
+
+using spv::Decoration;
+
+uint64_t extentOf(const plan::Field &field) {
+  uint64_t end = field.scalar.size();
+  for (const plan::Field &member : field.members)
+    end = std::max(end, member.offset + extentOf(member));
+  return field.count ? uint64_t{field.count - 1} * field.stride + end : end;
+}
+
+/// The member that ends a block, which is the only one that can be a runtime array.
+plan::Field &lastMember(plan::Field &block) {
+  return *std::max_element(
+      block.members.begin(), block.members.end(),
+      [](const plan::Field &a, const plan::Field &b) { return a.offset < b.offset; });
+}
+
+bool endsInRuntimeArray(const Index &index, Id type) {
+  const Instruction &block = index[type];
+  return block.opcode() == Op::OpTypeStruct && !block.operands.empty() &&
+         index[block.operand(block.operands.size() - 1)].opcode() == Op::OpTypeRuntimeArray;
+}
+
+/// Gives the runtime array that ends a block its length, and returns the size of the block.
+uint64_t sizeRuntimeArray(plan::Field &block, uint64_t invocations) {
+  constexpr uint64_t comfortableSize = 128 << 10;
+  plan::Field &array = lastMember(block);
+  uint64_t stride = std::max(array.stride, 1U);
+  uint64_t generous = std::min(std::max<uint64_t>(invocations * 4, 256), comfortableSize / stride);
+  array.count = static_cast<uint32_t>(std::min<uint64_t>(
+      std::max({generous, std::min(invocations, (16 << 20) / stride), uint64_t{1}}), UINT32_MAX));
+  return array.offset + array.count * stride;
+}
+
+bool isWriteOnly(const Index &index, Id variable, Id type) {
+  if (index.decoration(variable, Decoration::NonReadable))
+    return true;
+  for (uint32_t member = 0; member < index[type].operands.size(); ++member)
+    if (!index.decoration(type, Decoration::NonReadable, member))
+      return false;
+  return true;
+}
+
+} // namespace
+
+std::string quotedName(const Index &index, Id variable, Id type) {
+  std::string name = index.name(variable).empty() ? index.name(type) : index.name(variable);
+  return name.empty() ? "" : " '" + name + "'";
+}
+
+plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking) {
+  plan::Field field{.scalar = {Scalar::Kind::Address, 64}};
+  if (!linking)
+    return field;
+  const Index &index = shader.index;
+  // What an untyped pointer leads to is unknown, and is laid out as more such pointers.
+  Id type =
+      index[pointerType].opcode() == Op::OpTypePointer ? index.element(pointerType) : pointerType;
+  auto [entry, isNew] = pointees.try_emplace({&shader, type}, 0);
+  if (isNew) {
+    // It is registered before its layout is made, which may lead back to it.
+    uint32_t made = entry->second =
+        draft.add({.name = "the memory behind pointers to" + (index.name(type).empty()
+                                                                  ? " %" + std::to_string(type)
+                                                                  : quotedName(index, type, type)),
+                   .addressable = true,
+                   .observed = true},
+                  0xADD0000 + pointees.size(), Draft::random);
+    plan::Field item = layOut(shader, type, {16, false}, true);
+    bool unbounded = endsInRuntimeArray(index, type);
+    uint64_t size = unbounded ? sizeRuntimeArray(item, invocations) : extentOf(item);
+    uint64_t stride = (size + 15) / 16 * 16;
+    if (auto declared = index.decoration(pointerType, Decoration::ArrayStride); declared >= size)
+      stride = *declared;
+    stride = std::max<uint64_t>(stride, 1);
+    uint64_t count = std::clamp<uint64_t>((256 << 10) / stride, 1, 2 * invocations + 128);
+    plan::Resource &resource = draft.plan.resources[made];
+    Draft::resize(resource, (unbounded ? 1 : count) * stride);
+    resource.layout = {.count = static_cast<uint32_t>(unbounded ? 1 : count),
+                       .stride = static_cast<uint32_t>(stride),
+                       .members = {std::move(item)}};
+  }
+  field.target = entry->second;
+  return field;
+}
+
+plan::Field Buffers::layOutVector(const Shader &shader, Id type, uint32_t stride, bool linking) {
+  Scalar scalar = shader.index.scalar(shader.index.element(type));
+  uint32_t length = shader.index.length(type);
+  if (shader.convertedAddress && scalar == plan::kUint32 && length == 2)
+    return address(shader, shader.convertedAddress, linking);
+  plan::Field vector;
+  for (uint32_t part = 0; part < length; ++part)
+    vector.members.push_back(
+        {.name = length <= 4 ? std::string(1, "xyzw"[part]) : "[" + std::to_string(part) + "]",
+         .offset = part * (stride ? stride : scalar.size()),
+         .scalar = scalar});
+  return vector;
+}
+
+plan::Field Buffers::layOut(const Shader &shader, Id type, MatrixLayout matrix, bool linking) {
+  const Index &index = shader.index;
+  const Instruction &definition = index[type];
+  plan::Field field{.scalar = index.scalar(type)};
+  if (index.isAddress(type))
+    return address(shader, type, linking);
+  if (shader.convertedAddress && field.scalar == Scalar{Scalar::Kind::Unsigned, 64})
+    return address(shader, shader.convertedAddress, linking);
+  if (field.scalar.bits)
+    return field;
+
+  switch (definition.opcode()) {
+  case Op::OpTypeVector:
+    return layOutVector(shader, type, 0, linking);
+  case Op::OpTypeMatrix:
+    for (uint32_t column = 0; column < index.length(type); ++column) {
+      plan::Field &vector = field.members.emplace_back(
+          layOutVector(shader, index.element(type), matrix.rowMajor ? matrix.stride : 0, linking));
+      vector.name = "[" + std::to_string(column) + "]";
+      vector.offset = column * (matrix.rowMajor ? vector.members[0].scalar.size() : matrix.stride);
+    }
+    return field;
+  case Op::OpTypeStruct:
+    for (uint32_t member = 0; member < definition.operands.size(); ++member) {
+      MatrixLayout own{index.decoration(type, Decoration::MatrixStride, member).value_or(16),
+                       index.decoration(type, Decoration::RowMajor, member).has_value()};
+      auto packed = static_cast<uint32_t>(extentOf(field));
+      plan::Field &part =
+          field.members.emplace_back(layOut(shader, definition.operand(member), own, linking));
+      part.offset = index.decoration(type, Decoration::Offset, member).value_or(packed);
+      part.name = index.name(type, member);
+      if (part.name.empty())
+        part.name = "_m" + std::to_string(member);
+    }
+    return field;
+  default:
+    field.count = std::max(index.length(type), 1U);
+    field.members.push_back(layOut(shader, index.element(type), matrix, linking));
+    field.stride = index.decoration(type, Decoration::ArrayStride)
+                       .value_or(static_cast<uint32_t>(extentOf(field.members[0])));
+    return field;
+  }
+}
+
+uint64_t Buffers::leastSize(const Shader &shader, Id type) {
+  return extentOf(layOut(shader, type, {}, false));
+}
+
+uint32_t Buffers::add(const Request &request) {
+  const Index &index = request.shader->index;
+  plan::Resource resource{.name = request.name,
+                          .layout = layOut(*request.shader, request.type, {}, true),
+                          .observed = request.writable};
+  bool unbounded = endsInRuntimeArray(index, request.type);
+  uint64_t size = unbounded ? sizeRuntimeArray(resource.layout, invocations) : 0;
+
+  for (const std::string &key :
+       {request.key, index.name(request.variable), index.name(request.type)}) {
+    auto given = inputs.buffers.find(key);
+    if (key.empty() || given == inputs.buffers.end())
+      continue;
+    overridden.insert(key);
+    if (given->second.size() < std::max<uint64_t>(request.leastSize, 1))
+      throw BadOverride("the contents given for " + request.name + " have " +
+                        std::to_string(given->second.size()) + " bytes, but it needs " +
+                        std::to_string(request.leastSize));
+    resource.data = plan::toBytes(given->second);
+    if (unbounded)
+      lastMember(resource.layout).count = UINT32_MAX;
+    return draft.add(std::move(resource), 0, nullptr);
+  }
+  // Whole vectors of 16 bytes, as drivers check bounds by them. A runtime array keeps its length.
+  uint64_t least = std::max<uint64_t>(request.leastSize, 4);
+  Draft::resize(resource, size >= least ? size : (least + 15) / 16 * 16);
+  if (request.key == "push")
+    resource.data.resize(least);
+  return draft.add(std::move(resource), request.stream,
+                   request.writable && isWriteOnly(index, request.variable, request.type)
+                       ? Draft::sentinel
+                       : Draft::random);
+}
+
+} // namespace spvrt::harness

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "run/harness/Draft.h"
+
+namespace spvrt::harness {
+
+/// Adds the buffers of a shader to a draft, and with them all that their addresses point to.
+class Buffers {
+public:
+  /// Runtime arrays get room for `invocations`.
+  Buffers(Draft &draft, const run::Inputs &inputs, uint64_t invocations)
+      : draft(draft), inputs(inputs), invocations(invocations) {}
+
+  struct Request {
+    const Shader *shader;
+    Id variable;
+    /// The block, without any array of descriptors.
+    Id type;
+    /// `SET.BINDING` or `push`.
+    std::string key;
+    std::string name;
+    uint64_t stream;
+    bool writable;
+    /// Other declarations of the same buffer may need more than this one.
+    uint64_t leastSize;
+  };
+
+  uint32_t add(const Request &request);
+  /// The bytes that a block needs, with one element in any runtime array.
+  uint64_t leastSize(const Shader &shader, Id type);
+
+  /// The keys of `Inputs::buffers` that a buffer has answered to.
+  std::set<std::string> overridden;
+
+private:
+  /// What a struct's member says about the matrices in it.
+  struct MatrixLayout {
+    uint32_t stride = 0;
+    bool rowMajor = false;
+  };
+
+  /// With `linking`, addresses get something to point to.
+  plan::Field layOut(const Shader &shader, Id type, MatrixLayout matrix, bool linking);
+  plan::Field layOutVector(const Shader &shader, Id type, uint32_t stride, bool linking);
+  plan::Field address(const Shader &shader, Id pointerType, bool linking);
+
+  Draft &draft;
+  const run::Inputs &inputs;
+  uint64_t invocations;
+  std::map<std::pair<const Shader *, Id>, uint32_t> pointees;
+};
+
+/// The name of a variable or else of its type, with quotes, or nothing.
+std::string quotedName(const Index &index, Id variable, Id type);
+
+} // namespace spvrt::harness

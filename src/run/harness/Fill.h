@@ -1,0 +1,72 @@
+#pragma once
+
+#include "run/harness/Shader.h"
+#include "run/plan/Plan.h"
+
+namespace spvrt::harness {
+
+/// A way to choose values. Each finds faults that the others miss.
+enum class FillKind : uint8_t {
+  /// Floats in (0, 1) and integers from 1 to 7.
+  Plain,
+  /// Floats in (-4, 4) and integers from 0 to 3.
+  Signed,
+  /// Zeros and ones, for flags.
+  Binary,
+  /// The module's own constants and their neighbours, for its comparisons.
+  Constants,
+  /// NaNs, infinities, negative zeros, denormals and extreme integers among plain values.
+  Special,
+  /// Floats of many magnitudes and integers of random bits.
+  Wide,
+};
+constexpr uint32_t kFillKinds = 6;
+
+/// Such as `plain` or `special 2`, for the fill with this index.
+std::string fillName(uint32_t fill);
+
+/// What a shader tells about good inputs.
+struct FillHints {
+  explicit FillHints(const Shader &shader);
+
+  std::vector<double> floats;
+  std::vector<int64_t> integers;
+  /// Integers stay from 0 to this, if set, since no robustness covers arrays of descriptors.
+  std::optional<uint64_t> largestInteger;
+  bool nullAddresses;
+  /// What members called `resolution` or `iResolution` get.
+  std::array<uint32_t, 2> resolution{};
+};
+
+/// A seeded source of values, the same on every machine.
+class Filler {
+public:
+  /// `stream` keeps the values of one resource independent of all others.
+  Filler(const FillHints &hints, uint64_t seed, uint32_t fill, uint64_t stream);
+
+  FillKind kind() const { return fillKind; }
+  uint64_t next();
+  /// In (0, 1).
+  double unit();
+  uint64_t draw(Scalar scalar);
+
+  /// Fills `resources[index]` by its format or layout.
+  void fill(std::vector<plan::Resource> &resources, uint32_t index);
+
+private:
+  double drawFloat();
+  int64_t drawInteger(Scalar scalar);
+  uint64_t specialFloat(Scalar scalar);
+  void fillTexels(plan::Resource &resource);
+  void fillField(std::vector<plan::Resource> &resources, uint32_t index, const plan::Field &field,
+                 uint64_t base);
+
+  const FillHints &hints;
+  FillKind fillKind;
+  uint64_t state;
+};
+
+/// Sets every word to the sentinel.
+void fillWithSentinel(plan::Bytes &bytes);
+
+} // namespace spvrt::harness

@@ -1,0 +1,79 @@
+#include "run/harness/stages/Capture.h"
+
+namespace spvrt::harness {
+
+void Capturer::callShader(const std::function<void()> &beforeCall) {
+  editor.beginMain();
+  reset(false);
+  if (beforeCall)
+    beforeCall();
+  editor.callShader();
+}
+
+Id Capturer::gridCoordinate(Id vector, uint32_t axis, double factor, double bias) {
+  Id real = editor.type(plan::kFloat32);
+  auto number = [&](double value) {
+    return editor.compute(Op::OpBitcast, real, {editor.constant(plan::kFloat32.fromNumber(value))});
+  };
+  Id value = editor.compute(Op::OpCompositeExtract, real, {vector, axis});
+  value = editor.compute(Op::OpFMul, real, {value, number(factor)});
+  value = editor.compute(Op::OpFAdd, real, {value, number(bias)});
+  return editor.compute(Op::OpConvertFToU, editor.uintType(), {value});
+}
+
+Id Capturer::pointerTo(const Varying &output, const Leaf &leaf) {
+  using enum spv::Capability;
+  if (leaf.word == record::kPointSize && shader.model != Model::Vertex)
+    editor.capability(shader.model == Model::Geometry ? GeometryPointSize : TessellationPointSize);
+  Words chain{output.variable};
+  if (output.perVertex)
+    chain.push_back(editor.builtin(spv::BuiltIn::InvocationId));
+  for (uint32_t step : leaf.path)
+    chain.push_back(editor.constant(step));
+  if (chain.size() == 1)
+    return output.variable;
+  return editor.compute(Op::OpAccessChain, editor.pointerType(spv::StorageClass::Output, leaf.type),
+                        chain);
+}
+
+void Capturer::reset(bool evenInitialized) {
+  for (const Varying &output : outputs) {
+    if (!evenInitialized && shader.index[output.variable].operands.size() > 1)
+      continue;
+    for (const Leaf &leaf : output.leaves) {
+      Id bits = editor.constant(sentinelAt(leaf.word));
+      editor.emit(Op::OpStore,
+                  {pointerTo(output, leaf), editor.fromWords(leaf.scalar, bits, bits)});
+    }
+  }
+}
+
+void Capturer::store(Id index, uint32_t place, Id value) {
+  Id offset = editor.scale(index, frame.captureStride, editor.constant(place));
+  editor.emit(Op::OpStore, {editor.wordPointer(buffer, offset), value});
+}
+
+void Capturer::capture(Id vertexRecord, Id patchRecord) {
+  Id word = editor.uintType();
+  for (const Varying &output : outputs) {
+    Id index = output.patch ? patchRecord : vertexRecord;
+    for (const Leaf &leaf : output.leaves) {
+      Id value = editor.compute(Op::OpLoad, leaf.type, {pointerTo(output, leaf)});
+      if (leaf.scalar.bits == 64) {
+        Id pair = editor.compute(Op::OpBitcast, editor.type(plan::kUint32, 2), {value});
+        store(index, leaf.word + 1, editor.compute(Op::OpCompositeExtract, word, {pair, 1}));
+        value = editor.compute(Op::OpCompositeExtract, word, {pair, 0});
+      } else if (leaf.scalar.bits == 16 && !leaf.scalar.isFloat()) {
+        value = editor.compute(Op::OpUConvert, word, {value});
+        value = editor.add(value, editor.constant(kSentinel & 0xFFFF0000));
+      } else if (leaf.scalar != plan::kUint32) {
+        if (leaf.scalar.bits == 16)
+          value = editor.compute(Op::OpFConvert, editor.type(plan::kFloat32), {value});
+        value = editor.compute(Op::OpBitcast, word, {value});
+      }
+      store(index, leaf.word, value);
+    }
+  }
+}
+
+} // namespace spvrt::harness

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "run/harness/EntryBuilder.h"
+#include "run/harness/stages/Partners.h"
+
+#include <functional>
+
+namespace spvrt::harness {
+
+/// Writes the code around a shader that makes its outputs visible. The shader's own instructions
+/// are untouched.
+class Capturer {
+public:
+  Capturer(const Shader &shader, const Frame &frame)
+      : shader(shader), editor(shader), frame(frame), outputs(outputsOf(shader)),
+        buffer(frame.capture ? editor.wordBuffer(frame.captureBinding, false) : 0) {}
+
+  /// Begins the entry function: it sets the outputs to the sentinel, and calls the shader.
+  void callShader(const std::function<void()> &beforeCall = {});
+  /// Sets the outputs to the sentinel.
+  void reset(bool evenInitialized);
+  /// Copies the outputs to a record of the capture buffer, and those of a patch to another.
+  void capture(Id vertexRecord, Id patchRecord = 0);
+  void store(Id index, uint32_t place, Id value);
+  /// One coordinate of a vector of floats, as `floor(value * factor + bias)`.
+  Id gridCoordinate(Id vector, uint32_t axis, double factor, double bias);
+
+  const Shader &shader;
+  EntryBuilder editor;
+
+private:
+  Id pointerTo(const Varying &output, const Leaf &leaf);
+
+  const Frame &frame;
+  std::vector<Varying> outputs;
+  Id buffer;
+};
+
+} // namespace spvrt::harness

@@ -1,0 +1,30 @@
+#include "run/harness/stages/Stage.h"
+
+namespace spvrt::harness {
+
+// Each is defined in the file of its name.
+MakeStage makeCompute, makeVertex, makeTessellation, makeGeometry, makeFragment;
+
+MakeStage *findStage(Model model) {
+  constexpr std::pair<Model, MakeStage *> kStages[] = {
+      {Model::GLCompute, makeCompute},
+      {Model::Vertex, makeVertex},
+      {Model::TessellationControl, makeTessellation},
+      {Model::TessellationEvaluation, makeTessellation},
+      {Model::Geometry, makeGeometry},
+      {Model::Fragment, makeFragment},
+  };
+  for (auto [known, make] : kStages)
+    if (known == model)
+      return make;
+  return nullptr;
+}
+
+Stage::Stage(const StageContext &context, VkShaderStageFlagBits stage)
+    : StageContext(context), stage(stage) {
+  draft.pipeline().stages.push_back({.stage = stage});
+  draft.pipeline().graphics.rasterize = stage == VK_SHADER_STAGE_FRAGMENT_BIT;
+  draft.hints.resolution = inputs.imageSize.value_or(kDefaultImageSize);
+}
+
+} // namespace spvrt::harness

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "run/judge/Backend.h"
+#include "run/plan/Job.h"
+#include "spvrt/Run.h"
+
+namespace spvrt::run {
+
+/// How far the freedom that Vulkan gives to float operations can reach in a module.
+struct FloatUse {
+  bool computes = false;
+  /// Some integer or boolean is made from a float.
+  bool decides = false;
+};
+
+/// Where the two sides of a comparison run, and which differences between them count.
+struct Policy {
+  /// Runs the original.
+  Backend &reference;
+  /// Runs the candidates.
+  Backend &other = reference;
+  /// Only `keep`, `toleranceUlps` and `validationLayer` count.
+  Options options;
+  /// Of the original. It matters only between different back ends, whose floats need not agree.
+  FloatUse floats;
+  /// Opens a message about what happened only on the candidates' side.
+  std::string_view otherSide = "with the second version only, ";
+
+  bool spansBackends() const { return &reference != &other; }
+};
+
+/// Runs the jobs of one shader, and returns a verdict for each of `candidates` versions. Where a
+/// version has several entry points, the worst verdict stands. The only error is a picture that
+/// cannot be saved.
+Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candidates,
+                                   const Policy &policy);
+
+/// The same with both sides on one back end.
+inline Result<std::vector<Verdict>> judge(Backend &backend, std::span<const plan::Job> jobs,
+                                          size_t candidates, const Options &options) {
+  return judge(jobs, candidates, {.reference = backend, .options = options});
+}
+
+} // namespace spvrt::run

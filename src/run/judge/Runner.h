@@ -1,0 +1,36 @@
+#pragma once
+
+#include "run/judge/Backend.h"
+#include "run/plan/Codec.h"
+#include "spvrt/Run.h"
+#include "support/Process.h"
+
+namespace spvrt::run {
+
+/// Executes plans in spv-roundtrip-runner, which it starts again after a crash or a hang.
+class Runner final : public Backend {
+public:
+  explicit Runner(std::filesystem::path executable) : executable(std::move(executable)) {}
+
+  /// Applies the options, and makes sure that there is a device. Must precede all else.
+  Result<> connect(const Options &options);
+  const std::vector<plan::DeviceInfo> &devices() const { return greeting.devices; }
+
+  void beginJob() override { ++job; }
+  plan::Outcome execute(const plan::Plan &plan, const plan::Program &program) override;
+  plan::DeviceInfo device() const override;
+
+private:
+  Result<> start();
+  /// Stops the child, and says how it ended.
+  std::string stop();
+
+  std::filesystem::path executable;
+  std::vector<std::string> arguments;
+  double timeoutSeconds = 0;
+  std::optional<Process> process;
+  plan::Greeting greeting;
+  uint64_t job = 0;
+};
+
+} // namespace spvrt::run

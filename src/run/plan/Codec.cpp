@@ -1,0 +1,73 @@
+#include "run/plan/Codec.h"
+
+#include "support/Codec.h"
+
+SPVRT_FIELDS(VkStencilOpState, failOp, passOp, depthFailOp, compareOp, compareMask, writeMask,
+             reference)
+SPVRT_FIELDS(VkPipelineColorBlendAttachmentState, blendEnable, srcColorBlendFactor,
+             dstColorBlendFactor, colorBlendOp, srcAlphaBlendFactor, dstAlphaBlendFactor,
+             alphaBlendOp)
+
+namespace spvrt::plan {
+
+// NOLINTNEXTLINE(readability-identifier-naming): the library's name
+void to_json(nlohmann::json &json, const Module &module) {
+  codec::writeBinary(json["words"], module.words);
+  json["entryPoint"] = module.entryPoint;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming): the library's name
+void from_json(const nlohmann::json &json, Module &module) {
+  codec::readBinary(json.at("words"), module.words);
+  json.at("entryPoint").get_to(module.entryPoint);
+}
+
+SPVRT_FIELDS(Scalar, kind, bits)
+SPVRT_FIELDS(Field, name, offset, scalar, count, stride, members, target)
+SPVRT_FIELDS(Shape, view, width, height, depth, layers, levels, samples)
+SPVRT_FIELDS(Resource, name, data, format, shape, layout, addressable, addresses, observed)
+SPVRT_FIELDS(Sampler, magFilter, minFilter, mipmapMode, addressModes, border, minLod, maxLod,
+             unnormalized, compare, compareOp)
+SPVRT_FIELDS(Descriptor, resource, sampler, offset, range, dynamicOffset, baseLevel)
+SPVRT_FIELDS(Binding, set, binding, type, stages, elements, attachmentIndex)
+SPVRT_FIELDS(Specialization, id, size, value)
+SPVRT_FIELDS(Stage, stage, module, specializations, flags, subgroupSize)
+SPVRT_FIELDS(Attribute, location, resource, format, offset, stride, perInstance)
+SPVRT_FIELDS(Target, resource, level, writeMask, resolve)
+SPVRT_FIELDS(DepthStencil, resource, test, write, clamp, boundsTest, stencilTest, compareOp, bounds,
+             bias, front, back)
+SPVRT_FIELDS(Graphics, width, height, samples, viewport, topology, patchSize, polygonMode,
+             rasterize, attributes, indices, indexType, targets, blend, depthStencil)
+SPVRT_FIELDS(Pipeline, stages, bindings, pushConstants, graphics)
+SPVRT_FIELDS(Step, kind, subject, arguments, level)
+SPVRT_FIELDS(Probe, offset, scalar, value)
+SPVRT_FIELDS(Tolerance, amount, percent)
+SPVRT_FIELDS(Expectation, kind, line, resource, other, probes, stride, area, color, tolerances)
+SPVRT_FIELDS(Plan, name, resources, samplers, pipelines, steps, features, extensions, limits,
+             extreme, expectations)
+SPVRT_FIELDS(Outcome, kind, message, contents)
+SPVRT_FIELDS(DeviceInfo, index, name, driver, type, apiVersion, chosen)
+SPVRT_FIELDS(Request, job, plan, program)
+SPVRT_FIELDS(Greeting, error, devices)
+
+template <typename T>
+std::string encode(const T &value) {
+  return codec::encode(value);
+}
+
+template <typename T>
+Result<T> decode(std::string_view bytes) {
+  return codec::decode<T>(bytes);
+}
+
+#define CODEC(T)                                                                                   \
+  template std::string encode(const T &);                                                          \
+  template Result<T> decode(std::string_view); // NOLINT(bugprone-macro-parentheses)
+
+CODEC(Request)
+CODEC(Outcome)
+CODEC(Greeting)
+CODEC(Pipeline)
+CODEC(Plan)
+
+} // namespace spvrt::plan

@@ -1,0 +1,146 @@
+#include "run/plan/Compare.h"
+
+#include "run/plan/Format.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace spvrt::plan {
+namespace {
+
+/// The scalar of `field`, which starts at byte `base`, that holds `byte`. Its path is appended to
+/// `name`, if that is given.
+std::optional<Place> findScalar(const Field &field, uint64_t base, uint64_t byte,
+                                std::string *name) {
+  base += field.offset;
+  if (byte < base)
+    return std::nullopt;
+  size_t nameSize = name ? name->size() : 0;
+  if (name && !field.name.empty())
+    *name += (name->empty() || field.name[0] == '[' ? "" : ".") + field.name;
+  std::optional<Place> place;
+  if (field.scalar.bits) {
+    if (byte < base + field.scalar.size())
+      place = Place{field.scalar, base * 8};
+  } else if (field.count && !field.members.empty()) {
+    uint64_t index = field.stride ? (byte - base) / field.stride : 0;
+    if (name)
+      *name += "[" + std::to_string(index) + "]";
+    if (index < field.count)
+      place = findScalar(field.members.front(), base + index * field.stride, byte, name);
+  } else {
+    for (auto member = field.members.begin(); !place && member != field.members.end(); ++member)
+      place = findScalar(*member, base, byte, name);
+  }
+  if (name && !place)
+    name->resize(nameSize);
+  return place;
+}
+
+/// The scalar that holds `bit`. Padding counts as bytes.
+Place placeOf(const Resource &resource, uint64_t bit) {
+  std::optional<Place> place;
+  if (const Format *format = findFormat(resource.format)) {
+    uint64_t texel = bit - bit % (format->size * 8);
+    for (const Component &component : format->components())
+      if (bit - texel >= component.offset && bit - texel < component.offset + component.bits)
+        place = Place{component.scalar(), texel + component.offset};
+  } else {
+    place = findScalar(resource.layout, 0, bit / 8, nullptr);
+  }
+  if (place && place->offset + place->scalar.bits <= resource.data.size() * 8)
+    return *place;
+  return {{Scalar::Kind::Unsigned, 8}, bit - bit % 8};
+}
+
+uint32_t wordAt(ByteSpan bytes, size_t offset) {
+  uint32_t word = 0;
+  std::memcpy(&word, &bytes[offset], std::min<size_t>(4, bytes.size() - offset));
+  return word;
+}
+
+std::string describeTexel(const Resource &resource, const Format &format, uint64_t bit) {
+  uint64_t texel = bit / 8 / format.size;
+  std::string name;
+  uint32_t level = 0;
+  while (level + 1 < resource.shape.levels && texel >= resource.shape.level(level).texels())
+    texel -= resource.shape.level(level++).texels();
+  Shape shape = resource.shape.level(level);
+  if (shape.view == VK_IMAGE_VIEW_TYPE_1D) {
+    name = "texel " + std::to_string(texel);
+  } else {
+    uint64_t slice = texel / shape.width / shape.height;
+    name = "pixel (" + std::to_string(texel % shape.width) + ", " +
+           std::to_string(texel / shape.width % shape.height) +
+           (shape.depth > 1 ? ", " + std::to_string(slice) : "") + ")";
+    if (shape.layers > 1)
+      name += " of layer " + std::to_string(slice);
+    if (level > 0)
+      name += " of level " + std::to_string(level);
+  }
+  for (const Component &component : format.components())
+    if (bit % (format.size * 8) == component.offset)
+      name += std::string(", ") + component.name;
+  return name;
+}
+
+} // namespace
+
+std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
+                                std::optional<uint64_t> toleranceUlps) {
+  Mismatch mismatch;
+  bool firstIsNan = true;
+  for (uint32_t index = 0; index < plan.resources.size(); ++index) {
+    const Resource &resource = plan.resources[index];
+    if (!resource.observed || before.contents[index] == after.contents[index])
+      continue;
+    ByteSpan left = before.contents[index], right = after.contents[index];
+    for (size_t offset = 0; offset < left.size(); offset += 4) {
+      uint64_t changed = wordAt(left, offset) ^ wordAt(right, offset);
+      bool differs = false, onlyNan = true;
+      for (uint64_t bit = 0; bit < 32 && changed >> bit; ++bit) {
+        if (!(changed >> bit & 1))
+          continue;
+        Place place = placeOf(resource, offset * 8 + bit);
+        Scalar scalar = place.scalar;
+        bit = place.offset + scalar.bits - 1 - offset * 8;
+        uint64_t a = readBits(left, place.offset, scalar.bits);
+        uint64_t b = readBits(right, place.offset, scalar.bits);
+        bool nan = scalar.isNan(a) && scalar.isNan(b);
+        bool numbers = scalar.isFloat() && !scalar.isNan(a) && !scalar.isNan(b);
+        if (toleranceUlps && (nan || (numbers && scalar.ulpsBetween(a, b) <= *toleranceUlps)))
+          continue;
+        if (firstIsNan && (!nan || (mismatch.words == 0 && !differs))) {
+          mismatch = {index, place, a, b, mismatch.words, mismatch.nanWords};
+          firstIsNan = nan;
+        }
+        differs = true;
+        onlyNan &= nan;
+      }
+      mismatch.words += differs;
+      mismatch.nanWords += differs && onlyNan;
+    }
+  }
+  return mismatch.words ? std::optional(mismatch) : std::nullopt;
+}
+
+uint64_t countWrittenWords(const Plan &plan, const Outcome &outcome) {
+  uint64_t count = 0;
+  for (size_t index = 0; index < plan.resources.size(); ++index) {
+    const Resource &resource = plan.resources[index];
+    if (resource.observed)
+      for (size_t offset = 0; offset < resource.data.size(); offset += 4)
+        count += wordAt(resource.data, offset) != wordAt(outcome.contents[index], offset);
+  }
+  return count;
+}
+
+std::string describe(const Resource &resource, const Place &place) {
+  if (const Format *format = findFormat(resource.format))
+    return describeTexel(resource, *format, place.offset);
+  std::string name;
+  findScalar(resource.layout, 0, place.offset / 8, &name);
+  return name.empty() ? "byte " + std::to_string(place.offset / 8) : name;
+}
+
+} // namespace spvrt::plan

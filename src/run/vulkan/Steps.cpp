@@ -1,0 +1,184 @@
+#include "run/vulkan/Steps.h"
+
+#include <bit>
+
+namespace spvrt::vulkan {
+namespace {
+
+using enum vk::DescriptorType;
+
+/// The descriptor sets of one step.
+class Descriptors {
+public:
+  Descriptors(const Device &device, const plan::Pipeline &source, const Pipeline &pipeline,
+              Resources &resources)
+      : device(device), resources(resources) {
+    if (source.bindings.empty())
+      return;
+    std::vector<vk::DescriptorPoolSize> sizes;
+    sizes.reserve(source.bindings.size());
+    for (const plan::Binding &binding : source.bindings)
+      sizes.push_back({vk::DescriptorType(binding.type), countOf(binding.elements)});
+    pool = vk::raii::DescriptorPool(device.handle, {.maxSets = countOf(pipeline.setLayouts),
+                                                    .poolSizeCount = countOf(sizes),
+                                                    .pPoolSizes = sizes.data()});
+    for (const vk::raii::DescriptorSetLayout &layout : pipeline.setLayouts) {
+      vk::raii::DescriptorSets made(
+          device.handle,
+          {.descriptorPool = *pool, .descriptorSetCount = 1, .pSetLayouts = &*layout});
+      sets.push_back(made.front().release()); // The pool frees it.
+    }
+    for (const plan::Binding &binding : source.bindings)
+      for (uint32_t index = 0; index < binding.elements.size(); ++index)
+        write(binding, index);
+  }
+
+  void bind(const vk::raii::CommandBuffer &commands, const Pipeline &pipeline) const {
+    std::vector<uint32_t> offsets;
+    offsets.reserve(dynamicOffsets.size());
+    for (const auto &[place, offset] : dynamicOffsets)
+      offsets.push_back(offset);
+    if (!sets.empty())
+      commands.bindDescriptorSets(pipeline.bindPoint, *pipeline.layout, 0, sets, offsets);
+  }
+
+  std::set<uint32_t> readImages, writtenImages;
+
+private:
+  vk::DescriptorBufferInfo describeBuffer(const plan::Descriptor &element, bool uniform) const {
+    uint64_t alignment = uniform ? device.limits.minUniformBufferOffsetAlignment
+                                 : device.limits.minStorageBufferOffsetAlignment;
+    if (element.offset % alignment || element.dynamicOffset % alignment)
+      throw Lacking("buffer offsets that are no multiple of " + std::to_string(alignment));
+    uint64_t size = resources.bytes(element.resource).size();
+    uint64_t start = uint64_t{element.offset} + element.dynamicOffset;
+    if (start >= size || start + element.range > size)
+      throw std::runtime_error("a descriptor's range lies outside its buffer");
+    uint64_t range = element.range ? element.range : size - start;
+    device.checkLimit(uniform ? "maxUniformBufferRange" : "maxStorageBufferRange", range);
+    return {resources.buffer(element.resource), element.offset, range};
+  }
+
+  void write(const plan::Binding &binding, uint32_t index) {
+    const plan::Descriptor &element = binding.elements[index];
+    auto type = vk::DescriptorType(binding.type);
+    vk::DescriptorImageInfo image{.imageLayout = vk::ImageLayout::eGeneral};
+    vk::DescriptorBufferInfo buffer;
+    vk::BufferView texels;
+    if (type == eSampler || type == eCombinedImageSampler)
+      image.sampler = resources.sampler(element.sampler);
+    if (type == eUniformBufferDynamic || type == eStorageBufferDynamic)
+      dynamicOffsets[{binding.set, binding.binding, index}] = element.dynamicOffset;
+    switch (type) {
+    case eSampler:
+      break;
+    case eUniformTexelBuffer:
+    case eStorageTexelBuffer:
+      texels = resources.texelView(element.resource);
+      break;
+    case eUniformBuffer:
+    case eUniformBufferDynamic:
+    case eStorageBuffer:
+    case eStorageBufferDynamic:
+      buffer = describeBuffer(element, type == eUniformBuffer || type == eUniformBufferDynamic);
+      break;
+    default:
+      image.imageView = resources.shaderView(element.resource, element.baseLevel);
+      (type == eStorageImage ? writtenImages : readImages).insert(element.resource);
+    }
+    device.handle.updateDescriptorSets(vk::WriteDescriptorSet{.dstSet = sets[binding.set],
+                                                              .dstBinding = binding.binding,
+                                                              .dstArrayElement = index,
+                                                              .descriptorCount = 1,
+                                                              .descriptorType = type,
+                                                              .pImageInfo = &image,
+                                                              .pBufferInfo = &buffer,
+                                                              .pTexelBufferView = &texels},
+                                       {});
+  }
+
+  const Device &device;
+  Resources &resources;
+  vk::raii::DescriptorPool pool = nullptr;
+  std::vector<vk::DescriptorSet> sets;
+  /// Vulkan wants them in the order of set, binding and element.
+  std::map<std::array<uint32_t, 3>, uint32_t> dynamicOffsets;
+};
+
+void draw(const vk::raii::CommandBuffer &commands, const plan::Graphics &graphics,
+          const plan::Step &step, const Resources &resources) {
+  for (uint32_t index = 0; index < graphics.attributes.size(); ++index)
+    commands.bindVertexBuffers(index, resources.buffer(graphics.attributes[index].resource),
+                               vk::DeviceSize{0});
+  auto [count, instances, first, firstInstance] = step.arguments;
+  if (step.kind == plan::Step::Kind::Draw)
+    return commands.draw(count, instances, first, firstInstance);
+  commands.bindIndexBuffer(resources.buffer(graphics.indices), 0,
+                           vk::IndexType(graphics.indexType));
+  commands.drawIndexed(count, instances, first, 0, firstInstance);
+}
+
+} // namespace
+
+void runPipeline(const Device &device, const plan::Plan &plan, const plan::Step &step,
+                 const Pipeline &pipeline, Resources &resources) {
+  const plan::Pipeline &source = plan.pipelines.at(step.subject);
+  const plan::Graphics &graphics = source.graphics;
+  Descriptors descriptors(device, source, pipeline, resources);
+  vk::raii::Framebuffer framebuffer = nullptr;
+  if (source.isCompute()) {
+    for (size_t axis = 0; axis < 3; ++axis)
+      device.checkLimit("maxComputeWorkGroupCount[" + std::to_string(axis) + "]",
+                        step.arguments[axis]);
+  } else {
+    std::vector<vk::ImageView> views;
+    for (const Attachment &attachment : pipeline.attachments) {
+      views.push_back(resources.attachmentView(attachment.resource, attachment.level));
+      if (attachment.written)
+        descriptors.writtenImages.insert(attachment.resource);
+    }
+    framebuffer = vk::raii::Framebuffer(device.handle, {.renderPass = *pipeline.renderPass,
+                                                        .attachmentCount = countOf(views),
+                                                        .pAttachments = views.data(),
+                                                        .width = graphics.width,
+                                                        .height = graphics.height,
+                                                        .layers = 1});
+  }
+
+  auto record = [&](const vk::raii::CommandBuffer &commands) {
+    commands.bindPipeline(pipeline.bindPoint, *pipeline.handle);
+    descriptors.bind(commands, pipeline);
+    if (uint32_t size = pushSize(plan, source)) {
+      std::span<std::byte> bytes = resources.bytes(source.pushConstants);
+      plan::Bytes padded(bytes.begin(), bytes.end());
+      padded.resize(size);
+      commands.pushConstants<std::byte>(*pipeline.layout, pipeline.stages, 0, padded);
+    }
+    if (source.isCompute())
+      return commands.dispatch(step.arguments[0], step.arguments[1], step.arguments[2]);
+    commands.beginRenderPass({.renderPass = *pipeline.renderPass,
+                              .framebuffer = *framebuffer,
+                              .renderArea = {{0, 0}, {graphics.width, graphics.height}}},
+                             vk::SubpassContents::eInline);
+    draw(commands, graphics, step, resources);
+    commands.endRenderPass();
+  };
+  resources.run(descriptors.readImages, descriptors.writtenImages, record);
+}
+
+void runClear(const plan::Step &step, Resources &resources) {
+  vk::ImageSubresourceRange range{resources.aspects(step.subject), step.level, 1, 0,
+                                  VK_REMAINING_ARRAY_LAYERS};
+  vk::Image image = resources.image(step.subject);
+  resources.run({}, {step.subject}, [&](const vk::raii::CommandBuffer &commands) {
+    if (range.aspectMask & vk::ImageAspectFlagBits::eColor)
+      commands.clearColorImage(image, vk::ImageLayout::eGeneral,
+                               std::bit_cast<vk::ClearColorValue>(step.arguments), range);
+    else
+      commands.clearDepthStencilImage(image, vk::ImageLayout::eGeneral,
+                                      {std::bit_cast<float>(step.arguments[0]), step.arguments[1]},
+                                      range);
+  });
+}
+
+} // namespace spvrt::vulkan

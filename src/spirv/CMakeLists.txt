@@ -1,0 +1,16 @@
+set(generator ${PROJECT_SOURCE_DIR}/tools/tablegen/grammar.py)
+set(tables ${CMAKE_CURRENT_BINARY_DIR}/GrammarTables.inc)
+file(GLOB grammars ${SPVRT_GRAMMAR_DIR}/*.grammar.json)
+add_custom_command(OUTPUT ${tables}
+  COMMAND Python3::Interpreter ${generator} ${SPVRT_GRAMMAR_DIR} ${tables}
+  DEPENDS ${generator} ${grammars}
+  VERBATIM)
+
+spvrt_library(binary FOLDERS binary SOURCES ${tables}
+  PUBLIC spvrt_support SPIRV-Headers::SPIRV-Headers)
+spvrt_library(edit FOLDERS edit PUBLIC spvrt_binary)
+spvrt_library(tools FOLDERS tools PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV-Tools-opt)
+spvrt_library(diff FOLDERS diff
+  PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV-Headers::SPIRV-Headers)
+spvrt_library(cfg FOLDERS cfg PUBLIC spvrt_binary)
+spvrt_library(explain FOLDERS explain PUBLIC spvrt_support PRIVATE spvrt_cfg spvrt_tools)

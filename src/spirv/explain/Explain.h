@@ -1,0 +1,37 @@
+#pragma once
+
+#include "spvrt/Core.h"
+
+#include <string>
+#include <vector>
+
+namespace spvrt {
+
+/// A module's control flow, held against the specification's rules and put into words.
+struct Explanation {
+  /// Each is several lines, the first of the form `place: error: ...`.
+  std::vector<std::string> violations;
+  /// The constructs of each function, as an indented tree.
+  std::string tree;
+  /// The graph in Graphviz's language.
+  std::string dot;
+  size_t blocks = 0;
+};
+
+/// Where a module came from.
+struct Origin {
+  std::string name;
+  /// The text that it was assembled from, if any. Its own ids and lines are then used.
+  std::string_view assembly;
+};
+
+/// The module need not be valid. An error means that it cannot be split into instructions.
+Result<Explanation> explainControlFlow(WordSpan words, const Origin &origin);
+
+/// The first violations, each after a line feed, to follow the message of spirv-val; or nothing.
+std::string explainViolations(WordSpan words, const Origin &origin);
+
+/// Lays out a graph with Graphviz's `dot` program, in a format such as `svg`.
+Result<std::string> renderGraph(std::string_view dot, const std::string &format, double seconds);
+
+} // namespace spvrt

@@ -1,0 +1,69 @@
+#include "spvrt/Verdict.h"
+
+#include <algorithm>
+#include <array>
+
+namespace spvrt {
+namespace {
+
+/// These words are part of the JSON report, so they never change.
+constexpr std::pair<Kind, std::string_view> kKindNames[] = {
+    {Kind::None, "none"},
+    {Kind::UsageError, "usage_error"},
+    {Kind::InvalidInput, "invalid_input"},
+    {Kind::ImportFailed, "import_failed"},
+    {Kind::TransformFailed, "transform_failed"},
+    {Kind::ExportFailed, "export_failed"},
+    {Kind::InvalidOutput, "invalid_output"},
+    {Kind::StructureDiffers, "structure_differs"},
+    {Kind::GlslNotEmitted, "glsl_not_emitted"},
+    {Kind::InvalidGlsl, "invalid_glsl"},
+    {Kind::BitsDiffer, "bits_differ"},
+    {Kind::MissingEntryPoint, "missing_entry_point"},
+    {Kind::ExpectationMissed, "expectation_missed"},
+    {Kind::OriginalMissesExpectation, "original_misses_expectation"},
+    {Kind::NoOutput, "no_output"},
+    {Kind::NothingWritten, "nothing_written"},
+    {Kind::NotRepeatable, "not_repeatable"},
+    {Kind::LoopsCutShort, "loops_cut_short"},
+    {Kind::Refused, "refused"},
+    {Kind::ShaderFault, "shader_fault"},
+    {Kind::Race, "race"},
+    {Kind::UndefinedResult, "undefined_result"},
+    {Kind::DriverRounding, "driver_rounding"},
+    {Kind::NoReference, "no_reference"},
+    {Kind::Crashed, "crashed"},
+    {Kind::TimedOut, "timed_out"},
+    {Kind::OutOfMemory, "out_of_memory"},
+    {Kind::TurnedOff, "turned_off"},
+    {Kind::NeedsOtherCheck, "needs_other_check"},
+    {Kind::NotApplicable, "not_applicable"},
+    {Kind::NoShader, "no_shader"},
+    {Kind::MissingFeature, "missing_feature"},
+    {Kind::Unsupported, "unsupported"},
+};
+static_assert(std::size(kKindNames) == static_cast<size_t>(Kind::Unsupported) + 1);
+
+constexpr std::array kWorstFirst{Status::Fail, Status::Inconclusive, Status::Skipped, Status::Pass};
+
+} // namespace
+
+std::string_view toString(Kind kind) {
+  return std::ranges::find(kKindNames, kind, [](auto &row) { return row.first; })->second;
+}
+
+std::optional<Kind> parseKind(std::string_view name) {
+  const auto *found = std::ranges::find(kKindNames, name, [](auto &row) { return row.second; });
+  return found == std::end(kKindNames) ? std::nullopt : std::optional(found->first);
+}
+
+std::optional<Status> parseStatus(std::string_view name) {
+  const auto *found = std::ranges::find(kWorstFirst, name, [](Status s) { return toString(s); });
+  return found == kWorstFirst.end() ? std::nullopt : std::optional(*found);
+}
+
+bool isWorse(Status status, Status other) {
+  return std::ranges::find(kWorstFirst, status) < std::ranges::find(kWorstFirst, other);
+}
+
+} // namespace spvrt

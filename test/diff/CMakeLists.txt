@@ -1,1 +1,0 @@
-spvrt_test(diff SOURCES DiffTest.cpp PRIVATE spvrt_diff spvrt_validate)

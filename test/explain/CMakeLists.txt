@@ -1,3 +1,0 @@
-spvrt_test(explain SOURCES AgreementTest.cpp
-  PRIVATE spvrt_cfg spvrt_explain spvrt_random spvrt_validate
-  PINNED Explain.AgreesWithTheValidatorOnMutants)

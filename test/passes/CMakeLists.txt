@@ -1,9 +1,0 @@
-add_library(swap-plugin MODULE Inputs/Plugin.cpp)
-target_link_libraries(swap-plugin PRIVATE spvrt_mlir_headers)
-set_target_properties(swap-plugin PROPERTIES
-  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-spvrt_configure(swap-plugin)
-
-spvrt_test(passes SOURCES KernelOpsTest.cpp KernelTest.cpp RandomTest.cpp
-  PRIVATE spvrt_random spvrt_run spvrt_translate spvrt_validate
-  PINNED RandomPrograms.StayValidThroughUpstreamsPasses)
