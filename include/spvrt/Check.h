@@ -75,6 +75,8 @@ struct RoundTripOptions {
   std::optional<cpu::Path> cpuPath;
   bool noRun = false;
   bool noGlsl = false;
+  /// The checks that fail unless they pass.
+  std::vector<std::string> required;
 };
 
 namespace report {
@@ -97,6 +99,8 @@ struct Check {
   std::string cause;
   /// The notes of the evidence, for the terminal.
   std::vector<std::string> notes;
+  /// Whether any launch was compared, and whether a pass leaves much of the shader untested.
+  bool ran = false, isThin = false;
 
   bool failed(bool strict) const {
     return status == Status::Fail || (strict && status == Status::Inconclusive);

@@ -29,6 +29,12 @@ struct Inputs {
   std::map<std::string, std::string> specializations;
   /// Bytes, by `SET.BINDING`, by the name of the block or its variable, or for `push`.
   std::map<std::string, std::string> buffers;
+  /// Numbers, separated by commas, by the name of a block's member, such as `p.rows`.
+  std::map<std::string, std::string> members;
+  /// The elements of a buffer's runtime array, by the keys of `buffers`.
+  std::map<std::string, uint64_t> lengths;
+  /// The one launch to run, as a verdict names it. Empty for all.
+  std::string fill;
 };
 
 struct Options {
@@ -45,6 +51,23 @@ struct Options {
   std::optional<uint64_t> toleranceUlps;
   /// Runs under the Khronos validation layer, whose errors make a verdict inconclusive.
   bool validationLayer = false;
+  /// The most launches to search for a difference between two programs. 0 turns the search off.
+  uint32_t launches = 500;
+  /// Compares the bits of NaNs also on launches that feed NaNs in.
+  bool exactNans = false;
+  /// Keeps the driver from fusing and reordering float operations, from the start.
+  bool pinFloats = false;
+  /// The percentage of either version's blocks below which a pass becomes inconclusive.
+  double minCoverage = 0;
+};
+
+/// How a second version relates to the original, and so how hard a difference is searched for.
+enum class Likeness : uint8_t {
+  Changed,
+  /// It went through GLSL, and gets a tenth of the launches.
+  Recompiled,
+  /// `diff` finds no difference, so any clean launch will do.
+  SameProgram,
 };
 
 /// A valid module to compare with the original.
@@ -54,6 +77,7 @@ struct Candidate {
   WordSpan words;
   /// Set if the module stands for only this entry point of the original, as emitted GLSL does.
   std::string entryPoint;
+  Likeness likeness = Likeness::Changed;
 };
 
 class Runner;

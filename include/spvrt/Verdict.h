@@ -2,6 +2,8 @@
 
 #include "spvrt/Core.h"
 
+#include <map>
+
 // The answer of one check. Code decides by its status, kind and evidence, never by its reason.
 
 namespace spvrt {
@@ -52,6 +54,13 @@ enum class Kind : uint8_t {
   UndefinedResult,
   DriverRounding,
   NoReference,
+  OutOfBounds,
+  DoesNotEnd,
+  FewCleanLaunches,
+  ChangedCodeNotRun,
+  LowCoverage,
+  InterfaceDiffers,
+  WeakerSynchronization,
   // Limits of a process
   Crashed,
   TimedOut,
@@ -77,15 +86,33 @@ namespace run {
 
 /// How much a run showed.
 struct Evidence {
-  /// Sets of inputs on which both versions were run and compared.
+  /// The clean launches, on which both versions were run and compared.
   uint32_t fills = 0;
-  /// The most 32-bit words that the original changed in one fill.
+  /// The most 32-bit words that the original changed in one launch.
   uint64_t wordsWritten = 0;
   /// Of the blocks in the functions that the entry point can call. Both 0 if not measured.
   uint32_t blocksExecuted = 0;
   uint32_t blocksTotal = 0;
-  /// Fills that could not be used, each with its cause, and other limits of the verdict.
+  /// Launches that could not be used, each with its cause, and other limits of the verdict.
   std::vector<std::string> notes;
+  /// All launches that were tried.
+  uint32_t launches = 0;
+  /// Those on which the original has no one right result, by what it did wrong.
+  std::map<Kind, uint32_t> unclean;
+  /// Of the second version. Both 0 if it is the same program, or was not measured.
+  uint32_t secondBlocksExecuted = 0;
+  uint32_t secondBlocksTotal = 0;
+  /// The blocks of either version that have no equal in the other.
+  uint32_t changedBlocksExecuted = 0;
+  uint32_t changedBlocksTotal = 0;
+  /// Only launches of one invocation were clean.
+  bool isSingleInvocation = false;
+
+  /// Whether a pass on this evidence leaves much of the shader untested.
+  bool isThin() const {
+    return changedBlocksExecuted < changedBlocksTotal || 2 * blocksExecuted < blocksTotal ||
+           2 * secondBlocksExecuted < secondBlocksTotal || isSingleInvocation;
+  }
 };
 
 /// The first place at which two runs differ, and how much differs in all.
@@ -136,6 +163,8 @@ struct Verdict {
   std::optional<OriginalGlsl> originalGlsl;
   /// The difference that GLSL of the original shows, if it fails otherwise.
   std::optional<Difference> originalDifference;
+  /// The arguments that repeat the launch on which it failed.
+  std::vector<std::string> repeatOptions;
 
   static Verdict pass() { return {.status = Status::Pass}; }
   static Verdict fail(Kind kind, std::string reason) {

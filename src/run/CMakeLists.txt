@@ -10,13 +10,12 @@ target_compile_definitions(spvrt_vulkan PRIVATE SPVRT_DEPS_PREFIX="${SPVRT_DEPS_
 target_compile_options(spvrt_vulkan PRIVATE -fno-strict-aliasing)
 target_precompile_headers(spvrt_vulkan PRIVATE vulkan/Vulkan.h)
 
-spvrt_library(harness FOLDERS harness harness/stages PUBLIC spvrt_plan PRIVATE spvrt_edit)
+spvrt_library(harness FOLDERS harness harness/stages instrument search
+  PUBLIC spvrt_plan PRIVATE spvrt_cfg spvrt_edit)
 target_precompile_headers(spvrt_harness PRIVATE
   harness/Index.h <algorithm> <filesystem> <functional> <set> <vulkan/vulkan_core.h>)
 spvrt_library(amber FOLDERS amber PUBLIC spvrt_plan)
 target_precompile_headers(spvrt_amber PRIVATE amber/Parser.h)
-spvrt_library(judge FOLDERS judge PUBLIC spvrt_harness)
+spvrt_library(judge FOLDERS judge PUBLIC spvrt_harness PRIVATE spvrt_diff)
 spvrt_library(cpu FOLDERS cpu PUBLIC spvrt_judge PRIVATE spvrt_binary)
-spvrt_library(bundle FOLDERS bundle PUBLIC spvrt_plan PRIVATE spvrt_binary)
-# It spends no time worth optimizing, and JSON is slow to optimize.
-set_source_files_properties(bundle/Bundle.cpp PROPERTIES COMPILE_OPTIONS -O0)
+spvrt_library(bundle FOLDERS bundle PUBLIC spvrt_harness PRIVATE spvrt_binary)

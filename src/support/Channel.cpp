@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <climits>
 #include <thread>
+#include <vector>
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -14,15 +16,21 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-bool sendAll(int socket, const char *data, size_t size) {
-  while (size > 0) {
-    ssize_t sent = ::send(socket, data, size, MSG_NOSIGNAL);
+bool sendAll(int socket, std::span<iovec> pieces) {
+  while (!pieces.empty()) {
+    msghdr message{.msg_iov = pieces.data(),
+                   .msg_iovlen = std::min<size_t>(pieces.size(), IOV_MAX)};
+    ssize_t sent = sendmsg(socket, &message, MSG_NOSIGNAL);
     if (sent < 0 && errno == EINTR)
       continue;
     if (sent < 0)
       return false;
-    data += sent;
-    size -= sent;
+    auto done = static_cast<size_t>(sent);
+    for (; !pieces.empty() && done >= pieces.front().iov_len; pieces = pieces.subspan(1))
+      done -= pieces.front().iov_len;
+    if (!pieces.empty())
+      pieces.front() = {static_cast<char *>(pieces.front().iov_base) + done,
+                        pieces.front().iov_len - done};
   }
   return true;
 }
@@ -72,25 +80,36 @@ Channel Channel::toParent() {
   return Channel(dup(STDIN_FILENO));
 }
 
-bool Channel::send(std::string_view message) const {
-  uint64_t size = message.size();
-  return sendAll(socket, reinterpret_cast<const char *>(&size), sizeof size) &&
-         sendAll(socket, message.data(), message.size());
+bool Channel::send(std::span<const std::string_view> messages) const {
+  std::vector<uint64_t> sizes(messages.size());
+  std::vector<iovec> pieces;
+  for (size_t at = 0; at < messages.size(); ++at) {
+    sizes[at] = messages[at].size();
+    pieces.push_back({&sizes[at], sizeof(uint64_t)});
+    pieces.push_back({const_cast<char *>(messages[at].data()), messages[at].size()});
+  }
+  return sendAll(socket, pieces);
 }
 
 std::variant<std::string, Channel::Failure> Channel::receive(std::optional<double> seconds) const {
+  std::string message;
+  if (auto failure =
+          receiveInto([&](size_t size) { return message.assign(size, '\0').data(); }, seconds))
+    return *failure;
+  return message;
+}
+
+std::optional<Channel::Failure> Channel::receiveInto(const std::function<char *(size_t)> &allocate,
+                                                     std::optional<double> seconds) const {
   constexpr uint64_t largestMessage = uint64_t{1} << 32;
   Clock::time_point start = Clock::now();
   uint64_t size = 0;
   if (auto failure =
           receiveAll(socket, reinterpret_cast<char *>(&size), sizeof size, start, seconds))
-    return *failure;
+    return failure;
   if (size > largestMessage)
     return Failure::Closed;
-  std::string message(size, '\0');
-  if (auto failure = receiveAll(socket, message.data(), size, start, seconds))
-    return *failure;
-  return message;
+  return receiveAll(socket, allocate(size), size, start, seconds);
 }
 
 } // namespace spvrt

@@ -85,12 +85,17 @@ TEST(Judge, AFillThatTheOriginalCannotBearIsSetAside) {
   EXPECT_THAT(verdict.evidence.notes, testing::ElementsAre(HasSubstr("the device was lost")));
 }
 
-TEST(Judge, ACandidateThatAloneCrashesNeverPasses) {
+TEST(Judge, ACandidateThatAloneCrashesFailsIfItDoesSoAgain) {
   FakeDriver driver;
   driver.answer = [](auto &program, auto &fill) {
     return program == "candidate" && fill == "1" ? std::nullopt : std::optional(1U);
   };
-  EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
+  EXPECT_EQ(judgeOn(driver).status, Status::Fail);
+  EXPECT_EQ(judgeOn(driver).kind, Kind::Crashed);
+  driver.answer = [crashes = 1](auto &program, auto &) mutable {
+    return program == "candidate" && crashes-- > 0 ? std::nullopt : std::optional(1U);
+  };
+  EXPECT_EQ(judgeOn(driver).status, Status::Pass);
 }
 
 TEST(Judge, ACandidateThatAloneWritesFails) {

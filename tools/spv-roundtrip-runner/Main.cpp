@@ -4,6 +4,7 @@
 #include "run/bundle/Bundle.h"
 #include "run/judge/Judge.h"
 #include "run/judge/Runner.h"
+#include "run/plan/Connection.h"
 #include "run/vulkan/Executor.h"
 #include "support/Files.h"
 
@@ -12,6 +13,7 @@
 #include <csignal>
 #include <iostream>
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 namespace {
@@ -35,17 +37,16 @@ int fail(const Error &error) {
 int serve(const Arguments &arguments) {
   rlimit none{0, 0}; // A crash here is an answer, and needs no core file.
   setrlimit(RLIMIT_CORE, &none);
+  // Each launch allocates its buffers anew. From the heap they need no fresh pages.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   Channel parent = Channel::toParent();
   vulkan::Executor executor(arguments.device, arguments.validationLayer);
   parent.send(plan::encode(executor.greeting()));
   while (executor.greeting().error.empty()) {
-    auto message = parent.receive();
-    if (!std::holds_alternative<std::string>(message))
+    std::optional<plan::Request> request = plan::receiveRequest(parent);
+    if (!request || !plan::send(parent, executor.execute(*request)))
       break;
-    Result<plan::Request> request = plan::decode<plan::Request>(std::get<std::string>(message));
-    if (!request)
-      return fail(request.error());
-    parent.send(plan::encode(executor.execute(*request)));
   }
   return ExitSuccess;
 }

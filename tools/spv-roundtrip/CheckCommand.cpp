@@ -165,7 +165,9 @@ private:
 
   void show(report::Shader &shader) {
     arguments.report.expectations.mark(shader);
-    auto needsAttention = [](const report::Check &check) { return check.isNews(true); };
+    auto needsAttention = [](const report::Check &check) {
+      return check.isNews(true) || check.isThin;
+    };
     if (hasProgressBar && std::ranges::none_of(shader.checks, needsAttention))
       return;
     showProgress("");
@@ -275,6 +277,7 @@ Command addCheckCommand(CLI::App &app) {
       ->type_name("MIB")
       ->check(CLI::Range(1, 1 << 30).description(""))
       ->group("Checks");
+  addRequireOption(app, arguments->trip.required);
   addTransformOptions(app, arguments->trip);
   addRunOptions(app, arguments->trip.run);
   addCorpusOptions(app, *arguments);

@@ -60,6 +60,7 @@ Command addCompareCommand(CLI::App &app) {
       ->type_name("DIR");
   addInputOptions(*parser, arguments->trip.input);
   addRunOptions(*parser, arguments->trip.run);
+  addRequireOption(*parser, arguments->trip.required);
   parser->footer("Exit status: 0 the same bits, 1 a difference or an invalid shader, 2 wrong usage,"
                  "\n3 inconclusive or skipped.\n\n"
                  "Example:\n  spv-roundtrip compare shader.spv optimized.spv --keep pictures");

@@ -9,7 +9,7 @@ namespace spvrt::tool {
 namespace {
 
 struct Arguments {
-  std::string path, output, fill = "plain";
+  std::string path, output;
   InputOptions input;
   run::Options run;
 };
@@ -19,8 +19,10 @@ int recordRun(Arguments &arguments) {
   if (!input)
     return fail(input.error());
   arguments.run.entryPoint = arguments.input.entryPoint;
+  const std::string &fill = arguments.run.inputs.fill;
   run::Session session;
-  Result<std::string> script = record(*input, arguments.fill, arguments.run, session);
+  Result<std::string> script =
+      record(*input, fill.empty() ? "plain" : fill, arguments.run, session);
   if (!script)
     return fail({script.error().kind, arguments.path + ": error: " + script.error().message});
   Result<> written = writeFile(arguments.output, *script);
@@ -37,13 +39,10 @@ Command addRecordCommand(CLI::App &app) {
   parser->add_option("-o,--output", arguments->output, "The script to write; - is standard output")
       ->type_name("FILE")
       ->required();
-  parser
-      ->add_option("--fill", arguments->fill,
-                   "The inputs, as a verdict names them (default: plain)")
-      ->type_name("NAME");
   addInputOptions(*parser, arguments->input);
   addRunOptions(*parser, arguments->run);
-  parser->remove_option(parser->get_option("--tolerance-ulps"));
+  for (const char *name : {"--tolerance-ulps", "--launches", "--min-coverage", "--exact-nans"})
+    parser->remove_option(parser->get_option(name));
   parser->footer(
       "Example:\n  spv-roundtrip record shader.comp --seed 7 --fill special -o bug.amber");
   return {parser, [arguments] { return recordRun(*arguments); }};

@@ -1,5 +1,6 @@
 #include "RunOptions.h"
 
+#include "check/checks/Table.h"
 #include "run/plan/Scalar.h"
 #include "support/Files.h"
 
@@ -55,9 +56,11 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
         ->group("Run")
         ->each([flag, set](const std::string &text) { set(flag, text); });
   };
+  // The options that repeat a launch may follow the user's own, so those take several values.
   run::Inputs &inputs = options.inputs;
-  add("--seed", "N", "Chooses the generated inputs (default: 1)",
-      [&](auto &flag, auto &text) { inputs.seed = parseCount(flag, text); });
+  add("--seed", "N", "Chooses the generated inputs (default: 1)", [&](auto &flag, auto &text) {
+    inputs.seed = parseCount(flag, text);
+  })->take_all();
   add("--timeout", "SECONDS", "For each step, such as one execution (default: 20)",
       [&](auto &flag, auto &text) {
         if (!CLI::detail::lexical_cast(text, options.timeoutSeconds) ||
@@ -66,8 +69,9 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
       });
   add("--device", "NAME|INDEX", "The Vulkan device (default: a GPU, if there is one)",
       [&](auto &, auto &text) { options.device = text; });
-  add("--dispatch", "XxYxZ", "The workgroups of a compute shader",
-      [&](auto &flag, auto &text) { inputs.dispatch = parseSize<3>(flag, text, 1); });
+  add("--dispatch", "XxYxZ", "The workgroups of a compute shader", [&](auto &flag, auto &text) {
+    inputs.dispatch = parseSize<3>(flag, text, 1);
+  })->take_all();
   add("--image-size", "WxH", "The size of render targets and images (default: 32x32)",
       [&](auto &flag, auto &text) { inputs.imageSize = parseSize<2>(flag, text, 2); });
   add("--spec", "ID|NAME=VALUE", "Sets a specialization constant", [&](auto &flag, auto &text) {
@@ -83,12 +87,57 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
         inputs.buffers[name] = *bytes;
       })
       ->take_all();
+  add("--set", "NAME=VALUE", "Sets a member of a block, such as p.rows=70 or scale=1,2,3",
+      [&](auto &flag, auto &text) {
+        auto [name, value] = splitAssignment(flag, text);
+        inputs.members[name] = value;
+      })
+      ->take_all();
+  add("--length", "SET.BINDING|NAME=N", "Sets the elements of a buffer's runtime array",
+      [&](auto &flag, auto &text) {
+        auto [name, value] = splitAssignment(flag, text);
+        inputs.lengths[name] = parseCount(flag, value);
+      })
+      ->take_all();
+  add("--fill", "NAME", "Only the launch that a verdict names, such as plain or 'search 37'",
+      [&](auto &, auto &text) { inputs.fill = text; })
+      ->take_all();
+  add("--launches", "N", "How many launches to search for a difference; 0 for none (default: 500)",
+      [&](auto &flag, auto &text) {
+        if (parseCount(flag, text) > 1 << 24)
+          throw CLI::ValidationError(flag, "at most 16777216 launches can be searched");
+        options.launches = parseCount(flag, text);
+      });
+  add("--min-coverage", "PERCENT", "A run of fewer of either version's blocks is inconclusive",
+      [&](auto &flag, auto &text) {
+        if (!CLI::detail::lexical_cast(text, options.minCoverage) ||
+            !(options.minCoverage >= 0 && options.minCoverage <= 100))
+          throw CLI::ValidationError(flag, "'" + text + "' is not a number from 0 to 100");
+      });
+  parser.add_flag("--exact-nans", options.exactNans, "Compares the bits of NaNs on every launch")
+      ->group("Run");
+  parser
+      .add_flag("--pin-floats", options.pinFloats,
+                "Keeps the driver from fusing and reordering float operations")
+      ->group("Run");
   add("--tolerance-ulps", "N", "Lets floats be this far apart, and takes all NaNs as equal",
       [&](auto &flag, auto &text) { options.toleranceUlps = parseCount(flag, text); });
   parser
       .add_flag("--validation-layer", options.validationLayer,
                 "Runs under the Khronos validation layer")
       ->group("Run");
+}
+
+void addRequireOption(CLI::App &parser, std::vector<std::string> &required) {
+  std::vector<std::string> names;
+  for (const CheckRow &row : checkTable())
+    names.emplace_back(row.name);
+  parser.add_option("--require", required, "A shader fails unless these checks pass")
+      ->type_name("CHECK,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(names).description(""))
+      ->group("Checks");
 }
 
 } // namespace spvrt::tool

@@ -9,4 +9,6 @@ namespace spvrt::tool {
 /// --seed, --timeout, --device and the overrides of a run, but neither -e nor --keep.
 void addRunOptions(CLI::App &parser, run::Options &options);
 
+void addRequireOption(CLI::App &parser, std::vector<std::string> &required);
+
 } // namespace spvrt::tool

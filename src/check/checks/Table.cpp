@@ -1,12 +1,14 @@
 #include "check/checks/Table.h"
 
+#include "check/checks/Walk.h"
+
 #include <algorithm>
 
 namespace spvrt {
 
 // Each is defined in the file of its name.
-MakeCheck checkInput, checkMlir, checkStructure, checkRun, checkGlsl, checkGlslRun, checkExpect,
-    checkCpuRun;
+MakeCheck checkInput, checkMlir, checkStructure, checkRun, checkInterface, checkGlsl, checkGlslRun,
+    checkExpect, checkCpuRun;
 
 std::span<const CheckRow> checkTable() {
   using enum Subject::Trait;
@@ -19,13 +21,18 @@ std::span<const CheckRow> checkTable() {
       // The GLSL is made first, so that the original runs once for both comparisons.
       {.name = "run", .make = checkRun, .needs = {"input", "mlir"}, .after = {"glsl"},
        .trait = Any, .executes = true},
+      {.name = "interface", .make = checkInterface, .needs = {"input", "mlir"}, .after = {"run"},
+       .trait = Any,
+       .isWanted = [](const Walk &walk) {
+         return walk.options.transforms.any() || !walk.subject->has(RoundTrip);
+       }},
       {.name = "glsl", .make = checkGlsl, .needs = {"input", "mlir"}, .usesGlsl = true},
       {.name = "glsl_run", .make = checkGlslRun, .needs = {"input", "mlir", "glsl"},
        .after = {"run"}, .executes = true, .usesGlsl = true},
       {.name = "expect", .make = checkExpect, .needs = {"input", "mlir"}, .after = {"run"},
        .trait = Expectations, .executes = true},
       {.name = "cpu_run", .make = checkCpuRun, .needs = {"input", "mlir"}, .after = {"run"},
-       .isWanted = [](const RoundTripOptions &options) { return options.cpuPath.has_value(); },
+       .isWanted = [](const Walk &walk) { return walk.options.cpuPath.has_value(); },
        .executes = true},
   };
   // clang-format on

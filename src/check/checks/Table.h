@@ -18,8 +18,8 @@ struct CheckRow {
   std::vector<std::string_view> after;
   /// Which subjects have the check.
   Subject::Trait trait = Subject::Trait::RoundTrip;
-  /// Whether the options ask for it. Null for always.
-  bool (*isWanted)(const RoundTripOptions &) = nullptr;
+  /// Whether the options and the subject ask for it. Null for always.
+  bool (*isWanted)(const Walk &) = nullptr;
   /// --no-run turns these off, and bundling stops before them.
   bool executes = false;
   /// --no-glsl turns these off.

@@ -36,7 +36,7 @@ Walk::Walk(const Job &job, const RoundTripOptions &given, run::Session &session,
 }
 
 bool Walk::isListed(const CheckRow &row) const {
-  return subject->has(row.trait) && (!row.isWanted || row.isWanted(options));
+  return subject->has(row.trait) && (!row.isWanted || row.isWanted(*this));
 }
 
 const Verdict *Walk::verdictOf(std::string_view check) const {
@@ -91,10 +91,20 @@ Result<report::Shader> Walk::report() {
   report::Shader shader{.path = job.path};
   for (const CheckRow &row : checkTable()) {
     SPVRT_TRY(make(row));
-    if (const Verdict *verdict = verdictOf(row.name)) {
-      shader.checks.push_back(report::describe(std::string(row.name), *verdict));
-      shader.usageError |= verdict->kind == Kind::UsageError;
+    bool isRequired = std::ranges::count(options.required, row.name) > 0;
+    if (!verdictOf(row.name) && !isRequired)
+      continue;
+    Verdict verdict =
+        verdictOf(row.name)
+            ? *verdictOf(row.name)
+            : Verdict::skipped(Kind::NotApplicable,
+                               "this check is not made for this input with these options");
+    if (isRequired && !verdict.passed() && !verdict.failed()) {
+      verdict.reason.insert(0, formatted("required, but {}: ", toString(verdict.status)));
+      verdict.status = Status::Fail;
     }
+    shader.checks.push_back(report::describe(std::string(row.name), verdict));
+    shader.usageError |= verdict.kind == Kind::UsageError;
   }
   shader.digest = digest;
   if (!subject->has(Subject::Trait::Expectations) && verdictOf("input")->passed()) {
@@ -108,16 +118,15 @@ Result<report::Shader> Walk::report() {
 }
 
 Result<plan::Workload> Walk::bundle() {
+  options.noRun = true;
   for (const CheckRow &row : checkTable())
-    if (!row.executes)
-      SPVRT_TRY(make(row));
+    SPVRT_TRY(make(row));
   for (std::string_view name : findCheck("run")->needs)
     if (const Verdict *verdict = verdictOf(name); verdict && verdict->failed())
       return Error{verdict->kind == Kind::UsageError ? ErrorKind::Usage : ErrorKind::InvalidInput,
                    name == "input" ? verdict->reason
                                    : formatted("{}: error: {}", job.path, verdict->reason)};
-  Result<plan::Workload> workload =
-      subject->makeRuns(subject->shaders, hasGlsl(), options.run.inputs);
+  Result<plan::Workload> workload = subject->makeRuns(subject->shaders, hasGlsl(), options.run);
   if (!workload)
     return Error{workload.error().kind,
                  formatted("{}: error: {}", job.path, workload.error().message)};
@@ -155,7 +164,7 @@ Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool wi
   run::Options settings = options.run;
   settings.keep = keep;
   SPVRT_TRY(session.runner().connect(settings));
-  Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings.inputs);
+  Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings);
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
     return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
   return run::judge(session.runner(), workload->jobs, workload->checks.size(), settings);

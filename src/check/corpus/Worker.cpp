@@ -6,7 +6,7 @@
 namespace spvrt {
 
 namespace report {
-SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes)
+SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes, ran, isThin)
 SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl)
 SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError)
 } // namespace report

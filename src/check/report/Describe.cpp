@@ -45,6 +45,14 @@ std::string causeOf(const Verdict &verdict) {
                : "an output differs";
   case Kind::DriverRounding:
     return "floats differ as Vulkan allows";
+  case Kind::OutOfBounds:
+    return "the second version alone goes out of bounds";
+  case Kind::Race:
+    return "invocations race";
+  case Kind::DoesNotEnd:
+    return "its loops do not end";
+  case Kind::FewCleanLaunches:
+    return "too few launches are clean";
   case Kind::NotRepeatable:
     return "the original does not repeat";
   case Kind::ExpectationMissed:
@@ -55,6 +63,17 @@ std::string causeOf(const Verdict &verdict) {
     return generalize(verdict.reason,
                       verdict.kind != Kind::InvalidInput && verdict.kind != Kind::UsageError);
   }
+}
+
+/// The launch on which a run differed, as the arguments that repeat it.
+std::string launchOf(const Verdict &verdict) {
+  const std::optional<run::Difference> &difference = verdict.difference;
+  if (difference && !difference->fill.empty() && verdict.repeatOptions.size() <= 4)
+    return formatted(" (--seed {}, fill '{}')", difference->seed, difference->fill);
+  std::string words;
+  for (const std::string &word : verdict.repeatOptions)
+    words += (words.empty() ? "" : " ") + shellWord(word);
+  return words.empty() ? "" : formatted(" ({})", words);
 }
 
 /// What was found to be at fault, as the end of a sentence.
@@ -79,13 +98,16 @@ Check describe(std::string name, const Verdict &verdict) {
   const std::optional<run::Difference> &other = verdict.originalDifference;
   return {.name = std::move(name),
           .status = verdict.status,
-          .reason = formatted("{}{}{}{}", head, blame, other ? ": " + run::explain(*other) : "",
+          .reason = formatted("{}{}{}{}{}", head, launchOf(verdict), blame,
+                              other ? ": " + run::explain(*other) : "",
                               verdict.reason.substr(head.size())),
           .summary = summary(verdict),
           .fields = verdict.device.empty() ? "" : toJson(verdict),
           .kind = verdict.kind,
           .cause = verdict.passed() ? "" : causeOf(verdict) + blame,
-          .notes = verdict.evidence.notes};
+          .notes = verdict.evidence.notes,
+          .ran = verdict.evidence.fills != 0,
+          .isThin = verdict.passed() && verdict.evidence.isThin()};
 }
 
 std::string causeOf(const Check &check) {
@@ -100,7 +122,15 @@ std::string summary(const Verdict &verdict) {
   if (evidence.blocksTotal)
     text +=
         formatted("{} of {}, ", evidence.blocksExecuted, counted(evidence.blocksTotal, "block"));
-  text += counted(evidence.fills, "fill");
+  if (evidence.secondBlocksTotal)
+    text += formatted("{} of {} in the second version, ", evidence.secondBlocksExecuted,
+                      evidence.secondBlocksTotal);
+  if (uint32_t missed = evidence.changedBlocksTotal - evidence.changedBlocksExecuted;
+      missed != 0 && !verdict.failed())
+    text += formatted("{} never ran, ", counted(missed, "changed block"));
+  text += evidence.launches == evidence.fills && evidence.secondBlocksTotal == 0
+              ? counted(evidence.fills, "fill")
+              : formatted("{} of {} launches clean", evidence.fills, evidence.launches);
   return evidence.notes.empty() ? text : text + ", " + counted(evidence.notes.size(), "note");
 }
 

@@ -8,6 +8,9 @@ namespace spvrt::report {
 
 Check describe(std::string name, const Verdict &verdict);
 
+/// `word`, quoted if a shell would not take it as it is.
+std::string shellWord(const std::string &word);
+
 /// The evidence of a run in a few words, such as `256 words written, 7 of 7 blocks, 6 fills`.
 std::string summary(const Verdict &verdict);
 

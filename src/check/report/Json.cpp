@@ -42,6 +42,9 @@ Check decodeCheck(const std::string &name, Json json) {
     check.kind = *kind;
     json.erase("kind");
   }
+  Json evidence = json.value("evidence", Json::object());
+  check.ran = evidence.value("fills", 0) != 0;
+  check.isThin = evidence.value("thin", false);
   check.expectedToFail = json.value("expected_to_fail", false);
   for (const char *known : {"status", "reason", "cause", "summary", "expected_to_fail"})
     json.erase(known);
@@ -89,6 +92,9 @@ Result<T> parse(std::string_view text, Decode decode) {
 
 std::string toJson(const Verdict &verdict) {
   const run::Evidence &evidence = verdict.evidence;
+  Json unclean = Json::object();
+  for (auto [kind, count] : evidence.unclean)
+    unclean[std::string(toString(kind))] = count;
   Json json{{"status", toString(verdict.status)},
             {"reason", verdict.reason},
             {"device", verdict.device},
@@ -98,7 +104,16 @@ std::string toJson(const Verdict &verdict) {
               {"words_written", evidence.wordsWritten},
               {"blocks_executed", evidence.blocksExecuted},
               {"blocks_total", evidence.blocksTotal},
-              {"notes", evidence.notes}}}};
+              {"notes", evidence.notes},
+              {"launches", evidence.launches},
+              {"unclean", unclean},
+              {"second_blocks_executed", evidence.secondBlocksExecuted},
+              {"second_blocks_total", evidence.secondBlocksTotal},
+              {"changed_blocks_executed", evidence.changedBlocksExecuted},
+              {"changed_blocks_total", evidence.changedBlocksTotal},
+              {"thin", verdict.passed() && evidence.isThin()}}}};
+  if (!verdict.repeatOptions.empty())
+    json["repeat"] = verdict.repeatOptions;
   if (const std::optional<run::Difference> &difference = verdict.difference)
     json["difference"] = {{"resource", difference->resource},
                           {"place", difference->place},

@@ -1,10 +1,9 @@
-#include "spvrt/Check.h"
+#include "check/report/Describe.h"
 
 #include <algorithm>
 #include <cctype>
 
 namespace spvrt::report {
-namespace {
 
 std::string shellWord(const std::string &word) {
   auto isPlain = [](unsigned char c) {
@@ -17,8 +16,6 @@ std::string shellWord(const std::string &word) {
     result += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return result + "'";
 }
-
-} // namespace
 
 const Check *Shader::find(std::string_view name) const {
   auto found = std::ranges::find(checks, name, &Check::name);

@@ -37,6 +37,8 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
   std::string remark(firstLine(check.reason));
   if (!check.summary.empty())
     remark += remark.empty() ? check.summary : " (" + check.summary + ")";
+  if (check.isThin)
+    remark = "[thin] " + remark;
   if (check.expectedToFail)
     remark = (check.status == Status::Pass ? "[listed as a known failure] " : "[known] ") + remark;
   std::string text =
@@ -47,7 +49,14 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
   std::vector<std::string_view> lines = splitLines(check.reason);
   for (size_t i = 1; i < lines.size() && style.everyCheck; ++i)
     text += "      " + printable(lines[i]) + "\n";
+  for (size_t i = 0; i < check.notes.size() && check.isThin; ++i)
+    text += "      " + oneLine(check.notes[i]) + "\n";
   return text;
+}
+
+bool isThin(const Shader &shader) {
+  const Check *run = shader.find("run");
+  return shader.status() == Status::Pass && run && run->isThin;
 }
 
 std::string totals(const Report &report) {
@@ -111,12 +120,13 @@ std::string printable(std::string_view text) {
 std::string toText(const Shader &shader, const TerminalStyle &style) {
   std::string text = oneLine(shader.path);
   if (!style.everyCheck)
-    text += ": " + colored(shader.status(), style);
+    text += ": " + colored(shader.status(), style) + (isThin(shader) ? " (thin)" : "");
   else if (!shader.targetEnv.empty())
     text += " (" + shader.targetEnv + ")";
   text += "\n";
   for (const Check &check : shader.checks)
-    if (style.everyCheck || check.failed(true) || check.isNews(true))
+    if (style.everyCheck || check.failed(true) || check.isNews(true) ||
+        (check.name == "run" && isThin(shader)))
       text += checkLines(check, style);
   return text;
 }
@@ -149,6 +159,12 @@ std::string toSummary(const Report &report, const TerminalStyle &style) {
       last += formatted("{}{} {}", std::exchange(separator, ", "), count, colored(status, style));
   if (known > 0)
     last += formatted("; known failures: {}", known);
+  if (auto thin = std::ranges::count_if(report.shaders, isThin); thin > 0)
+    last += formatted("; thin passes: {}", thin);
+  last +=
+      formatted("; {} never ran", std::ranges::count_if(report.shaders, [](const Shader &shader) {
+                  return !shader.find("run") || !shader.find("run")->ran;
+                }));
   return "\n" + totals(report) + causes(report, style) + "\n" + last + "\n";
 }
 

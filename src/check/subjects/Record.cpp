@@ -2,25 +2,14 @@
 
 #include "check/subjects/Script.h"
 #include "run/amber/Writer.h"
-#include "run/harness/Harness.h"
 #include "run/judge/Runner.h"
+#include "run/judge/Sources.h"
+#include "run/search/Jobs.h"
 #include "spvrt/Spirv.h"
 #include "support/Format.h"
 
 namespace spvrt {
 namespace {
-
-Result<plan::Plan> findFill(const plan::Job &job, const std::string &fill) {
-  std::string names;
-  for (uint32_t index = 0; index < job.planCount; ++index) {
-    plan::Plan plan = job.plan(index);
-    if (plan.name == fill)
-      return plan;
-    if (index < job.requiredPlans)
-      names += (index ? ", " : "") + plan.name;
-  }
-  return Error{ErrorKind::Usage, formatted("there is no fill '{}'; try one of {}", fill, names)};
-}
 
 Result<std::vector<amber::Listing>> list(const plan::Program &program) {
   std::vector<amber::Listing> listings;
@@ -40,24 +29,29 @@ Result<std::vector<amber::Listing>> list(const plan::Program &program) {
 
 Result<std::string> record(const Input &input, const std::string &fill, const run::Options &options,
                            run::Session &session) {
-  auto jobs = harness::makeJobs(input.words, {}, options.entryPoint, options.inputs);
-  if (!jobs)
-    return jobs.error();
-  if (jobs->size() != 1)
+  plan::Sources sources = run::makeSources(input.words, {}, options);
+  sources.inputs.fill = fill;
+  Result<plan::Workload> workload = search::makeWorkload(std::move(sources));
+  if (!workload)
+    return workload.error();
+  const std::vector<plan::Job> &jobs = workload->jobs;
+  if (jobs.size() != 1)
     return Error{
         ErrorKind::Usage,
         formatted("a script holds one entry point, and the module has {}; name one with -e",
-                  jobs->size())};
-  const plan::Job &job = jobs->front();
+                  jobs.size())};
+  const plan::Job &job = jobs.front();
   if (job.refusal)
     return Error{ErrorKind::Unsupported, job.refusal->reason};
-  Result<plan::Plan> plan = findFill(job, fill);
-  if (!plan)
-    return plan.error();
-  Result<std::vector<amber::Listing>> listings = list(job.original);
+  plan::Launch launch = *job.launcher->chosenLaunch();
+  plan::Plan plan = job.launcher->plan(launch);
+  if (launch.drawIndex != 0)
+    return Error{ErrorKind::Unsupported, "AmberScript cannot describe a draw with a draw index"};
+  Result<std::vector<amber::Listing>> listings =
+      list(*job.launcher->prepare(plan, launch, 0, {.isPinned = options.pinFloats}));
   if (!listings)
     return listings.error();
-  Result<std::string> text = amber::write(*plan, *listings);
+  Result<std::string> text = amber::write(plan, *listings);
   if (!text)
     return text;
 
@@ -75,7 +69,7 @@ Result<std::string> record(const Input &input, const std::string &fill, const ru
     return Error{ErrorKind::Unsupported, outcome.message};
   *text += formatted("\n# Seen on {}, {}:\n", runner.device().name, runner.device().driver);
   // A crash or a hang is worth a bug report too.
-  return *text + (outcome.done() ? amber::writeExpectations(*plan, script.script.plan, outcome)
+  return *text + (outcome.done() ? amber::writeExpectations(plan, script.script.plan, outcome)
                                  : "# " + outcome.message + "\n");
 }
 

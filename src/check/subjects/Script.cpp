@@ -129,7 +129,7 @@ std::vector<EntryPoint> ScriptSubject::entryPoints(size_t shader) const {
 }
 
 Result<plan::Workload> ScriptSubject::makeRuns(std::span<const Forms> forms, bool withGlsl,
-                                               const run::Inputs &) const {
+                                               const run::Options &) const {
   if (unsupported)
     return plan::Workload{path,
                           {"run", "expect"},

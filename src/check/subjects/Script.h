@@ -17,7 +17,7 @@ public:
   Verdict load(std::string_view bytes, const InputOptions &options) override;
   std::vector<EntryPoint> entryPoints(size_t shader) const override;
   Result<plan::Workload> makeRuns(std::span<const Forms> forms, bool withGlsl,
-                                  const run::Inputs &inputs) const override;
+                                  const run::Options &options) const override;
 
   /// Its shaders are in the order of `shaders`.
   amber::Script script;

@@ -1,7 +1,8 @@
 // The subjects whose launches are generated: a shader alone, and a pair of versions.
 
 #include "check/subjects/Subject.h"
-#include "run/harness/Harness.h"
+#include "run/judge/Sources.h"
+#include "run/search/Jobs.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
@@ -41,17 +42,16 @@ public:
   }
 
   Result<plan::Workload> makeRuns(std::span<const Forms> forms, bool withGlsl,
-                                  const run::Inputs &inputs) const override {
+                                  const run::Options &options) const override {
     std::vector<run::Candidate> candidates{{"run", forms[0].mlir.words, secondEntryPoint()}};
     for (size_t i = 0; withGlsl && i < forms[0].glsl.size(); ++i)
       candidates.push_back({i == 0 ? "glsl_run" : formatted("glsl_run-{}", i + 1),
-                            forms[0].glsl[i].words, forms[0].glsl[i].entryPoint.name});
-    auto jobs = harness::makeJobs(forms[0].input.words, candidates, entryPoint, inputs);
-    if (!jobs)
-      return jobs.error();
-    plan::Workload workload{.path = path, .jobs = std::move(*jobs)};
-    for (const run::Candidate &candidate : candidates)
-      workload.checks.push_back(candidate.name);
+                            forms[0].glsl[i].words, forms[0].glsl[i].entryPoint.name,
+                            run::Likeness::Recompiled});
+    Result<plan::Workload> workload =
+        search::makeWorkload(run::makeSources(forms[0].input.words, candidates, options));
+    if (workload)
+      workload->path = path;
     return workload;
   }
 

@@ -25,7 +25,7 @@ public:
   /// Compares the originals among `forms` with their exported modules, and perhaps with their GLSL.
   /// The verdicts are `run`, then those on GLSL, and last any on expectations.
   virtual Result<plan::Workload> makeRuns(std::span<const Forms> forms, bool withGlsl,
-                                          const run::Inputs &inputs) const = 0;
+                                          const run::Options &options) const = 0;
 
   std::string path;
   std::vector<Forms> shaders;

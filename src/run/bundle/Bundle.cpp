@@ -2,8 +2,11 @@
 
 #include "run/plan/Check.h"
 #include "run/plan/Codec.h"
+#include "run/search/Jobs.h"
 #include "spirv/binary/Module.h"
 #include "support/Files.h"
+#include "support/Format.h"
+#include "support/Text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -13,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 constexpr uint64_t kMostShaderBytes = uint64_t{4} << 30;
 constexpr int kDeepestManifest = 32;
 constexpr const char *kManifest = "bundle.json", *kShaders = "shaders", *kDraft = ".draft";
@@ -149,6 +152,18 @@ struct JobReader {
     return program;
   }
 
+  /// Generating launches takes the modules to be valid, which only their digest can vouch for here.
+  plan::Workload loadSources(const Json &json) {
+    std::string name = json.at("sources"), bytes = read(name);
+    if (json.at("digest") != digestOf(bytes))
+      reject(folder / name, "the file is damaged: its digest is not that in bundle.json");
+    plan::Workload workload =
+        orReject(folder / name,
+                 search::makeWorkload(orReject(folder / name, plan::decode<plan::Sources>(bytes))));
+    workload.path = json.at("path");
+    return workload;
+  }
+
   /// Each status of a refusal has one kind, so that is not stored.
   static plan::Refusal loadRefusal(const Json &json) {
     if (json.is_null())
@@ -232,12 +247,22 @@ Result<BundleWriter> BundleWriter::create(const fs::path &folder, const Options 
       {"bundle_version", kVersion},
       {"timeout_seconds", options.timeoutSeconds},
       {"tolerance_ulps", options.toleranceUlps ? Json(*options.toleranceUlps) : Json()},
+      {"launches", options.launches},
+      {"exact_nans", options.exactNans},
+      {"pin_floats", options.pinFloats},
+      {"min_coverage", options.minCoverage},
       {"shaders", Json::array()}};
   return writer;
 }
 
 Result<> BundleWriter::add(const plan::Workload &shader) {
   Json &shaders = manifest->json["shaders"];
+  if (shader.sources) {
+    std::string file = formatted("{}/{}.cbor", kShaders, shaders.size());
+    std::string bytes = plan::encode(*shader.sources);
+    shaders.push_back({{"path", shader.path}, {"sources", file}, {"digest", digestOf(bytes)}});
+    return writeFile(manifest->draft / file, bytes);
+  }
   Json jobs = Json::array();
   try {
     for (const plan::Job &job : shader.jobs) {
@@ -282,10 +307,10 @@ Result<BundleReader> BundleReader::open(const fs::path &folder) {
       return true;
     };
     const Json &json = reader.manifest->json = Json::parse(files.read(kManifest), limitDepth);
-    if (json.at("bundle_version") != kVersion)
-      JobReader::reject(folder / kManifest, "this runner reads bundles of version " +
-                                                std::to_string(kVersion) + ", not " +
-                                                json.at("bundle_version").dump());
+    if (json.at("bundle_version") != 1 && json.at("bundle_version") != kVersion)
+      JobReader::reject(folder / kManifest,
+                        formatted("this runner reads bundles up to version {}, not {}", kVersion,
+                                  json.at("bundle_version").dump()));
     if (!json.at("shaders").is_array())
       JobReader::reject(folder / kManifest, "'shaders' is not a list");
     reader.options.timeoutSeconds = json.at("timeout_seconds");
@@ -293,6 +318,12 @@ Result<BundleReader> BundleReader::open(const fs::path &folder) {
       JobReader::reject(folder / kManifest, "'timeout_seconds' is not positive");
     if (!json.at("tolerance_ulps").is_null())
       reader.options.toleranceUlps = files.whole(json, "tolerance_ulps", UINT64_MAX);
+    if (json.at("bundle_version") != 1) {
+      reader.options.launches = files.word(json, "launches", 1 << 24);
+      reader.options.exactNans = json.at("exact_nans");
+      reader.options.pinFloats = json.at("pin_floats");
+      reader.options.minCoverage = json.at("min_coverage");
+    }
   } catch (const Json::exception &error) {
     return Error{ErrorKind::Usage, (folder / kManifest).string() + ": error: " + error.what()};
   } catch (const Error &error) {
@@ -306,8 +337,10 @@ size_t BundleReader::size() const { return manifest->json["shaders"].size(); }
 Result<plan::Workload> BundleReader::read(size_t index) const {
   try {
     const Json &json = manifest->json.at("shaders").at(index);
-    plan::Workload shader{json.at("path"), json.at("checks")};
     JobReader files{folder};
+    if (json.contains("sources"))
+      return files.loadSources(json);
+    plan::Workload shader{json.at("path"), json.at("checks")};
     for (const Json &job : JobReader::list(json, "jobs"))
       shader.jobs.push_back(files.loadJob(job, shader.checks));
     return shader;

@@ -4,7 +4,8 @@
 #include "spvrt/Run.h"
 
 // A bundle is a folder with all that is needed to reach the verdicts of some shaders on another
-// machine: `bundle.json`, which lists the rest, modules as `.spv` files and plans as `.cbor` files.
+// machine. `bundle.json` lists the rest: for a shader the sources from which its launches are
+// generated, and for a script its modules as `.spv` files and its plan as a `.cbor` file.
 
 namespace spvrt::run {
 
@@ -31,7 +32,7 @@ public:
   size_t size() const;
   Result<plan::Workload> read(size_t index) const;
 
-  /// With the timeout and tolerance that it was made with.
+  /// With the timeout, the tolerance and the other options of a comparison that it was made with.
   Options options;
 
 private:

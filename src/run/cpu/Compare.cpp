@@ -1,8 +1,9 @@
 #include "run/cpu/Compare.h"
 
-#include "run/harness/Harness.h"
 #include "run/judge/Judge.h"
 #include "run/judge/Runner.h"
+#include "run/judge/Sources.h"
+#include "run/search/Jobs.h"
 #include "spirv/binary/Module.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -14,6 +15,33 @@ namespace {
 
 using run::FloatUse;
 
+/// The operations on floats that Vulkan's precision rules require to be exact or correctly rounded,
+/// besides comparisons. Conversions between floats are not among them: some devices round them to
+/// zero.
+constexpr std::string_view kExact[] = {"FAdd",
+                                       "FSub",
+                                       "FMul",
+                                       "FNegate",
+                                       "VectorTimesScalar",
+                                       "MatrixTimesScalar",
+                                       "OuterProduct",
+                                       "Bitcast",
+                                       "ConvertFToU",
+                                       "ConvertFToS",
+                                       "ConvertSToF",
+                                       "ConvertUToF",
+                                       "IsNan",
+                                       "IsInf",
+                                       "FAbs",
+                                       "FSign",
+                                       "Floor",
+                                       "Ceil",
+                                       "Trunc",
+                                       "RoundEven",
+                                       "FMin",
+                                       "FMax",
+                                       "Step"};
+
 FloatUse findFloatUse(const binary::Module &module) {
   auto isFloat = [&](binary::Id id) {
     const binary::Instruction *type = module.definition(id);
@@ -24,6 +52,10 @@ FloatUse findFloatUse(const binary::Module &module) {
   };
   FloatUse use;
   for (const binary::Instruction &instruction : module.instructions()) {
+    // Such operations may be done in half precision.
+    use.isInexact |=
+        instruction.opcode() == spv::Op::OpDecorate &&
+        instruction.operand(1) == static_cast<uint32_t>(spv::Decoration::RelaxedPrecision);
     std::string_view name = instruction.spec->name;
     bool moves = name.starts_with("Composite") || name.starts_with("Copy") ||
                  name.ends_with("Dynamic") || name == "VectorShuffle" || name == "Select" ||
@@ -37,6 +69,10 @@ FloatUse findFloatUse(const binary::Module &module) {
       return each.isId() && isFloat(module.definition(instruction.words[each.offset])->type);
     });
     use.computes |= name != "Bitcast" && (takesFloat || isFloat(instruction.type));
+    use.isInexact |=
+        (takesFloat || isFloat(instruction.type)) &&
+        std::ranges::count(kExact, instruction.extended ? instruction.extended->name : name) == 0 &&
+        !name.starts_with("FOrd") && !name.starts_with("FUnord");
     use.decides |= takesFloat && !isFloat(instruction.type);
   }
   return use;
@@ -46,7 +82,7 @@ FloatUse findFloatUse(const binary::Module &module) {
 Result<plan::Refusal> prepare(const plan::Job &job, Executor &executor) {
   if (job.refusal)
     return job.refusal;
-  plan::Plan first = job.plan(0);
+  plan::Plan first = job.launcher->plan(*job.launcher->launch(plan::Launch::Source::Fill, 0));
   if (first.pipelines.size() != 1 || first.steps.size() != 1 || !first.pipelines[0].isCompute())
     return plan::Refusal(Verdict::skipped(
         Kind::Unsupported, formatted("OpEntryPoint '{}' is not a compute shader", job.entryPoint)));
@@ -68,26 +104,29 @@ Result<Opinion> compareWithDevice(WordSpan original, std::string_view mlir, Path
                                   run::Session &session, const run::Options &options,
                                   const std::optional<Verdict> &obstacle) {
   SPVRT_TRY(session.runner().connect(options));
-  Result<std::vector<plan::Job>> jobs =
-      harness::makeJobs(original, {}, options.entryPoint, options.inputs);
+  // The CPU has its own copy of the program, so the original stands in for the candidate.
+  run::Candidate candidate{"cpu_run", original};
+  Result<plan::Workload> workload =
+      search::makeWorkload(run::makeSources(original, {&candidate, 1}, options));
   Result<binary::Module> module = binary::Module::parse(original);
   Result<TemporaryFolder> folder = TemporaryFolder::create();
-  if (!jobs || !module || !folder)
-    return !jobs ? jobs.error() : !module ? module.error() : folder.error();
+  if (!workload || !module || !folder)
+    return !workload ? workload.error() : !module ? module.error() : folder.error();
 
   Executor executor(mlir, path, options.timeoutSeconds, folder->path());
-  for (plan::Job &job : *jobs) {
+  for (plan::Job &job : workload->jobs) {
     Result<plan::Refusal> refusal = prepare(job, executor);
     if (!refusal)
       return refusal.error();
     job.refusal = *refusal ? *refusal : obstacle;
-    job.candidates = {{.name = "cpu_run", .program = {{.entryPoint = job.entryPoint}}}};
   }
-  auto verdicts = run::judge(*jobs, 1,
-                             {.reference = session.runner(),
-                              .other = executor,
-                              .floats = findFloatUse(*module),
-                              .otherSide = "on the CPU, "});
+  auto verdicts =
+      run::judge(workload->jobs, 1,
+                 {.reference = session.runner(),
+                  .other = executor,
+                  .options = {.launches = options.launches, .exactNans = options.exactNans},
+                  .floats = findFloatUse(*module),
+                  .otherSide = "on the CPU, "});
   if (!verdicts)
     return verdicts.error();
   return Opinion{std::move(verdicts->front()), executor.code()};

@@ -1,5 +1,7 @@
 #include "run/harness/Buffers.h"
 
+#include "support/Format.h"
+
 #include <algorithm>
 
 namespace spvrt::harness {
@@ -12,13 +14,6 @@ uint64_t extentOf(const plan::Field &field) {
   for (const plan::Field &member : field.members)
     end = std::max(end, member.offset + extentOf(member));
   return field.count ? uint64_t{field.count - 1} * field.stride + end : end;
-}
-
-/// The member that ends a block, which is the only one that can be a runtime array.
-plan::Field &lastMember(plan::Field &block) {
-  return *std::max_element(
-      block.members.begin(), block.members.end(),
-      [](const plan::Field &a, const plan::Field &b) { return a.offset < b.offset; });
 }
 
 bool endsInRuntimeArray(const Index &index, Id type) {
@@ -36,6 +31,10 @@ uint64_t sizeRuntimeArray(plan::Field &block, uint64_t invocations) {
   array.count = static_cast<uint32_t>(std::min<uint64_t>(
       std::max({generous, std::min(invocations, (16 << 20) / stride), uint64_t{1}}), UINT32_MAX));
   return array.offset + array.count * stride;
+}
+
+bool hasAddress(const plan::Field &field) {
+  return field.target != plan::kNone || std::ranges::any_of(field.members, hasAddress);
 }
 
 bool isWriteOnly(const Index &index, Id variable, Id type) {
@@ -160,20 +159,39 @@ uint32_t Buffers::add(const Request &request) {
   bool unbounded = endsInRuntimeArray(index, request.type);
   uint64_t size = unbounded ? sizeRuntimeArray(resource.layout, invocations) : 0;
 
-  for (const std::string &key :
-       {request.key, index.name(request.variable), index.name(request.type)}) {
-    auto given = inputs.buffers.find(key);
-    if (key.empty() || given == inputs.buffers.end())
-      continue;
-    overridden.insert(key);
-    if (given->second.size() < std::max<uint64_t>(request.leastSize, 1))
-      throw BadOverride("the contents given for " + request.name + " have " +
-                        std::to_string(given->second.size()) + " bytes, but it needs " +
-                        std::to_string(request.leastSize));
-    resource.data = plan::toBytes(given->second);
+  Block &block = draft.blocks.emplace_back(Block{static_cast<uint32_t>(draft.plan.resources.size()),
+                                                 request.key, index.name(request.variable),
+                                                 index.name(request.type)});
+  auto find = [&](const auto &given) {
+    for (const std::string &key : {block.key, block.variableName, block.typeName})
+      if (auto found = given.find(key); !key.empty() && found != given.end()) {
+        overridden.insert(key);
+        return &found->second;
+      }
+    return decltype(&given.begin()->second)();
+  };
+  if (const std::string *bytes = find(inputs.buffers)) {
+    if (bytes->size() < std::max<uint64_t>(request.leastSize, 1))
+      throw BadOverride(formatted("the contents given for {} have {} bytes, but it needs {}",
+                                  request.name, bytes->size(), request.leastSize));
+    block.isGiven = true;
+    resource.data = plan::toBytes(*bytes);
     if (unbounded)
       lastMember(resource.layout).count = UINT32_MAX;
     return draft.add(std::move(resource), 0, nullptr);
+  }
+  const uint64_t *length = find(inputs.lengths);
+  if (length && (!unbounded || *length == 0 || *length > UINT32_MAX))
+    throw BadOverride(unbounded ? formatted("{} cannot have {} elements", request.name, *length)
+                                : request.name + " has no runtime array, so --length does not fit");
+  if (unbounded) {
+    plan::Field &array = lastMember(resource.layout);
+    if (length) {
+      array.count = static_cast<uint32_t>(*length);
+      size = array.offset + *length * array.stride;
+    }
+    draft.arrays[block.resource] = {array.offset, std::max(array.stride, 1U), length != nullptr,
+                                    !hasAddress(array), request.key};
   }
   // Whole vectors of 16 bytes, as drivers check bounds by them. A runtime array keeps its length.
   uint64_t least = std::max<uint64_t>(request.leastSize, 4);

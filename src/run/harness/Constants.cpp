@@ -1,5 +1,7 @@
 #include "run/harness/Constants.h"
 
+#include <algorithm>
+
 namespace spvrt::harness {
 namespace {
 
@@ -26,24 +28,68 @@ std::set<Id> findShapingConstants(const Index &index) {
   return shaping;
 }
 
+/// GLSL's `local_size_x_id` has the default 1, which no host uses. A constant with the same id says
+/// what it is meant to be, and otherwise the workgroup gets 64 invocations.
+Specializations chooseWorkgroup(const Index &index) {
+  std::map<uint32_t, std::set<uint64_t>> defaults;
+  std::multiset<uint32_t> sizes; // One id may size several axes.
+  uint64_t others = 1;
+  for (const Instruction &instruction : index.module().instructions()) {
+    if (auto id = index.decoration(instruction.result, spv::Decoration::SpecId))
+      if (index.value(instruction.result).size() == 1)
+        defaults[*id].insert(index.value(instruction.result)[0]);
+    bool isMode = instruction.opcode() == Op::OpExecutionModeId &&
+                  instruction.operand(1) == word(spv::ExecutionMode::LocalSizeId);
+    if (!isMode && (instruction.opcode() != Op::OpSpecConstantComposite ||
+                    index.decoration(instruction.result, spv::Decoration::BuiltIn) !=
+                        word(spv::BuiltIn::WorkgroupSize)))
+      continue;
+    others = 1;
+    for (size_t operand = isMode ? 2 : 0; operand < instruction.operands.size(); ++operand)
+      if (auto id = index.decoration(instruction.operand(operand), spv::Decoration::SpecId))
+        sizes.insert(*id);
+      else if (!index.value(instruction.operand(operand)).empty())
+        others *= index.value(instruction.operand(operand))[0];
+  }
+  Specializations chosen;
+  std::erase_if(sizes, [&](uint32_t id) {
+    uint64_t largest = defaults[id].empty() ? 1 : *defaults[id].rbegin();
+    others *= std::max<uint64_t>(largest, 1);
+    if (largest > 1 && defaults[id].size() > 1)
+      chosen[id] = largest;
+    return largest > 1;
+  });
+  for (uint32_t id : sizes)
+    chosen[id] = 1;
+  for (uint64_t total = others; !sizes.empty() && total != 0 && total < 64;)
+    for (auto id = sizes.begin(); id != sizes.end() && total < 64; id = sizes.upper_bound(*id)) {
+      chosen[*id] *= 2;
+      total <<= sizes.count(*id);
+    }
+  return chosen;
+}
+
 } // namespace
 
-Constants::Constants(WordSpan words, const run::Inputs &inputs) {
-  Index index(words, {});
-  std::set<Id> shaping = findShapingConstants(index);
+Constants::Constants(std::span<const WordSpan> versions, const run::Inputs &inputs) {
   std::map<std::string, uint32_t> ids;
-  for (const Instruction &instruction : index.module().instructions()) {
-    Id result = instruction.result;
-    std::optional<uint32_t> id = index.decoration(result, spv::Decoration::SpecId);
-    if (!id || index.value(result).size() != 1)
-      continue;
-    ids[std::to_string(*id)] = *id;
-    if (!index.name(result).empty())
-      ids.emplace(index.name(result), *id);
-    Constant described{index.scalar(instruction.type),
-                       index[instruction.type].opcode() == Op::OpTypeBool, false,
-                       index.value(result)[0]};
-    constants.emplace(*id, described).first->second.shapesModule |= shaping.contains(result);
+  for (WordSpan words : versions) {
+    Index index(words, {});
+    fixedValues.push_back(chooseWorkgroup(index));
+    std::set<Id> shaping = findShapingConstants(index);
+    for (const Instruction &instruction : index.module().instructions()) {
+      Id result = instruction.result;
+      std::optional<uint32_t> id = index.decoration(result, spv::Decoration::SpecId);
+      if (!id || index.value(result).size() != 1)
+        continue;
+      ids[std::to_string(*id)] = *id;
+      if (!index.name(result).empty())
+        ids.emplace(index.name(result), *id);
+      Constant described{index.scalar(instruction.type),
+                         index[instruction.type].opcode() == Op::OpTypeBool, false,
+                         index.value(result)[0]};
+      constants.emplace(*id, described).first->second.shapesModule |= shaping.contains(result);
+    }
   }
 
   for (const auto &[name, text] : inputs.specializations) {
@@ -57,23 +103,43 @@ Constants::Constants(WordSpan words, const run::Inputs &inputs) {
     if (!value || (constant.isBoolean && *value > 1))
       throw BadOverride("'" + text + "' is no value for the specialization constant '" + name +
                         "'");
-    overrides[id->second] = *value;
+    for (Specializations &fixed : fixedValues)
+      fixed[id->second] = *value;
   }
 }
 
-std::vector<plan::Specialization> Constants::forFill(uint32_t fill) const {
+bool Constants::isFree(uint32_t id) const {
+  return !constants.at(id).shapesModule && !fixedValues.front().contains(id);
+}
+
+uint32_t Constants::setCount() const {
+  uint32_t count = 1;
+  for (const auto &[id, constant] : constants)
+    count += isFree(id) ? (constant.isBoolean && count == 1 ? 1 : 2) : 0;
+  return std::min(count, 4U);
+}
+
+std::vector<plan::Specialization> Constants::values(size_t version, uint32_t set) const {
   std::vector<plan::Specialization> values;
+  uint32_t place = 0;
   for (const auto &[id, constant] : constants) {
     Scalar scalar = constant.scalar;
-    uint64_t changed = constant.initial == 0 ? 1 : (constant.initial - 1) & scalar.mask();
+    if (auto given = fixedValues[version].find(id); given != fixedValues[version].end()) {
+      values.push_back({id, scalar.size(), given->second});
+      continue;
+    }
+    // Set 1 changes all, and sets 2 and 3 every other one.
+    if (set == 0 || !isFree(id) || (set > 1 && place++ % 2 != set % 2))
+      continue;
+    uint64_t changed = constant.initial == 0 ? 1 : constant.initial - 1;
     if (scalar.isFloat())
-      changed = scalar.fromNumber(scalar.toNumber(constant.initial) * 0.75 + 0.375);
+      changed =
+          scalar.fromNumber(scalar.toNumber(constant.initial) * 0.75 + (set > 1 ? -1.5 : 0.375));
+    else if (!constant.isBoolean && set > 1)
+      changed = constant.initial + 2;
     else if (!constant.isBoolean && constant.initial == 1)
       changed = 2;
-    if (auto given = overrides.find(id); given != overrides.end())
-      values.push_back({id, scalar.size(), given->second});
-    else if (FillKind(fill % kFillKinds) == FillKind::Signed && !constant.shapesModule)
-      values.push_back({id, scalar.size(), changed});
+    values.push_back({id, scalar.size(), changed & scalar.mask()});
   }
   return values;
 }

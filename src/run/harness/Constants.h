@@ -5,18 +5,21 @@
 
 namespace spvrt::harness {
 
-/// The specialization constants of a module, and their values in each fill.
+/// The specialization constants of all versions of a shader, and the values that launches give
+/// them.
 class Constants {
 public:
-  /// Throws BadOverride.
-  Constants(WordSpan words, const run::Inputs &inputs);
+  /// The original comes first. Throws BadOverride.
+  Constants(std::span<const WordSpan> versions, const run::Inputs &inputs);
 
-  /// What the user has set.
-  const Specializations &given() const { return overrides; }
+  /// What is the same on all launches: the user's values, and the size of a workgroup that is left
+  /// to specialization.
+  const Specializations &fixed(size_t version) const { return fixedValues[version]; }
 
-  /// Most fills keep the module's defaults, since each change costs a compilation. The signed fills
-  /// change every constant on which no size or index depends.
-  std::vector<plan::Specialization> forFill(uint32_t fill) const;
+  /// Each change of a value costs a compilation, so there are few sets of them. Set 0 keeps the
+  /// defaults. The others change constants on which no size or index depends.
+  uint32_t setCount() const;
+  std::vector<plan::Specialization> values(size_t version, uint32_t set) const;
 
 private:
   struct Constant {
@@ -24,8 +27,10 @@ private:
     bool isBoolean, shapesModule;
     uint64_t initial;
   };
+  bool isFree(uint32_t id) const;
+
   std::map<uint32_t, Constant> constants;
-  Specializations overrides;
+  std::vector<Specializations> fixedValues;
 };
 
 } // namespace spvrt::harness

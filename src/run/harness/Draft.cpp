@@ -1,6 +1,44 @@
 #include "run/harness/Draft.h"
 
+#include "run/plan/Format.h"
+
+#include <algorithm>
+#include <cstring>
+
 namespace spvrt::harness {
+namespace {
+
+/// Lengthens a runtime array to `length` by repeating its elements.
+void repeat(plan::Resource &resource, const RuntimeArray &array, uint64_t length) {
+  uint64_t filled = resource.data.size() - array.offset, size = length * array.stride;
+  resource.data.resize(array.offset + size);
+  for (std::byte *first = &resource.data[array.offset]; filled < size; filled *= 2)
+    std::memcpy(first + filled, first, std::min(filled, size - filled));
+  lastMember(resource.layout).count = static_cast<uint32_t>(length);
+}
+
+/// Such as the row starts of a sparse matrix.
+void makeAscending(plan::Resource &resource, const RuntimeArray &array, Filler &filler,
+                   uint32_t ascent) {
+  Scalar scalar = lastMember(resource.layout).members.front().scalar;
+  uint64_t value = filler.below(5);
+  for (uint64_t at = array.offset; scalar.bits && !scalar.isFloat() && at < resource.data.size();
+       at += array.stride, value += filler.below(ascent))
+    plan::writeBits(resource.data, at * 8, scalar.bits, value);
+}
+
+bool isStorageImage(const plan::Resource &resource) {
+  return resource.observed && resource.format != VK_FORMAT_UNDEFINED &&
+         resource.shape.view == VK_IMAGE_VIEW_TYPE_2D;
+}
+
+} // namespace
+
+plan::Field &lastMember(plan::Field &block) {
+  return *std::max_element(
+      block.members.begin(), block.members.end(),
+      [](const plan::Field &a, const plan::Field &b) { return a.offset < b.offset; });
+}
 
 uint32_t Draft::add(plan::Resource resource, uint64_t stream, Recipe recipe) {
   plan.resources.push_back(std::move(resource));
@@ -25,17 +63,43 @@ void Draft::bindBuffer(uint32_t binding, uint32_t resource, VkShaderStageFlags s
       {.binding = binding, .stages = stages, .elements = {{.resource = resource}}});
 }
 
-plan::Plan Draft::fill(uint64_t seed, uint32_t index) const {
+plan::Plan Draft::fill(const Variation &variation) const {
   plan::Plan filled = plan;
-  filled.name = fillName(index);
-  filled.extreme = FillKind(index % kFillKinds) >= FillKind::Constants;
-  for (uint32_t resource = 0; resource < recipes.size(); ++resource)
-    if (const auto &[stream, recipe] = recipes[resource]; recipe) {
-      Filler filler(hints, seed, index, stream);
-      recipe(filler, filled, resource);
+  filled.name = variation.name;
+  for (uint32_t index = 0; index < recipes.size(); ++index) {
+    const auto &[stream, recipe] = recipes[index];
+    plan::Resource &resource = filled.resources[index];
+    if (!recipe)
+      continue;
+    FillStyle style = variation.styleOf(stream);
+    Filler filler(variation.hints, variation.seed, variation.number, stream, style);
+    if (variation.resizesImages && isStorageImage(resource)) {
+      std::tie(resource.shape.width, resource.shape.height) =
+          std::tuple_cat(variation.hints.resolution);
+      resource.data.resize(resource.shape.texels() * plan::findFormat(resource.format)->size);
     }
+    auto found = arrays.find(index);
+    if (found == arrays.end()) {
+      recipe(filler, filled, index);
+      continue;
+    }
+    const RuntimeArray &array = found->second;
+    uint32_t &count = lastMember(resource.layout).count;
+    uint64_t length = variation.lengths.contains(index) ? variation.lengths.at(index) : count;
+    count = static_cast<uint32_t>(array.canRepeat ? std::min<uint64_t>(length, variation.period)
+                                                  : length);
+    bool isPadded = !variation.lengths.contains(index) &&
+                    resource.data.size() > array.offset + length * array.stride;
+    if (!isPadded) // Another declaration of the buffer is longer.
+      resource.data.resize(array.offset + count * array.stride);
+    recipe(filler, filled, index);
+    if (!isPadded)
+      repeat(resource, array, length);
+    if (!isPadded && style.ascent != 0 && array.canRepeat)
+      makeAscending(resource, array, filler, style.ascent);
+  }
   // Repeating hides an error of a whole texture's width, and mirroring shows it.
-  if (FillKind(index % kFillKinds) == FillKind::Signed)
+  if (variation.swapsAddressModes)
     for (plan::Sampler &sampler : filled.samplers)
       for (VkSamplerAddressMode &mode : sampler.addressModes)
         mode = mode == VK_SAMPLER_ADDRESS_MODE_REPEAT ? VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT

@@ -7,6 +7,42 @@
 
 namespace spvrt::harness {
 
+/// A buffer or the push constants, as the user may name them.
+struct Block {
+  uint32_t resource;
+  /// `SET.BINDING` or `push`, and the names of the variable and of its type.
+  std::string key, variableName, typeName;
+  /// The user has given its bytes.
+  bool isGiven = false;
+};
+
+/// The array that ends a buffer.
+struct RuntimeArray {
+  uint64_t offset, stride;
+  /// The user has given its length.
+  bool isFixed;
+  /// Whether its elements are plain numbers, so that a long array can repeat a short one.
+  bool canRepeat;
+  /// What `--length` calls it.
+  std::string key;
+};
+
+/// What makes one launch's plan from a draft.
+struct Variation {
+  std::string name;
+  uint64_t seed;
+  /// Launches with other numbers get other values.
+  uint32_t number;
+  FillHints hints;
+  std::function<FillStyle(uint64_t stream)> styleOf;
+  /// The elements of runtime arrays, by resource, and after how many their values repeat.
+  std::map<uint32_t, uint64_t> lengths;
+  uint32_t period;
+  /// Whether storage images take the size `hints.resolution`.
+  bool resizesImages = false;
+  bool swapsAddressModes = false;
+};
+
 /// A plan whose inputs are still to be chosen. The shader's pipeline is the first.
 struct Draft {
   /// Makes a resource's contents. It has its size already.
@@ -32,10 +68,13 @@ struct Draft {
   void bindBuffer(uint32_t binding, uint32_t resource, VkShaderStageFlags stages);
   plan::Pipeline &pipeline() { return plan.pipelines.front(); }
 
-  plan::Plan fill(uint64_t seed, uint32_t index) const;
+  plan::Plan fill(const Variation &variation) const;
 
   plan::Plan plan;
   FillHints hints;
+  std::vector<Block> blocks;
+  /// By resource.
+  std::map<uint32_t, RuntimeArray> arrays;
   /// Modules that all versions share. They follow the `kOwnModules` that each has for itself.
   plan::Program helpers;
   /// Steps to come before and after the shader's own.
@@ -44,6 +83,9 @@ struct Draft {
 private:
   std::vector<std::pair<uint64_t, Recipe>> recipes;
 };
+
+/// The member that ends a block, which is the only one that can be a runtime array.
+plan::Field &lastMember(plan::Field &block);
 
 /// The shader, its feeder and its idle stage.
 constexpr uint32_t kOwnModules = 3;

@@ -101,6 +101,13 @@ Id EntryBuilder::builtin(spv::BuiltIn which, Scalar scalar, uint32_t count) {
   return compute(Op::OpLoad, wanted, {made});
 }
 
+bool EntryBuilder::canCompute(Scalar scalar) const {
+  using enum spv::Capability;
+  return scalar.bits >= 32 || shader->index.hasCapability(scalar.isFloat()   ? Float16
+                                                          : scalar.bits == 8 ? Int8
+                                                                             : Int16);
+}
+
 void EntryBuilder::beginMain() {
   Id nothing = type(Op::OpTypeVoid);
   cursor = code.end();
@@ -110,6 +117,17 @@ void EntryBuilder::beginMain() {
 
 void EntryBuilder::callShader() {
   compute(Op::OpFunctionCall, type(Op::OpTypeVoid), {shader->entryPoint->operand(1)});
+}
+
+void EntryBuilder::shrinkWorkgroup() {
+  using enum spv::ExecutionMode;
+  globals.remove_if([](const edit::Inst &inst) {
+    if (inst.opcode == Op::OpExecutionMode || inst.opcode == Op::OpExecutionModeId)
+      return inst.operands[1] == word(LocalSize) || inst.operands[1] == word(LocalSizeId);
+    return inst.opcode == Op::OpDecorate && inst.operands[1] == word(spv::Decoration::BuiltIn) &&
+           inst.operands[2] == word(spv::BuiltIn::WorkgroupSize);
+  });
+  mode(LocalSize, {1, 1, 1});
 }
 
 Words EntryBuilder::finish() {

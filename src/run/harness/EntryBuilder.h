@@ -26,6 +26,12 @@ public:
   // These add code at the cursor.
   Id load(Id pointer) { return compute(Op::OpLoad, uintType(), {pointer}); }
   Id add(Id a, Id b) { return compute(Op::OpIAdd, uintType(), {a, b}); }
+  /// An operation on two words that gives a word, or a boolean.
+  Id apply(Op op, Id a, Id b) { return compute(op, uintType(), {a, b}); }
+  Id test(Op op, Id a, Id b) { return compute(op, boolType(), {a, b}); }
+  Id select(Id condition, Id a, Id b) {
+    return compute(Op::OpSelect, uintType(), {condition, a, b});
+  }
   /// `a * factor + b`
   Id scale(Id a, uint32_t factor, Id b);
   Id wordPointer(Id buffer, Id wordIndex);
@@ -38,7 +44,11 @@ public:
   /// Calls the function that was the entry point.
   void callShader();
   Words finish();
+  /// Makes the workgroups of a compute shader one invocation each.
+  void shrinkWorkgroup();
 
+  /// Whether the module has the capability for arithmetic on such numbers.
+  bool canCompute(Scalar scalar) const;
   bool usesVulkanMemoryModel() const { return vulkanMemoryModel; }
 
 private:

@@ -16,10 +16,15 @@ std::string fillName(uint32_t fill) {
   return fill < kFillKinds ? name : name + " " + std::to_string(fill / kFillKinds + 1);
 }
 
-FillHints::FillHints(const Shader &shader) : nullAddresses(shader.inspectsAddresses) {
+FillHints::FillHints(const Shader &shader)
+    : floats{0, 1}, integers{0, 1}, nullAddresses(shader.inspectsAddresses) {
+  add(shader);
+}
+
+void FillHints::add(const Shader &shader) {
   const Index &index = shader.index;
-  std::set<double> reals{0, 1};
-  std::set<int64_t> wholes{0, 1};
+  std::set<double> reals(floats.begin(), floats.end());
+  std::set<int64_t> wholes(integers.begin(), integers.end());
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
       // Only constants that something is compared with are worth hitting.
@@ -44,9 +49,10 @@ FillHints::FillHints(const Shader &shader) : nullAddresses(shader.inspectsAddres
   integers.assign(wholes.begin(), wholes.end());
 }
 
-Filler::Filler(const FillHints &hints, uint64_t seed, uint32_t fill, uint64_t stream)
-    : hints(hints), fillKind(FillKind(fill % kFillKinds)), state(seed) {
-  state = next() + fill;
+Filler::Filler(const FillHints &hints, uint64_t seed, uint32_t launch, uint64_t stream,
+               FillStyle style)
+    : hints(hints), style(style), fillKind(style.kind), state(seed) {
+  state = next() + launch;
   state = next() + stream;
 }
 
@@ -112,10 +118,15 @@ uint64_t Filler::specialFloat(Scalar scalar) {
 }
 
 uint64_t Filler::draw(Scalar scalar) {
+  using enum FillKind;
+  if (style.mixes)
+    fillKind = std::array{Plain, Signed, Signed, Binary, Constants, Constants, Wide}[below(7)];
   if (scalar.isFloat())
     return fillKind == FillKind::Special && next() % 4 == 0 ? specialFloat(scalar)
                                                             : scalar.fromNumber(drawFloat());
-  uint64_t value = static_cast<uint64_t>(drawInteger(scalar)) & scalar.mask();
+  uint64_t value = (style.integers ? style.leastInteger + below(style.integers)
+                                   : static_cast<uint64_t>(drawInteger(scalar))) &
+                   scalar.mask();
   return hints.largestInteger ? value % (*hints.largestInteger + 1) : value;
 }
 

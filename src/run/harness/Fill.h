@@ -22,12 +22,25 @@ enum class FillKind : uint8_t {
 };
 constexpr uint32_t kFillKinds = 6;
 
+/// How the values of one resource are drawn.
+struct FillStyle {
+  FillKind kind = FillKind::Plain;
+  /// Unless 0, integers are one of so many, from `leastInteger` up.
+  uint64_t integers = 0, leastInteger = 0;
+  /// Each scalar is drawn by another kind, other than `Special`.
+  bool mixes = false;
+  /// Unless 0, a runtime array of integers ascends by steps below this.
+  uint32_t ascent = 0;
+};
+
 /// Such as `plain` or `special 2`, for the fill with this index.
 std::string fillName(uint32_t fill);
 
 /// What a shader tells about good inputs.
 struct FillHints {
   explicit FillHints(const Shader &shader);
+  /// Adds the constants that another version compares with.
+  void add(const Shader &shader);
 
   std::vector<double> floats;
   std::vector<int64_t> integers;
@@ -42,10 +55,13 @@ struct FillHints {
 class Filler {
 public:
   /// `stream` keeps the values of one resource independent of all others.
-  Filler(const FillHints &hints, uint64_t seed, uint32_t fill, uint64_t stream);
+  Filler(const FillHints &hints, uint64_t seed, uint32_t launch, uint64_t stream,
+         FillStyle style = {});
 
-  FillKind kind() const { return fillKind; }
+  FillKind kind() const { return style.kind; }
   uint64_t next();
+  uint64_t below(uint64_t count) { return next() % count; }
+  bool percent(uint64_t chance) { return below(100) < chance; }
   /// In (0, 1).
   double unit();
   uint64_t draw(Scalar scalar);
@@ -62,6 +78,8 @@ private:
                  uint64_t base);
 
   const FillHints &hints;
+  FillStyle style;
+  /// Of the current scalar.
   FillKind fillKind;
   uint64_t state;
 };

@@ -213,6 +213,8 @@ uint32_t Shader::modeOr(spv::ExecutionMode which, uint32_t absent) const {
 }
 
 std::array<uint32_t, 3> Shader::workgroupSize() const {
+  if (knownSize)
+    return *knownSize;
   std::vector<uint32_t> size =
       mode(spv::ExecutionMode::LocalSizeId)
           .value_or(mode(spv::ExecutionMode::LocalSize).value_or(std::vector<uint32_t>{1, 1, 1}));
@@ -223,7 +225,7 @@ std::array<uint32_t, 3> Shader::workgroupSize() const {
       size.assign(value.begin(), value.end());
   if (!size[0] || !size[1] || !size[2])
     throw Unrunnable("the workgroup size is 0");
-  return {size[0], size[1], size[2]};
+  return knownSize.emplace(std::array{size[0], size[1], size[2]});
 }
 
 std::vector<Id> Shader::interface() const {

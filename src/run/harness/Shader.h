@@ -59,6 +59,8 @@ private:
   void findFunctions();
   void findUses();
   void findAxes();
+
+  mutable std::optional<std::array<uint32_t, 3>> knownSize;
 };
 
 /// The names and models of a module's entry points.

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "run/judge/Judge.h"
+#include "run/judge/Pair.h"
 
 namespace spvrt::run {
 
-/// Runs the launches of one job, and returns a verdict for each of its candidates. `suffix` keeps
-/// the pictures of several entry points apart.
-Result<std::vector<Verdict>> compareVersions(const plan::Job &job, const Policy &policy,
-                                             std::string suffix);
+/// Tries launches until one shows a difference or the budget is spent. Pictures are saved under the
+/// name `stem`.
+Result<Verdict> compareVersions(Pair pair, const std::string &stem);
 
 } // namespace spvrt::run

@@ -2,16 +2,17 @@
 
 #include "support/Format.h"
 
+#include <cmath>
+
 namespace spvrt::run {
 
 std::string explain(const Difference &difference) {
   const Difference &d = difference;
-  return formatted("{}, {}: {} ({}) became {} ({}){}; {} {}, {} only in NaN bits{}", d.resource,
+  return formatted("{}, {}: {} ({}) became {} ({}){}; {} {}, {} only in NaN bits", d.resource,
                    d.place, d.before, d.beforeBits, d.after, d.afterBits,
                    d.ulps ? formatted(", {} apart", counted(*d.ulps, "ULP")) : "",
                    counted(d.wordsDiffering, "word"), d.wordsDiffering == 1 ? "differs" : "differ",
-                   d.wordsDifferingInNanBits,
-                   d.fill.empty() ? "" : formatted(" (--seed {}, fill '{}')", d.seed, d.fill));
+                   d.wordsDifferingInNanBits);
 }
 
 Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint64_t seed) {
@@ -42,9 +43,16 @@ Verdict judgeDifference(const plan::Plan &plan, const plan::Outcome &before,
         other && !other->place.scalar.isFloat())
       mismatch = {other->resource, other->place,   other->before,
                   other->after,    mismatch.words, mismatch.nanWords};
-    mayVary = mismatch.place.scalar.isFloat()
-                  ? policy.floats.computes || mismatch.nanWords == mismatch.words
-                  : policy.floats.computes && policy.floats.decides;
+    // Correctly rounded operations leave no room, but in NaNs, denormals and the sign of zero.
+    plan::Scalar scalar = mismatch.place.scalar;
+    auto isOrdinary = [&](uint64_t bits) {
+      return std::isnormal(scalar.toNumber(bits)) && (bits & scalar.fromNumber(HUGE_VAL)) != 0;
+    };
+    bool isOpen = policy.floats.isInexact || (policy.floats.computes && plan.extreme);
+    mayVary = scalar.isFloat() ? isOpen || mismatch.nanWords == mismatch.words ||
+                                     (policy.floats.computes && !isOrdinary(mismatch.before) &&
+                                      !isOrdinary(mismatch.after))
+                               : isOpen && policy.floats.decides;
   }
   Difference difference = describe(plan, mismatch, seed);
   std::string text = explain(difference);

@@ -1,6 +1,7 @@
 #include "run/judge/Judge.h"
 
 #include "run/judge/Comparison.h"
+#include "run/judge/StoredLaunches.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -11,15 +12,19 @@ namespace {
 /// Joins the verdict on one more entry point to those before.
 void join(Verdict &all, Verdict next) {
   if (isWorse(next.status, all.status)) {
-    all.status = next.status;
-    all.kind = next.kind;
-    all.reason = std::move(next.reason);
-    all.difference = std::move(next.difference);
+    std::swap(all, next);
+    std::swap(all.evidence, next.evidence);
+    all.pictures.swap(next.pictures);
   }
-  all.evidence.fills += next.evidence.fills;
+  for (uint32_t Evidence::*count :
+       {&Evidence::fills, &Evidence::launches, &Evidence::blocksExecuted, &Evidence::blocksTotal,
+        &Evidence::secondBlocksExecuted, &Evidence::secondBlocksTotal,
+        &Evidence::changedBlocksExecuted, &Evidence::changedBlocksTotal})
+    all.evidence.*count += next.evidence.*count;
+  for (auto [kind, count] : next.evidence.unclean)
+    all.evidence.unclean[kind] += count;
   all.evidence.wordsWritten += next.evidence.wordsWritten;
-  all.evidence.blocksExecuted += next.evidence.blocksExecuted;
-  all.evidence.blocksTotal += next.evidence.blocksTotal;
+  all.evidence.isSingleInvocation |= next.evidence.isSingleInvocation;
   all.evidence.notes.insert(all.evidence.notes.end(), next.evidence.notes.begin(),
                             next.evidence.notes.end());
   all.pictures.insert(all.pictures.end(), next.pictures.begin(), next.pictures.end());
@@ -65,6 +70,39 @@ Verdict judgeExpectations(Backend &backend, const plan::Job &job, const Verdict 
   return Verdict::pass();
 }
 
+/// A verdict for each candidate. `suffix` keeps the pictures of several entry points apart.
+Result<std::vector<Verdict>> judgeJob(const plan::Job &job, const Policy &policy,
+                                      const std::string &suffix) {
+  policy.reference.beginJob();
+  plan::Refusal general = job.refusal;
+  if (general && job.planCount == 0 && !job.original.empty())
+    if (plan::Outcome outcome =
+            policy.reference.execute({.pipelines = {{.stages = {plan::Stage{}}}}}, job.original);
+        outcome.kind == plan::Outcome::Kind::Unsupported)
+      general = verdictOf(outcome);
+  StoredLaunches stored(job);
+  std::vector<Verdict> verdicts;
+  uint32_t version = 0;
+  for (const plan::Version &candidate : job.candidates) {
+    version += !candidate.refusal;
+    if (const plan::Refusal &refusal = candidate.refusal ? candidate.refusal : general) {
+      verdicts.push_back(*refusal);
+      continue;
+    }
+    Result<Verdict> verdict =
+        compareVersions({job, job.launcher ? *job.launcher : stored, policy, candidate, version},
+                        candidate.name + suffix);
+    if (!verdict)
+      return verdict.error();
+    // An original that cannot be run to its end would take as long to show that again.
+    if (verdict->status == Status::Inconclusive && verdict->evidence.fills == 0 &&
+        verdict->evidence.launches != 0)
+      general = *verdict;
+    verdicts.push_back(std::move(*verdict));
+  }
+  return verdicts;
+}
+
 } // namespace
 
 Verdict verdictOf(const plan::Outcome &outcome, std::string_view context) {
@@ -88,7 +126,7 @@ Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candi
   for (size_t number = 0; number < jobs.size(); ++number) {
     const plan::Job &job = jobs[number];
     Result<std::vector<Verdict>> own =
-        compareVersions(job, policy, number ? formatted("-entry{}", number + 1) : "");
+        judgeJob(job, policy, number ? formatted("-entry{}", number + 1) : "");
     if (!own)
       return own.error();
     if (job.expectCheck != plan::kNone && !own->empty() && job.planCount > 0)

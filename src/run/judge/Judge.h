@@ -8,6 +8,8 @@ namespace spvrt::run {
 
 /// How far the freedom that Vulkan gives to float operations can reach in a module.
 struct FloatUse {
+  /// Some operation may be less than correctly rounded.
+  bool isInexact = false;
   bool computes = false;
   /// Some integer or boolean is made from a float.
   bool decides = false;
@@ -19,7 +21,7 @@ struct Policy {
   Backend &reference;
   /// Runs the candidates.
   Backend &other = reference;
-  /// Only `keep`, `toleranceUlps` and `validationLayer` count.
+  /// Those that choose the inputs and the device have been applied already.
   Options options;
   /// Of the original. It matters only between different back ends, whose floats need not agree.
   FloatUse floats;

@@ -1,5 +1,6 @@
 #include "run/judge/Runner.h"
 
+#include "run/plan/Connection.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -55,9 +56,9 @@ plan::Outcome Runner::execute(const plan::Plan &plan, const plan::Program &progr
     if (Result<> started = start(); !started)
       return {Kind::Refused, started.error().message};
 
-  std::variant<std::string, Channel::Failure> reply = Channel::Failure::Closed;
-  if (process->channel().send(plan::encode(plan::Request{job, plan, program})))
-    reply = process->channel().receive(timeoutSeconds);
+  std::variant<plan::Outcome, Channel::Failure> reply = Channel::Failure::Closed;
+  if (plan::send(process->channel(), job, plan, program))
+    reply = plan::receiveOutcome(process->channel(), timeoutSeconds);
   if (const auto *failure = std::get_if<Channel::Failure>(&reply)) {
     std::string ending = stop();
     if (*failure == Channel::Failure::Closed)
@@ -65,8 +66,8 @@ plan::Outcome Runner::execute(const plan::Plan &plan, const plan::Program &progr
     return {Kind::TimedOut, formatted("the run timed out after {:g} s", timeoutSeconds)};
   }
 
-  Result<plan::Outcome> outcome = plan::decode<plan::Outcome>(std::get<std::string>(reply));
-  bool whole = outcome && (!outcome->done() || outcome->contents.size() == plan.resources.size());
+  plan::Outcome *outcome = &std::get<plan::Outcome>(reply);
+  bool whole = !outcome->done() || outcome->contents.size() == plan.resources.size();
   for (size_t index = 0; whole && outcome->done() && index < plan.resources.size(); ++index)
     whole = !plan.resources[index].observed ||
             outcome->contents[index].size() == plan.resources[index].data.size();

@@ -80,6 +80,7 @@ private:
     need(texels >= 1 && texels <= 0x1p40 && shape.levels >= 1 && shape.levels <= 32 &&
              std::has_single_bit(shape.samples) && shape.samples <= 64,
          "has an impossible shape");
+    need(own.zeros == 0, "has bytes that are not stored");
     check(own.layout);
     for (uint64_t place : own.addresses) {
       need(place + 8 <= own.data.size(), "has an address outside its bytes");
@@ -167,6 +168,7 @@ private:
 
   void check(const Step &step) const {
     upTo(Step::Kind::Copy, {step.kind});
+    need(step.drawIndex <= 0xFFFF, "has an impossible draw index");
     if (step.kind == Step::Kind::Clear) {
       image(step.subject, step.level);
     } else if (step.kind == Step::Kind::Copy) {

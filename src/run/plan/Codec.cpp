@@ -8,6 +8,10 @@ SPVRT_FIELDS(VkPipelineColorBlendAttachmentState, blendEnable, srcColorBlendFact
              dstColorBlendFactor, colorBlendOp, srcAlphaBlendFactor, dstAlphaBlendFactor,
              alphaBlendOp)
 
+namespace spvrt::run {
+SPVRT_FIELDS(Inputs, seed, dispatch, imageSize, specializations, buffers, members, lengths, fill)
+} // namespace spvrt::run
+
 namespace spvrt::plan {
 
 // NOLINTNEXTLINE(readability-identifier-naming): the library's name
@@ -25,7 +29,7 @@ void from_json(const nlohmann::json &json, Module &module) {
 SPVRT_FIELDS(Scalar, kind, bits)
 SPVRT_FIELDS(Field, name, offset, scalar, count, stride, members, target)
 SPVRT_FIELDS(Shape, view, width, height, depth, layers, levels, samples)
-SPVRT_FIELDS(Resource, name, data, format, shape, layout, addressable, addresses, observed)
+SPVRT_FIELDS(Resource, name, data, format, shape, layout, addressable, addresses, observed, zeros)
 SPVRT_FIELDS(Sampler, magFilter, minFilter, mipmapMode, addressModes, border, minLod, maxLod,
              unnormalized, compare, compareOp)
 SPVRT_FIELDS(Descriptor, resource, sampler, offset, range, dynamicOffset, baseLevel)
@@ -39,16 +43,18 @@ SPVRT_FIELDS(DepthStencil, resource, test, write, clamp, boundsTest, stencilTest
 SPVRT_FIELDS(Graphics, width, height, samples, viewport, topology, patchSize, polygonMode,
              rasterize, attributes, indices, indexType, targets, blend, depthStencil)
 SPVRT_FIELDS(Pipeline, stages, bindings, pushConstants, graphics)
-SPVRT_FIELDS(Step, kind, subject, arguments, level)
+SPVRT_FIELDS(Step, kind, subject, arguments, level, drawIndex)
 SPVRT_FIELDS(Probe, offset, scalar, value)
 SPVRT_FIELDS(Tolerance, amount, percent)
 SPVRT_FIELDS(Expectation, kind, line, resource, other, probes, stride, area, color, tolerances)
 SPVRT_FIELDS(Plan, name, resources, samplers, pipelines, steps, features, extensions, limits,
-             extreme, expectations)
+             extreme, expectations, feedsNans)
 SPVRT_FIELDS(Outcome, kind, message, contents)
 SPVRT_FIELDS(DeviceInfo, index, name, driver, type, apiVersion, chosen)
 SPVRT_FIELDS(Request, job, plan, program)
 SPVRT_FIELDS(Greeting, error, devices)
+SPVRT_FIELDS(Sources::Candidate, name, module, likeness)
+SPVRT_FIELDS(Sources, original, candidates, inputs)
 
 template <typename T>
 std::string encode(const T &value) {
@@ -69,5 +75,6 @@ CODEC(Outcome)
 CODEC(Greeting)
 CODEC(Pipeline)
 CODEC(Plan)
+CODEC(Sources)
 
 } // namespace spvrt::plan

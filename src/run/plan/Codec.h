@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/plan/Plan.h"
+#include "run/plan/Job.h"
 #include "spvrt/Core.h"
 
 // Plans in the encoding of support/Codec.h, for bundles and for the runner's connection.
@@ -22,7 +22,7 @@ struct Greeting {
   std::vector<DeviceInfo> devices;
 };
 
-/// For Request, Outcome, Greeting, Pipeline and Plan.
+/// For Request, Outcome, Greeting, Pipeline, Plan and Sources.
 template <typename T>
 std::string encode(const T &value);
 

@@ -55,7 +55,10 @@ Place placeOf(const Resource &resource, uint64_t bit) {
 
 uint32_t wordAt(ByteSpan bytes, size_t offset) {
   uint32_t word = 0;
-  std::memcpy(&word, &bytes[offset], std::min<size_t>(4, bytes.size() - offset));
+  if (bytes.size() - offset >= 4) // A constant size makes this one load.
+    std::memcpy(&word, &bytes[offset], 4);
+  else
+    std::memcpy(&word, &bytes[offset], bytes.size() - offset);
   return word;
 }
 
@@ -87,7 +90,7 @@ std::string describeTexel(const Resource &resource, const Format &format, uint64
 } // namespace
 
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
-                                std::optional<uint64_t> toleranceUlps) {
+                                std::optional<uint64_t> toleranceUlps, bool nansAreEqual) {
   Mismatch mismatch;
   bool firstIsNan = true;
   for (uint32_t index = 0; index < plan.resources.size(); ++index) {
@@ -108,7 +111,8 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
         uint64_t b = readBits(right, place.offset, scalar.bits);
         bool nan = scalar.isNan(a) && scalar.isNan(b);
         bool numbers = scalar.isFloat() && !scalar.isNan(a) && !scalar.isNan(b);
-        if (toleranceUlps && (nan || (numbers && scalar.ulpsBetween(a, b) <= *toleranceUlps)))
+        if ((nan && (nansAreEqual || toleranceUlps)) ||
+            (numbers && toleranceUlps && scalar.ulpsBetween(a, b) <= *toleranceUlps))
           continue;
         if (firstIsNan && (!nan || (mismatch.words == 0 && !differs))) {
           mismatch = {index, place, a, b, mismatch.words, mismatch.nanWords};
@@ -124,13 +128,14 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
   return mismatch.words ? std::optional(mismatch) : std::nullopt;
 }
 
-uint64_t countWrittenWords(const Plan &plan, const Outcome &outcome) {
+uint64_t countWrittenWords(const Plan &plan, const Outcome &outcome, const Outcome *baseline) {
   uint64_t count = 0;
   for (size_t index = 0; index < plan.resources.size(); ++index) {
     const Resource &resource = plan.resources[index];
+    const Bytes &start = baseline ? baseline->contents[index] : resource.data;
     if (resource.observed)
-      for (size_t offset = 0; offset < resource.data.size(); offset += 4)
-        count += wordAt(resource.data, offset) != wordAt(outcome.contents[index], offset);
+      for (size_t offset = 0; offset < start.size(); offset += 4)
+        count += wordAt(start, offset) != wordAt(outcome.contents[index], offset);
   }
   return count;
 }

@@ -25,10 +25,13 @@ struct Mismatch {
 /// Compares the observed resources bit for bit or, given a tolerance, lets floats be that many ULPs
 /// apart and takes all NaNs as equal.
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
-                                std::optional<uint64_t> toleranceUlps = {});
+                                std::optional<uint64_t> toleranceUlps = {},
+                                bool nansAreEqual = false);
 
-/// The 32-bit words of observed resources that no longer hold what they started with.
-uint64_t countWrittenWords(const Plan &plan, const Outcome &outcome);
+/// The 32-bit words of observed resources that no longer hold what they started with, or what
+/// they hold in `baseline`.
+uint64_t countWrittenWords(const Plan &plan, const Outcome &outcome,
+                           const Outcome *baseline = nullptr);
 
 /// Such as `lights[2].color.x` or `pixel (3, 4), R`.
 std::string describe(const Resource &resource, const Place &place);

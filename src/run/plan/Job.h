@@ -1,7 +1,7 @@
 #pragma once
 
-#include "run/plan/Plan.h"
-#include "spvrt/Verdict.h"
+#include "run/plan/Launcher.h"
+#include "spvrt/Run.h"
 
 #include <functional>
 
@@ -14,11 +14,13 @@ struct Version {
   /// Which of the caller's candidates it is.
   uint32_t index = 0;
   std::string name;
+  /// Only in a job without a launcher.
   Program program;
   Refusal refusal;
+  run::Likeness likeness = run::Likeness::Changed;
 };
 
-/// A copy of the original that reports what it did, in a resource of 32-bit words.
+/// The guarded copy of the original in a bundle of version 1, which reports in 32-bit words.
 struct Scout {
   /// Empty if there is none.
   Program program;
@@ -36,7 +38,8 @@ struct Scout {
   size_t reportSize() const { return (kBlocksWord + (size_t{blocks} + 31) / 32) * 4; }
 };
 
-/// All that is needed to compare the versions of one entry point.
+/// All that is needed to compare the versions of one entry point: a launcher, or else finished
+/// programs and plans.
 struct Job {
   std::string entryPoint;
   /// If it skips the job, any `original` serves only to ask the device for a better reason.
@@ -54,6 +57,21 @@ struct Job {
   /// Which of the caller's verdicts says whether the first plan's expectations hold, for the
   /// original and the first candidate.
   uint32_t expectCheck = kNone;
+  std::shared_ptr<Launcher> launcher;
+};
+
+/// What jobs with generated launches are made from.
+struct Sources {
+  struct Candidate {
+    std::string name;
+    /// With the entry point of the original for which it stands, if not for all.
+    Module module;
+    run::Likeness likeness = run::Likeness::Changed;
+  };
+  /// With the entry point to run, if not all.
+  Module original;
+  std::vector<Candidate> candidates;
+  run::Inputs inputs;
 };
 
 /// The runs of one subject: a job for each entry point.
@@ -62,6 +80,8 @@ struct Workload {
   /// The names of the verdicts, which the jobs refer to by index.
   std::vector<std::string> checks;
   std::vector<Job> jobs;
+  /// Set if the jobs were made from these.
+  std::optional<Sources> sources;
 };
 
 } // namespace spvrt::plan

@@ -60,7 +60,13 @@ struct Resource {
   std::vector<uint32_t> addresses;
   /// Whether its final contents are a result of the run.
   bool observed = false;
+  /// Further bytes after `data`, which start as 0. Only for a buffer that is not observed.
+  uint32_t zeros = 0;
 };
+
+/// Addressable resources lie in their order, each at the first multiple of this after the one
+/// before.
+constexpr size_t kAddressAlignment = 4096;
 
 struct Sampler {
   VkFilter magFilter = VK_FILTER_NEAREST, minFilter = VK_FILTER_NEAREST;
@@ -174,6 +180,8 @@ struct Step {
   std::array<uint32_t, 4> arguments{};
   /// The mipmap level to clear.
   uint32_t level = 0;
+  /// What a draw's shaders read as DrawIndex.
+  uint32_t drawIndex = 0;
 };
 
 struct Plan {
@@ -189,6 +197,8 @@ struct Plan {
   /// Its inputs are such that the shader may well misbehave on them.
   bool extreme = false;
   std::vector<Expectation> expectations;
+  /// Its inputs hold NaNs or readily lead to them, so the bits of NaNs in its results are open.
+  bool feedsNans = false;
 };
 
 struct Module {

@@ -4,6 +4,7 @@
 #include "run/vulkan/Steps.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace spvrt::vulkan {
 
@@ -12,6 +13,7 @@ struct Executor::State {
 
   void dropDevice() {
     pipelines.clear();
+    satisfied.clear();
     device.reset();
   }
 
@@ -19,13 +21,23 @@ struct Executor::State {
   void prepareDevice(const plan::Request &request) {
     if (std::exchange(job, request.job) != request.job)
       dropDevice();
-    Needs needs = features->needsOf(request.plan, request.program);
-    if (device && device->enabled.includes(needs))
+    // Most launches of a job need the same, and working that out takes longer than they do.
+    std::string key;
+    for (const plan::Module &module : request.program)
+      key += asBytes(module.words);
+    for (const auto *names : {&request.plan.features, &request.plan.extensions})
+      for (const std::string &name : *names)
+        key += name + '\0';
+    if (satisfied.contains(key))
       return;
-    if (device)
-      needs.add(device->enabled);
-    dropDevice();
-    device.emplace(instance.device(chosen), *features, std::move(needs));
+    Needs needs = features->needsOf(request.plan, request.program);
+    if (!device || !device->enabled.includes(needs)) {
+      if (device)
+        needs.add(device->enabled);
+      dropDevice();
+      device.emplace(instance.device(chosen), *features, std::move(needs));
+    }
+    satisfied.insert(std::move(key));
   }
 
   std::vector<plan::Bytes> execute(const plan::Request &request) {
@@ -63,6 +75,8 @@ struct Executor::State {
   uint64_t job = 0;
   std::optional<Device> device;
   std::unordered_map<std::string, Pipeline> pipelines;
+  /// The modules and requirements for which the device has all enabled.
+  std::unordered_set<std::string> satisfied;
 };
 
 Executor::Executor(const std::string &device, bool validationLayer) {

@@ -31,7 +31,8 @@ struct Dependency {
 constexpr std::string_view kWanted =
     "robustBufferAccess robustBufferAccess2 robustImageAccess robustImageAccess2 "
     "fragmentStoresAndAtomics vertexPipelineStoresAndAtomics independentBlend imageCubeArray "
-    "sampleRateShading dualSrcBlend scalarBlockLayout uniformBufferStandardLayout "
+    "multiDrawIndirect drawIndirectFirstInstance sampleRateShading dualSrcBlend scalarBlockLayout "
+    "uniformBufferStandardLayout "
     "shaderSubgroupExtendedTypes maintenance4 maintenance5 maintenance8 maintenance9 "
     "shaderZeroInitializeWorkgroupMemory vulkanMemoryModelAvailabilityVisibilityChains";
 

@@ -43,9 +43,9 @@ Resources::Resources(Device &device, const plan::Plan &plan)
     Item &item = items[index];
     const plan::Resource &resource = plan.resources[index];
     if (!resource.addressable) {
-      item.buffer =
-          device.makeBuffer(resource.data.size(), item.bufferUsage | BufferUsage::eTransferSrc |
-                                                      BufferUsage::eTransferDst);
+      item.buffer = device.makeBuffer(resource.data.size() + resource.zeros,
+                                      item.bufferUsage | BufferUsage::eTransferSrc |
+                                          BufferUsage::eTransferDst);
       item.bytes = item.buffer.bytes;
     }
     std::copy(resource.data.begin(), resource.data.end(), item.bytes.begin());
@@ -105,7 +105,7 @@ void Resources::collectUsage() {
 
 void Resources::placeAddressable() {
   // Nothing checks the bounds of addresses, so small overruns get zeros to land in.
-  constexpr size_t margin = 64 << 10, alignment = 4096;
+  constexpr size_t margin = 64 << 10, alignment = plan::kAddressAlignment;
   std::map<uint32_t, size_t> offsets;
   size_t size = margin;
   for (uint32_t index = 0; index < items.size(); ++index)

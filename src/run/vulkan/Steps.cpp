@@ -106,11 +106,13 @@ private:
 };
 
 void draw(const vk::raii::CommandBuffer &commands, const plan::Graphics &graphics,
-          const plan::Step &step, const Resources &resources) {
+          const plan::Step &step, const Resources &resources, const Buffer &indirect) {
   for (uint32_t index = 0; index < graphics.attributes.size(); ++index)
     commands.bindVertexBuffers(index, resources.buffer(graphics.attributes[index].resource),
                                vk::DeviceSize{0});
   auto [count, instances, first, firstInstance] = step.arguments;
+  if (step.drawIndex != 0)
+    return commands.drawIndirect(*indirect.buffer, 0, step.drawIndex + 1, sizeof step.arguments);
   if (step.kind == plan::Step::Kind::Draw)
     return commands.draw(count, instances, first, firstInstance);
   commands.bindIndexBuffer(resources.buffer(graphics.indices), 0,
@@ -145,6 +147,15 @@ void runPipeline(const Device &device, const plan::Plan &plan, const plan::Step 
                                                         .layers = 1});
   }
 
+  // DrawIndex counts the draws of one command, so empty ones come first.
+  Buffer indirect;
+  if (step.drawIndex != 0) {
+    indirect = device.makeBuffer((step.drawIndex + 1) * sizeof step.arguments,
+                                 vk::BufferUsageFlagBits::eIndirectBuffer);
+    std::ranges::copy(std::as_bytes(std::span(step.arguments)),
+                      indirect.bytes.last(sizeof step.arguments).begin());
+  }
+
   auto record = [&](const vk::raii::CommandBuffer &commands) {
     commands.bindPipeline(pipeline.bindPoint, *pipeline.handle);
     descriptors.bind(commands, pipeline);
@@ -160,7 +171,7 @@ void runPipeline(const Device &device, const plan::Plan &plan, const plan::Step 
                               .framebuffer = *framebuffer,
                               .renderArea = {{0, 0}, {graphics.width, graphics.height}}},
                              vk::SubpassContents::eInline);
-    draw(commands, graphics, step, resources);
+    draw(commands, graphics, step, resources, indirect);
     commands.endRenderPass();
   };
   resources.run(descriptors.readImages, descriptors.writtenImages, record);

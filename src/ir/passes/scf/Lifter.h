@@ -67,7 +67,6 @@ private:
   void define(mlir::Value original, mlir::Value value, State &state);
   mlir::Value valueOf(mlir::Value original, const State &state);
   mlir::Value read(Slot slot, const State &state);
-  mlir::Value throughMemory(mlir::Value value);
   mlir::Value undefined(mlir::Type type);
   mlir::Value truth(bool value);
   void hoist(mlir::Operation *op);

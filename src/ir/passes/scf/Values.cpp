@@ -68,16 +68,6 @@ void Lifter::define(Value original, Value value, State &state) {
     replaced[original] = value;
 }
 
-Value Lifter::throughMemory(Value value) {
-  mlir::Location location = builder.getUnknownLoc();
-  constexpr spirv::StorageClass storage = spirv::StorageClass::Function;
-  auto variable = spirv::VariableOp::create(
-      builder, location, spirv::PointerType::get(value.getType(), storage), storage, nullptr);
-  hoist(variable);
-  spirv::StoreOp::create(builder, location, variable, value);
-  return spirv::LoadOp::create(builder, location, variable);
-}
-
 /// Handles an op on a promoted variable. False for any other op.
 bool Lifter::emitAccess(Operation *op, State &state) {
   bool declares = mlir::isa<spirv::VariableOp>(op);
@@ -92,10 +82,6 @@ bool Lifter::emitAccess(Operation *op, State &state) {
     Value value = read(access->variable, state);
     if (!access->path.empty())
       value = spirv::CompositeExtractOp::create(builder, op->getLoc(), value, access->path);
-    // Drivers choose among the formulas of mix() by whether its operands are literals.
-    if (value.getDefiningOp<spirv::ConstantOp>() &&
-        llvm::any_of(op->getUsers(), llvm::IsaPred<spirv::GLFMixOp>))
-      value = throughMemory(value);
     define(op->getResult(0), value, state);
   } else if (!mlir::isa<spirv::AccessChainOp>(op)) {
     Value value = valueOf(op->getOperands().back(), state);

@@ -76,6 +76,16 @@ public:
     addDraw(kVertices);
   }
 
+  void vary(plan::Launch &launch, Filler &random) const override {
+    launch.isOnePixel = random.percent(25);
+  }
+
+  void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const override {
+    Stage::place(launch, version, plan);
+    if (launch.isOnePixel)
+      plan.pipelines.front().graphics.width = plan.pipelines.front().graphics.height = 1;
+  }
+
   void observe(Capturer &capturer) const override {
     EntryBuilder &editor = capturer.editor;
     capturer.callShader();

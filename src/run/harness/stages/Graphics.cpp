@@ -16,6 +16,11 @@ plan::Program Graphics::program(const Shader &version) const {
   return modules;
 }
 
+void Graphics::vary(plan::Launch &launch, Filler &random) const {
+  if (random.percent(25))
+    launch.arguments = {std::max(frame.inputVertices, 1U), 1};
+}
+
 uint32_t Graphics::addFeed(uint32_t records, VkShaderStageFlagBits reader,
                            const std::function<void(Filler &, plan::Resource &)> &shape) {
   plan::Resource feed{.name = "the stage's inputs", .layout = emptyRecords("vertex", records)};

@@ -10,6 +10,8 @@ class Graphics : public Stage {
 public:
   using Stage::Stage;
   plan::Program program(const Shader &version) const final;
+  /// Some launches have one primitive, which keeps invocations from racing.
+  void vary(plan::Launch &launch, Filler &random) const override;
 
 protected:
   /// Writes the entry function that calls a version and captures its outputs.

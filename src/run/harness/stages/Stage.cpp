@@ -27,4 +27,10 @@ Stage::Stage(const StageContext &context, VkShaderStageFlagBits stage)
   draft.hints.resolution = inputs.imageSize.value_or(kDefaultImageSize);
 }
 
+void Stage::place(const plan::Launch &launch, const Shader &, plan::Plan &plan) const {
+  plan::Step &step = plan.steps[draft.before.size()];
+  step.arguments = launch.arguments;
+  step.drawIndex = launch.drawIndex;
+}
+
 } // namespace spvrt::harness

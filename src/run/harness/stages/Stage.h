@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/harness/Bindings.h"
+#include "run/plan/Launcher.h"
 
 #include <memory>
 
@@ -27,7 +28,18 @@ public:
   /// The `kOwnModules` modules that run one version.
   virtual plan::Program program(const Shader &version) const = 0;
 
+  /// Draws the dispatch or draw of a searched launch, which starts as that of the fills.
+  virtual void vary(plan::Launch &launch, Filler &random) const = 0;
+  /// Puts a launch's dispatch or draw into its plan, as one version is to get it.
+  virtual void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const;
+  virtual uint64_t invocationsOf(const plan::Launch &) const { return invocations; }
+  /// The launches whose dispatch or draw is a little smaller.
+  virtual std::vector<plan::Launch> smallerThan(const plan::Launch &) const { return {}; }
+  /// The arguments that give a launch its dispatch or draw.
+  virtual std::vector<std::string> options(const plan::Launch &) const { return {}; }
+
   const VkShaderStageFlagBits stage;
+  /// Of the fills.
   uint64_t invocations = 0;
 };
 

@@ -6,12 +6,13 @@
 namespace spvrt::harness {
 namespace {
 
+constexpr uint32_t kInstances = 2;
+
 class Vertex final : public Graphics {
 public:
   explicit Vertex(const StageContext &context) : Graphics(context, VK_SHADER_STAGE_VERTEX_BIT) {
-    constexpr uint32_t instances = 2;
     frame.width = 48;
-    invocations = frame.width * instances;
+    invocations = frame.width * kInstances;
     uint32_t feed = addFeed(frame.width, stage);
     std::map<uint32_t, std::pair<Scalar, uint32_t>> locations;
     for (const Shader *version : versions)
@@ -28,14 +29,28 @@ public:
            (record::kLocations + location * 4) * 4, frame.feedStride * 4});
     addCapture("vertex", invocations);
     draft.requireLimit("maxVertexOutputComponents", locationComponents(frame.captureStride));
-    addDraw(frame.width, instances);
+    addDraw(frame.width, kInstances);
+  }
+
+  void vary(plan::Launch &launch, Filler &random) const override {
+    Graphics::vary(launch, random);
+    auto &[vertices, instances, firstVertex, firstInstance] = launch.arguments;
+    firstVertex = random.percent(50) ? random.below(frame.width / 2) : 0;
+    vertices = std::min(vertices, frame.width - firstVertex);
+    firstInstance = random.percent(50) ? random.below(random.percent(50) ? 4 : 40) : 0;
+    if (std::ranges::any_of(versions, [](const Shader *version) {
+          return version->builtinInput(spv::BuiltIn::DrawIndex) != 0;
+        }))
+      launch.drawIndex = random.below(5);
   }
 
   void observe(Capturer &capturer) const override {
     EntryBuilder &editor = capturer.editor;
     capturer.callShader();
-    capturer.capture(editor.scale(editor.builtin(spv::BuiltIn::InstanceIndex), frame.width,
-                                  editor.builtin(spv::BuiltIn::VertexIndex)));
+    Id instance = editor.apply(Op::OpUMod, editor.builtin(spv::BuiltIn::InstanceIndex),
+                               editor.constant(kInstances));
+    capturer.capture(
+        editor.scale(instance, frame.width, editor.builtin(spv::BuiltIn::VertexIndex)));
   }
 };
 

@@ -1,11 +1,8 @@
-#include "run/harness/Scout.h"
-
-#include "run/harness/EntryBuilder.h"
-#include "run/plan/Job.h"
+#include "run/instrument/Rewrites.h"
 
 #include <algorithm>
 
-namespace spvrt::harness {
+namespace spvrt::instrument {
 namespace {
 
 /// The loops of a function, as far as a guard needs to know them.
@@ -62,59 +59,32 @@ private:
   std::map<Id, std::vector<Id>> successors;
 };
 
-/// Marks blocks in private words, which cost little, and writes those out when an invocation ends.
-class Instrumenter {
+class LoopGuard {
 public:
-  Instrumenter(const Shader &shader, uint32_t binding)
-      : shader(shader), editor(shader), buffer(editor.wordBuffer(binding, false)),
-        iterations(editor.counter()), budget(editor.counter()) {
-    for (uint32_t block = countBlocks(shader); block > 0; block -= std::min(block, 32U))
-      marks.push_back(editor.counter());
-  }
-
-  Words run() {
+  LoopGuard(const Shader &shader, Report &report, uint32_t firstWord)
+      : shader(shader), report(report), editor(report.editor), firstWord(firstWord) {
     for (const auto &[function, body] : shader.functions)
       instrument(body);
-    editor.beginMain();
-    editor.emit(Op::OpStore, {budget, editor.load(wordAt(plan::Scout::kBudgetWord))});
-    editor.callShader();
-    flush();
-    return editor.finish();
   }
 
 private:
-  Id wordAt(uint32_t place) { return editor.wordPointer(buffer, editor.constant(place)); }
-
-  void flush() {
-    Id scope = editor.constant(
-        word(editor.usesVulkanMemoryModel() ? spv::Scope::QueueFamily : spv::Scope::Device));
-    auto merge = [&](Op op, uint32_t place, Id variable) {
-      editor.compute(op, editor.uintType(),
-                     {wordAt(place), scope, editor.constant(0), editor.load(variable)});
-    };
-    merge(Op::OpAtomicUMax, plan::Scout::kIterationsWord, iterations);
-    for (uint32_t index = 0; index < marks.size(); ++index)
-      merge(Op::OpAtomicOr, plan::Scout::kBlocksWord + index, marks[index]);
-  }
-
   void mark() {
-    Id variable = marks[blocks / 32];
-    Id bits = editor.compute(Op::OpBitwiseOr, editor.uintType(),
-                             {editor.load(variable), editor.constant(1U << blocks % 32)});
-    editor.emit(Op::OpStore, {variable, bits});
-    ++blocks;
+    if (blocks % 32 == 0)
+      marks = report.merged(Op::OpAtomicOr, firstWord + blocks / 32);
+    Id bit = editor.constant(1U << blocks++ % 32);
+    editor.emit(Op::OpStore, {marks, editor.apply(Op::OpBitwiseOr, editor.load(marks), bit)});
   }
 
   Id countIteration() {
-    Id count = editor.add(editor.load(iterations), editor.constant(1));
-    editor.emit(Op::OpStore, {iterations, count});
+    Id count = editor.add(editor.load(report.iterations), editor.constant(1));
+    editor.emit(Op::OpStore, {report.iterations, count});
     return count;
   }
 
   /// Ends a header after its phis. The rest of it becomes the block `rest`.
   void guard(const Instruction &merge, Id header, Id rest, Id returnType) {
     Id spent = editor.compute(Op::OpUGreaterThan, editor.boolType(),
-                              {countIteration(), editor.load(budget)});
+                              {countIteration(), editor.load(report.budget)});
     Id check = editor.newId(), leave = editor.newId(), stay = editor.newId();
     editor.emit(Op::OpLoopMerge,
                 {merge.operand(0), merge.operand(1) == header ? rest : merge.operand(1), 0});
@@ -155,19 +125,18 @@ private:
         block = instruction.result;
         start = afterPrologue(instruction);
       }
-      editor.cursor = editor.positionOf(instruction);
       if (&instruction == start) {
+        // Other rewrites may have put code before this instruction.
+        editor.cursor = std::next(editor.positionOf(*(start - 1)));
         mark();
         if (rests.contains(block))
           guard(*loops.guarded[block], block, rests[block], body.front().type);
       }
+      editor.cursor = editor.positionOf(instruction);
       if (op == Op::OpLoopMerge && rests.contains(block))
         editor.code.erase(editor.cursor);
       else if (op == Op::OpLoopMerge)
         countIteration();
-      if (op == Op::OpKill || op == Op::OpTerminateInvocation ||
-          op == Op::OpDemoteToHelperInvocation)
-        flush();
       for (size_t parent = 1; op == Op::OpPhi && parent < instruction.operands.size(); parent += 2)
         if (auto rest = rests.find(instruction.operand(parent)); rest != rests.end())
           editor.cursor->operands[parent] = rest->second;
@@ -175,24 +144,17 @@ private:
   }
 
   const Shader &shader;
-  EntryBuilder editor;
-  Id buffer, iterations, budget;
-  std::vector<Id> marks;
-  uint32_t blocks = 0;
+  Report &report;
+  EntryBuilder &editor;
+  uint32_t firstWord, blocks = 0;
+  /// The private word for the current 32 blocks.
+  Id marks = 0;
 };
 
 } // namespace
 
-uint32_t countBlocks(const Shader &shader) {
-  uint32_t count = 0;
-  for (const auto &[function, body] : shader.functions)
-    for (const Instruction &instruction : body)
-      count += instruction.opcode() == Op::OpLabel;
-  return count;
+void guardLoops(const Shader &shader, Report &report, uint32_t firstWord) {
+  LoopGuard guard(shader, report, firstWord);
 }
 
-Words makeScout(const Shader &shader, uint32_t binding) {
-  return Instrumenter(shader, binding).run();
-}
-
-} // namespace spvrt::harness
+} // namespace spvrt::instrument

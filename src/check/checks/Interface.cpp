@@ -1,0 +1,45 @@
+// `interface`: a changed program agrees with the original in what a run cannot observe.
+
+#include "spirv/interface/Interface.h"
+#include "check/checks/Blame.h"
+
+#include <algorithm>
+
+namespace spvrt {
+namespace {
+
+Verdict compareInterfaces(const Walk &walk, const Forms &shader) {
+  // A script names its own entry points.
+  auto changes = interface::compare(shader.input.words, shader.mlir.words,
+                                    shader.name.empty() ? walk.options.input.entryPoint : "");
+  if (!changes)
+    return failureOf(changes.error(), Kind::InvalidOutput);
+  if (changes->empty())
+    return Verdict::pass();
+  std::string text;
+  for (const interface::Change &change : *changes)
+    text += (text.empty() ? "" : "\n") + change.what;
+  return changes->front().effect == interface::Change::Effect::Behavior
+             ? Verdict::fail(Kind::InterfaceDiffers, text)
+             : Verdict::inconclusive(Kind::WeakerSynchronization, text);
+}
+
+} // namespace
+
+Result<Verdict> checkInterface(Walk &walk) {
+  Verdict verdict = walk.worstAmongShaders(
+      [&](size_t index) { return compareInterfaces(walk, walk.subject->shaders[index]); });
+  // A barrier that is moved or dropped may leave the same kinds of barrier behind.
+  if (const Verdict &run = *walk.verdictOf("run");
+      !verdict.failed() && run.failed() && run.kind == Kind::Race)
+    return Verdict::fail(Kind::Race,
+                         verdict.passed()
+                             ? "its synchronization is weaker: only the second version has a race"
+                             : "only the second version has a race, and " + verdict.reason);
+  return blamePass(walk, std::move(verdict), [&](std::span<const Forms> forms, const Verdict &) {
+    return std::ranges::none_of(
+        forms, [&](const Forms &shader) { return compareInterfaces(walk, shader).failed(); });
+  });
+}
+
+} // namespace spvrt

@@ -1,0 +1,322 @@
+#include "run/instrument/Accesses.h"
+
+#include "run/harness/Buffers.h"
+#include "run/instrument/Scalars.h"
+
+#include <algorithm>
+
+namespace spvrt::instrument {
+namespace {
+
+using Storage = spv::StorageClass;
+using spv::Decoration;
+
+/// What is known about a pointer. Ids are 0 where there is nothing to compute.
+struct Place {
+  /// The variable or parameter that it comes from.
+  Id root = 0;
+  uint32_t object = plan::kNone;
+  /// Whether the next index chooses among descriptors.
+  bool isDescriptorArray = false;
+  /// In bytes; in workgroup memory, in scalars.
+  Id offset = 0;
+  Id isBad = 0;
+  /// The end of the element of a runtime array that it points into.
+  Id end = 0;
+  /// Of the member that it is in.
+  uint32_t matrixStride = 0;
+  bool isRowMajor = false;
+};
+
+bool isChain(Op op) { return op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain; }
+
+class AccessGuard {
+public:
+  AccessGuard(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
+              Layout &layout)
+      : shader(shader), index(shader.index), setting(setting), report(report),
+        editor(report.editor), shadow(shadow), layout(layout) {
+    for (const auto &[variable, use] : shader.uses)
+      if (index[variable].opcode() == Op::OpVariable)
+        addVariable(variable, use);
+    if (setting.findsRaces)
+      chooseShadowed();
+    for (const auto &[function, body] : shader.functions)
+      for (const Instruction &instruction : body) {
+        editor.cursor = editor.positionOf(instruction);
+        visit(instruction);
+      }
+  }
+
+private:
+  void addVariable(Id variable, const Use &use) {
+    Place &place = places[variable] = {.root = variable, .offset = editor.constant(0)};
+    Id type = index.contents(variable);
+    std::optional<uint32_t> binding = index.decoration(variable, Decoration::Binding);
+    uint32_t set = index.decoration(variable, Decoration::DescriptorSet).value_or(0);
+    for (uint32_t object = 0; object < setting.bindings.size(); ++object)
+      if (setting.bindings[object].set == set && setting.bindings[object].binding == binding) {
+        place.object = object;
+        place.isDescriptorArray = index.isArray(type);
+        if (use.written && index[type].opcode() == Op::OpTypeStruct)
+          written.insert(object);
+      }
+    // Blocks in workgroup memory overlap each other, and are left alone.
+    if (index.storage(variable) == Storage::Workgroup &&
+        !index.decoration(type, Decoration::Block)) {
+      place.object = setting.sharedObject();
+      place.offset = editor.constant(layout.sharedRecords);
+      layout.sharedRecords += countScalars(index, type);
+      written.insert(place.object);
+    }
+  }
+
+  /// Finds the types by which each object is loaded and stored, and so the size of its records.
+  void chooseShadowed() {
+    // With more scalars in all accesses, the guarded copy would take too long to compile.
+    constexpr size_t kMostScalars = 128;
+    std::map<uint32_t, size_t> scalars;
+    for (const auto &[function, body] : shader.functions)
+      for (const Instruction &instruction : body) {
+        if (instruction.opcode() != Op::OpLoad && instruction.opcode() != Op::OpStore)
+          continue;
+        Id pointer = instruction.operand(0), root = pointer;
+        while (isChain(index[root].opcode()) || index[root].opcode() == Op::OpCopyObject)
+          root = index[root].operand(0);
+        uint32_t object = places.contains(root) ? places[root].object : plan::kNone;
+        if (isTypedAddress(pointer))
+          object = setting.addressedObject();
+        if (object == setting.addressedObject() && instruction.opcode() == Op::OpStore)
+          written.insert(object);
+        if (object == plan::kNone)
+          continue;
+        Id type = index.element(index[pointer].type);
+        accessTypes[{object, object == setting.addressedObject() ? 0 : root}].insert(type);
+        scalars[object] += scalarsOf(index, type, object == setting.sharedObject()).size();
+      }
+    size_t total = 0;
+    for (uint32_t object : written)
+      total += scalars[object];
+    tracksFirstScalarOnly = total > kMostScalars;
+    for (const auto &[key, types] : accessTypes)
+      for (Id type : types)
+        for (const ScalarPart &part : scalarsOf(index, type, false))
+          if (written.contains(key.first)) {
+            uint32_t &bytes = layout.recordBytes.try_emplace(key.first, 4).first->second;
+            bytes = key.first == setting.sharedObject() ? 1 : std::min(bytes, part.scalar.size());
+          }
+  }
+
+  bool isTypedAddress(Id pointer) const {
+    Id type = index[pointer].type;
+    return index.isAddress(type) && index[type].opcode() == Op::OpTypePointer;
+  }
+
+  void visit(const Instruction &instruction) {
+    Op op = instruction.opcode();
+    if (isChain(op))
+      return follow(instruction);
+    if (op == Op::OpCopyObject && places.contains(instruction.operand(0)))
+      return void(places[instruction.result] = places[instruction.operand(0)]);
+    if (op == Op::OpControlBarrier && !layout.recordBytes.empty())
+      return shadow.passBarrier();
+    if (op == Op::OpPhi || op == Op::OpArrayLength || op == Op::OpSelect ||
+        (instruction.isExtInst() &&
+         binary::isNonSemanticSet(index[instruction.operand(0)].string(0))))
+      return;
+    for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
+      if (instruction.operands[operand].isId())
+        if (auto found = places.find(instruction.operand(operand)); found != places.end())
+          use(found->second);
+
+    bool isPlain = op == Op::OpLoad || op == Op::OpStore;
+    if (!isPlain && !instruction.spec->name.starts_with("Atomic"))
+      return;
+    Id pointer = instruction.operand(0);
+    Place place = isTypedAddress(pointer)    ? confineAddress(pointer)
+                  : places.contains(pointer) ? places[pointer]
+                                             : Place{};
+    if (isPlain && layout.recordBytes.contains(place.object))
+      track(place, index.element(index[pointer].type),
+            op == Op::OpStore ? instruction.operand(1) : 0);
+  }
+
+  std::string nameOf(const Place &place) const {
+    if (place.object == setting.addressedObject())
+      return "the memory behind an address";
+    Id type = index[place.root].type;
+    std::string name = quotedName(
+        index, place.root, index[type].opcode() == Op::OpTypePointer ? index.element(type) : type);
+    return name.empty() ? "%" + std::to_string(place.root) : name.substr(1);
+  }
+
+  void use(const Place &place) {
+    if (place.isBad)
+      report.flag(place.isBad, Kind::OutOfBounds,
+                  "an index into " + nameOf(place) + " is out of range");
+    if (!place.end)
+      return;
+    Id &needed = neededBytes[place.object];
+    if (!needed)
+      needed = report.merged(Op::OpAtomicUMax, slot::neededBytes(place.object));
+    report.raise(needed, place.end);
+  }
+
+  /// An index of any integer type as a word. A negative or huge one stays out of every range.
+  Id toWord(Id at) {
+    Id type = index[at].type, uint = editor.uintType();
+    if (index.scalar(type).bits == 32)
+      return type == uint ? at : editor.compute(Op::OpBitcast, uint, {at});
+    Id narrow = editor.compute(Op::OpSConvert, uint, {at});
+    if (index.scalar(type).bits < 32)
+      return narrow;
+    Id fits =
+        editor.test(Op::OpULessThan, at, editor.declare(Op::OpConstant, type, {UINT32_MAX, 0}));
+    return editor.select(fits, narrow, editor.constant(UINT32_MAX));
+  }
+
+  /// The index, or `otherwise` if it is not below `length`; and whether it was not.
+  std::pair<Id, Id> clamp(Id at, uint32_t length, uint32_t otherwise) {
+    if (index[at].opcode() == Op::OpConstant && index.value(at)[0] < length)
+      return {editor.constant(static_cast<uint32_t>(index.value(at)[0])), 0};
+    Id wide = toWord(at),
+       isBad = editor.test(Op::OpUGreaterThanEqual, wide, editor.constant(length));
+    Id clamped = editor.select(isBad, editor.constant(otherwise), wide);
+    if (index.decoration(at, Decoration::NonUniform))
+      editor.decorate(clamped, Decoration::NonUniform);
+    return {clamped, isBad};
+  }
+
+  uint32_t strideOf(const Place &place, Id type) const {
+    Id element = index.element(type);
+    if (place.object == setting.sharedObject())
+      return countScalars(index, element);
+    if (index.isArray(type))
+      return index.decoration(type, Decoration::ArrayStride).value_or(0);
+    bool isMatrix = index[type].opcode() == Op::OpTypeMatrix;
+    return place.matrixStride && isMatrix != place.isRowMajor
+               ? place.matrixStride
+               : index.scalar(isMatrix ? index.element(element) : element).size();
+  }
+
+  void follow(const Instruction &chain) {
+    Id base = chain.operand(0);
+    if (index[index[base].type].opcode() != Op::OpTypePointer)
+      return;
+    Place place = places.contains(base) ? places[base] : Place{.root = base};
+    auto advance = [&](Id count, uint32_t stride) {
+      if (layout.recordBytes.contains(place.object))
+        place.offset = editor.scale(count, stride, place.offset);
+    };
+    Id type = index.element(index[base].type);
+    uint32_t memberOffset = 0;
+    for (size_t operand = 1; operand < chain.operands.size(); ++operand) {
+      Op op = index[type].opcode();
+      if (op == Op::OpTypeStruct) {
+        auto member = static_cast<uint32_t>(index.value(chain.operand(operand))[0]);
+        memberOffset = offsetOfMember(index, type, member, place.object == setting.sharedObject());
+        advance(editor.constant(1), memberOffset);
+        place.matrixStride = index.decoration(type, Decoration::MatrixStride, member).value_or(0);
+        place.isRowMajor = index.decoration(type, Decoration::RowMajor, member).has_value();
+        place.isDescriptorArray = false;
+        type = index[type].operand(member);
+        continue;
+      }
+      if (!index.isArray(type) && op != Op::OpTypeVector && op != Op::OpTypeMatrix)
+        break;
+      uint32_t stride = strideOf(place, type), length = index.length(type);
+      if (length == 0 && place.isDescriptorArray)
+        length = static_cast<uint32_t>(setting.bindings[place.object].elements.size());
+      if (length != 0) {
+        auto [at, isBad] = clamp(chain.operand(operand), length, 0);
+        // A control shader may write only the vertex that InvocationId itself names.
+        if (isBad && !(shader.model == Model::TessellationControl && operand == 1 &&
+                       index[chain.type].operand(0) == word(Storage::Output)))
+          editor.cursor->operands[operand] = at;
+        if (isBad)
+          place.isBad = place.isBad ? editor.test(Op::OpLogicalOr, place.isBad, isBad) : isBad;
+        advance(at, stride);
+      } else if (place.object != plan::kNone && stride != 0) {
+        // Robust access makes the access itself safe.
+        uint32_t most = (1U << 30) / stride;
+        Id at = clamp(chain.operand(operand), most, most).first;
+        place.end = editor.scale(at, stride, editor.constant(memberOffset + stride));
+        advance(at, stride);
+      }
+      type = index.element(type);
+    }
+    places[chain.result] = place;
+  }
+
+  /// Sends an access outside the memory behind addresses to its start.
+  Place confineAddress(Id pointer) {
+    editor.extension("SPV_KHR_physical_storage_buffer"); // For casts to two words.
+    Id uint = editor.uintType(), pair = editor.type(plan::kUint32, 2);
+    Id address = editor.compute(Op::OpBitcast, pair, {pointer});
+    Id low = editor.apply(Op::OpCompositeExtract, address, 0);
+    Id high = editor.apply(Op::OpCompositeExtract, address, 1);
+    Id startLow = report.read(slot::kLowAddress), startHigh = report.read(slot::kLowAddress + 1);
+    Id offset = editor.apply(Op::OpISub, low, startLow);
+    Id carry = editor.select(editor.test(Op::OpULessThan, low, startLow), editor.constant(1),
+                             editor.constant(0));
+    Id size = editor.apply(Op::OpISub, report.read(slot::kHighAddress), startLow);
+    Id isBad = editor.test(Op::OpLogicalOr, editor.test(Op::OpUGreaterThanEqual, offset, size),
+                           editor.test(Op::OpINotEqual, high, editor.add(startHigh, carry)));
+    report.flag(isBad, Kind::OutOfBounds, "an address points into no buffer");
+    Id confined = editor.compute(Op::OpCompositeConstruct, pair,
+                                 {editor.select(isBad, startLow, low),
+                                  editor.compute(Op::OpSelect, uint, {isBad, startHigh, high})});
+    editor.cursor->operands[0] = editor.compute(Op::OpBitcast, index[pointer].type, {confined});
+    return {.object = setting.addressedObject(), .offset = offset};
+  }
+
+  /// `stored` is 0 for a load.
+  void track(const Place &place, Id type, Id stored) {
+    bool isShared = place.object == setting.sharedObject();
+    Id first = report.read(slot::shadowBase(place.object));
+    if (isShared)
+      first = editor.scale(shadow.group(), layout.sharedRecords, first);
+    uint32_t unit = layout.recordBytes[place.object];
+    first = editor.add(first, editor.apply(Op::OpUDiv, place.offset, editor.constant(unit)));
+    std::vector<ScalarPart> parts = scalarsOf(index, type, isShared);
+    // Where all accesses have one type, they overlap only if they start alike.
+    bool isUniform = accessTypes[{place.object, place.root}].size() == 1;
+    if (!isUniform && tracksFirstScalarOnly && !parts.empty())
+      parts.resize(1);
+    size_t count = isUniform || place.isRowMajor ? std::min<size_t>(parts.size(), 1) : parts.size();
+    for (size_t part = 0; part < count; ++part) {
+      Id record = editor.add(first, editor.constant(parts[part].offset / unit));
+      if (stored)
+        shadow.write(
+            record,
+            hashOf(editor, stored, std::span(parts).subspan(part, count == 1 ? parts.size() : 1)),
+            nameOf(place));
+      else
+        shadow.read(record, nameOf(place));
+    }
+  }
+
+  const Shader &shader;
+  const Index &index;
+  const Setting &setting;
+  Report &report;
+  EntryBuilder &editor;
+  Shadow &shadow;
+  Layout &layout;
+  std::map<Id, Place> places;
+  /// The private word of each object with a runtime array.
+  std::map<uint32_t, Id> neededBytes;
+  std::set<uint32_t> written;
+  bool tracksFirstScalarOnly = false;
+  /// By object and variable.
+  std::map<std::pair<uint32_t, Id>, std::set<Id>> accessTypes;
+};
+
+} // namespace
+
+void guardAccesses(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
+                   Layout &layout) {
+  AccessGuard guard(shader, setting, report, shadow, layout);
+}
+
+} // namespace spvrt::instrument

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "run/instrument/Instrument.h"
+#include "run/instrument/Shadow.h"
+
+namespace spvrt::instrument {
+
+/// Keeps every index of an access chain, and every device address, in range, and flags an access
+/// through one that was not. For a runtime array it reports how long the array must be. Loads and
+/// stores of memory that the shader writes go through `shadow`.
+void guardAccesses(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
+                   Layout &layout);
+
+} // namespace spvrt::instrument

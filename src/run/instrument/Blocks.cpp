@@ -1,0 +1,78 @@
+// Tells which blocks of two versions are the same code.
+
+#include "run/instrument/Instrument.h"
+
+namespace spvrt::instrument {
+namespace {
+
+uint64_t mix(uint64_t hash, uint64_t value) {
+  hash = (hash ^ value) * 0x9E3779B97F4A7C15;
+  return hash ^ hash >> 29;
+}
+
+class Hasher {
+public:
+  explicit Hasher(const Index &index) : index(index) {}
+
+  /// An operand from the same block counts by its place there. Any other counts by what it is, and
+  /// not by how it was computed, so a change does not spread to the blocks that use its result.
+  uint64_t ofBlock(const Instruction &label) {
+    std::map<Id, uint64_t> places;
+    uint64_t hash = 0;
+    for (const Instruction *at = &label + 1;; ++at) {
+      Op op = at->opcode();
+      if (op == Op::OpLine || op == Op::OpNoLine || isVariable(*at) || op == Op::OpPhi ||
+          (at->isExtInst() && binary::isNonSemanticSet(index[at->operand(0)].string(0))))
+        continue;
+      hash = mix(hash, ofInstruction(*at, [&](Id id) {
+                   return places.contains(id) ? places[id] : ofOperand(id);
+                 }));
+      places.emplace(at->result, places.size());
+      if (at->spec->role == binary::Role::Terminator)
+        return hash;
+    }
+  }
+
+private:
+  template <typename OfId>
+  uint64_t ofInstruction(const Instruction &instruction, OfId ofId) {
+    uint64_t hash =
+        mix(word(instruction.opcode()), instruction.type ? ofOperand(instruction.type) : 0);
+    for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
+      for (uint32_t each : instruction.operandWords(operand))
+        hash = mix(hash, instruction.operands[operand].isId() ? ofId(each) : each);
+    return hash;
+  }
+
+  uint64_t ofOperand(Id id) {
+    auto [entry, isNew] = known.try_emplace(id, 0); // A type may lead back to itself.
+    if (!isNew)
+      return entry->second;
+    const Instruction &definition = index[id];
+    uint64_t hash = definition.type ? ofOperand(definition.type) : 0;
+    if (definition.spec->role == binary::Role::Type ||
+        definition.spec->role == binary::Role::Constant)
+      hash = ofInstruction(definition, [&](Id part) { return ofOperand(part); });
+    using enum spv::Decoration;
+    for (spv::Decoration which : {DescriptorSet, Binding, Location, BuiltIn, SpecId})
+      hash = mix(hash, index.decoration(id, which).value_or(plan::kNone));
+    return entry->second = hash;
+  }
+
+  const Index &index;
+  std::map<Id, uint64_t> known;
+};
+
+} // namespace
+
+std::vector<uint64_t> hashBlocks(const Shader &shader) {
+  Hasher hasher(shader.index);
+  std::vector<uint64_t> hashes;
+  for (const auto &[function, body] : shader.functions)
+    for (const Instruction &instruction : body)
+      if (instruction.opcode() == Op::OpLabel)
+        hashes.push_back(hasher.ofBlock(instruction));
+  return hashes;
+}
+
+} // namespace spvrt::instrument

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "run/harness/EntryBuilder.h"
+#include "spvrt/Verdict.h"
+
+namespace spvrt::instrument {
+
+using namespace harness;
+
+/// The words of the buffer through which a guarded copy is told its limits, and reports.
+namespace slot {
+/// In: the loop iterations after which an invocation gives up. One that does sets it to 0.
+constexpr uint32_t kBudget = 0;
+/// Out: the iterations of the busiest invocation, and of all in units of `kIterationUnit`.
+constexpr uint32_t kIterations = 1, kTotalIterations = 2, kIterationUnit = 8;
+/// Out: the gravest fault, as the code that `Report::flag` gave it.
+constexpr uint32_t kFault = 3;
+/// In: where the memory behind device addresses starts and ends, each in two words.
+constexpr uint32_t kLowAddress = 4, kHighAddress = 6;
+/// Numbers the invocations of a graphics stage.
+constexpr uint32_t kInvocationCount = 8;
+/// From here on, two words for each memory object. In: its first shadow record. Out: the bytes that
+/// the shader needs in it. A bit for each block follows.
+constexpr uint32_t kObjects = 10;
+constexpr uint32_t shadowBase(uint32_t object) { return kObjects + 2 * object; }
+constexpr uint32_t neededBytes(uint32_t object) { return kObjects + 2 * object + 1; }
+} // namespace slot
+
+struct Fault {
+  Kind kind;
+  std::string what;
+};
+
+/// Collects what an invocation finds in private variables, which cost little, and writes them to
+/// the report buffer when it ends.
+class Report {
+public:
+  Report(EntryBuilder &editor, uint32_t binding)
+      : editor(editor), buffer(editor.wordBuffer(binding, false)), budget(editor.counter()),
+        iterations(editor.counter()), fault(merged(Op::OpAtomicUMax, slot::kFault)) {}
+
+  /// A private word that starts as 0, and is merged into a word of the buffer by an atomic.
+  Id merged(Op atomic, uint32_t place);
+
+  // These add code at the editor's cursor.
+  Id read(uint32_t place) { return editor.load(wordAt(place)); }
+  Id atomic(Op op, Id pointer, Id value);
+  Id wordAt(uint32_t place) { return editor.wordPointer(buffer, editor.constant(place)); }
+  /// Raises a private word to at least `value`.
+  void raise(Id variable, Id value);
+  /// Notes a fault if the boolean `isBad` holds. Bounds count for most, and races for least.
+  void flag(Id isBad, Kind kind, std::string what);
+  void begin() { editor.emit(Op::OpStore, {budget, read(slot::kBudget)}); }
+  void flush();
+
+  EntryBuilder &editor;
+  /// By the code that the report holds.
+  std::map<uint32_t, Fault> faults;
+
+private:
+  Id buffer;
+  std::vector<std::tuple<Op, uint32_t, Id>> merges;
+
+public:
+  const Id budget, iterations, fault;
+};
+
+} // namespace spvrt::instrument

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "run/instrument/Report.h"
+
+// Small rewrites of a shader's functions, which Instrument.cpp puts together.
+
+namespace spvrt::instrument {
+
+/// Marks each block that is entered, in bits from the word `firstWord` of the report on, and counts
+/// loop iterations. Once the budget is used up, each loop header returns from its function. This
+/// splits blocks, so it comes last.
+void guardLoops(const Shader &shader, Report &report, uint32_t firstWord);
+
+/// Flags integer division by zero, shifts by the width or more, components of a vector that are
+/// not there, and cube maps sampled in no direction.
+void guardOperations(const Shader &shader, Report &report);
+
+/// Adds NoContraction to every float operation, and says whether there is any.
+bool pinFloats(const Shader &shader, EntryBuilder &editor);
+
+/// Gives undefined values, and variables that may be read unwritten, a value that depends only on
+/// their type and on `otherwise`. Says whether there are any.
+bool startVariables(const Shader &shader, EntryBuilder &editor, bool otherwise);
+
+/// The same for workgroup memory, by code at the cursor.
+bool startSharedMemory(const Shader &shader, EntryBuilder &editor, bool otherwise,
+                       uint32_t groupSize);
+
+} // namespace spvrt::instrument

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "run/instrument/Report.h"
+
+namespace spvrt::instrument {
+
+/// Finds data races. Each scalar of memory has a record in a buffer of its own: the last writer, a
+/// hash of what it wrote, and the last readers. An invocation is recorded with the number of
+/// barriers that it has passed, so two accesses race if they come from different workgroups or
+/// between the same two barriers. Writes of equal values do not race. Some races go unseen, but
+/// none is made up.
+class Shadow {
+public:
+  static constexpr uint32_t kRecordWords = 4;
+  static constexpr uint32_t kInvocationBits = 18;
+  /// The most invocations that records can tell apart.
+  static constexpr uint32_t kMostInvocations = (1U << kInvocationBits) - 1;
+
+  /// `groupSize` is 1 outside compute shaders.
+  Shadow(Report &report, uint32_t binding, uint32_t groupSize);
+
+  // These add code at the editor's cursor.
+  void begin(Model model);
+  void passBarrier();
+  /// The number of the invocation's workgroup.
+  Id group() { return editor.load(groupNumber); }
+  void read(Id record, const std::string &what);
+  void write(Id record, Id hash, const std::string &what);
+
+private:
+  Id wordOf(Id record, uint32_t part);
+  Id racesWith(Id other);
+  /// Whether the record's last write races with one of this hash.
+  Id racesWithWrite(Id record, Id hash);
+
+  Report &report;
+  EntryBuilder &editor;
+  uint32_t groupSize;
+  Id buffer;
+  /// This invocation's number from 1, with the count of barriers above it.
+  Id stamp, groupNumber;
+};
+
+/// Whether barriers of whole workgroups are the shader's only way to order its accesses. With
+/// subgroup barriers, interlocks or atomic flags, a Shadow would take ordered accesses for races.
+bool ordersOnlyByBarriers(const Shader &shader);
+
+} // namespace spvrt::instrument

@@ -1,0 +1,137 @@
+#include "run/judge/Tally.h"
+
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt::run {
+namespace {
+
+constexpr std::string_view kAdvice =
+    "give inputs that suit the shader with --set, --buffer, --spec or --dispatch";
+
+uint32_t countSet(const std::vector<bool> &bits) {
+  return static_cast<uint32_t>(std::ranges::count(bits, true));
+}
+
+} // namespace
+
+void Tally::addClean(const Probe &probe, uint64_t written) {
+  ++sums.launches;
+  ++sums.fills;
+  useful += written != 0;
+  sums.wordsWritten = std::max(sums.wordsWritten, written);
+  for (bool isCandidate : {false, true})
+    if (const std::optional<plan::Profile> &profile = isCandidate ? probe.second : probe.first) {
+      covered[isCandidate].resize(profile->blocks.size());
+      for (size_t block = 0; block < profile->blocks.size(); ++block)
+        covered[isCandidate][block] = covered[isCandidate][block] || profile->blocks[block];
+    }
+  if (probe.launch.source == plan::Launch::Source::Single && written != 0 &&
+      !std::exchange(sums.isSingleInvocation, true))
+    note(formatted("it ran as a single invocation, because otherwise {}",
+                   faults.contains(Kind::Race) ? faults.at(Kind::Race)
+                   : faults.empty()            ? "nothing was written"
+                                               : faults.begin()->second));
+}
+
+void Tally::addUnclean(const plan::Profile &profile) {
+  ++sums.launches;
+  ++sums.unclean[profile.fault];
+  faults.try_emplace(profile.fault, profile.what);
+}
+
+void Tally::setAside(const Probe &probe, const Verdict &cause) {
+  ++sums.launches;
+  if (probe.launch.source == plan::Launch::Source::Fill || !trouble)
+    note(formatted("{} was set aside: {}",
+                   probe.plan.name.empty() ? "the run" : "fill '" + probe.plan.name + "'",
+                   cause.reason));
+  if (!trouble)
+    trouble = cause;
+}
+
+void Tally::note(std::string text) {
+  if (std::ranges::count(sums.notes, text) == 0)
+    sums.notes.push_back(std::move(text));
+}
+
+uint32_t Tally::count(Kind fault) const {
+  return sums.unclean.contains(fault) ? sums.unclean.at(fault) : 0;
+}
+
+bool Tally::hasSeenAll() const {
+  return useful != 0 && countSet(covered[0]) == covered[0].size() &&
+         countSet(covered[1]) == covered[1].size();
+}
+
+bool Tally::addsBlocks(const Probe &probe) const {
+  for (bool isCandidate : {false, true})
+    if (const std::optional<plan::Profile> &profile = isCandidate ? probe.second : probe.first)
+      for (size_t block = 0; block < profile->blocks.size(); ++block)
+        if (profile->blocks[block] &&
+            (covered[isCandidate].empty() || !covered[isCandidate][block]))
+          return true;
+  return false;
+}
+
+Evidence Tally::evidence() const {
+  Evidence evidence = sums;
+  evidence.blocksExecuted = countSet(covered[0]);
+  evidence.blocksTotal = covered[0].size();
+  evidence.secondBlocksExecuted = countSet(covered[1]);
+  evidence.secondBlocksTotal = covered[1].size();
+  for (bool isCandidate : {false, true}) {
+    std::vector<bool> changed = isCandidate ? pair.launcher.changedBlocks(pair.version, 0)
+                                            : pair.launcher.changedBlocks(0, pair.version);
+    for (size_t block = 0; !covered[0].empty() && !covered[1].empty() && block < changed.size();
+         ++block) {
+      evidence.changedBlocksTotal += changed[block];
+      evidence.changedBlocksExecuted += changed[block] && covered[isCandidate][block];
+    }
+  }
+  if (faults.contains(Kind::Race) && !sums.isSingleInvocation &&
+      2 * count(Kind::Race) > sums.launches)
+    evidence.notes.push_back("on most launches " + faults.at(Kind::Race));
+  return evidence;
+}
+
+std::optional<Verdict> Tally::findShortfall() const {
+  Evidence all = evidence();
+  // For the same program one launch will do. A difference needs more chances to show.
+  bool areFew = useful == 0 || (!pair.isSameProgram() && uint64_t{useful} * 100 < all.launches);
+  if (useful == 0 && trouble)
+    return trouble;
+  uint32_t unclean = all.launches - all.fills;
+  if (areFew && !faults.empty() && unclean > all.fills - useful) {
+    auto commonest =
+        std::ranges::max_element(all.unclean, {}, [](auto &each) { return each.second; });
+    return Verdict::inconclusive(
+        all.fills == 0 && commonest->first == Kind::DoesNotEnd ? Kind::DoesNotEnd
+                                                               : Kind::FewCleanLaunches,
+        formatted("{} clean and wrote something, and on {} of {} {}; {}",
+                  useful == 0 ? "no launch was" : formatted("only {} of the launches were", useful),
+                  commonest->second, all.launches, faults.at(commonest->first), kAdvice));
+  }
+  if (useful == 0)
+    return Verdict::inconclusive(Kind::NothingWritten, "nothing was written");
+  if (all.changedBlocksTotal != 0 && all.changedBlocksExecuted == 0)
+    return Verdict::inconclusive(Kind::ChangedCodeNotRun,
+                                 formatted("no launch reached the changed code; {}", kAdvice));
+
+  double least = pair.policy.options.minCoverage;
+  if (least > 0 && (covered[0].empty() || (covered[1].empty() && !pair.isSameProgram())))
+    return Verdict::inconclusive(Kind::LowCoverage,
+                                 "coverage was not measured, and --min-coverage asks for it");
+  for (bool isCandidate : {false, true})
+    if (uint32_t executed = countSet(covered[isCandidate]);
+        executed * 100.0 < least * static_cast<double>(covered[isCandidate].size()))
+      return Verdict::inconclusive(
+          Kind::LowCoverage,
+          formatted("only {} of the {} blocks of the {} ran, and --min-coverage asks for {:g}%; {}",
+                    executed, covered[isCandidate].size(),
+                    isCandidate ? "second version" : "original", least, kAdvice));
+  return std::nullopt;
+}
+
+} // namespace spvrt::run

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "run/judge/Probe.h"
+
+namespace spvrt::run {
+
+/// Adds up the evidence of launches, and says whether it is enough for a pass.
+class Tally {
+public:
+  explicit Tally(const Pair &pair) : pair(pair) {}
+
+  /// Both versions were compared on a launch, on which the original changed `written` words.
+  void addClean(const Probe &probe, uint64_t written);
+  void addUnclean(const plan::Profile &profile);
+  /// For a launch that was of no use for another reason than the profile's.
+  void setAside(const Probe &probe, const Verdict &cause);
+  void note(std::string text);
+
+  /// The clean launches on which something was written.
+  uint32_t usefulLaunches() const { return useful; }
+  uint32_t count(Kind fault) const;
+  bool hasSeenAll() const;
+  bool addsBlocks(const Probe &probe) const;
+
+  /// Why agreement on these launches proves too little, if it does.
+  std::optional<Verdict> findShortfall() const;
+  Evidence evidence() const;
+
+private:
+  const Pair &pair;
+  Evidence sums;
+  uint32_t useful = 0;
+  /// Of the original and of the candidate.
+  std::array<std::vector<bool>, 2> covered;
+  /// For each kind of fault, what it first was.
+  std::map<Kind, std::string> faults;
+  /// Why the first launch that was set aside was.
+  std::optional<Verdict> trouble;
+};
+
+} // namespace spvrt::run

@@ -1,0 +1,253 @@
+#include "run/search/Generator.h"
+
+#include "support/Format.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace spvrt::search {
+namespace {
+
+using namespace harness;
+using plan::Launch;
+using Source = Launch::Source;
+
+constexpr uint32_t kFills = 4 * kFillKinds;
+/// How far a buffer grows, unless the user's own inputs need more.
+constexpr uint64_t kLargestBuffer = 1 << 20, kLargestGivenBuffer = 64 << 20;
+/// The bytes that a runtime array starts with on a searched launch.
+constexpr uint64_t kFirstSize = 32 << 10;
+
+enum Stream : uint64_t { Shape = 0x5EA2C000, Values, Lengths, Constants, Images, Nans, Styles };
+
+/// Numbers that no fill has.
+uint32_t seedOf(const Launch &launch) {
+  return launch.number + (static_cast<uint32_t>(launch.source) << 28);
+}
+
+std::optional<std::pair<Source, uint32_t>> parseName(std::string_view name) {
+  uint32_t number = 0;
+  std::string_view digits = name.substr(name.rfind(' ') + 1);
+  std::from_chars(digits.begin(), digits.end(), number);
+  for (Source source : {Source::Search, Source::Single})
+    if (number != 0 && number < 1U << 28 && name == nameOf(source, number - 1))
+      return std::pair(source, number - 1);
+  for (uint32_t fill = 0; fill < kFills; ++fill)
+    if (name == fillName(fill))
+      return std::pair(Source::Fill, fill);
+  return std::nullopt;
+}
+
+} // namespace
+
+std::string nameOf(Source source, uint32_t number) {
+  return source == Source::Fill
+             ? fillName(number)
+             : formatted("{} {}", source == Source::Search ? "search" : "single", number + 1);
+}
+
+Generator::Generator(std::span<const EntryOf> modules, const run::Inputs &inputs)
+    : programs(modules, inputs), parameters(*programs.draft, programs.versions, inputs),
+      searchHints(programs.draft->hints), largestBuffer(kLargestBuffer) {
+  for (const Shader *version : programs.versions) {
+    searchHints.add(*version);
+    const Index &index = version->index;
+    for (const auto &[function, body] : version->functions)
+      for (const Instruction &instruction : body) {
+        hasLoops |= instruction.opcode() == Op::OpLoopMerge;
+        if (instruction.opcode() != Op::OpArrayLength)
+          continue;
+        Id root = instruction.operand(0);
+        while (index[root].opcode() == Op::OpAccessChain)
+          root = index[root].operand(0);
+        for (const plan::Binding &binding : programs.draft->pipeline().bindings)
+          if (binding.binding == index.decoration(root, spv::Decoration::Binding) &&
+              binding.set == index.decoration(root, spv::Decoration::DescriptorSet).value_or(0))
+            for (const plan::Descriptor &element : binding.elements)
+              measured.insert(element.resource);
+      }
+  }
+  if (inputs.fill.empty())
+    return;
+  if (auto named = parseName(inputs.fill))
+    chosen = launch(named->first, named->second);
+  if (!chosen)
+    throw BadOverride(
+        formatted("there is no fill '{}'; try one of plain, signed, binary, constants, "
+                  "special, wide or 'search 1'",
+                  inputs.fill));
+}
+
+Filler Generator::randomFor(const Launch &launch, uint64_t stream) const {
+  return {searchHints, programs.inputs.seed, seedOf(launch), stream};
+}
+
+std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
+  const Draft &draft = *programs.draft;
+  Launch launch{source, number, draft.plan.steps.front().arguments};
+  if (source == Source::Fill)
+    return number < kFills ? std::optional(launch) : std::nullopt;
+  if (source == Source::Single &&
+      (!draft.plan.pipelines.front().isCompute() ||
+       programs.versions.front()->mode(spv::ExecutionMode::DerivativeGroupQuadsNV) ||
+       programs.versions.front()->mode(spv::ExecutionMode::DerivativeGroupLinearNV)))
+    return std::nullopt;
+
+  Filler shape = randomFor(launch, Shape), values = randomFor(launch, Values);
+  programs.stage->vary(launch, shape);
+  bool isCompute = draft.plan.pipelines.front().isCompute();
+  launch.values =
+      parameters.draw(values, searchHints, isCompute ? std::ranges::max(launch.arguments) : 4);
+  for (const auto &[resource, array] : draft.arrays)
+    if (Filler random = randomFor(launch, Lengths + (uint64_t{resource} << 32)); !array.isFixed)
+      launch.lengths[resource] = std::max<uint64_t>(
+          1, measured.contains(resource)
+                 ? std::min(parameters.drawSize(random, 4096), kLargestBuffer / array.stride)
+                 : kFirstSize / array.stride);
+  return launch;
+}
+
+FillStyle Generator::styleOf(const Launch &launch, uint64_t stream) const {
+  using enum FillKind;
+  if (launch.source == Source::Fill)
+    return {FillKind(launch.number % kFillKinds)};
+  Filler random = randomFor(launch, Styles + stream * 0x100000001B3);
+  constexpr std::array kinds{
+      Plain, Plain, Plain, Signed, Signed, Signed, Signed, Binary, FillKind::Constants, Wide};
+  FillStyle style{.kind = kinds[random.below(kinds.size())], .mixes = random.percent(15)};
+  if (randomFor(launch, Nans).percent(5) && random.percent(60))
+    style = {Special};
+  // Integers are often indices into other buffers, or else packed bits.
+  if (random.percent(70))
+    style.integers = std::array<uint64_t, 6>{2, 8, 8, 64, 1024, UINT64_MAX}[random.below(6)];
+  style.leastInteger = random.percent(30) ? 1 + random.below(4) : 0;
+  if (random.percent(30))
+    style.ascent = std::array{2, 6, 14, 40}[random.below(4)];
+  return style;
+}
+
+uint32_t Generator::setOf(const Launch &launch) const {
+  if (launch.source == Source::Fill)
+    return FillKind(launch.number % kFillKinds) == FillKind::Signed;
+  // Set 1 also has the other values in unwritten variables.
+  uint32_t others = std::max<uint32_t>(programs.constants.setCount() - 1, programs.hasUnwritten);
+  Filler random = randomFor(launch, Constants);
+  return others != 0 && random.percent(50) ? 1 + random.below(others) : 0;
+}
+
+plan::Plan Generator::plan(const Launch &launch) const {
+  const Draft &draft = *programs.draft;
+  bool isFill = launch.source == Source::Fill;
+  Filler random = randomFor(launch, Images);
+  // Primes, so that an index that is off by a power of two reads another value.
+  constexpr std::array<uint32_t, 4> periods{251, 509, 761, 1021};
+  Variation variation{.name = nameOf(launch.source, launch.number),
+                      .seed = programs.inputs.seed,
+                      .number = seedOf(launch),
+                      .hints = isFill ? draft.hints : searchHints,
+                      .styleOf = [&](uint64_t stream) { return styleOf(launch, stream); },
+                      .lengths = launch.lengths,
+                      .period = isFill ? 32771 : periods[random.below(periods.size())],
+                      .swapsAddressModes = isFill ? setOf(launch) == 1 : random.percent(30)};
+  if (!isFill && !programs.inputs.imageSize && draft.plan.pipelines.size() == 1 &&
+      draft.plan.pipelines.front().isCompute()) {
+    variation.resizesImages = true;
+    for (uint32_t &side : variation.hints.resolution)
+      side = 1 + random.below(random.percent(25) ? 100 : 36);
+  }
+  plan::Plan plan = draft.fill(variation);
+  auto kind = FillKind(launch.number % kFillKinds);
+  plan.extreme = !isFill || kind >= FillKind::Constants;
+  plan.feedsNans = !isFill || kind == FillKind::Special;
+  // Equal loops, written in two ways, part company where a size wraps around.
+  if (isFill && hasLoops)
+    parameters.moderate(plan);
+  parameters.write(plan, launch.values);
+  programs.stage->place(launch, *programs.versions.front(), plan);
+  plan.pipelines.front().stages.front().specializations =
+      programs.constants.values(0, setOf(launch));
+  return plan;
+}
+
+const plan::Program *Generator::prepare(plan::Plan &plan, const Launch &launch, uint32_t version,
+                                        plan::Form form) {
+  if (form.startsOtherwise && !programs.hasUnwritten && !programs.hasSharedMemory)
+    return nullptr;
+  uint32_t set = setOf(launch);
+  form.startsOtherwise ^= launch.source != Source::Fill && set == 1 && programs.hasUnwritten;
+  bool isSingle = launch.source == Source::Single;
+  const plan::Program *program = programs.program(version, form, isSingle);
+  programs.stage->place(launch, *programs.versions[version], plan);
+  plan.pipelines.front().stages.front().specializations = programs.constants.values(version, set);
+  if (program && form.budget != 0)
+    programs.addGuardBuffers(plan, version, form.budget, isSingle);
+  return program;
+}
+
+bool Generator::grow(Launch &launch, plan::Profile &profile, uint32_t version) {
+  if (profile.fault == Kind::DoesNotEnd)
+    return false;
+  const Draft &draft = *programs.draft;
+  const run::Inputs &inputs = programs.inputs;
+  // What the user's own sizes need on the first launch, all may have.
+  bool isTheUsers = (inputs.dispatch || !inputs.members.empty() || !inputs.buffers.empty() ||
+                     !inputs.specializations.empty()) &&
+                    (chosen || (launch.source == Source::Fill && launch.number == 0));
+  // A second version may read a little further, as one does that hoists a load.
+  uint64_t most = (isTheUsers ? kLargestGivenBuffer : largestBuffer) * (version == 0 ? 1 : 4);
+  for (auto [resource, bytes] : profile.neededBytes) {
+    auto found = draft.arrays.find(resource);
+    if (found == draft.arrays.end() || found->second.isFixed || bytes > most ||
+        (version != 0 && measured.contains(resource))) {
+      profile.fault = Kind::OutOfBounds;
+      profile.what = "an index lies past the end of " + draft.plan.resources[resource].name;
+      return false;
+    }
+  }
+  for (auto [resource, bytes] : profile.neededBytes) {
+    const RuntimeArray &array = draft.arrays.at(resource);
+    launch.lengths[resource] = (bytes - array.offset + array.stride - 1) / array.stride;
+    if (isTheUsers)
+      largestBuffer = std::max(largestBuffer, std::min(2 * bytes, kLargestGivenBuffer));
+  }
+  return !profile.neededBytes.empty();
+}
+
+std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
+  if (launch.source == Source::Fill || chosen)
+    return {};
+  std::vector<Launch> smaller = programs.stage->smallerThan(launch);
+  for (std::vector<uint64_t> &values : parameters.smallerThan(launch.values))
+    smaller.emplace_back(launch).values = std::move(values);
+  // Their buffers grow again, as far as they need.
+  std::map<uint32_t, uint64_t> lengths = this->launch(launch.source, launch.number)->lengths;
+  for (Launch &each : smaller)
+    each.lengths = lengths;
+  return smaller;
+}
+
+std::vector<std::string> Generator::options(const Launch &launch) const {
+  std::vector<std::string> words{"--seed", std::to_string(programs.inputs.seed), "--fill",
+                                 nameOf(launch.source, launch.number)};
+  if (launch.source == Source::Search)
+    std::ranges::move(programs.stage->options(launch), std::back_inserter(words));
+  std::ranges::move(parameters.options(launch.values), std::back_inserter(words));
+  std::map<uint32_t, uint64_t> usual = this->launch(launch.source, launch.number)->lengths;
+  std::map<std::string, uint64_t> grown;
+  for (auto [resource, length] : launch.lengths)
+    if (usual[resource] != length)
+      grown[programs.draft->arrays.at(resource).key] = length;
+  for (const auto &[key, length] : grown)
+    words.insert(words.end(), {"--length", formatted("{}={}", key, length)});
+  return words;
+}
+
+std::vector<bool> Generator::changedBlocks(uint32_t version, uint32_t other) const {
+  std::set<uint64_t> others(programs.blockHashes[other].begin(), programs.blockHashes[other].end());
+  std::vector<bool> changed;
+  for (uint64_t hash : programs.blockHashes[version])
+    changed.push_back(!others.contains(hash));
+  return changed;
+}
+
+} // namespace spvrt::search

@@ -1,0 +1,111 @@
+#include "run/search/Jobs.h"
+
+#include "run/search/Generator.h"
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt::search {
+namespace {
+
+using namespace harness;
+using EntryPoints = std::vector<std::pair<std::string, Model>>;
+
+/// The entry point of a candidate that answers to `wanted`: that of the same name, or else its only
+/// one, provided that the original has only one or the caller has said which it stands for.
+std::optional<size_t> matchEntryPoint(const plan::Module &candidate, const EntryPoints &all,
+                                      size_t wanted) {
+  EntryPoints own = entryPoints(candidate.words);
+  auto same = std::find(own.begin(), own.end(), all[wanted]);
+  if (same != own.end())
+    return same - own.begin();
+  if (own.size() == 1 && own[0].second == all[wanted].second &&
+      (all.size() == 1 || !candidate.entryPoint.empty()))
+    return 0;
+  return std::nullopt;
+}
+
+/// Lists the candidates that stand for one entry point, and returns the modules to run.
+std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
+                                   const EntryPoints &all, size_t entry) {
+  std::vector<EntryOf> modules{{sources.original.words, entry}};
+  for (uint32_t index = 0; index < sources.candidates.size(); ++index) {
+    const auto &[name, module, likeness] = sources.candidates[index];
+    std::optional<size_t> match = matchEntryPoint(module, all, entry);
+    if (!module.entryPoint.empty() && (module.entryPoint != job.entryPoint || !match))
+      continue;
+    job.candidates.push_back({.index = index, .name = name, .likeness = likeness});
+    if (match)
+      modules.push_back({module.words, *match});
+    else
+      job.candidates.back().refusal =
+          Verdict::fail(Kind::MissingEntryPoint,
+                        formatted("the second version has no entry point '{}' of the same stage",
+                                  job.entryPoint));
+  }
+  return modules;
+}
+
+template <typename Given>
+Result<> checkUsed(const Given &given, const std::set<std::string> &used, std::string_view what) {
+  for (const auto &[name, value] : given)
+    if (!used.contains(name))
+      return Error{ErrorKind::Usage, formatted("the shader uses no {} '{}'", what, name)};
+  return {};
+}
+
+} // namespace
+
+Result<plan::Workload> makeWorkload(plan::Sources sources) {
+  const run::Inputs &inputs = sources.inputs;
+  const auto &[original, entryPoint] = sources.original;
+  EntryPoints all = entryPoints(original);
+  plan::Workload workload;
+  std::set<std::string> buffers, members;
+  bool anySkipped = false;
+  for (size_t entry = 0; entry < all.size(); ++entry) {
+    const auto &[name, model] = all[entry];
+    if (!entryPoint.empty() && name != entryPoint)
+      continue;
+    plan::Job &job = workload.jobs.emplace_back(
+        plan::Job{.entryPoint = name, .seed = inputs.seed, .requiredPlans = kFillKinds});
+    std::vector<EntryOf> modules = addCandidates(job, sources, all, entry);
+    if (!findStage(model)) {
+      job.refusal = Verdict::skipped(
+          Kind::Unsupported,
+          formatted("{} shaders are not run",
+                    binary::operandKind("ExecutionModel").find(word(model))->name));
+      anySkipped = true;
+      continue;
+    }
+    try {
+      auto generator = std::make_shared<Generator>(modules, inputs);
+      buffers.merge(generator->programs.overridden);
+      members.insert(generator->parameters.overridden.begin(),
+                     generator->parameters.overridden.end());
+      if (std::ranges::any_of(generator->programs.versions, &Shader::hasOutput))
+        job.launcher = std::move(generator);
+      else
+        job.refusal = Verdict::inconclusive(Kind::NoOutput, "the shader has no output");
+    } catch (const Unrunnable &cause) {
+      job.refusal = Verdict::skipped(Kind::Unsupported, cause.what());
+      job.original = {{original, name}};
+      anySkipped = true;
+    } catch (const BadOverride &cause) {
+      return Error{ErrorKind::Usage, cause.what()};
+    }
+  }
+  if (workload.jobs.empty() && !entryPoint.empty())
+    return Error{ErrorKind::Usage, formatted("the module has no entry point '{}'", entryPoint)};
+  if (!anySkipped) {
+    SPVRT_TRY(checkUsed(inputs.buffers, buffers, "buffer"));
+    SPVRT_TRY(checkUsed(inputs.lengths, buffers, "buffer"));
+    SPVRT_TRY(checkUsed(inputs.members, members, "block with a member"));
+  }
+  for (const plan::Sources::Candidate &candidate : sources.candidates)
+    workload.checks.push_back(candidate.name);
+  workload.sources = std::move(sources);
+  return workload;
+}
+
+} // namespace spvrt::search

@@ -1,0 +1,257 @@
+#include "run/search/Parameters.h"
+
+#include "support/Format.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace spvrt::search {
+namespace {
+
+using namespace harness;
+
+constexpr uint64_t kLargestSize = 4096;
+/// Of a block, and of those the ones that are searched.
+constexpr size_t kMostMembers = 4096, kMostSearched = 128;
+
+uint64_t logUniform(Filler &random, uint64_t most) {
+  return static_cast<uint64_t>(std::pow(static_cast<double>(most + 1), random.unit()));
+}
+
+MemberKey keyOf(const plan::Pipeline &pipeline, uint32_t resource, uint32_t offset) {
+  for (const plan::Binding &binding : pipeline.bindings)
+    if (binding.elements.front().resource == resource)
+      return {binding.set, binding.binding, offset};
+  return {kPushSet, resource == pipeline.pushConstants ? 0U : 1U, offset};
+}
+
+} // namespace
+
+Parameters::Parameters(const Draft &draft, const std::vector<const Shader *> &versions,
+                       const run::Inputs &inputs) {
+  std::map<MemberKey, Roles> roles;
+  std::set<uint64_t> sizes{32, 64};
+  for (const Shader *version : versions) {
+    findRoles(*version, roles);
+    const Index &index = version->index;
+    for (const Instruction &instruction : index.module().instructions())
+      if (instruction.spec->role == binary::Role::Constant && instruction.type &&
+          index[instruction.type].opcode() == Op::OpTypeInt)
+        for (uint64_t value : index.value(instruction.result))
+          // Smaller ones mostly number the members of structs.
+          if (value > 15 ? value <= 16 * kLargestSize : value == 4 || value == 8)
+            sizes.insert(value);
+  }
+  tiles.assign(sizes.begin(), sizes.end());
+
+  std::vector<Member> members;
+  for (const Block &block : draft.blocks) {
+    std::vector<Member> own;
+    const plan::Field &layout = draft.plan.resources[block.resource].layout;
+    for (const plan::Field &member : layout.members)
+      if (auto array = draft.arrays.find(block.resource);
+          member.count != UINT32_MAX &&
+          (array == draft.arrays.end() || member.offset < array->second.offset))
+        list(block, member, "", 0, own);
+    members.insert(members.end(), own.begin(), own.end());
+  }
+  for (const auto &[name, text] : inputs.members)
+    set(members, name, text);
+  for (const Member &member : members) {
+    const Block &block = *member.block;
+    auto found = roles.find(keyOf(draft.plan.pipelines.front(), block.resource, member.offset));
+    auto isThis = [&](const auto &each) {
+      return each.first.block == member.block && each.first.offset == member.offset;
+    };
+    if (found == roles.end() || block.isGiven || member.scalar.isFloat() ||
+        searched.size() == kMostSearched || std::ranges::any_of(given, isThis))
+      continue;
+    Member &added = searched.emplace_back(member);
+    added.roles = found->second;
+    added.name = block.variableName.empty() ? member.path : block.variableName + "." + member.path;
+    if (find(members, added.name).size() != 1)
+      added.name = block.key + "." + member.path;
+  }
+}
+
+void Parameters::list(const Block &block, const plan::Field &field, std::string path, uint64_t base,
+                      std::vector<Member> &members) {
+  if (!field.name.empty())
+    path += (path.empty() || field.name[0] == '[' ? "" : ".") + field.name;
+  base += field.offset;
+  if (field.scalar.bits && field.target == plan::kNone)
+    members.push_back({&block, path, base, field.scalar});
+  for (uint64_t at = 0; at < std::max(field.count, 1U) && members.size() < kMostMembers; ++at)
+    for (const plan::Field &member : field.members)
+      list(block, member, field.count ? formatted("{}[{}]", path, at) : path,
+           base + at * field.stride, members);
+}
+
+std::vector<const Parameters::Member *> Parameters::find(const std::vector<Member> &members,
+                                                         std::string_view name) {
+  std::vector<const Member *> found;
+  for (const Member &member : members) {
+    const Block &block = *member.block;
+    auto answersTo = [&](const std::string &qualifier) {
+      std::string full = qualifier.empty() ? member.path : qualifier + "." + member.path;
+      return full.starts_with(name) &&
+             (full.size() == name.size() || full[name.size()] == '.' || full[name.size()] == '[');
+    };
+    if (answersTo("") || answersTo(block.variableName) || answersTo(block.typeName) ||
+        answersTo(block.key))
+      found.push_back(&member);
+  }
+  return found;
+}
+
+void Parameters::set(const std::vector<Member> &members, const std::string &name,
+                     const std::string &text) {
+  std::vector<const Member *> found = find(members, name);
+  if (found.empty())
+    return;
+  overridden.insert(name);
+  if (const Block *first = found.front()->block, *last = found.back()->block;
+      first->key != last->key)
+    throw BadOverride(formatted("'{0}' is a member of two blocks; write {1}.{0} or {2}.{0}", name,
+                                first->key, last->key));
+  // The blocks of an array of descriptors all get the values.
+  auto count = static_cast<size_t>(std::ranges::count(found, found.front()->block, &Member::block));
+  std::vector<std::string> numbers(1);
+  for (char c : text)
+    c == ',' ? void(numbers.emplace_back()) : numbers.back().push_back(c);
+  if (numbers.size() != count)
+    throw BadOverride(
+        formatted("'{}' takes {}, not {}", name, counted(count, "number"), numbers.size()));
+  for (size_t at = 0; at < found.size(); ++at) {
+    const std::string &number = numbers[at % count];
+    std::optional<uint64_t> value = found[at]->scalar.parse(number == "true"    ? "1"
+                                                            : number == "false" ? "0"
+                                                                                : number);
+    if (!value)
+      throw BadOverride(formatted("'{}' is no value for the member '{}'", number, name));
+    given.emplace_back(*found[at], *value);
+  }
+}
+
+uint64_t Parameters::drawSize(Filler &random, uint64_t most) const {
+  if (random.percent(50))
+    return logUniform(random, most);
+  uint64_t tile = tiles[random.below(tiles.size())];
+  std::array sizes{tile - 1, tile,     tile + 1,     2 * tile + 1,
+                   2 * tile, 4 * tile, 3 * tile + 2, tile + random.below(7 * tile)};
+  uint64_t size = sizes[random.below(sizes.size())];
+  return size <= most || most == kLargestSize ? size : 1 + random.below(most);
+}
+
+std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
+                                       uint32_t groups) const {
+  // Loops nest, so with many bounds most must be small for the launch to end.
+  uint64_t most =
+      std::array<uint64_t, 6>{6, 24, 80, 300, kLargestSize, kLargestSize}[random.below(6)];
+  uint64_t smallShare = std::array{0, 0, 50, 80}[random.below(4)];
+  std::vector<uint64_t> values;
+  for (const Member &member : searched) {
+    uint64_t value = 0;
+    if (member.roles.isBound)
+      value = random.percent(2)            ? 0
+              : random.percent(smallShare) ? 1 + random.below(4)
+                                           : drawSize(random, most);
+    else if (random.percent(60))
+      value = random.below(5);
+    else if (random.percent(30))
+      value = hints.integers[random.below(hints.integers.size())] + random.below(4) / 3;
+    else
+      value = random.percent(10) ? random.next() : drawSize(random, most);
+    if (member.scalar.kind == Scalar::Kind::Signed && random.below(20 + 4 * searched.size()) < 2)
+      value = -1 - random.below(4);
+    values.push_back(value);
+  }
+  drawStrides(random, groups, values);
+  for (size_t at = 0; at < values.size(); ++at)
+    if ((values[at] &= searched[at].scalar.mask()) == 0 && searched[at].roles.isDivisor)
+      values[at] = 1;
+  return values;
+}
+
+/// Strides of stores must keep rows apart, and those of batches whole matrices. Which is which is
+/// not known, so each spans the one before, in their order or in another.
+void Parameters::drawStrides(Filler &random, uint32_t groups, std::vector<uint64_t> &values) const {
+  std::vector<uint64_t> bounds{1};
+  std::vector<size_t> strides;
+  auto see = [&](const Member &member, uint64_t value) {
+    if (member.roles.isBound && member.scalar.toSigned(value) > 0 && value <= 16 * kLargestSize)
+      bounds.push_back(value);
+  };
+  for (size_t at = 0; at < searched.size(); ++at) {
+    see(searched[at], values[at]);
+    if (const Roles &roles = searched[at].roles;
+        roles.isStoreStride && !roles.isBound && !roles.isDivisor)
+      strides.push_back(at);
+  }
+  for (const auto &[member, value] : given)
+    if (!member.scalar.isFloat() && value <= 16 * kLargestSize)
+      bounds.push_back(value);
+  uint64_t largest = std::ranges::max(bounds);
+  for (size_t at = 0; at < searched.size(); ++at)
+    if (const Roles &roles = searched[at].roles;
+        roles.isLoadStride && !roles.isStoreStride && !roles.isBound && random.percent(30))
+      values[at] = std::min(largest, kLargestSize / 8) + random.below(8);
+  if (random.percent(20))
+    return;
+  if (random.percent(30))
+    std::ranges::reverse(strides);
+  uint64_t span = largest;
+  for (size_t at : strides) {
+    if (random.percent(10))
+      continue;
+    values[at] = span + random.below(4);
+    // A row is chosen by a workgroup, or by an index below some bound.
+    span = values[at] * (random.percent(50) ? groups : std::min<uint64_t>(largest, 32 * groups));
+  }
+}
+
+void Parameters::write(plan::Plan &plan, const std::vector<uint64_t> &values) const {
+  auto put = [&](const Member &member, uint64_t value) {
+    plan::writeBits(plan.resources[member.block->resource].data, member.offset * 8,
+                    member.scalar.bits, value);
+  };
+  for (size_t at = 0; at < values.size(); ++at)
+    put(searched[at], values[at]);
+  for (const auto &[member, value] : given)
+    put(member, value);
+}
+
+void Parameters::moderate(plan::Plan &plan) const {
+  constexpr int64_t kLargest = (1 << 24) - 1;
+  for (const Member &member : searched) {
+    plan::Bytes &data = plan.resources[member.block->resource].data;
+    uint64_t bits = plan::readBits(data, member.offset * 8, member.scalar.bits);
+    int64_t value = member.scalar.toSigned(bits);
+    bool isSmallNegative =
+        member.scalar.kind == Scalar::Kind::Signed && value < 0 && value >= -kLargest;
+    if (member.roles.isBound && !isSmallNegative)
+      plan::writeBits(data, member.offset * 8, member.scalar.bits, bits & kLargest);
+  }
+}
+
+std::vector<std::vector<uint64_t>>
+Parameters::smallerThan(const std::vector<uint64_t> &values) const {
+  std::vector<std::vector<uint64_t>> smaller;
+  for (size_t at = 0; at < values.size(); ++at) {
+    uint64_t old = values[at];
+    for (uint64_t value : std::set<uint64_t>{0, 1, old / 2, old - old / 4, old - old / 16, old - 1})
+      if (value < old && (value <= 1 || old <= 1 << 24))
+        smaller.emplace_back(values)[at] = value;
+  }
+  return smaller;
+}
+
+std::vector<std::string> Parameters::options(const std::vector<uint64_t> &values) const {
+  std::vector<std::string> words;
+  for (size_t at = 0; at < values.size(); ++at)
+    words.insert(words.end(),
+                 {"--set", searched[at].name + "=" + searched[at].scalar.toText(values[at])});
+  return words;
+}
+
+} // namespace spvrt::search

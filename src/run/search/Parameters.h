@@ -1,0 +1,60 @@
+#pragma once
+
+#include "run/harness/Draft.h"
+#include "run/search/Roles.h"
+
+namespace spvrt::search {
+
+/// The members of blocks that steer a shader, such as sizes and strides: those that the user has
+/// set, and the integers whose values are searched.
+class Parameters {
+public:
+  /// `versions` have the draft's bindings. Throws BadOverride.
+  Parameters(const harness::Draft &draft, const std::vector<const harness::Shader *> &versions,
+             const run::Inputs &inputs);
+
+  bool empty() const { return searched.empty(); }
+  /// The keys of `Inputs::members` that a member has answered to.
+  std::set<std::string> overridden;
+
+  /// A value for each searched member, for a launch with at most so many workgroups along an axis.
+  std::vector<uint64_t> draw(harness::Filler &random, const harness::FillHints &hints,
+                             uint32_t groups) const;
+  /// A size, such as that of a buffer whose length the shader asks for.
+  uint64_t drawSize(harness::Filler &random, uint64_t most) const;
+
+  /// Writes the values, if there are any, and what the user has set.
+  void write(plan::Plan &plan, const std::vector<uint64_t> &values) const;
+  /// Cuts the bounds that a fill has made so large that sums of them would wrap around.
+  void moderate(plan::Plan &plan) const;
+  /// The lists that differ from `values` by one smaller value.
+  std::vector<std::vector<uint64_t>> smallerThan(const std::vector<uint64_t> &values) const;
+  /// `--set` arguments.
+  std::vector<std::string> options(const std::vector<uint64_t> &values) const;
+
+private:
+  struct Member {
+    const harness::Block *block;
+    /// Within its block, such as `size.x`.
+    std::string path;
+    uint64_t offset;
+    plan::Scalar scalar;
+    /// Unambiguous among all blocks.
+    std::string name;
+    Roles roles;
+  };
+
+  static void list(const harness::Block &block, const plan::Field &field, std::string path,
+                   uint64_t base, std::vector<Member> &members);
+  static std::vector<const Member *> find(const std::vector<Member> &members,
+                                          std::string_view name);
+  void set(const std::vector<Member> &members, const std::string &name, const std::string &text);
+  void drawStrides(harness::Filler &random, uint32_t groups, std::vector<uint64_t> &values) const;
+
+  std::vector<Member> searched;
+  std::vector<std::pair<Member, uint64_t>> given;
+  /// The versions' integer constants that may be sizes of tiles.
+  std::vector<uint64_t> tiles;
+};
+
+} // namespace spvrt::search

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "run/harness/Shader.h"
+
+namespace spvrt::search {
+
+/// What a shader does with an integer member of a block, by its data flow and never by its name.
+struct Roles {
+  /// It reaches an ordered comparison.
+  bool isBound = false;
+  bool isDivisor = false;
+  /// It multiplies into the index of a store, or of a load, of a buffer.
+  bool isStoreStride = false, isLoadStride = false;
+};
+
+/// Where a member lies: its set, binding and offset. Push constants have the set `kPushSet`.
+using MemberKey = std::array<uint32_t, 3>;
+constexpr uint32_t kPushSet = ~0U;
+
+/// Adds the roles of each member that the shader loads from a fixed place.
+void findRoles(const harness::Shader &shader, std::map<MemberKey, Roles> &roles);
+
+} // namespace spvrt::search

@@ -1,0 +1,2 @@
+spvrt_test(interface SOURCES ResourcesTest.cpp StageTest.cpp SynchronizationTest.cpp UsageTest.cpp
+  PRIVATE spvrt_interface spvrt_tools)
