@@ -24,6 +24,8 @@ public:
     if (name == "main") { // The loop probe.
       uint64_t asked = plan::readBits(outcome.contents[0], 0, 32);
       plan::writeBits(outcome.contents[0], 0, 32, std::min(asked, loopLimit));
+    } else if (name == "scout" && refusesGuard) {
+      return {Outcome::Kind::Refused, "it is too large"};
     } else if (name == "scout") {
       plan::writeBits(outcome.contents[1], plan::Scout::kIterationsWord * 32, 32, iterations);
       plan::writeBits(outcome.contents[1], plan::Scout::kBlocksWord * 32, 32, blocks(plan.name));
@@ -39,6 +41,7 @@ public:
       answer = [](auto &, auto &) { return 1; };
   std::function<uint32_t(const std::string &fill)> blocks = [](auto &) { return 0b111; };
   uint64_t iterations = 0, loopLimit = UINT32_MAX;
+  bool refusesGuard = false;
 };
 
 /// Fills are named by their index. Two are required, and the second is extreme.
@@ -66,6 +69,13 @@ TEST(Judge, LongLoopsNeedADriverThatFinishesThem) {
   EXPECT_THAT(judgeOn(driver).reason, HasSubstr("cuts loops short, after 65535"));
   driver.iterations = 100;
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
+}
+
+TEST(Judge, AChangedProgramNeedsItsCoverageMeasured) {
+  FakeDriver driver;
+  driver.refusesGuard = true;
+  EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
+  EXPECT_EQ(judgeOn(driver).kind, Kind::LowCoverage);
 }
 
 TEST(Judge, ARaceThatHidesAtFirstIsNoFailure) {

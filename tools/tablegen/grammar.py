@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the C++ tables behind src/spirv/binary/Grammar.h from the JSON grammars of SPIRV-Headers."""
+"""Write the C++ tables behind src/spirv/binary/Grammar.h from SPIRV-Headers' JSON grammars."""
 
 import argparse
 import json

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the table behind src/ir/dialect/UpstreamOps.h from MLIR's own definition of its SPIR-V ops."""
+"""Write the table behind src/ir/dialect/UpstreamOps.h from MLIR's definition of its SPIR-V ops."""
 
 import argparse
 import json

@@ -33,8 +33,8 @@ void serveJobs(const RoundTripOptions &options) {
   for (auto message = parent.receive(); message.index() == 0; message = parent.receive()) {
     Result<Job> job = codec::decode<Job>(std::get<0>(message));
     Result<report::Shader> shader = job ? roundTrip(*job, options, session, onStep) : job.error();
-    parent.send(codec::encode(shader ? Reply{.shader = std::move(*shader)}
-                                     : Reply{.error = shader.error()}));
+    Reply reply = shader ? Reply{.shader = std::move(*shader)} : Reply{.error = shader.error()};
+    parent.send(codec::encode(reply));
   }
 }
 

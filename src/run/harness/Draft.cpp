@@ -27,9 +27,12 @@ void makeAscending(plan::Resource &resource, const RuntimeArray &array, Filler &
     plan::writeBits(resource.data, at * 8, scalar.bits, value);
 }
 
-bool isStorageImage(const plan::Resource &resource) {
-  return resource.observed && resource.format != VK_FORMAT_UNDEFINED &&
-         resource.shape.view == VK_IMAGE_VIEW_TYPE_2D;
+bool isStorageImage(const plan::Plan &plan, uint32_t index) {
+  return plan.resources[index].shape.view == VK_IMAGE_VIEW_TYPE_2D &&
+         std::ranges::any_of(plan.pipelines.front().bindings, [&](const plan::Binding &binding) {
+           return binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE &&
+                  std::ranges::count(binding.elements, index, &plan::Descriptor::resource) > 0;
+         });
 }
 
 } // namespace
@@ -73,9 +76,9 @@ plan::Plan Draft::fill(const Variation &variation) const {
       continue;
     FillStyle style = variation.styleOf(stream);
     Filler filler(variation.hints, variation.seed, variation.number, stream, style);
-    if (variation.resizesImages && isStorageImage(resource)) {
+    if (variation.nextImageSize && isStorageImage(plan, index)) {
       std::tie(resource.shape.width, resource.shape.height) =
-          std::tuple_cat(variation.hints.resolution);
+          std::tuple_cat(variation.nextImageSize());
       resource.data.resize(resource.shape.texels() * plan::findFormat(resource.format)->size);
     }
     auto found = arrays.find(index);
@@ -104,6 +107,10 @@ plan::Plan Draft::fill(const Variation &variation) const {
       for (VkSamplerAddressMode &mode : sampler.addressModes)
         mode = mode == VK_SAMPLER_ADDRESS_MODE_REPEAT ? VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT
                                                       : VK_SAMPLER_ADDRESS_MODE_REPEAT;
+  // Both hide such an error in the middle of a texture, and clamping shows that.
+  if (variation.clampsAddresses)
+    for (plan::Sampler &sampler : filled.samplers)
+      sampler.addressModes.fill(VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE);
   filled.steps.insert(filled.steps.begin(), before.begin(), before.end());
   filled.steps.insert(filled.steps.end(), after.begin(), after.end());
   return filled;

@@ -10,7 +10,7 @@ namespace {
 
 using Storage = spv::StorageClass;
 
-/// The constants. They are not 0, or a store of 0 that went missing would not show.
+/// The constants. The usual ones are not 0, or a store of 0 that went missing would not show.
 class Values {
 public:
   Values(const Index &index, EntryBuilder &editor, bool otherwise)
@@ -32,7 +32,7 @@ private:
     if (Scalar scalar = index.scalar(type); scalar.bits && editor.canCompute(scalar)) {
       // Small integers, which mostly stay in range as indices and as bounds of loops.
       uint64_t bits =
-          scalar.isFloat() ? scalar.fromNumber(otherwise ? -1.71875 : 0.65625) : 1 + otherwise;
+          scalar.isFloat() ? scalar.fromNumber(otherwise ? -1.71875 : 0.65625) : !otherwise;
       Words literal{static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
       literal.resize(scalar.bits == 64 ? 2 : 1);
       return editor.declare(Op::OpConstant, type, literal);

@@ -41,8 +41,13 @@ public:
       return *error;
     if (verdict.passed())
       verdict = tally.findShortfall().value_or(verdict);
-    if (prober.trouble && tally.evidence().fills != 0 && !prober.guardsOriginal())
+    if (prober.trouble && tally.evidence().fills != 0 && !prober.guardsOriginal()) {
       tally.note("coverage was not measured: " + prober.trouble->message);
+      if (verdict.passed() && pair.candidate.likeness == Likeness::Changed)
+        verdict = Verdict::inconclusive(Kind::LowCoverage,
+                                        "the driver cannot run the original's guarded copy, so it "
+                                        "is not known whether the changed code ran");
+    }
     if (options.toleranceUlps)
       tally.note(formatted("floats may be {} ULPs apart", *options.toleranceUlps));
     verdict.evidence = tally.evidence();

@@ -27,8 +27,9 @@ public:
       plan::writeBits(report.data, plan::Scout::kBudgetWord * 32, 32, form.budget);
       return &job.scout.program;
     }
+    uint32_t number = 0;
     for (const plan::Version &candidate : job.candidates)
-      if (version != 0 && !candidate.refusal && --version == 0)
+      if (!candidate.refusal && ++number == version)
         return &candidate.program;
     return &job.original;
   }

@@ -149,12 +149,22 @@ plan::Plan Generator::plan(const Launch &launch) const {
                       .lengths = launch.lengths,
                       .period = isFill ? 32771 : periods[random.below(periods.size())],
                       .swapsAddressModes = isFill ? setOf(launch) == 1 : random.percent(30)};
-  if (!isFill && !programs.inputs.imageSize && draft.plan.pipelines.size() == 1 &&
-      draft.plan.pipelines.front().isCompute()) {
-    variation.resizesImages = true;
-    for (uint32_t &side : variation.hints.resolution)
-      side = 1 + random.below(random.percent(25) ? 100 : 36);
+  // Multisampled images have pipelines that copy them, and keep their size.
+  if (!isFill && !programs.inputs.imageSize && draft.plan.pipelines.size() == 1) {
+    auto drawSize = [&] {
+      auto side = [&] {
+        return 1 + static_cast<uint32_t>(random.below(random.percent(25) ? 100 : 36));
+      };
+      return std::array{side(), side()};
+    };
+    std::array<uint32_t, 2> common = drawSize();
+    if (draft.plan.pipelines.front().isCompute())
+      variation.hints.resolution = common;
+    variation.nextImageSize = [&random, drawSize, common] {
+      return random.percent(20) ? drawSize() : common;
+    };
   }
+  variation.clampsAddresses = !isFill && random.percent(15);
   plan::Plan plan = draft.fill(variation);
   auto kind = FillKind(launch.number % kFillKinds);
   plan.extreme = !isFill || kind >= FillKind::Constants;
