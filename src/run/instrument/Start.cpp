@@ -83,6 +83,22 @@ std::set<Id> findUnwritten(const Index &index, const Instruction &begin) {
   return unwritten;
 }
 
+/// Puts the known value in the components for which a shuffle names none. False if there are none.
+bool defineComponents(const Index &index, EntryBuilder &editor, Values &values,
+                      const Instruction &shuffle) {
+  editor.cursor = editor.positionOf(shuffle);
+  Words &operands = editor.cursor->operands;
+  Id known = std::ranges::count(operands, UINT32_MAX) > 0 ? values.of(shuffle.type) : 0;
+  if (!known)
+    return false;
+  operands[0] = editor.compute(Op::OpVectorShuffle, shuffle.type, operands);
+  operands[1] = known;
+  uint32_t count = index.length(shuffle.type);
+  for (uint32_t at = 0; at < count; ++at)
+    operands[2 + at] = operands[2 + at] == UINT32_MAX ? count + at : at;
+  return true;
+}
+
 /// Stores the known value in all that `pointer` leads to. The invocations of a workgroup share the
 /// elements of the outermost array, from `first` on in steps of `step`.
 void fill(const Index &index, EntryBuilder &editor, Values &values, Id pointer, Id type, Id first,
@@ -155,6 +171,8 @@ bool startVariables(const Shader &shader, EntryBuilder &editor, bool otherwise) 
           id = values.of(index[id].type);
           hasAny = true;
         }
+      if (instruction.opcode() == Op::OpVectorShuffle)
+        hasAny |= defineComponents(index, editor, values, instruction);
     }
   }
   return hasAny;
