@@ -101,6 +101,8 @@ struct Check {
   std::vector<std::string> notes;
   /// Whether any launch was compared, and whether a pass leaves much of the shader untested.
   bool ran = false, isThin = false;
+  /// It was shaped by a timeout, a lost device or a killed process, and is worth making again.
+  bool isTransient = false;
 
   bool failed(bool strict) const {
     return status == Status::Fail || (strict && status == Status::Inconclusive);
@@ -131,6 +133,10 @@ struct Shader {
   std::vector<Stage> stages;
   /// The fault lies with the command or the machine, such as an unreadable path.
   bool usageError = false;
+  /// The other files that its checks read or looked for, each with its digest or else "".
+  std::map<std::string, std::string> dependencies;
+  /// The verdicts are those of an earlier run.
+  bool reused = false;
 
   const Check *find(std::string_view name) const;
   /// The worst status among the checks that were not skipped.
@@ -141,8 +147,8 @@ struct Shard {
   /// From 1.
   size_t index = 1;
   size_t count = 1;
-  /// A hash of the names of all shaders in the corpus.
-  std::string corpus;
+  /// A hash of the names of all shaders in the corpus, and one of their contents.
+  std::string corpus, contents;
 };
 
 struct Report {
@@ -154,6 +160,8 @@ struct Report {
   /// Inconclusive counts as failed.
   bool strict = false;
   std::vector<Shader> shaders;
+  /// What all verdicts depend on besides the options, such as `tool` and `device`, by name.
+  std::map<std::string, std::string> environment;
 };
 
 /// The check's `cause`, or else its reason without places, ids and numbers.

@@ -35,13 +35,15 @@ struct Inputs {
   std::map<std::string, uint64_t> lengths;
   /// The one launch to run, as a verdict names it. Empty for all.
   std::string fill;
+  /// Generated floats are finite and of moderate size. A comparison sets it, see `extremeFloats`.
+  bool wellScaled = false;
 };
 
 struct Options {
   /// Empty for every entry point of the original.
   std::string entryPoint;
   Inputs inputs;
-  /// For one execution, the driver's compilation included.
+  /// For compiling one pipeline, and again for one submission.
   double timeoutSeconds = 20;
   /// Part of a device's name, or its index. Empty for the best device.
   std::string device;
@@ -59,6 +61,14 @@ struct Options {
   bool pinFloats = false;
   /// The percentage of either version's blocks below which a pass becomes inconclusive.
   double minCoverage = 0;
+  /// If either is set, floats are equal if |a - b| <= absolute + relative * |a|, as are two NaNs.
+  std::optional<double> absoluteTolerance, relativeTolerance;
+  /// Under a tolerance and across devices, generated floats are well scaled unless this is set.
+  bool extremeFloats = false;
+  /// The device for the candidates, named like `device`. Empty for the same one.
+  std::string againstDevice;
+
+  bool hasTolerance() const { return toleranceUlps || absoluteTolerance || relativeTolerance; }
 };
 
 /// How a second version relates to the original, and so how hard a difference is searched for.
@@ -100,9 +110,11 @@ public:
                                        const Options &options);
 
   Runner &runner() { return *child; }
+  /// The one for `Options::againstDevice`.
+  Runner &secondRunner() { return *secondChild; }
 
 private:
-  std::unique_ptr<Runner> child;
+  std::unique_ptr<Runner> child, secondChild;
 };
 
 } // namespace spvrt::run

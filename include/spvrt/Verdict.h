@@ -72,6 +72,8 @@ enum class Kind : uint8_t {
   NoShader,
   MissingFeature,
   Unsupported,
+  /// Another program, or the system, killed the process that made the check.
+  Killed,
 };
 
 /// The spelling in reports, such as `bits_differ`.
@@ -107,6 +109,8 @@ struct Evidence {
   uint32_t changedBlocksTotal = 0;
   /// Only launches of one invocation were clean.
   bool isSingleInvocation = false;
+  /// A launch was lost to a timeout or to the loss of the device, so another run may show more.
+  bool wasDisturbed = false;
 
   /// Whether a pass on this evidence leaves much of the shader untested.
   bool isThin() const {
@@ -132,6 +136,9 @@ struct Difference {
   uint64_t seed = 0;
   /// The name of the set of inputs.
   std::string fill;
+  /// The largest errors among the finite floats of the launch. 0 if none of them differs.
+  double largestAbsolute = 0, largestRelative = 0;
+  uint64_t largestUlps = 0;
 
   bool operator==(const Difference &) const = default;
 };
@@ -165,6 +172,8 @@ struct Verdict {
   std::optional<Difference> originalDifference;
   /// The arguments that repeat the launch on which it failed.
   std::vector<std::string> repeatOptions;
+  /// Where the second version ran, if on another device.
+  std::string againstDevice, againstDriver;
 
   static Verdict pass() { return {.status = Status::Pass}; }
   static Verdict fail(Kind kind, std::string reason) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <climits>
 #include <thread>
 #include <vector>
@@ -13,8 +12,6 @@
 
 namespace spvrt {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 bool sendAll(int socket, std::span<iovec> pieces) {
   while (!pieces.empty()) {
@@ -35,27 +32,17 @@ bool sendAll(int socket, std::span<iovec> pieces) {
   return true;
 }
 
-std::optional<Channel::Failure> receiveAll(int socket, char *data, size_t size,
-                                           Clock::time_point start, std::optional<double> seconds) {
+bool receiveAll(int socket, char *data, size_t size) {
   while (size > 0) {
-    if (seconds) {
-      double left = *seconds - std::chrono::duration<double>(Clock::now() - start).count();
-      pollfd request{socket, POLLIN, 0};
-      int ready = poll(&request, 1, static_cast<int>(std::clamp(left * 1000 + 1, 0.0, 1e6)));
-      if (ready == 0 && left <= 0)
-        return Channel::Failure::TimedOut;
-      if (ready <= 0)
-        continue;
-    }
     ssize_t received = read(socket, data, size);
     if (received < 0 && errno == EINTR)
       continue;
     if (received <= 0)
-      return Channel::Failure::Closed;
+      return false;
     data += received;
     size -= received;
   }
-  return std::nullopt;
+  return true;
 }
 
 } // namespace
@@ -91,25 +78,23 @@ bool Channel::send(std::span<const std::string_view> messages) const {
   return sendAll(socket, pieces);
 }
 
-std::variant<std::string, Channel::Failure> Channel::receive(std::optional<double> seconds) const {
+bool Channel::isReadyWithin(double seconds) const {
+  pollfd request{socket, POLLIN, 0};
+  return poll(&request, 1, static_cast<int>(seconds * 1000)) > 0;
+}
+
+std::optional<std::string> Channel::receive() const {
   std::string message;
-  if (auto failure =
-          receiveInto([&](size_t size) { return message.assign(size, '\0').data(); }, seconds))
-    return *failure;
+  if (!receiveInto([&](size_t size) { return message.assign(size, '\0').data(); }))
+    return std::nullopt;
   return message;
 }
 
-std::optional<Channel::Failure> Channel::receiveInto(const std::function<char *(size_t)> &allocate,
-                                                     std::optional<double> seconds) const {
+bool Channel::receiveInto(const std::function<char *(size_t)> &allocate) const {
   constexpr uint64_t largestMessage = uint64_t{1} << 32;
-  Clock::time_point start = Clock::now();
   uint64_t size = 0;
-  if (auto failure =
-          receiveAll(socket, reinterpret_cast<char *>(&size), sizeof size, start, seconds))
-    return failure;
-  if (size > largestMessage)
-    return Failure::Closed;
-  return receiveAll(socket, allocate(size), size, start, seconds);
+  return receiveAll(socket, reinterpret_cast<char *>(&size), sizeof size) &&
+         size <= largestMessage && receiveAll(socket, allocate(size), size);
 }
 
 } // namespace spvrt

@@ -22,12 +22,12 @@ public:
   /// Sends several at once, which wakes the other side only once.
   bool send(std::span<const std::string_view> messages) const;
 
-  enum class Failure : uint8_t { Closed, TimedOut };
-  /// The next message. Without a time limit it waits for ever.
-  std::variant<std::string, Failure> receive(std::optional<double> seconds = {}) const;
+  /// Whether a message has begun to arrive, or the other end has gone, within so long.
+  bool isReadyWithin(double seconds) const;
+  /// Waits for the next message. Nothing if the other end is gone.
+  std::optional<std::string> receive() const;
   /// The same, into the memory that `allocate` gives for its size.
-  std::optional<Failure> receiveInto(const std::function<char *(size_t)> &allocate,
-                                     std::optional<double> seconds) const;
+  bool receiveInto(const std::function<char *(size_t)> &allocate) const;
 
   /// For `poll`.
   int descriptor() const { return socket; }

@@ -1,5 +1,6 @@
 #include "support/Process.h"
 
+#include "support/Deadline.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
@@ -112,15 +113,23 @@ Result<CommandOutcome> Process::run(const std::vector<std::string> &arguments,
   return outcome;
 }
 
+bool Process::answersWithin(double seconds) const {
+  for (Deadline deadline(pid, seconds); !connection.isReadyWithin(0.05);)
+    if (deadline.hasPassed())
+      return false;
+  return true;
+}
+
 bool Process::endsWithin(double seconds) const {
   using Seconds = std::chrono::duration<double>;
+  Deadline deadline(pid, seconds);
   for (auto start = std::chrono::steady_clock::now();;) {
     siginfo_t info{};
     if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0)
       return true;
-    Seconds waited = std::chrono::steady_clock::now() - start;
-    if (waited.count() > seconds)
+    if (deadline.hasPassed())
       return false;
+    Seconds waited = std::chrono::steady_clock::now() - start;
     std::this_thread::sleep_for(std::clamp(waited / 32, Seconds(2e-4), Seconds(0.05)));
   }
 }

@@ -35,6 +35,9 @@ public:
   const Channel &channel() const { return connection; }
   int id() const { return pid; }
 
+  /// Waits until the channel is ready. False if the child outlasts a Deadline of so many seconds.
+  bool answersWithin(double seconds) const;
+
   /// Kills the child unless it has ended, and says how it ended, such as `signal 11 (Segmentation
   /// fault)` or `exit status 1`.
   std::string stop();
@@ -45,7 +48,7 @@ public:
 private:
   explicit Process(Channel connection);
   Result<> spawn(const std::vector<std::string> &arguments, int input, int output, bool ownGroup);
-  /// False if the child is still running after so long.
+  /// False if the child outlasts a Deadline of so many seconds.
   bool endsWithin(double seconds) const;
 
   int pid = -1, waitStatus = 0;

@@ -48,8 +48,9 @@ constexpr std::pair<Kind, std::string_view> kKindNames[] = {
     {Kind::NoShader, "no_shader"},
     {Kind::MissingFeature, "missing_feature"},
     {Kind::Unsupported, "unsupported"},
+    {Kind::Killed, "killed"},
 };
-static_assert(std::size(kKindNames) == static_cast<size_t>(Kind::Unsupported) + 1);
+static_assert(std::size(kKindNames) == static_cast<size_t>(Kind::Killed) + 1);
 
 constexpr std::array kWorstFirst{Status::Fail, Status::Inconclusive, Status::Skipped, Status::Pass};
 

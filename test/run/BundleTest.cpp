@@ -80,7 +80,7 @@ TEST_F(DamagedBundle, Module) {
 TEST_F(DamagedBundle, Manifest) {
   EXPECT_THAT(errorWith(kManifest, std::string(1 << 20, '[')), HasSubstr("nests too deeply"));
   EXPECT_THAT(errorInManifest(kPlan, "../plan0.cbor"), HasSubstr("lies outside the bundle"));
-  EXPECT_THAT(errorInManifest("\"blocks\": 0", "\"blocks\": 4000000000"), HasSubstr("'blocks'"));
+  EXPECT_THAT(errorInManifest("\"check\": 0", "\"check\": 5000000000"), HasSubstr("'check'"));
   EXPECT_THAT(errorInManifest("\"seed\": 0", "\"seed\": 1e300"), HasSubstr("'seed'"));
   EXPECT_THAT(errorInManifest("20.0", "-1"), HasSubstr("'timeout_seconds'"));
 }

@@ -1,2 +1,12 @@
 spvrt_test(run SOURCES BundleTest.cpp NumbersTest.cpp JudgeTest.cpp
   PRIVATE spvrt_bundle spvrt_judge)
+
+# A Vulkan driver for the tests in gpu/, which need the lavapipe of third_party/conda.txt.
+add_library(simulated-gpu MODULE gpu/Claims.cpp gpu/Driver.cpp gpu/Hardware.cpp)
+target_link_libraries(simulated-gpu PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+target_include_directories(simulated-gpu PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/src)
+target_compile_options(simulated-gpu PRIVATE -O0)
+add_dependencies(simulated-gpu spvrt_vulkan) # For its tables.
+spvrt_configure(simulated-gpu)
+file(GENERATE OUTPUT simulated-gpu.json CONTENT [[{"file_format_version": "1.0.1",
+  "ICD": {"api_version": "1.4.0", "library_path": "$<TARGET_FILE:simulated-gpu>"}}]])

@@ -10,7 +10,50 @@ namespace {
 using plan::Outcome;
 using testing::HasSubstr;
 
-/// Knows a program by the name of its entry point, and answers with one word.
+/// Fills are named by their index, and the second is extreme. A program is known by the name of its
+/// entry point.
+class FakeLauncher final : public plan::Launcher {
+public:
+  std::optional<plan::Launch> launch(plan::Launch::Source source, uint32_t number) const override {
+    if (source != plan::Launch::Source::Fill || number >= 20)
+      return std::nullopt;
+    return plan::Launch{source, number};
+  }
+
+  plan::Plan plan(const plan::Launch &launch) const override {
+    return {.name = std::to_string(launch.number),
+            .resources = {{.data = plan::Bytes(4), .observed = true}},
+            .extreme = launch.number == 1};
+  }
+
+  const plan::Program *prepare(plan::Plan &, const plan::Launch &, uint32_t version,
+                               plan::Form form) override {
+    if (form.startsOtherwise)
+      return nullptr;
+    std::string name =
+        std::string(form.budget != 0 ? "guarded " : "") + (version == 0 ? "original" : "candidate");
+    return &programs.try_emplace(name, plan::Program{{{}, name}}).first->second;
+  }
+
+  plan::Profile profile(const plan::Plan &plan, const Outcome &, uint32_t version,
+                        uint32_t budget) const override {
+    plan::Profile profile{.iterations = std::min(iterations[version], budget + 1)};
+    if (profile.iterations > budget)
+      profile.fault = Kind::DoesNotEnd;
+    for (uint32_t block = 0; block < 3; ++block)
+      profile.blocks.push_back(blocks(plan.name) >> block & 1);
+    return profile;
+  }
+
+  std::function<uint32_t(const std::string &fill)> blocks = [](auto &) { return 0b111; };
+  /// Of the original and of the candidate.
+  std::array<uint32_t, 2> iterations{};
+
+private:
+  std::map<std::string, plan::Program> programs;
+};
+
+/// Answers with one word.
 class FakeDriver final : public Backend {
 public:
   void beginJob() override {}
@@ -18,17 +61,15 @@ public:
 
   Outcome execute(const plan::Plan &plan, const plan::Program &program) override {
     const std::string &name = program.front().entryPoint;
-    Outcome outcome;
-    for (const plan::Resource &resource : plan.resources)
-      outcome.contents.push_back(resource.data);
-    if (name == "main") { // The loop probe.
+    ++executions[name];
+    Outcome outcome{.contents = {plan.resources[0].data}};
+    if (name == failing) {
+      return {failure, "it went wrong"};
+    } else if (name == "main") { // The loop probe.
       uint64_t asked = plan::readBits(outcome.contents[0], 0, 32);
       plan::writeBits(outcome.contents[0], 0, 32, std::min(asked, loopLimit));
-    } else if (name == "scout" && refusesGuard) {
-      return {Outcome::Kind::Refused, "it is too large"};
-    } else if (name == "scout") {
-      plan::writeBits(outcome.contents[1], plan::Scout::kIterationsWord * 32, 32, iterations);
-      plan::writeBits(outcome.contents[1], plan::Scout::kBlocksWord * 32, 32, blocks(plan.name));
+    } else if (name.starts_with("guarded")) {
+      outcome.seconds = guardSeconds;
     } else if (std::optional<uint32_t> word = answer(name, plan.name)) {
       plan::writeBits(outcome.contents[0], 0, 32, *word);
     } else {
@@ -39,43 +80,69 @@ public:
 
   std::function<std::optional<uint32_t>(const std::string &program, const std::string &fill)>
       answer = [](auto &, auto &) { return 1; };
-  std::function<uint32_t(const std::string &fill)> blocks = [](auto &) { return 0b111; };
-  uint64_t iterations = 0, loopLimit = UINT32_MAX;
-  bool refusesGuard = false;
+  uint64_t loopLimit = UINT32_MAX;
+  double guardSeconds = 0;
+  /// The program that always ends in `failure`.
+  std::string failing;
+  Outcome::Kind failure = Outcome::Kind::Refused;
+  std::map<std::string, int> executions;
+  std::shared_ptr<FakeLauncher> launcher = std::make_shared<FakeLauncher>();
 };
 
-/// Fills are named by their index. Two are required, and the second is extreme.
-Verdict judgeOn(FakeDriver &driver) {
-  plan::Job job{.original = {{{}, "original"}},
-                .scout = {{{{}, "scout"}}, 1, 3},
-                .candidates = {{0, "run", {{{}, "candidate"}}}},
-                .planCount = 20,
-                .requiredPlans = 2};
-  job.plan = [](uint32_t index) {
-    return plan::Plan{
-        .name = std::to_string(index),
-        .resources = {{.data = plan::Bytes(4), .observed = true}, {.data = plan::Bytes(12)}},
-        .extreme = index == 1};
-  };
+/// Two fills are required.
+Verdict judgeOn(FakeDriver &driver, Likeness likeness = Likeness::Changed) {
+  plan::Job job{.candidates = {{.name = "run", .likeness = likeness}},
+                .requiredPlans = 2,
+                .launcher = driver.launcher};
   return judge(driver, {&job, 1}, 1, {})->front();
 }
 
 TEST(Judge, LongLoopsNeedADriverThatFinishesThem) {
   FakeDriver driver;
-  driver.iterations = 100'000;
+  driver.launcher->iterations = {100'000, 100'000};
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
   driver.loopLimit = 65'535;
   EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
   EXPECT_THAT(judgeOn(driver).reason, HasSubstr("cuts loops short, after 65535"));
-  driver.iterations = 100;
+  driver.launcher->iterations = {100, 100};
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
 }
 
-TEST(Judge, AChangedProgramNeedsItsCoverageMeasured) {
+TEST(Judge, NoVersionRunsUnlessItsGuardedCopyHasFinished) {
+  using enum Outcome::Kind;
+  for (const char *failing : {"guarded original", "guarded candidate"})
+    for (Outcome::Kind failure : {Refused, Crashed, TimedOut, Lost}) {
+      FakeDriver driver;
+      driver.failing = failing;
+      driver.failure = failure;
+      EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
+      EXPECT_EQ(driver.executions["original"] + driver.executions["candidate"], 0);
+    }
+}
+
+TEST(Judge, AVersionThatDoesNotEndIsNeverRun) {
   FakeDriver driver;
-  driver.refusesGuard = true;
+  driver.launcher->iterations = {0, UINT32_MAX};
+  EXPECT_EQ(judgeOn(driver).status, Status::Fail);
+  driver.launcher->iterations = {UINT32_MAX, 0};
   EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
-  EXPECT_EQ(judgeOn(driver).kind, Kind::LowCoverage);
+  EXPECT_EQ(driver.executions["original"] + driver.executions["candidate"], 0);
+}
+
+TEST(Judge, BudgetsGrowOnlyWhileTheyFitInTheTimeLimit) {
+  FakeDriver driver;
+  driver.launcher->iterations = {1'000'000, 1'000'000};
+  EXPECT_EQ(judgeOn(driver).status, Status::Pass);
+  driver.guardSeconds = Options().timeoutSeconds / 4;
+  EXPECT_EQ(judgeOn(driver).kind, Kind::DoesNotEnd);
+}
+
+TEST(Judge, ADifferenceMustShowAgain) {
+  FakeDriver driver;
+  driver.answer = [glitches = 1](auto &program, auto &) mutable {
+    return 1 + (program == "candidate" && glitches-- > 0);
+  };
+  EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
 }
 
 TEST(Judge, ARaceThatHidesAtFirstIsNoFailure) {
@@ -116,8 +183,10 @@ TEST(Judge, ACandidateThatAloneWritesFails) {
 
 TEST(Judge, FillsAreAddedWhileCoverageGrows) {
   FakeDriver driver;
-  driver.blocks = [](auto &fill) { return fill == "3" ? 0b011 : fill == "5" ? 0b101 : 0b001; };
-  Verdict verdict = judgeOn(driver);
+  driver.launcher->blocks = [](auto &fill) {
+    return fill == "3" ? 0b011 : fill == "5" ? 0b101 : 0b001;
+  };
+  Verdict verdict = judgeOn(driver, Likeness::SameProgram);
   EXPECT_EQ(verdict.evidence.fills, 4U);
   EXPECT_EQ(verdict.evidence.blocksExecuted, 3U);
   driver.answer = [](auto &program, auto &fill) {
@@ -131,7 +200,6 @@ TEST(Expectations, BlameTheVersionThatMissesThem) {
                 .candidates = {{0, "run", {{{}, "candidate"}}}},
                 .planCount = 1,
                 .requiredPlans = 1,
-                .mayLoop = false,
                 .expectCheck = 1};
   job.plan = [](uint32_t) {
     return plan::Plan{.resources = {{.data = plan::Bytes(4), .observed = true}},

@@ -43,8 +43,10 @@ TEST(Compare, TellsNanBitsFromNumbers) {
   EXPECT_EQ(mismatch->words, 2U);
   EXPECT_EQ(mismatch->nanWords, 1U);
   EXPECT_EQ(describe(plan.resources[0], mismatch->place), "v[1]");
-  EXPECT_FALSE(compare(plan, before, outcome({0xFFC00001, 0x80000000, 0x7FC00000}), 0));
-  EXPECT_TRUE(compare(plan, before, outcome({0x7F800000, 0, 0x7FC00000}), UINT64_MAX));
+  EXPECT_FALSE(compare(plan, before, outcome({0xFFC00001, 0x80000000, 0x7FC00000}),
+                       {.ulps = 0, .nansAreEqual = true}));
+  EXPECT_TRUE(compare(plan, before, outcome({0x7F800000, 0, 0x7FC00000}),
+                      {.ulps = UINT64_MAX, .nansAreEqual = true}));
 }
 
 } // namespace

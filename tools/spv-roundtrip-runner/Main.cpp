@@ -45,7 +45,9 @@ int serve(const Arguments &arguments) {
   parent.send(plan::encode(executor.greeting()));
   while (executor.greeting().error.empty()) {
     std::optional<plan::Request> request = plan::receiveRequest(parent);
-    if (!request || !plan::send(parent, executor.execute(*request)))
+    auto onPhase = [&](plan::Phase phase) { plan::send(parent, {phase}); };
+    if (!request ||
+        !plan::send(parent, {.outcomes = executor.execute(std::move(*request), onPhase)}))
       break;
   }
   return ExitSuccess;

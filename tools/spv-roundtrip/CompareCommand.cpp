@@ -32,10 +32,12 @@ int compare(const Arguments &arguments) {
   shader->checks.erase(shader->checks.begin());
 
   plan::DeviceInfo device = session.runner().device();
-  (arguments.json == "-" ? std::cerr : std::cout)
-      << report::toEvidenceText(
-             {.path = job.path + " and " + job.against, .checks = shader->checks})
-      << "device: " << device.name << ", " << device.driver << "\n";
+  std::ostream &terminal = arguments.json == "-" ? std::cerr : std::cout;
+  terminal << report::toEvidenceText(
+                  {.path = job.path + " and " + job.against, .checks = shader->checks})
+           << "device: " << device.name << ", " << device.driver << "\n";
+  if (plan::DeviceInfo other = session.secondRunner().device(); other.chosen)
+    terminal << "against device: " << other.name << ", " << other.driver << "\n";
   if (!arguments.json.empty())
     if (Result<> written =
             writeFile(arguments.json, report::toIndentedJson({.shaders = {*shader}}));
@@ -60,6 +62,11 @@ Command addCompareCommand(CLI::App &app) {
       ->type_name("DIR");
   addInputOptions(*parser, arguments->trip.input);
   addRunOptions(*parser, arguments->trip.run);
+  parser
+      ->add_option("--against-device", arguments->trip.run.againstDevice,
+                   "Run B on this device, and A on that of --device")
+      ->type_name("NAME|INDEX")
+      ->group("Run");
   addRequireOption(*parser, arguments->trip.required);
   parser->footer("Exit status: 0 the same bits, 1 a difference or an invalid shader, 2 wrong usage,"
                  "\n3 inconclusive or skipped.\n\n"

@@ -41,7 +41,8 @@ Command addRecordCommand(CLI::App &app) {
       ->required();
   addInputOptions(*parser, arguments->input);
   addRunOptions(*parser, arguments->run);
-  for (const char *name : {"--tolerance-ulps", "--launches", "--min-coverage", "--exact-nans"})
+  for (const char *name : {"--tolerance-ulps", "--atol", "--rtol", "--extreme-floats", "--launches",
+                           "--min-coverage", "--exact-nans"})
     parser->remove_option(parser->get_option(name));
   parser->footer(
       "Example:\n  spv-roundtrip record shader.comp --seed 7 --fill special -o bug.amber");

@@ -5,6 +5,7 @@
 #include "support/Files.h"
 
 #include <charconv>
+#include <cmath>
 
 namespace spvrt::tool {
 namespace {
@@ -122,6 +123,18 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
       ->group("Run");
   add("--tolerance-ulps", "N", "Lets floats be this far apart, and takes all NaNs as equal",
       [&](auto &flag, auto &text) { options.toleranceUlps = parseCount(flag, text); });
+  for (auto [name, tolerance] : {std::pair("--atol", &options.absoluteTolerance),
+                                 std::pair("--rtol", &options.relativeTolerance)})
+    add(name, "X", "Floats are equal if |a - b| <= atol + rtol * |a|, and so are all NaNs",
+        [tolerance](auto &flag, auto &text) {
+          double &value = tolerance->emplace();
+          if (!CLI::detail::lexical_cast(text, value) || !std::isfinite(value) || value < 0)
+            throw CLI::ValidationError(flag, "'" + text + "' is not a number of at least 0");
+        });
+  parser
+      .add_flag("--extreme-floats", options.extremeFloats,
+                "Generates huge, tiny and non-finite floats under a tolerance too")
+      ->group("Run");
   parser
       .add_flag("--validation-layer", options.validationLayer,
                 "Runs under the Khronos validation layer")

@@ -4,7 +4,6 @@
 #include "check/report/Describe.h"
 #include "check/subjects/Script.h"
 #include "run/judge/Judge.h"
-#include "run/judge/Runner.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -163,11 +162,13 @@ Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool wi
   announcer(failure, Step::Phase::Running)("the Vulkan comparison");
   run::Options settings = options.run;
   settings.keep = keep;
-  SPVRT_TRY(session.runner().connect(settings));
+  Result<run::Policy> policy = run::connect(session, settings);
+  if (!policy)
+    return policy.error();
   Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings);
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
     return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
-  return run::judge(session.runner(), workload->jobs, workload->checks.size(), settings);
+  return run::judge(workload->jobs, workload->checks.size(), *policy);
 }
 
 Result<report::Shader> roundTrip(const Job &job, const RoundTripOptions &options,

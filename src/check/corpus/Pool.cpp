@@ -2,6 +2,7 @@
 
 #include "check/corpus/Worker.h"
 #include "check/report/Describe.h"
+#include "support/Deadline.h"
 #include "support/Format.h"
 #include "support/Process.h"
 
@@ -36,7 +37,7 @@ struct Slot {
   Job job;
   /// Nothing until the worker has begun the job.
   std::optional<Step> step;
-  Clock::time_point since;
+  std::optional<Deadline> deadline;
   int falseStarts = 0;
 };
 
@@ -82,24 +83,26 @@ private:
       slot.process.emplace(std::move(*process));
     }
     slot.step.reset();
-    slot.since = Clock::now();
+    slot.deadline.emplace(slot.process->id(), std::max(options.timeoutSeconds, kLeastStartSeconds));
     slot.process->channel().send(encodeJob(slot.job)); // A dead worker shows when it is read.
     return {};
   }
 
   Result<> receive(Slot &slot) {
-    auto message = slot.process->channel().receive(kLeastStartSeconds);
-    if (message.index() != 0) {
+    std::optional<std::string> message = slot.process->channel().receive();
+    if (!message) {
       std::string output = slot.process->lastOutput();
       return abandon(
           slot, Verdict::fail(Kind::Crashed, formatted("crashed with {}{}{}", slot.process->stop(),
                                                        output.empty() ? "" : "\n", output)));
     }
-    Reply reply = decodeReply(std::get<0>(message));
+    Reply reply = decodeReply(*message);
     if (reply.error)
       return *reply.error;
     slot.step = std::move(reply.step);
-    slot.since = Clock::now();
+    bool isLong = slot.step && slot.step->phase != Step::Phase::Translating;
+    slot.deadline.emplace(slot.process->id(),
+                          options.timeoutSeconds * (isLong ? kTimeoutsPerComparison : 1));
     if (reply.shader)
       finish(slot, std::move(*reply.shader));
     return {};
@@ -111,15 +114,10 @@ private:
   }
 
   Result<> watch(Slot &slot) {
-    double limit = options.timeoutSeconds;
-    if (!slot.step)
-      limit = std::max(limit, kLeastStartSeconds);
-    else if (slot.step->phase != Step::Phase::Translating)
-      limit *= kTimeoutsPerComparison;
-    if (std::chrono::duration<double>(Clock::now() - slot.since).count() > limit)
-      return abandon(slot,
-                     Verdict::inconclusive(Kind::TimedOut,
-                                           formatted("timed out after {:g} s (--timeout)", limit)));
+    if (slot.deadline->hasPassed())
+      return abandon(slot, Verdict::inconclusive(Kind::TimedOut,
+                                                 formatted("timed out after {:g} s (--timeout)",
+                                                           slot.deadline->seconds())));
     if (slot.step && residentMiB(slot.process->id()) > options.memoryLimitMiB)
       return abandon(slot,
                      Verdict::inconclusive(Kind::OutOfMemory,

@@ -30,8 +30,8 @@ void serveJobs(const RoundTripOptions &options) {
   Channel parent = Channel::toParent();
   run::Session session;
   auto onStep = [&](const Step &step) { parent.send(codec::encode(Reply{.step = step})); };
-  for (auto message = parent.receive(); message.index() == 0; message = parent.receive()) {
-    Result<Job> job = codec::decode<Job>(std::get<0>(message));
+  for (auto message = parent.receive(); message; message = parent.receive()) {
+    Result<Job> job = codec::decode<Job>(*message);
     Result<report::Shader> shader = job ? roundTrip(*job, options, session, onStep) : job.error();
     Reply reply = shader ? Reply{.shader = std::move(*shader)} : Reply{.error = shader.error()};
     parent.send(codec::encode(reply));

@@ -112,6 +112,10 @@ std::string toJson(const Verdict &verdict) {
               {"changed_blocks_executed", evidence.changedBlocksExecuted},
               {"changed_blocks_total", evidence.changedBlocksTotal},
               {"thin", verdict.passed() && evidence.isThin()}}}};
+  if (!verdict.againstDevice.empty()) {
+    json["against_device"] = verdict.againstDevice;
+    json["against_driver"] = verdict.againstDriver;
+  }
   if (!verdict.repeatOptions.empty())
     json["repeat"] = verdict.repeatOptions;
   if (const std::optional<run::Difference> &difference = verdict.difference)
@@ -124,6 +128,9 @@ std::string toJson(const Verdict &verdict) {
                           {"ulps", difference->ulps ? Json(*difference->ulps) : Json()},
                           {"words", difference->wordsDiffering},
                           {"nan_only_words", difference->wordsDifferingInNanBits},
+                          {"largest_absolute", difference->largestAbsolute},
+                          {"largest_relative", difference->largestRelative},
+                          {"largest_ulps", difference->largestUlps},
                           {"seed", difference->seed},
                           {"fill", difference->fill}};
   if (!verdict.pictures.empty())

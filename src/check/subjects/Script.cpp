@@ -1,6 +1,5 @@
 #include "check/subjects/Script.h"
 
-#include "spirv/binary/Module.h"
 #include "spirv/tools/Optimize.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -79,13 +78,6 @@ bool loosensLayout(const plan::Plan &plan) {
          std::ranges::any_of(plan.features, loosens);
 }
 
-bool hasLoop(WordSpan words) {
-  Result<binary::Module> module = binary::Module::parse(words);
-  return !module || std::ranges::any_of(module->instructions(), [](const auto &instruction) {
-    return instruction.opcode() == spv::Op::OpLoopMerge;
-  });
-}
-
 } // namespace
 
 Verdict ScriptSubject::load(std::string_view bytes, const InputOptions &options) {
@@ -134,7 +126,7 @@ Result<plan::Workload> ScriptSubject::makeRuns(std::span<const Forms> forms, boo
     return plan::Workload{path,
                           {"run", "expect"},
                           {{.refusal = unsupported, .candidates = {{0, "run"}, {1, "expect"}}}}};
-  plan::Job job{.candidates = {{0, "run"}}, .planCount = 1, .requiredPlans = 1, .mayLoop = false};
+  plan::Job job{.candidates = {{0, "run"}}, .planCount = 1, .requiredPlans = 1};
   if (withGlsl)
     job.candidates.push_back({1, "glsl_run"});
   job.expectCheck = static_cast<uint32_t>(job.candidates.size());
@@ -147,7 +139,6 @@ Result<plan::Workload> ScriptSubject::makeRuns(std::span<const Forms> forms, boo
     job.candidates[0].program.push_back({forms[index].mlir.words, entryPoint});
     if (withGlsl)
       job.candidates[1].program.push_back({forms[index].glsl.front().words, "main"});
-    job.mayLoop |= hasLoop(forms[index].input.words);
   }
   plan::Workload workload{path, {"run", "expect"}, {std::move(job)}};
   if (withGlsl)

@@ -69,14 +69,9 @@ struct JobWriter {
             {"refusal", describe(job.refusal)},
             {"seed", job.seed},
             {"original", save("original", job.original)},
-            {"scout",
-             {{"modules", save("scout", job.scout.program)},
-              {"resource", job.scout.resource},
-              {"blocks", job.scout.blocks}}},
             {"candidates", candidates},
             {"plans", plans},
             {"required_plans", job.requiredPlans},
-            {"may_loop", job.mayLoop},
             {"expect_check", job.expectCheck == plan::kNone ? Json() : Json(job.expectCheck)}};
   }
 };
@@ -138,10 +133,6 @@ struct JobReader {
         if (!version.refusal)
           orReject(folder / name, plan::check(plan, version.program));
     }
-    if (!job.scout.program.empty() &&
-        (job.scout.resource >= plan.resources.size() ||
-         plan.resources[job.scout.resource].data.size() < job.scout.reportSize()))
-      reject(folder / name, "the plan belongs to another shader");
     return plan;
   }
 
@@ -176,15 +167,11 @@ struct JobReader {
   }
 
   plan::Job loadJob(const Json &json, const std::vector<std::string> &checks) {
-    const Json &scout = json.at("scout");
     plan::Job job{.entryPoint = json.at("entry_point"),
                   .refusal = loadRefusal(json.at("refusal")),
                   .original = loadProgram(list(json, "original")),
-                  .scout = {loadProgram(list(scout, "modules")), word(scout, "resource"),
-                            word(scout, "blocks", binary::kMaxIdBound)},
                   .seed = whole(json, "seed", UINT64_MAX),
-                  .requiredPlans = word(json, "required_plans"),
-                  .mayLoop = json.at("may_loop")};
+                  .requiredPlans = word(json, "required_plans")};
     if (!json.at("expect_check").is_null() &&
         (job.expectCheck = word(json, "expect_check")) >= checks.size())
       reject(folder / kManifest, "the expectations belong to no check");

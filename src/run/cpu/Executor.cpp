@@ -20,7 +20,7 @@ std::string encode(const plan::Plan &plan, bool isSecond) {
        static_cast<uint32_t>(plan.resources.size())});
   for (const plan::Resource &resource : plan.resources) {
     put({static_cast<uint32_t>(resource.data.size())});
-    bytes.append(reinterpret_cast<const char *>(resource.data.data()), resource.data.size());
+    bytes += plan::asText(resource.data);
   }
 
   Words descriptors;

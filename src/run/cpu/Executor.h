@@ -21,6 +21,7 @@ public:
   const std::string &code() const { return source; }
 
   void beginJob() override {}
+  bool isVulkan() const override { return false; }
   plan::DeviceInfo device() const override { return {.name = "the CPU"}; }
   plan::Outcome execute(const plan::Plan &plan, const plan::Program &program) override;
   std::optional<Verdict> findUndefined(const plan::Plan &plan,

@@ -121,6 +121,10 @@ uint64_t Filler::draw(Scalar scalar) {
   using enum FillKind;
   if (style.mixes)
     fillKind = std::array{Plain, Signed, Signed, Binary, Constants, Constants, Wide}[below(7)];
+  if (scalar.isFloat() && hints.isWellScaled) {
+    double value = fillKind == Wide ? unit() * 8 - 4 : drawFloat();
+    return scalar.fromNumber(std::fabs(value) <= 4 ? value : unit());
+  }
   if (scalar.isFloat())
     return fillKind == FillKind::Special && next() % 4 == 0 ? specialFloat(scalar)
                                                             : scalar.fromNumber(drawFloat());

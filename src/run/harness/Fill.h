@@ -47,6 +47,8 @@ struct FillHints {
   /// Integers stay from 0 to this, if set, since no robustness covers arrays of descriptors.
   std::optional<uint64_t> largestInteger;
   bool nullAddresses;
+  /// Floats are finite, and of no greater size than those of `FillKind::Signed`.
+  bool isWellScaled = false;
   /// What members called `resolution` or `iResolution` get.
   std::array<uint32_t, 2> resolution{};
 };

@@ -135,8 +135,10 @@ std::string ImageType::signature() const {
 uint32_t addImage(Draft &draft, const run::Inputs &inputs, const ImageType &type, const Use &use,
                   bool writeOnly, std::string name, uint64_t stream) {
   const plan::Format &format = chooseFormat(type, use);
-  plan::Resource image{
-      .name = std::move(name), .format = format.format, .shape = chooseShape(type, inputs)};
+  plan::Resource image{.name = std::move(name),
+                       .format = format.format,
+                       .shape = chooseShape(type, inputs),
+                       .atomic = use.atomic};
   if (type.multisampled) {
     uint32_t index = draft.add(std::move(image), 0, nullptr);
     addSampleCopies(draft, index, {type.scalar.kind, std::max<uint8_t>(type.scalar.bits, 32)},

@@ -1,5 +1,7 @@
 #include "run/harness/Shader.h"
 
+#include <algorithm>
+
 namespace spvrt::harness {
 namespace {
 
@@ -125,7 +127,7 @@ void Shader::findUses() {
         const Instruction &type = index[index[target].type];
         if (type.opcode() != Op::OpTypePointer || type.operand(0) != word(Storage::Function))
           mark(target, &Use::written);
-        hasOutput |= index.isAddress(type.result);
+        writesMemory |= index.isAddress(type.result);
       }
       if (op == Op::OpImageTexelPointer)
         mark(instruction.operand(0), &Use::atomic);
@@ -153,13 +155,18 @@ void Shader::findUses() {
         index.storage(variable) == Storage::Output)
       uses[variable].written = true;
   for (const auto &[variable, use] : uses) {
-    Storage storage = index.storage(variable);
+    writesMemory |= use.written && index.decoration(variable, spv::Decoration::Binding);
     // A geometry shader's outputs are seen only through the vertices that it emits.
     hasOutput |=
-        use.written && (storage == Storage::Output
-                            ? model != Model::Geometry
-                            : index.decoration(variable, spv::Decoration::Binding).has_value());
+        use.written && index.storage(variable) == Storage::Output && model != Model::Geometry;
   }
+  hasOutput |= writesMemory;
+}
+
+bool Shader::has(Op op) const {
+  return std::ranges::any_of(functions, [&](const auto &function) {
+    return std::ranges::count(function.second, op, &Instruction::opcode) > 0;
+  });
 }
 
 void Shader::findAxes() {

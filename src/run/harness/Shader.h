@@ -31,6 +31,8 @@ public:
   std::optional<std::vector<uint32_t>> mode(spv::ExecutionMode which) const;
   uint32_t modeOr(spv::ExecutionMode which, uint32_t absent) const;
   std::array<uint32_t, 3> workgroupSize() const;
+  /// Whether any function that it can call has such an instruction.
+  bool has(Op op) const;
   /// The variables that OpEntryPoint lists.
   std::vector<Id> interface() const;
   /// The input variable that is this built-in, or 0.
@@ -50,6 +52,8 @@ public:
   std::array<bool, 3> axes{};
   /// Whether it has an instruction whose effect can be seen after a run.
   bool hasOutput = false;
+  /// Whether any of those writes to a buffer or an image.
+  bool writesMemory = false;
   /// The pointer type of its first conversion from an integer to an address, or 0.
   Id convertedAddress = 0;
   /// Whether it converts an address to an integer, as a test for null does.

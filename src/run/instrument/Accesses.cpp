@@ -129,13 +129,21 @@ private:
         if (auto found = places.find(instruction.operand(operand)); found != places.end())
           use(found->second);
 
+    std::string_view name = instruction.spec->name;
+    Place place;
+    if (name.starts_with("Atomic") || name.starts_with("CopyMemory") ||
+        name.find("Load") != std::string_view::npos ||
+        name.find("Store") != std::string_view::npos || instruction.isExtInst())
+      for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
+        // What a store writes may be an address too.
+        if (instruction.operands[operand].isId() && (op != Op::OpStore || operand == 0) &&
+            index[instruction.operand(operand)].type &&
+            index.isAddress(index[instruction.operand(operand)].type))
+          place = confineAddress(instruction, operand);
     bool isPlain = op == Op::OpLoad || op == Op::OpStore;
-    if (!isPlain && !instruction.spec->name.starts_with("Atomic"))
-      return;
-    Id pointer = instruction.operand(0);
-    Place place = isTypedAddress(pointer)    ? confineAddress(pointer)
-                  : places.contains(pointer) ? places[pointer]
-                                             : Place{};
+    Id pointer = isPlain ? instruction.operand(0) : 0;
+    if (isPlain && !isTypedAddress(pointer))
+      place = places.contains(pointer) ? places[pointer] : Place{};
     if (isPlain && layout.recordBytes.contains(place.object))
       track(place, index.element(index[pointer].type),
             op == Op::OpStore ? instruction.operand(1) : 0);
@@ -248,8 +256,19 @@ private:
     places[chain.result] = place;
   }
 
-  /// Sends an access outside the memory behind addresses to its start.
-  Place confineAddress(Id pointer) {
+  /// The alignment that an access promises for its addresses.
+  static uint32_t alignmentOf(const Instruction &access) {
+    for (size_t operand = 0; operand + 1 < access.operands.size(); ++operand)
+      if (access.operands[operand].kind->name == "MemoryAccess" &&
+          (access.operand(operand) & word(spv::MemoryAccessMask::Aligned)))
+        return access.operand(operand + 1);
+    return 1;
+  }
+
+  /// Sends an access that is misaligned, or outside the memory behind addresses, to its start.
+  Place confineAddress(const Instruction &access, size_t operand) {
+    Id pointer = access.operand(operand);
+    layout.followsAddresses = true;
     editor.extension("SPV_KHR_physical_storage_buffer"); // For casts to two words.
     Id uint = editor.uintType(), pair = editor.type(plan::kUint32, 2);
     Id address = editor.compute(Op::OpBitcast, pair, {pointer});
@@ -263,10 +282,18 @@ private:
     Id isBad = editor.test(Op::OpLogicalOr, editor.test(Op::OpUGreaterThanEqual, offset, size),
                            editor.test(Op::OpINotEqual, high, editor.add(startHigh, carry)));
     report.flag(isBad, Kind::OutOfBounds, "an address points into no buffer");
+    Id stray = editor.apply(Op::OpBitwiseAnd, low, editor.constant(alignmentOf(access) - 1));
+    Id isMisaligned =
+        editor.test(Op::OpLogicalAnd, editor.test(Op::OpINotEqual, stray, editor.constant(0)),
+                    editor.compute(Op::OpLogicalNot, editor.boolType(), {isBad}));
+    report.flag(isMisaligned, Kind::OutOfBounds,
+                "an address is not aligned as its access declares");
+    isBad = editor.test(Op::OpLogicalOr, isBad, isMisaligned);
     Id confined = editor.compute(Op::OpCompositeConstruct, pair,
                                  {editor.select(isBad, startLow, low),
                                   editor.compute(Op::OpSelect, uint, {isBad, startHigh, high})});
-    editor.cursor->operands[0] = editor.compute(Op::OpBitcast, index[pointer].type, {confined});
+    editor.cursor->operands[operand] =
+        editor.compute(Op::OpBitcast, index[pointer].type, {confined});
     return {.object = setting.addressedObject(), .offset = offset};
   }
 

@@ -3,7 +3,46 @@
 #include "run/instrument/Accesses.h"
 #include "run/instrument/Rewrites.h"
 
+#include <algorithm>
+
 namespace spvrt::instrument {
+namespace {
+
+/// An invocation reports before it ends or becomes a helper. Where that changes no result, it
+/// becomes a helper only at its end instead, and so can report all that it did. Returns the private
+/// word that then says whether it is to become one, or 0.
+Id reportBeforeDiscards(const Shader &shader, Report &report) {
+  EntryBuilder &editor = report.editor;
+  bool canWait = !shader.writesMemory && !shader.has(Op::OpIsHelperInvocationEXT) &&
+                 !shader.builtinInput(spv::BuiltIn::HelperInvocation);
+  Id isDemoted = 0;
+  for (const auto &[function, body] : shader.functions)
+    for (const Instruction &instruction : body) {
+      Op op = instruction.opcode();
+      editor.cursor = editor.positionOf(instruction);
+      if (op == Op::OpDemoteToHelperInvocation && canWait) {
+        isDemoted = isDemoted ? isDemoted : editor.counter();
+        *editor.cursor = {.opcode = Op::OpStore, .operands = {isDemoted, editor.constant(1)}};
+      } else if (op == Op::OpKill || op == Op::OpTerminateInvocation ||
+                 op == Op::OpDemoteToHelperInvocation) {
+        report.flush();
+      }
+    }
+  return isDemoted;
+}
+
+void demoteIf(EntryBuilder &editor, Id isDemoted) {
+  Id holds = editor.test(Op::OpINotEqual, editor.load(isDemoted), editor.constant(0));
+  Id demote = editor.newId(), end = editor.newId();
+  editor.emit(Op::OpSelectionMerge, {end, 0});
+  editor.emit(Op::OpBranchConditional, {holds, demote, end});
+  editor.label(demote);
+  editor.emit(Op::OpDemoteToHelperInvocation);
+  editor.emit(Op::OpBranch, {end});
+  editor.label(end);
+}
+
+} // namespace
 
 Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Setting &setting) {
   uint32_t groupSize = 1;
@@ -22,30 +61,35 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
     report.emplace(editor, setting.reportBinding);
     shadow.emplace(*report, setting.shadowBinding, groupSize);
     guardAccesses(shader, setting, *report, *shadow, result.layout);
-    guardOperations(shader, *report);
+    if (setting.findsUndefined)
+      guardOperations(shader, *report);
   }
   result.hasUnwritten = startVariables(shader, editor, form.startsOtherwise);
+  bool hasBarriers = shader.has(Op::OpControlBarrier);
+  Id isDemoted = 0;
   if (report) {
-    guardLoops(shader, *report, setting.firstBlockWord());
-    for (const auto &[function, body] : shader.functions)
-      for (const Instruction &instruction : body)
-        if (Op op = instruction.opcode(); op == Op::OpKill || op == Op::OpTerminateInvocation ||
-                                          op == Op::OpDemoteToHelperInvocation) {
-          editor.cursor = editor.positionOf(instruction);
-          report->flush();
-        }
+    result.layout.mayMisbehave =
+        shader.has(Op::OpLoopMerge) || std::ranges::any_of(report->faults, [](const auto &fault) {
+          return fault.second.kind == Kind::OutOfBounds;
+        });
+    result.layout.blocks = guardLoops(shader, *report, setting.firstBlockWord(), hasBarriers);
+    isDemoted = reportBeforeDiscards(shader, *report);
   }
 
   editor.beginMain();
   if (shader.model == Model::GLCompute)
     result.hasSharedMemory = startSharedMemory(shader, editor, form.startsOtherwise, groupSize);
   if (report)
-    report->begin();
+    report->begin(shader.model, hasBarriers);
   if (!result.layout.recordBytes.empty())
     shadow->begin(shader.model);
   editor.callShader();
   if (report) {
+    if (shader.model == Model::Fragment && result.layout.mayMisbehave)
+      report->collectFromHelpers();
     report->flush();
+    if (isDemoted)
+      demoteIf(editor, isDemoted);
     result.layout.faults = std::move(report->faults);
   }
   result.words = editor.finish();

@@ -12,7 +12,7 @@ struct Setting {
   uint32_t reportBinding = 0, shadowBinding = 0;
   /// The memory objects are these bindings, then workgroup memory, then all behind addresses.
   std::vector<plan::Binding> bindings;
-  bool findsRaces = true;
+  bool findsRaces = true, findsUndefined = true;
 
   uint32_t sharedObject() const { return static_cast<uint32_t>(bindings.size()); }
   uint32_t addressedObject() const { return sharedObject() + 1; }
@@ -26,6 +26,10 @@ struct Layout {
   std::map<uint32_t, uint32_t> recordBytes;
   /// Of one workgroup's memory.
   uint32_t sharedRecords = 0;
+  uint32_t blocks = 0;
+  bool followsAddresses = false;
+  /// False if it has no loop, and no index or address that could be out of range.
+  bool mayMisbehave = false;
 };
 
 struct Rewritten {

@@ -1,59 +1,84 @@
 #include "run/instrument/Rewrites.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace spvrt::instrument {
 namespace {
 
-/// The loops of a function, as far as a guard needs to know them.
-class Loops {
+/// How each loop of a function can be left.
+class Exits {
 public:
-  Loops(const Index &index, std::span<const Instruction> body) {
-    std::map<Id, const Instruction *> merges;
+  Exits(const Index &index, std::span<const Instruction> body) {
+    std::vector<Id> headers;
     Id block = 0;
     for (const Instruction &instruction : body) {
       if (instruction.opcode() == Op::OpLabel)
         block = instruction.result;
-      if (instruction.opcode() == Op::OpLoopMerge)
+      if (instruction.opcode() == Op::OpLoopMerge) {
         merges[block] = &instruction;
-      if (instruction.spec->role == binary::Role::Terminator ||
-          instruction.opcode() == Op::OpLoopMerge || instruction.opcode() == Op::OpSelectionMerge)
-        for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
-          if (instruction.operands[operand].isId() &&
-              index[instruction.operand(operand)].opcode() == Op::OpLabel)
-            successors[block].push_back(instruction.operand(operand));
+        headers.push_back(block);
+      }
+      for (size_t operand = 0; instruction.spec->role == binary::Role::Terminator &&
+                               operand < instruction.operands.size();
+           ++operand)
+        if (instruction.operands[operand].isId() &&
+            index[instruction.operand(operand)].opcode() == Op::OpLabel)
+          successors[block].push_back(instruction.operand(operand));
     }
     std::set<Id> inContinue;
     for (auto [header, merge] : merges)
       if (merge->operand(1) != header)
-        collect(merge->operand(1), {header, merge->operand(0)}, inContinue);
-    for (auto [header, merge] : merges)
-      if (!inContinue.contains(header) && canSplit(header, *merge))
-        guarded[header] = merge;
+        for (auto [reached, from] : search(merge->operand(1), {header, merge->operand(0)}, false))
+          inContinue.insert(reached);
+    // A block comes after those that dominate it, so this takes inner loops first.
+    for (auto header = headers.rbegin(); header != headers.rend(); ++header) {
+      Id merge = merges[*header]->operand(0);
+      std::map<Id, Id> from = search(*header, {merge}, true);
+      if (!from.contains(merge)) {
+        if (inContinue.contains(*header) || !canSplit(*header))
+          throw Unrunnable("a loop in a continue construct has no way out");
+        returning.insert(*header);
+      }
+      for (Id at = merge; from.contains(merge) && at != *header; at = from[at])
+        if (from[at] == *header || !merges.contains(from[at]))
+          turns[from[at]] = {*header, at};
+    }
   }
 
-  /// The OpLoopMerge of each header that may return. A continue construct may not.
-  std::map<Id, const Instruction *> guarded;
+  struct Turn {
+    Id header, target;
+  };
+  /// The OpLoopMerge of each header.
+  std::map<Id, const Instruction *> merges;
+  /// For each block on the shortest way from a loop's header to its merge block, the next.
+  std::map<Id, Turn> turns;
+  /// The headers of loops that have no such way.
+  std::set<Id> returning;
 
 private:
   /// A header that is its own continue target hands that role to its second half, which must then
   /// be the block that branches back.
-  bool canSplit(Id header, const Instruction &merge) {
-    const std::vector<Id> &targets = successors[header];
-    return merge.operand(1) != header ||
-           std::all_of(targets.begin(), targets.end(),
-                       [&](Id target) { return target == header || target == merge.operand(0); });
+  bool canSplit(Id header) {
+    return merges[header]->operand(1) != header ||
+           std::ranges::all_of(successors[header], [&](Id target) { return target == header; });
   }
 
-  void collect(Id start, std::set<Id> seen, std::set<Id> &found) {
-    for (std::vector<Id> pending{start}; !pending.empty();) {
-      Id block = pending.back();
-      pending.pop_back();
-      if (!seen.insert(block).second)
-        continue;
-      found.insert(block);
-      pending.insert(pending.end(), successors[block].begin(), successors[block].end());
+  /// The blocks that can be reached without going beyond `ends`, each with the one before it. With
+  /// `skipsLoops`, another loop is a single step to its merge block.
+  std::map<Id, Id> search(Id start, const std::set<Id> &ends, bool skipsLoops) {
+    std::map<Id, Id> from{{start, 0}};
+    for (std::deque<Id> pending{start}; !pending.empty(); pending.pop_front()) {
+      Id block = pending.front();
+      std::vector<Id> targets = successors[block];
+      if (skipsLoops && block != start && merges.contains(block))
+        targets.assign(!returning.contains(block), merges[block]->operand(0));
+      for (Id target : targets)
+        if (bool isEnd = ends.contains(target);
+            (skipsLoops || !isEnd) && from.emplace(target, block).second && !isEnd)
+          pending.push_back(target);
     }
+    return from;
   }
 
   std::map<Id, std::vector<Id>> successors;
@@ -61,11 +86,14 @@ private:
 
 class LoopGuard {
 public:
-  LoopGuard(const Shader &shader, Report &report, uint32_t firstWord)
-      : shader(shader), report(report), editor(report.editor), firstWord(firstWord) {
+  LoopGuard(const Shader &shader, Report &report, uint32_t firstWord, bool hasBarriers)
+      : shader(shader), report(report), editor(report.editor), firstWord(firstWord),
+        hasBarriers(hasBarriers) {
     for (const auto &[function, body] : shader.functions)
       instrument(body);
   }
+
+  uint32_t blocks = 0;
 
 private:
   void mark() {
@@ -75,16 +103,49 @@ private:
     editor.emit(Op::OpStore, {marks, editor.apply(Op::OpBitwiseOr, editor.load(marks), bit)});
   }
 
-  Id countIteration() {
-    Id count = editor.add(editor.load(report.iterations), editor.constant(1));
-    editor.emit(Op::OpStore, {report.iterations, count});
+  Id increment(Id counter) {
+    Id count = editor.add(editor.load(counter), editor.constant(1));
+    editor.emit(Op::OpStore, {counter, count});
     return count;
   }
 
-  /// Ends a header after its phis. The rest of it becomes the block `rest`.
-  void guard(const Instruction &merge, Id header, Id rest, Id returnType) {
-    Id spent = editor.compute(Op::OpUGreaterThan, editor.boolType(),
-                              {countIteration(), editor.load(report.budget)});
+  /// Counts an iteration, and returns whether the loop must now be left.
+  Id countIteration() {
+    Id count = increment(report.iterations);
+    return editor.test(Op::OpUGreaterThan, hasBarriers ? increment(editor.counter()) : count,
+                       editor.load(report.budget));
+  }
+
+  /// Makes a branch go to `target` if `spent` holds.
+  void steer(const Instruction &branch, Id target, Id spent) {
+    const Instruction &before = *(&branch - 1);
+    bool isHeader = before.opcode() == Op::OpLoopMerge || before.opcode() == Op::OpSelectionMerge;
+    editor.cursor = editor.positionOf(isHeader ? before : branch);
+    Id &choice = editor.positionOf(branch)->operands[0];
+    if (branch.opcode() == Op::OpBranchConditional) {
+      choice = branch.operand(1) == target
+                   ? editor.test(Op::OpLogicalOr, choice, spent)
+                   : editor.test(Op::OpLogicalAnd, choice,
+                                 editor.compute(Op::OpLogicalNot, editor.boolType(), {spent}));
+    } else if (branch.opcode() == Op::OpSwitch && branch.operands.size() > 2) {
+      std::set<uint64_t> cases;
+      Words literal;
+      for (size_t operand = 2; operand < branch.operands.size(); operand += 2) {
+        cases.insert(branch.number(operand));
+        if (branch.operand(operand + 1) == target)
+          literal.assign(branch.operandWords(operand).begin(), branch.operandWords(operand).end());
+      }
+      if (literal.empty())
+        for (literal.resize(branch.operandWords(2).size()); cases.contains(literal[0]);)
+          ++literal[0];
+      Id type = shader.index[branch.operand(0)].type;
+      choice = editor.compute(Op::OpSelect, type,
+                              {spent, editor.declare(Op::OpConstant, type, literal), choice});
+    }
+  }
+
+  /// Ends a header after its phis, and returns if `spent` holds. The rest becomes the block `rest`.
+  void addReturn(const Instruction &merge, Id header, Id rest, Id spent, Id returnType) {
     Id check = editor.newId(), leave = editor.newId(), stay = editor.newId();
     editor.emit(Op::OpLoopMerge,
                 {merge.operand(0), merge.operand(1) == header ? rest : merge.operand(1), 0});
@@ -112,9 +173,9 @@ private:
   }
 
   void instrument(std::span<const Instruction> body) {
-    Loops loops(shader.index, body);
-    std::map<Id, Id> rests;
-    for (auto [header, merge] : loops.guarded)
+    Exits exits(shader.index, body);
+    std::map<Id, Id> rests, spent;
+    for (Id header : exits.returning)
       rests[header] = editor.newId();
 
     Id block = 0;
@@ -129,14 +190,19 @@ private:
         // Other rewrites may have put code before this instruction.
         editor.cursor = std::next(editor.positionOf(*(start - 1)));
         mark();
+        if (exits.merges.contains(block))
+          spent[block] = countIteration();
         if (rests.contains(block))
-          guard(*loops.guarded[block], block, rests[block], body.front().type);
+          addReturn(*exits.merges[block], block, rests[block], spent[block], body.front().type);
       }
+      // In code that cannot be reached, a block may come before the header of its loop.
+      if (auto turn = exits.turns.find(block); instruction.spec->role == binary::Role::Terminator &&
+                                               turn != exits.turns.end() &&
+                                               spent.contains(turn->second.header))
+        steer(instruction, turn->second.target, spent[turn->second.header]);
       editor.cursor = editor.positionOf(instruction);
       if (op == Op::OpLoopMerge && rests.contains(block))
         editor.code.erase(editor.cursor);
-      else if (op == Op::OpLoopMerge)
-        countIteration();
       for (size_t parent = 1; op == Op::OpPhi && parent < instruction.operands.size(); parent += 2)
         if (auto rest = rests.find(instruction.operand(parent)); rest != rests.end())
           editor.cursor->operands[parent] = rest->second;
@@ -146,15 +212,16 @@ private:
   const Shader &shader;
   Report &report;
   EntryBuilder &editor;
-  uint32_t firstWord, blocks = 0;
+  uint32_t firstWord;
+  bool hasBarriers;
   /// The private word for the current 32 blocks.
   Id marks = 0;
 };
 
 } // namespace
 
-void guardLoops(const Shader &shader, Report &report, uint32_t firstWord) {
-  LoopGuard guard(shader, report, firstWord);
+uint32_t guardLoops(const Shader &shader, Report &report, uint32_t firstWord, bool hasBarriers) {
+  return LoopGuard(shader, report, firstWord, hasBarriers).blocks;
 }
 
 } // namespace spvrt::instrument

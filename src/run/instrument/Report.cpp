@@ -1,15 +1,26 @@
 #include "run/instrument/Report.h"
 
 namespace spvrt::instrument {
+namespace {
+
+/// The high bits of a fault's code, so that the largest code is the gravest fault.
+enum Gravity : uint8_t { Race = 1, Undefined, InHelper, OutOfBounds };
+constexpr uint32_t kGravityShift = 24;
+
+Id scopeOf(EntryBuilder &editor) {
+  return editor.constant(
+      word(editor.usesVulkanMemoryModel() ? spv::Scope::QueueFamily : spv::Scope::Device));
+}
+
+} // namespace
 
 Id Report::merged(Op atomic, uint32_t place) {
   return std::get<2>(merges.emplace_back(atomic, place, editor.counter()));
 }
 
 Id Report::atomic(Op op, Id pointer, Id value) {
-  auto scope = editor.usesVulkanMemoryModel() ? spv::Scope::QueueFamily : spv::Scope::Device;
   return editor.compute(op, editor.uintType(),
-                        {pointer, editor.constant(word(scope)), editor.constant(0), value});
+                        {pointer, scopeOf(editor), editor.constant(0), value});
 }
 
 void Report::raise(Id variable, Id value) {
@@ -18,11 +29,68 @@ void Report::raise(Id variable, Id value) {
               {variable, editor.select(editor.test(Op::OpULessThan, old, value), value, old)});
 }
 
-void Report::flag(Id isBad, Kind kind, std::string what) {
-  uint32_t gravity = kind == Kind::OutOfBounds ? 3 : kind == Kind::Race ? 1 : 2;
-  uint32_t code = gravity << 24 | static_cast<uint32_t>(faults.size());
-  faults[code] = {kind, std::move(what)};
+void Report::flag(Id isBad, Kind kind, std::string what, bool isInHelper) {
+  Gravity gravity = isInHelper                  ? InHelper
+                    : kind == Kind::OutOfBounds ? OutOfBounds
+                    : kind == Kind::Race        ? Race
+                                                : Undefined;
+  uint32_t code = gravity << kGravityShift | static_cast<uint32_t>(faults.size());
+  faults[code] = {kind, std::move(what), isInHelper};
   raise(fault, editor.select(isBad, editor.constant(code), editor.constant(0)));
+}
+
+void Report::begin(Model model, bool hasBarriers) {
+  Id isSpent =
+      editor.test(Op::OpUGreaterThan, read(slot::kTotalIterations), read(slot::kTotalBudget));
+  Id own = editor.select(isSpent, editor.constant(0), read(slot::kBudget));
+  if (hasBarriers) {
+    Id hash = editor.constant(0);
+    if (model == Model::GLCompute) {
+      Id place = editor.builtin(spv::BuiltIn::WorkgroupId, plan::kUint32, 3);
+      for (uint32_t axis : {2, 1, 0})
+        hash = editor.scale(hash, 17, editor.apply(Op::OpCompositeExtract, place, axis));
+    }
+    Id shared = editor.wordPointer(
+        buffer,
+        editor.add(editor.constant(slot::kGroupBudgets),
+                   editor.apply(Op::OpUMod, hash, editor.constant(slot::kGroupBudgetCount))));
+    // The word is written only once, so all who share it agree without a barrier.
+    Id zero = editor.constant(0), one = editor.constant(1);
+    Id first = editor.compute(Op::OpAtomicCompareExchange, editor.uintType(),
+                              {shared, scopeOf(editor), zero, zero, editor.add(own, one), zero});
+    own = editor.select(editor.test(Op::OpIEqual, first, zero), own,
+                        editor.apply(Op::OpISub, first, one));
+  }
+  editor.emit(Op::OpStore, {budget, own});
+}
+
+Id Report::gaveUp() {
+  return editor.test(Op::OpUGreaterThan, editor.load(iterations), editor.load(budget));
+}
+
+void Report::collectFromHelpers() {
+  editor.capability(spv::Capability::DerivativeControl);
+  Id real = editor.type(plan::kFloat32);
+  auto number = [&](double value) {
+    return editor.declare(Op::OpConstant, real,
+                          {static_cast<uint32_t>(plan::kFloat32.fromNumber(value))});
+  };
+  // A derivative is undefined beside an invocation that has ended, but hardly this very number.
+  constexpr double kSignal = 1237;
+  auto collect = [&](Id isBad, Kind kind, const char *what) {
+    for (Op derivative : {Op::OpDPdxFine, Op::OpDPdyFine}) {
+      Id value = editor.compute(Op::OpSelect, real, {isBad, number(kSignal), number(0)});
+      Id step = editor.compute(derivative, real, {value});
+      for (double signal : {kSignal, -kSignal})
+        isBad =
+            editor.test(Op::OpLogicalOr, isBad, editor.test(Op::OpFOrdEqual, step, number(signal)));
+    }
+    flag(isBad, kind, what, true);
+  };
+  collect(gaveUp(), Kind::DoesNotEnd, "the loops of a helper invocation do not end");
+  collect(editor.test(Op::OpUGreaterThanEqual, editor.load(fault),
+                      editor.constant(OutOfBounds << kGravityShift)),
+          Kind::OutOfBounds, "an index of a helper invocation is out of range");
 }
 
 void Report::flush() {
@@ -33,9 +101,8 @@ void Report::flush() {
   atomic(Op::OpAtomicIAdd, wordAt(slot::kTotalIterations),
          editor.apply(Op::OpUDiv, count, editor.constant(slot::kIterationUnit)));
   // The launch is lost once one invocation gives up, so those that start later give up at once.
-  Id gaveUp = editor.test(Op::OpUGreaterThan, count, editor.load(budget));
   atomic(Op::OpAtomicUMin, wordAt(slot::kBudget),
-         editor.select(gaveUp, editor.constant(0), editor.constant(UINT32_MAX)));
+         editor.select(gaveUp(), editor.constant(0), editor.constant(UINT32_MAX)));
 }
 
 } // namespace spvrt::instrument

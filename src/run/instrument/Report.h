@@ -19,9 +19,13 @@ constexpr uint32_t kFault = 3;
 constexpr uint32_t kLowAddress = 4, kHighAddress = 6;
 /// Numbers the invocations of a graphics stage.
 constexpr uint32_t kInvocationCount = 8;
+/// In: the value of `kTotalIterations` beyond which invocations that start give up at once.
+constexpr uint32_t kTotalBudget = 9;
+/// The budget that the first invocation of a workgroup read, plus 1, by a hash of its place.
+constexpr uint32_t kGroupBudgets = 10, kGroupBudgetCount = 251;
 /// From here on, two words for each memory object. In: its first shadow record. Out: the bytes that
 /// the shader needs in it. A bit for each block follows.
-constexpr uint32_t kObjects = 10;
+constexpr uint32_t kObjects = kGroupBudgets + kGroupBudgetCount;
 constexpr uint32_t shadowBase(uint32_t object) { return kObjects + 2 * object; }
 constexpr uint32_t neededBytes(uint32_t object) { return kObjects + 2 * object + 1; }
 } // namespace slot
@@ -29,6 +33,7 @@ constexpr uint32_t neededBytes(uint32_t object) { return kObjects + 2 * object +
 struct Fault {
   Kind kind;
   std::string what;
+  bool isInHelper = false;
 };
 
 /// Collects what an invocation finds in private variables, which cost little, and writes them to
@@ -49,8 +54,12 @@ public:
   /// Raises a private word to at least `value`.
   void raise(Id variable, Id value);
   /// Notes a fault if the boolean `isBad` holds. Bounds count for most, and races for least.
-  void flag(Id isBad, Kind kind, std::string what);
-  void begin() { editor.emit(Op::OpStore, {budget, read(slot::kBudget)}); }
+  void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false);
+  /// Reads the budget. With `hasBarriers`, all invocations of a workgroup or patch get the same.
+  void begin(Model model, bool hasBarriers);
+  /// Helper invocations cannot write to memory. This lets the others of their quad flag it for them
+  /// if they gave up or went out of bounds. It must stand in uniform control flow.
+  void collectFromHelpers();
   void flush();
 
   EntryBuilder &editor;
@@ -58,6 +67,8 @@ public:
   std::map<uint32_t, Fault> faults;
 
 private:
+  Id gaveUp();
+
   Id buffer;
   std::vector<std::tuple<Op, uint32_t, Id>> merges;
 

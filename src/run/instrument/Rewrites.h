@@ -7,9 +7,12 @@
 namespace spvrt::instrument {
 
 /// Marks each block that is entered, in bits from the word `firstWord` of the report on, and counts
-/// loop iterations. Once the budget is used up, each loop header returns from its function. This
-/// splits blocks, so it comes last.
-void guardLoops(const Shader &shader, Report &report, uint32_t firstWord);
+/// loop iterations. Once the budget is used up, each loop is left by its shortest way out, so that
+/// the invocation still reaches the barriers after it. With `hasBarriers` each loop has the budget
+/// for itself, so that a loop which the invocations run together is also left together. This may
+/// split blocks, so it comes last. Throws Unrunnable for a loop that cannot be given a way out.
+/// Returns the number of blocks.
+uint32_t guardLoops(const Shader &shader, Report &report, uint32_t firstWord, bool hasBarriers);
 
 /// Flags integer division by zero, shifts by the width or more, components of a vector that are
 /// not there, and cube maps sampled in no direction.

@@ -13,8 +13,6 @@ namespace {
 using plan::Launch;
 using Source = Launch::Source;
 
-/// A fill on which an invocation needs more iterations is left for last.
-constexpr uint32_t kShortRun = 1 << 14;
 /// The iterations of all invocations of a searched launch.
 constexpr uint64_t kSearchedIterations = 1 << 21;
 /// The search ends early once it has cost this much for each launch of its budget.
@@ -22,6 +20,17 @@ constexpr uint64_t kCostPerLaunch = 1 << 18;
 /// After this many crashes, the launches that remain are unlikely to do better.
 constexpr int kMostCrashes = 4;
 constexpr int kMostShrinkSteps = 300;
+/// Searched launches go to the device so many at a time, while that takes less than so long.
+constexpr uint32_t kLargestBatch = 32;
+constexpr double kBatchSeconds = 0.02;
+
+std::string describeTolerance(const Options &options) {
+  std::string text = options.toleranceUlps ? formatted("{} ULPs", *options.toleranceUlps) : "";
+  if (options.absoluteTolerance || options.relativeTolerance)
+    text += formatted("{}{:g} + {:g} * |a|", text.empty() ? "" : " or ",
+                      options.absoluteTolerance.value_or(0), options.relativeTolerance.value_or(0));
+  return formatted("floats may be {} apart", text);
+}
 
 class Comparison {
 public:
@@ -30,26 +39,19 @@ public:
 
   Result<Verdict> run() {
     if (std::optional<Launch> chosen = pair.launcher.chosenLaunch()) {
-      consider(prober.probe(*chosen, kLongestRun));
+      consider(prober.probe({.launch = *chosen, .mayBeLong = true}));
     } else {
       tryLongFills(tryFills());
       search(Source::Search);
-      if (tally.usefulLaunches() * 100 <= tally.evidence().launches && !pair.policy.spansBackends())
+      if (tally.usefulLaunches() * 100 <= tally.launches() && !pair.policy.endsOnCpu())
         search(Source::Single);
     }
     if (error)
       return *error;
     if (verdict.passed())
       verdict = tally.findShortfall().value_or(verdict);
-    if (prober.trouble && tally.evidence().fills != 0 && !prober.guardsOriginal()) {
-      tally.note("coverage was not measured: " + prober.trouble->message);
-      if (verdict.passed() && pair.candidate.likeness == Likeness::Changed)
-        verdict = Verdict::inconclusive(Kind::LowCoverage,
-                                        "the driver cannot run the original's guarded copy, so it "
-                                        "is not known whether the changed code ran");
-    }
-    if (options.toleranceUlps)
-      tally.note(formatted("floats may be {} ULPs apart", *options.toleranceUlps));
+    if (options.hasTolerance())
+      tally.note(describeTolerance(options));
     verdict.evidence = tally.evidence();
     verdict.pictures = std::move(pictures);
     return std::move(verdict);
@@ -63,20 +65,19 @@ private:
     for (uint32_t fill = 0; !isOver; ++fill) {
       std::optional<Launch> launch = pair.launcher.launch(Source::Fill, fill);
       bool isSpare = fill >= required;
-      if (!launch || (isSpare && (!prober.guardsOriginal() || tally.hasSeenAll() ||
-                                  fill - lastGrowth > required)))
+      if (!launch || (isSpare && (tally.hasSeenAll() || fill - lastGrowth > required)))
         break;
       // Back ends rarely agree on extreme inputs, so those and the spare ones are a last resort.
-      if (pair.policy.spansBackends() && (isSpare || pair.launcher.plan(*launch).extreme) &&
+      if (pair.policy.endsOnCpu() && (isSpare || pair.launcher.plan(*launch).extreme) &&
           (tally.usefulLaunches() != 0 || !verdict.passed()))
         break;
-      Probe probe = prober.probe(*launch, kShortRun);
+      Probe probe = prober.probe({*launch});
       bool grows = !probe.isUnclean() && tally.addsBlocks(probe);
       if (grows)
         lastGrowth = std::max(lastGrowth, fill);
       if (!isSpare && probe.isUnclean() && probe.first->fault == Kind::DoesNotEnd)
         longOnes.push_back(std::move(probe));
-      else if (!isSpare || grows || tally.usefulLaunches() == 0 || probe.second)
+      else if (!isSpare || grows || tally.usefulLaunches() == 0 || probe.failure || probe.second)
         consider(probe);
     }
     return longOnes;
@@ -90,10 +91,9 @@ private:
         tally.addUnclean(*fill.first);
         continue;
       }
-      Probe probe = prober.probe(fill.launch, kLongestRun);
+      Probe probe = prober.probe({.launch = fill.launch, .mayBeLong = true});
       hasEnded = probe.first && probe.first->fault != Kind::DoesNotEnd;
-      // A compiler may drop an endless loop that has no effect, so the original itself might end.
-      probe.first ? consider(probe) : tally.addUnclean(*fill.first);
+      consider(probe);
     }
   }
 
@@ -102,23 +102,38 @@ private:
     if (pair.candidate.likeness != Likeness::Changed || source == Source::Single)
       budget = (budget + 9) / 10 * (pair.isSameProgram() || source == Source::Single ? 2 : 1);
     uint64_t cost = 0;
-    for (uint32_t number = 0; number < budget && !isOver && prober.guardsOriginal(); ++number) {
+    std::vector<Probe> batch;
+    size_t taken = 0;
+    for (uint32_t number = 0; number < budget && !isOver; ++number) {
       // The same program needs only a clean launch, and a shader that nothing steers has little to
       // vary.
       if (pair.isSameProgram() ? tally.usefulLaunches() != 0
                                : number >= budget / 4 && !pair.launcher.hasParameters() &&
                                      longestClean == 0 && tally.hasSeenAll())
         return;
-      std::optional<Launch> launch = pair.launcher.launch(source, number);
-      if (!launch)
-        return;
       if (cost > kCostPerLaunch * budget)
         return tally.note(formatted("its launches are long, so the search ended after {}", number));
-      Probe probe = prober.probe(*launch, budgetFor(*launch));
-      cost += probe.cost;
-      if (probe.first)
-        consider(probe);
+      // Launches are judged one by one and in order, so the size of a batch changes no verdict.
+      if (taken == batch.size() || batch[taken].wasPinned != pair.isPinned) {
+        size_t size = prober.longestSeconds < kBatchSeconds ? 2 * batch.size() : batch.size() / 2;
+        size = std::clamp<size_t>(size, 1, std::min(kLargestBatch, budget - number));
+        batch = probeFrom(source, number, pair.isSameProgram() ? 1 : size);
+        taken = 0;
+      }
+      if (batch.empty())
+        return;
+      cost += batch[taken].cost;
+      consider(batch[taken++]);
     }
+  }
+
+  std::vector<Probe> probeFrom(Source source, uint32_t first, size_t count) {
+    std::vector<Probe> probes;
+    for (uint32_t number = first; number < first + count; ++number)
+      if (std::optional<Launch> launch = pair.launcher.launch(source, number))
+        probes.push_back({*launch, budgetFor(*launch)});
+    prober.probeAll(probes);
+    return probes;
   }
 
   uint32_t budgetFor(const Launch &launch) const {
@@ -127,13 +142,22 @@ private:
   }
 
   void consider(const Probe &probe) {
-    if (options.validationLayer && prober.trouble &&
-        prober.trouble->kind == plan::Outcome::Kind::Refused)
-      return conclude(verdictOf(*prober.trouble));
+    if (!probe.first) {
+      using enum plan::Outcome::Kind;
+      if (probe.failure->kind == Unsupported || probe.failure->kind == Refused)
+        return conclude(verdictOf(*probe.failure));
+      return setAside(probe, verdictOf(*probe.failure, "with the original, "));
+    }
     if (probe.isUnclean())
       return tally.addUnclean(*probe.first);
-    if (probe.first && probe.launch.source == Source::Fill && !probe.plan.extreme)
+    if (probe.launch.source == Source::Fill && !probe.plan.extreme)
       longestClean = std::max(longestClean, probe.first->iterations);
+    if (probe.failure) { // The original is clean, so to go on without this launch could hide a
+                         // fault.
+      Verdict doubt = verdictOf(*probe.failure, pair.policy.otherSide);
+      doubt.status = Status::Inconclusive;
+      return conclude(doubt);
+    }
     if (probe.secondFault() != Kind::None)
       return judgeSecondFault(probe);
     // The guarded copies speak for the versions on a searched launch, as long as they agree.
@@ -148,7 +172,7 @@ private:
     if (finding.type == Finding::Type::Final)
       return conclude(finding.verdict);
     tally.addClean(probe, finding.written);
-    if (finding.verdict.passed() && !options.toleranceUlps &&
+    if (finding.verdict.passed() && !options.hasTolerance() && !pair.policy.spansBackends() &&
         plan::compare(probe.plan, finding.before, finding.after))
       tally.note(
           "NaNs with other bits count as equal on launches that feed NaNs in; see --exact-nans");
@@ -168,14 +192,21 @@ private:
         cause.kind == Kind::TimedOut || (cause.kind == Kind::Crashed && ++crashes == kMostCrashes);
     // A second back end gets few launches, and needs all the ordinary ones.
     cause.reason += formatted(" (fill '{}')", probe.plan.name);
-    if (pair.policy.spansBackends() && !probe.plan.extreme && verdict.passed())
+    if (pair.policy.endsOnCpu() && !probe.plan.extreme && verdict.passed())
       verdict = std::move(cause);
   }
 
   void judgeSecondFault(const Probe &probe) {
     Kind fault = probe.secondFault();
+    if (probe.second->isInHelper) { // Which helper invocations there are is the driver's choice.
+      tally.addClean(probe, probe.written);
+      if (verdict.passed())
+        verdict = Verdict::inconclusive(
+            fault, formatted("{}{}", pair.policy.otherSide, probe.second->what));
+      return;
+    }
     auto repeats = [&](const Probe &other) { return other.secondFault() == fault; };
-    if (!repeats(prober.probe(probe.launch, probe.budget)))
+    if (!repeats(prober.probe({probe.launch, probe.budget})))
       return setAside(probe,
                       Verdict::inconclusive(Kind::NotRepeatable,
                                             formatted("{}and only once, {}", pair.policy.otherSide,
@@ -211,7 +242,7 @@ private:
       if (unchanged++ >= smaller.size())
         break;
       next %= smaller.size();
-      if (Probe tried = prober.probe(smaller[next], budgetFor(probe.launch));
+      if (Probe tried = prober.probe({smaller[next], budgetFor(probe.launch)});
           !tried.isUnclean() && shows(tried)) {
         probe = std::move(tried);
         unchanged = 0;

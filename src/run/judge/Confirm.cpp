@@ -29,11 +29,14 @@ public:
       return {Type::Final, verdictOf(before)};
     if (!before.done())
       return {Type::SetAside, verdictOf(before, "with the original, ")};
-    if (std::optional<Finding> doubt = findCutLoops(); doubt || (doubt = findUnrepeated(before, 1)))
+    std::optional<Finding> doubt = findCutLoops(policy.reference);
+    if (!doubt && policy.spansBackends() && !policy.endsOnCpu())
+      doubt = findCutLoops(policy.other);
+    if (doubt || (doubt = findUnrepeated(before, 1)))
       return *doubt;
 
     Outcome after = execute(true);
-    if (after.kind == Outcome::Kind::Crashed || after.kind == Outcome::Kind::TimedOut)
+    if (after.kind == Outcome::Kind::Crashed) // The runner has retried losses and timeouts.
       after = execute(true);
     if (!after.done())
       return judgeEnding(after);
@@ -43,15 +46,20 @@ public:
       // Inputs on which the shader has no one right result say nothing about either side.
       if (std::optional<Verdict> undefined = policy.other.findUndefined(plan, after))
         return {Type::SetAside, *undefined};
-      if (std::optional<Finding> doubt = findUnrepeated(before, kRepetitions))
+      if ((doubt = findUnrepeated(before, kRepetitions)))
         return *doubt;
       verdict = judgeDifference(plan, before, after, *mismatch, pair.job.seed, policy);
-      if (!policy.spansBackends() && agreeWhenPinned()) {
+      if (!policy.endsOnCpu() && !differsAgain(before)) {
+        verdict.status = Status::Inconclusive;
+        verdict.kind = Kind::NotRepeatable;
+        verdict.reason.insert(0,
+                              "the second version differed once, and not when it was run again: ");
+      } else if (!policy.endsOnCpu() && agreeWhenPinned()) {
         verdict.status = Status::Inconclusive;
         verdict.kind = Kind::DriverRounding;
         verdict.reason.insert(
             0, "the driver rounds the two differently, and with --pin-floats they agree: ");
-      } else if (!policy.spansBackends() && onlyDefinesUndefined(before, after)) {
+      } else if (!policy.endsOnCpu() && onlyDefinesUndefined(before, after)) {
         return {Type::SetAside,
                 Verdict::inconclusive(Kind::UndefinedResult,
                                       "the original writes a value that it has left undefined")};
@@ -63,7 +71,7 @@ public:
 
 private:
   Outcome execute(bool isCandidate) const {
-    return *pair.execute(plan, probe.launch, isCandidate, {});
+    return pair.executeUnguarded(plan, probe.launch, isCandidate);
   }
 
   /// For what makes every result suspect, unless it is the inputs that are to blame.
@@ -73,13 +81,14 @@ private:
   }
 
   /// Whether the driver ends loops early that run as long as these did.
-  std::optional<Finding> findCutLoops() const {
-    if (!pair.job.mayLoop || (probe.first && probe.first->iterations < kSafeIterations))
+  std::optional<Finding> findCutLoops(Backend &backend) const {
+    uint64_t longest =
+        std::max(probe.first->iterations, probe.second ? probe.second->iterations : 0);
+    if (longest < kSafeIterations)
       return std::nullopt;
-    auto iterations = static_cast<uint32_t>(
-        std::clamp<uint64_t>(probe.first ? probe.first->iterations * 2ULL : 0, 1 << 20, 1 << 24));
+    auto iterations = static_cast<uint32_t>(std::clamp<uint64_t>(longest * 2, 1 << 20, 1 << 24));
     auto [counting, program] = harness::makeLoopProbe(iterations);
-    Outcome outcome = policy.reference.execute(counting, program);
+    Outcome outcome = backend.execute(counting, program);
     uint64_t count = outcome.done() ? plan::readBits(outcome.contents[0], 0, 32) : 0;
     if (count == iterations)
       return std::nullopt;
@@ -92,15 +101,14 @@ private:
   std::optional<Finding> findUnrepeated(const Outcome &first, int rounds) const {
     for (; rounds > 0; --rounds) {
       Outcome again = execute(false);
-      std::optional<plan::Mismatch> mismatch;
-      if (again.done() && !(mismatch = pair.compare(plan, first, again)))
-        continue;
-      std::string cause = again.message;
-      if (mismatch) {
+      if (!again.done())
+        return Finding{Type::SetAside, verdictOf(again, "with the original, ")};
+      if (std::optional<plan::Mismatch> mismatch = pair.compare(plan, first, again)) {
         Difference difference = describe(plan, *mismatch, pair.job.seed);
-        cause = formatted("{} varies at {}", difference.resource, difference.place);
+        return distrust(Kind::NotRepeatable,
+                        formatted("the original does not repeat: {} varies at {}",
+                                  difference.resource, difference.place));
       }
-      return distrust(Kind::NotRepeatable, "the original does not repeat: " + cause);
     }
     return std::nullopt;
   }
@@ -110,34 +118,46 @@ private:
     Verdict verdict = verdictOf(after, policy.otherSide);
     if (after.kind == Outcome::Kind::Faulted)
       return {Type::SetAside, verdict};
-    if (policy.spansBackends())
+    if (policy.endsOnCpu())
       return {Type::Final, verdict};
-    // It has done so twice. The same program can differ only by the driver's doing.
-    bool isAtFault =
-        !pair.isSameProgram() && (verdict.kind == Kind::Crashed || verdict.kind == Kind::TimedOut);
+    // It has done so twice. The same program can differ only by the driver's doing, and one whose
+    // guarded copy has ended can time out only by the device's.
+    bool isAtFault = !pair.isSameProgram() && after.kind == Outcome::Kind::Crashed;
     verdict.status = isAtFault ? Status::Fail : Status::Inconclusive;
     return {Type::Final, verdict};
   }
 
-  bool agreeWhenPinned() const {
-    if (pair.isPinned)
-      return false;
-    std::optional<Outcome> before = pair.execute(plan, probe.launch, false, {.isPinned = true});
-    std::optional<Outcome> after = pair.execute(plan, probe.launch, true, {.isPinned = true});
-    return before && after && before->done() && after->done() &&
-           !pair.compare(plan, *before, *after);
+  /// A version with a race of its own need not differ every time.
+  bool differsAgain(const Outcome &before) const {
+    for (int round = 0; round < kRepetitions; ++round)
+      if (Outcome again = execute(true); again.done() && pair.compare(plan, before, again))
+        return true;
+    return false;
   }
+
+  /// What both versions write in another form, if their guarded copies in that form finish safely.
+  /// With `mustAgree`, nothing if they differ.
+  std::optional<std::array<Outcome, 2>> executeBoth(plan::Form form, bool mustAgree) const {
+    Prober prober(pair);
+    std::optional<Outcome> first = prober.tryForm(probe, false, form);
+    std::optional<Outcome> second = first ? prober.tryForm(probe, true, form) : std::nullopt;
+    if (!second || (mustAgree && pair.compare(plan, *first, *second)))
+      return std::nullopt;
+    std::array both{pair.executeUnguarded(plan, probe.launch, false, form),
+                    pair.executeUnguarded(plan, probe.launch, true, form)};
+    if (!both[0].done() || !both[1].done() || (mustAgree && pair.compare(plan, both[0], both[1])))
+      return std::nullopt;
+    return both;
+  }
+
+  bool agreeWhenPinned() const { return !pair.isPinned && executeBoth({.isPinned = true}, true); }
 
   /// An optimizer may choose any value for an undefined one. So a word may differ if the original
   /// makes it from unwritten memory, and the candidate writes one that does not depend on that.
   bool onlyDefinesUndefined(const Outcome &before, const Outcome &after) const {
-    std::array<std::optional<Outcome>, 2> others;
-    for (bool isCandidate : {false, true}) {
-      others[isCandidate] =
-          pair.execute(plan, probe.launch, isCandidate, {.startsOtherwise = true});
-      if (!others[isCandidate] || !others[isCandidate]->done())
-        return false;
-    }
+    std::optional<std::array<Outcome, 2>> others = executeBoth({.startsOtherwise = true}, false);
+    if (!others)
+      return false;
     Outcome excused = after;
     for (size_t index = 0; index < plan.resources.size(); ++index)
       for (size_t at = 0;
@@ -145,8 +165,8 @@ private:
         auto differ = [&](const plan::Bytes &a, const plan::Bytes &b) {
           return std::memcmp(&a[at], &b[at], 4) != 0;
         };
-        if (differ(before.contents[index], others[0]->contents[index]) &&
-            !differ(after.contents[index], others[1]->contents[index]) &&
+        if (differ(before.contents[index], (*others)[0].contents[index]) &&
+            !differ(after.contents[index], (*others)[1].contents[index]) &&
             differ(after.contents[index], plan.resources[index].data))
           std::memcpy(&excused.contents[index][at], &before.contents[index][at], 4);
       }
@@ -155,15 +175,12 @@ private:
 
   /// Only what shaders write counts, and not what a script's own commands clear or copy.
   uint64_t countWritten(const Outcome &outcome) const {
-    auto isCommand = [](const plan::Step &step) {
-      return step.kind == plan::Step::Kind::Clear || step.kind == plan::Step::Kind::Copy;
-    };
-    if (std::ranges::none_of(plan.steps, isCommand))
+    if (std::ranges::all_of(plan.steps, &plan::Step::runsPipeline))
       return plan::countWrittenWords(plan, outcome);
     plan::Plan idle = plan;
-    std::erase_if(idle.steps, std::not_fn(isCommand));
-    std::optional<Outcome> baseline = pair.execute(idle, probe.launch, false, {});
-    return baseline->done() ? plan::countWrittenWords(plan, outcome, &*baseline) : 0;
+    std::erase_if(idle.steps, std::mem_fn(&plan::Step::runsPipeline));
+    Outcome baseline = pair.executeUnguarded(idle, probe.launch, false);
+    return baseline.done() ? plan::countWrittenWords(plan, outcome, &baseline) : 0;
   }
 
   const Pair &pair;

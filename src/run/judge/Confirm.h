@@ -21,8 +21,8 @@ struct Finding {
   uint64_t written = 0;
 };
 
-/// Runs both versions on a launch that is clean, or whose guarded copy gave no result. A difference
-/// fails only if it repeats, and nothing that Vulkan leaves open explains it.
+/// Runs both versions on a launch that their guarded copies finished cleanly. A difference fails
+/// only if it repeats, and nothing that Vulkan leaves open explains it.
 Finding confirm(const Pair &pair, const Probe &probe);
 
 } // namespace spvrt::run

@@ -8,11 +8,15 @@ namespace spvrt::run {
 
 std::string explain(const Difference &difference) {
   const Difference &d = difference;
-  return formatted("{}, {}: {} ({}) became {} ({}){}; {} {}, {} only in NaN bits", d.resource,
+  std::string largest;
+  if (d.largestUlps != 0 && (d.wordsDiffering > 1 || d.ulps != d.largestUlps))
+    largest = formatted("; largest error {:.3g} absolute, {:.3g} relative, {}", d.largestAbsolute,
+                        d.largestRelative, counted(d.largestUlps, "ULP"));
+  return formatted("{}, {}: {} ({}) became {} ({}){}; {} {}, {} only in NaN bits{}", d.resource,
                    d.place, d.before, d.beforeBits, d.after, d.afterBits,
                    d.ulps ? formatted(", {} apart", counted(*d.ulps, "ULP")) : "",
                    counted(d.wordsDiffering, "word"), d.wordsDiffering == 1 ? "differs" : "differ",
-                   d.wordsDifferingInNanBits);
+                   d.wordsDifferingInNanBits, largest);
 }
 
 Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint64_t seed) {
@@ -27,7 +31,10 @@ Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint
                         .wordsDiffering = mismatch.words,
                         .wordsDifferingInNanBits = mismatch.nanWords,
                         .seed = seed,
-                        .fill = plan.name};
+                        .fill = plan.name,
+                        .largestAbsolute = mismatch.largestAbsolute,
+                        .largestRelative = mismatch.largestRelative,
+                        .largestUlps = mismatch.largestUlps};
   if (scalar.isFloat() && !scalar.isNan(mismatch.before) && !scalar.isNan(mismatch.after))
     difference.ulps = scalar.ulpsBetween(mismatch.before, mismatch.after);
   return difference;
@@ -37,12 +44,15 @@ Verdict judgeDifference(const plan::Plan &plan, const plan::Outcome &before,
                         const plan::Outcome &after, plan::Mismatch mismatch, uint64_t seed,
                         const Policy &policy) {
   bool mayVary = false;
-  if (policy.spansBackends()) {
+  if (policy.endsOnCpu()) {
     // An integer that differs counts for more than a float.
-    if (std::optional<plan::Mismatch> other = plan::compare(plan, before, after, UINT64_MAX);
-        other && !other->place.scalar.isFloat())
-      mismatch = {other->resource, other->place,   other->before,
-                  other->after,    mismatch.words, mismatch.nanWords};
+    if (std::optional<plan::Mismatch> other =
+            plan::compare(plan, before, after, {.ulps = UINT64_MAX, .nansAreEqual = true});
+        other && !other->place.scalar.isFloat()) {
+      other->words = mismatch.words;
+      other->nanWords = mismatch.nanWords;
+      mismatch = *other;
+    }
     // Correctly rounded operations leave no room, but in NaNs, denormals and the sign of zero.
     plan::Scalar scalar = mismatch.place.scalar;
     auto isOrdinary = [&](uint64_t bits) {
@@ -61,7 +71,7 @@ Verdict judgeDifference(const plan::Plan &plan, const plan::Outcome &before,
           ? Verdict::inconclusive(Kind::DriverRounding,
                                   "Vulkan lets float results vary, and from device to CPU " + text)
           : Verdict::fail(Kind::BitsDiffer,
-                          (policy.spansBackends() ? "from device to CPU, " : "") + text);
+                          (policy.endsOnCpu() ? "from device to CPU, " : "") + text);
   verdict.difference = std::move(difference);
   return verdict;
 }

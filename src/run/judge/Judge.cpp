@@ -1,6 +1,7 @@
 #include "run/judge/Judge.h"
 
 #include "run/judge/Comparison.h"
+#include "run/judge/Probe.h"
 #include "run/judge/StoredLaunches.h"
 #include "support/Format.h"
 
@@ -24,6 +25,7 @@ void join(Verdict &all, Verdict next) {
   for (auto [kind, count] : next.evidence.unclean)
     all.evidence.unclean[kind] += count;
   all.evidence.wordsWritten += next.evidence.wordsWritten;
+  all.evidence.wasDisturbed |= next.evidence.wasDisturbed;
   all.evidence.isSingleInvocation |= next.evidence.isSingleInvocation;
   all.evidence.notes.insert(all.evidence.notes.end(), next.evidence.notes.begin(),
                             next.evidence.notes.end());
@@ -40,19 +42,23 @@ std::string firstMiss(const std::vector<std::string> &misses) {
                    misses.size());
 }
 
-/// `comparison` is the verdict on the first candidate.
-Verdict judgeExpectations(Backend &backend, const plan::Job &job, const Verdict &comparison) {
+/// For the original and the first candidate.
+Verdict judgeExpectations(const plan::Job &job, const Policy &policy) {
   plan::Plan plan = job.plan(0);
   if (plan.expectations.empty())
     return Verdict::skipped(Kind::NotApplicable, "the script expects nothing");
-  if (comparison.status == Status::Inconclusive && !comparison.evidence.notes.empty() &&
-      comparison.evidence.fills == 0)
-    return Verdict::inconclusive(comparison.kind, comparison.reason);
+  StoredLaunches stored(job);
+  Pair pair{job, job.launcher ? *job.launcher : stored, policy, job.candidates.front(), 1};
+  Probe probe = Prober(pair).probe({.mayBeLong = true});
+  if (probe.failure)
+    return verdictOf(*probe.failure);
+  for (const std::optional<plan::Profile> &profile : {probe.first, probe.second})
+    if (profile && profile->isUnsafe())
+      return Verdict::inconclusive(profile->fault, "it is not run, because " + profile->what);
 
   std::array<std::vector<std::string>, 2> misses;
   for (size_t version = 0; version < misses.size(); ++version) {
-    plan::Outcome outcome =
-        backend.execute(plan, version == 0 ? job.original : job.candidates.front().program);
+    plan::Outcome outcome = pair.executeUnguarded(plan, probe.launch, version == 1);
     if (!outcome.done())
       return verdictOf(outcome);
     misses[version] = plan::checkExpectations(plan, outcome);
@@ -74,6 +80,7 @@ Verdict judgeExpectations(Backend &backend, const plan::Job &job, const Verdict 
 Result<std::vector<Verdict>> judgeJob(const plan::Job &job, const Policy &policy,
                                       const std::string &suffix) {
   policy.reference.beginJob();
+  policy.other.beginJob();
   plan::Refusal general = job.refusal;
   if (general && job.planCount == 0 && !job.original.empty())
     if (plan::Outcome outcome =
@@ -110,10 +117,10 @@ Verdict verdictOf(const plan::Outcome &outcome, std::string_view context) {
   std::string reason = formatted("{}{}", context, outcome.message);
   if (outcome.kind == Unsupported)
     return Verdict::skipped(Kind::MissingFeature, reason);
-  return Verdict::inconclusive(outcome.kind == Crashed    ? Kind::Crashed
-                               : outcome.kind == TimedOut ? Kind::TimedOut
-                               : outcome.kind == Faulted  ? Kind::ShaderFault
-                                                          : Kind::Refused,
+  return Verdict::inconclusive(outcome.kind == Crashed || outcome.kind == Lost ? Kind::Crashed
+                               : outcome.kind == TimedOut                      ? Kind::TimedOut
+                               : outcome.kind == Faulted                       ? Kind::ShaderFault
+                                                                               : Kind::Refused,
                                reason);
 }
 
@@ -130,7 +137,7 @@ Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candi
     if (!own)
       return own.error();
     if (job.expectCheck != plan::kNone && !own->empty() && job.planCount > 0)
-      verdicts[job.expectCheck] = judgeExpectations(backend, job, own->front());
+      verdicts[job.expectCheck] = judgeExpectations(job, policy);
     for (size_t position = 0; position < own->size(); ++position) {
       Verdict &verdict = (*own)[position];
       uint32_t index = job.candidates[position].index;
@@ -146,6 +153,10 @@ Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candi
   for (Verdict &verdict : verdicts) {
     verdict.device = backend.device().name;
     verdict.driver = backend.device().driver;
+    if (policy.spansBackends() && !policy.endsOnCpu()) {
+      verdict.againstDevice = policy.other.device().name;
+      verdict.againstDriver = policy.other.device().driver;
+    }
   }
   return verdicts;
 }

@@ -23,12 +23,14 @@ struct Policy {
   Backend &other = reference;
   /// Those that choose the inputs and the device have been applied already.
   Options options;
-  /// Of the original. It matters only between different back ends, whose floats need not agree.
+  /// Of the original. It matters only on the CPU, whose floats need not agree with a device's.
   FloatUse floats;
   /// Opens a message about what happened only on the candidates' side.
   std::string_view otherSide = "with the second version only, ";
 
   bool spansBackends() const { return &reference != &other; }
+  /// Whether the candidates run without Vulkan.
+  bool endsOnCpu() const { return !other.isVulkan(); }
 };
 
 /// Runs the jobs of one shader, and returns a verdict for each of `candidates` versions. Where a
@@ -42,5 +44,8 @@ inline Result<std::vector<Verdict>> judge(Backend &backend, std::span<const plan
                                           size_t candidates, const Options &options) {
   return judge(jobs, candidates, {.reference = backend, .options = options});
 }
+
+/// Makes sure of the devices that the options name, and gives the policy of running on them.
+Result<Policy> connect(Session &session, const Options &options);
 
 } // namespace spvrt::run

@@ -18,27 +18,33 @@ struct Pair {
 
   bool isSameProgram() const { return candidate.likeness == Likeness::SameProgram; }
 
-  /// Runs the original, or else the candidate, on a launch. Nothing if it has no such form. For a
-  /// guarded form that is done, `profile` gets its report.
-  std::optional<plan::Outcome> execute(plan::Plan plan, const plan::Launch &launch,
-                                       bool isCandidate, plan::Form form,
-                                       plan::Profile *profile = nullptr) const {
-    uint32_t which = isCandidate ? version : 0;
+  Backend &backend(bool isCandidate) const { return isCandidate ? policy.other : policy.reference; }
+
+  /// Adapts a plan to the original, or else to the candidate. Null if it has no such form.
+  const plan::Program *prepare(plan::Plan &plan, const plan::Launch &launch, bool isCandidate,
+                               plan::Form form) const {
     form.isPinned |= isPinned;
-    const plan::Program *program = launcher.prepare(plan, launch, which, form);
-    if (!program)
-      return std::nullopt;
-    plan::Outcome outcome = (isCandidate ? policy.other : policy.reference).execute(plan, *program);
-    if (profile && outcome.done())
-      *profile = launcher.profile(plan, outcome, which, form.budget);
-    return outcome;
+    return launcher.prepare(plan, launch, isCandidate ? version : 0, form);
+  }
+
+  /// Runs a version without guards. Its guarded copy must have finished this launch safely, in the
+  /// same form.
+  plan::Outcome executeUnguarded(plan::Plan plan, const plan::Launch &launch, bool isCandidate,
+                                 plan::Form form = {}) const {
+    const plan::Program &program = *prepare(plan, launch, isCandidate, form);
+    return backend(isCandidate).execute(plan, program);
   }
 
   /// How two outcomes differ in what the policy counts.
   std::optional<plan::Mismatch> compare(const plan::Plan &plan, const plan::Outcome &before,
                                         const plan::Outcome &after) const {
-    return plan::compare(plan, before, after, policy.options.toleranceUlps,
-                         plan.feedsNans && !policy.options.exactNans);
+    const Options &options = policy.options;
+    // Each driver makes its own NaNs.
+    bool areNansOpen = plan.feedsNans || (policy.spansBackends() && !policy.endsOnCpu());
+    return plan::compare(plan, before, after,
+                         {options.toleranceUlps, options.absoluteTolerance,
+                          options.relativeTolerance,
+                          options.hasTolerance() || (areNansOpen && !options.exactNans)});
   }
 };
 

@@ -3,64 +3,167 @@
 #include <algorithm>
 
 namespace spvrt::run {
+namespace {
 
-std::optional<plan::Outcome> Prober::run(Probe &probe, bool isCandidate, uint32_t budget) {
-  constexpr int kMostCrashes = 4;
-  // Moving this many bytes takes about as long as one iteration of one invocation.
-  constexpr uint64_t kBytesPerIteration = 8;
-  std::optional<plan::Profile> &profile = isCandidate ? probe.second : probe.first;
-  profile.reset();
-  if (!works[isCandidate])
-    return std::nullopt;
-  plan::Profile report;
-  std::optional<plan::Outcome> outcome =
-      pair.execute(probe.plan, probe.launch, isCandidate, {.budget = budget}, &report);
-  if (!outcome || !outcome->done()) {
-    // A crash may be due to the launch. Anything else would happen again.
-    works[isCandidate] =
-        outcome && outcome->kind == plan::Outcome::Kind::Crashed && ++crashes < kMostCrashes;
-    trouble = outcome ? outcome : trouble;
-    return std::nullopt;
-  }
-  probe.cost += report.totalIterations;
-  for (const plan::Resource &resource : probe.plan.resources)
-    probe.cost += resource.data.size() / kBytesPerIteration;
-  profile = std::move(report);
-  return outcome;
+using plan::Outcome;
+
+/// The loop iterations of an invocation beyond which the original is taken never to end.
+constexpr uint32_t kLongestRun = 1 << 23;
+/// The iterations of all invocations of a launch, before its budget is raised.
+constexpr uint64_t kShortLaunch = 1 << 26;
+constexpr uint32_t kBudgetStep = 8;
+
+uint32_t clampBudget(uint64_t budget) { return std::min<uint64_t>(budget, 1U << 30); }
+
+/// For a version that may do the same work in more iterations than the original took.
+uint32_t secondBudget(const Probe &probe) {
+  return clampBudget(probe.budget + uint64_t{8} * probe.first->iterations);
 }
 
-Probe Prober::probe(plan::Launch launch, uint32_t budget) {
+} // namespace
+
+void Prober::run(std::span<Trial> trials, bool isCandidate) {
+  // Moving this many bytes takes about as long as one iteration of one invocation.
+  constexpr uint64_t kBytesPerIteration = 8;
+  std::vector<plan::Plan> plans;
+  plans.reserve(trials.size());
+  std::vector<plan::Execution> executions;
+  std::vector<Trial *> prepared;
+  for (Trial &trial : trials) {
+    plan::Plan &plan = plans.emplace_back(trial.probe->plan);
+    trial.profile.reset();
+    trial.outcome = {Outcome::Kind::Refused, "no guarded copy can be made, so it is not run"};
+    if (const plan::Program *program =
+            pair.prepare(plan, trial.probe->launch, isCandidate, trial.form)) {
+      executions.push_back({plan, *program});
+      prepared.push_back(&trial);
+    }
+  }
+  std::vector<Outcome> outcomes = pair.backend(isCandidate).executeAll(executions);
+  for (size_t index = 0; index < prepared.size(); ++index) {
+    Trial &trial = *prepared[index];
+    trial.outcome = std::move(outcomes[index]);
+    if (!trial.outcome.done())
+      continue;
+    trial.profile = pair.launcher.profile(executions[index].plan, trial.outcome,
+                                          isCandidate ? pair.version : 0, trial.form.budget);
+    longestSeconds = std::max(longestSeconds, trial.outcome.seconds);
+    trial.cost += trial.profile->totalIterations;
+    for (const plan::Resource &resource : trial.probe->plan.resources)
+      trial.cost += resource.data.size() / kBytesPerIteration;
+  }
+}
+
+void Prober::lengthen(Trial &trial, bool isCandidate, uint32_t most) {
+  double limit = pair.policy.options.timeoutSeconds;
+  // The first time may include that of compiling, or of other launches.
+  bool isTimedAlone = false;
+  while (trial.profile && trial.profile->fault == Kind::DoesNotEnd && trial.form.budget < most) {
+    double seconds = std::max(trial.outcome.seconds, 1e-6);
+    if (seconds * kBudgetStep <= limit / 2) {
+      trial.form.budget = std::min<uint64_t>(uint64_t{trial.form.budget} * kBudgetStep, most);
+      auto total = static_cast<double>(trial.profile->totalIterations);
+      trial.form.totalBudget =
+          std::max(trial.form.totalBudget,
+                   static_cast<uint64_t>(std::min(total / seconds * limit / 4, 1e12)));
+    } else if (isTimedAlone) {
+      return;
+    }
+    run({&trial, 1}, isCandidate);
+    isTimedAlone = true;
+  }
+}
+
+bool Prober::takeFirst(Probe &probe, Trial &trial) {
+  if (probe.mayBeLong)
+    lengthen(trial, false, kLongestRun);
+  probe.budget = trial.form.budget;
+  probe.cost += trial.cost;
+  probe.second.reset();
+  if (!(probe.first = std::move(trial.profile))) {
+    probe.failure = trial.outcome;
+    return false;
+  }
+  if (pair.launcher.grow(probe.launch, *probe.first, 0))
+    return true;
+  if (!probe.isUnclean())
+    probe.written = plan::countWrittenWords(probe.plan, trial.outcome);
+  return false;
+}
+
+bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
+  constexpr uint32_t kSecondChance = 1 << 20;
+  uint32_t farMore = clampBudget(uint64_t{64} * probe.first->iterations);
+  lengthen(trial, true, std::max(farMore, kSecondChance));
+  probe.cost += trial.cost;
+  if (trial.profile && trial.profile->fault == Kind::DoesNotEnd && trial.form.budget < farMore) {
+    trial.outcome = {Outcome::Kind::TimedOut, "its loops take longer than --timeout allows"};
+    trial.profile.reset();
+  }
+  if (!(probe.second = std::move(trial.profile))) {
+    probe.failure = trial.outcome;
+    return false;
+  }
+  if (pair.launcher.grow(probe.launch, *probe.second, pair.version))
+    return true;
+  // A value that is undefined only in the second version does no harm unless it is written.
+  if (probe.secondFault() == Kind::UndefinedResult)
+    probe.second->fault = Kind::None;
+  else
+    probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
+  return false;
+}
+
+void Prober::probeAll(std::span<Probe> probes) {
   // An index may come from another buffer, which must first be long enough itself.
   constexpr int kMostGrowths = 8;
-  constexpr uint32_t kSecondChance = 1 << 20;
-  Probe probe{.launch = std::move(launch), .budget = budget};
-  for (int growths = 0; growths < kMostGrowths; ++growths) {
-    probe.plan = pair.launcher.plan(probe.launch);
-    probe.second.reset();
-    std::optional<plan::Outcome> before = run(probe, false, budget);
-    if (before && pair.launcher.grow(probe.launch, *probe.first, 0))
-      continue;
-    if (!before || probe.isUnclean())
-      return probe;
-    probe.written = plan::countWrittenWords(probe.plan, *before);
-
-    uint64_t needed = probe.first->iterations;
-    std::optional<plan::Outcome> after =
-        run(probe, true, std::min<uint64_t>(budget + 8 * needed, 1U << 30));
-    if (probe.secondFault() == Kind::DoesNotEnd && budget < kSecondChance)
-      after = run(probe, true, std::clamp<uint64_t>(64 * needed, kSecondChance, 1U << 30));
-    if (after && pair.launcher.grow(probe.launch, *probe.second, pair.version))
-      continue;
-    // A value that is undefined only in the second version does no harm unless it is written.
-    if (probe.secondFault() == Kind::UndefinedResult)
-      probe.second->fault = Kind::None;
-    else
-      probe.mayDiffer = !after || pair.compare(probe.plan, *before, *after);
-    return probe;
+  longestSeconds = 0;
+  std::vector<Probe *> pending;
+  for (Probe &probe : probes)
+    pending.push_back(&probe);
+  for (int growths = 0; growths < kMostGrowths && !pending.empty(); ++growths) {
+    std::vector<Probe *> round = std::exchange(pending, {});
+    std::vector<Trial> firsts, seconds;
+    for (Probe *probe : round) {
+      probe->wasPinned = pair.isPinned;
+      probe->plan = pair.launcher.plan(probe->launch);
+      uint64_t total = std::max(kShortLaunch, 256 * pair.launcher.invocations(probe->launch));
+      firsts.push_back({probe, {.budget = probe->budget, .totalBudget = total}});
+    }
+    run(firsts, false);
+    std::vector<size_t> clean;
+    for (size_t index = 0; index < round.size(); ++index) {
+      Probe &probe = *round[index];
+      if (takeFirst(probe, firsts[index])) {
+        pending.push_back(&probe);
+      } else if (probe.first && !probe.isUnclean() && !pair.isSameProgram()) {
+        clean.push_back(index);
+        seconds.push_back({&probe, {.budget = secondBudget(probe)}});
+      }
+    }
+    run(seconds, true);
+    for (size_t index = 0; index < clean.size(); ++index)
+      if (takeSecond(*round[clean[index]], seconds[index], firsts[clean[index]].outcome))
+        pending.push_back(round[clean[index]]);
   }
-  probe.first->fault = Kind::OutOfBounds;
-  probe.first->what = "its buffers are too short, however they grow";
-  return probe;
+  for (Probe *probe : pending) {
+    probe->first->fault = Kind::OutOfBounds;
+    probe->first->what = "its buffers are too short, however they grow";
+  }
+}
+
+Probe Prober::probe(Probe wanted) {
+  probeAll({&wanted, 1});
+  return wanted;
+}
+
+std::optional<Outcome> Prober::tryForm(const Probe &probe, bool isCandidate, plan::Form form) {
+  form.budget = std::max(secondBudget(probe), probe.second ? 2 * probe.second->iterations : 0);
+  Trial trial{&probe, form};
+  run({&trial, 1}, isCandidate);
+  if (!trial.profile || trial.profile->isUnsafe())
+    return std::nullopt;
+  return std::move(trial.outcome);
 }
 
 } // namespace spvrt::run

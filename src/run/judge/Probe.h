@@ -4,18 +4,24 @@
 
 namespace spvrt::run {
 
-/// The loop iterations of an invocation beyond which it is taken never to end.
-constexpr uint32_t kLongestRun = 1 << 23;
+/// The loop iterations that an invocation gets at first.
+constexpr uint32_t kShortRun = 1 << 14;
 
 /// What the guarded copies of two versions make of a launch.
 struct Probe {
   /// With its buffers grown to fit.
   plan::Launch launch;
-  /// The loop iterations that an invocation of the original was given.
-  uint32_t budget = 0;
+  /// The loop iterations that an invocation of the original is given.
+  uint32_t budget = kShortRun;
+  /// Whether that budget is raised, step by step, while the original needs more.
+  bool mayBeLong = false;
+  bool wasPinned = false;
   plan::Plan plan;
   /// Nothing for a version whose guarded copy gave no result, or was not run.
   std::optional<plan::Profile> first, second;
+  /// Why a guarded copy gave no result: the second's if there is a `first`. Neither version may
+  /// then run on this launch.
+  std::optional<plan::Outcome> failure;
   /// False if both guarded copies ran cleanly and wrote the same.
   bool mayDiffer = true;
   /// The words that the original's guarded copy changed.
@@ -27,24 +33,42 @@ struct Probe {
   Kind secondFault() const { return second ? second->fault : Kind::None; }
 };
 
-/// Runs guarded copies, and stops trying one that the driver cannot run.
+/// Runs guarded copies.
 class Prober {
 public:
-  explicit Prober(const Pair &pair) : pair(pair), works{true, !pair.isSameProgram()} {}
+  explicit Prober(const Pair &pair) : pair(pair) {}
 
-  /// The candidate runs only on a clean launch, and with a larger budget than the original's.
-  Probe probe(plan::Launch launch, uint32_t budget);
+  /// Fills in probes that have their launch and budget, with few submissions. The candidate runs
+  /// only on a clean launch, and with a larger budget than the original's. The same program on the
+  /// same device has the same guarded copy, which is not run twice.
+  void probeAll(std::span<Probe> probes);
+  Probe probe(Probe wanted);
 
-  bool guardsOriginal() const { return works[0]; }
-  /// Why a guarded copy last gave no result.
-  std::optional<plan::Outcome> trouble;
+  /// What a version's guarded copy writes in another form, if it finishes the probe's launch
+  /// safely.
+  std::optional<plan::Outcome> tryForm(const Probe &probe, bool isCandidate, plan::Form form);
+
+  /// The longest that a submission of the last `probeAll` took.
+  double longestSeconds = 0;
 
 private:
-  std::optional<plan::Outcome> run(Probe &probe, bool isCandidate, uint32_t budget);
+  /// One execution of a guarded copy.
+  struct Trial {
+    const Probe *probe;
+    plan::Form form;
+    plan::Outcome outcome;
+    std::optional<plan::Profile> profile;
+    uint64_t cost = 0;
+  };
+  void run(std::span<Trial> trials, bool isCandidate);
+  /// Runs it again with larger budgets, up to `most`, while it needs them and the time limit
+  /// allows.
+  void lengthen(Trial &trial, bool isCandidate, uint32_t most);
+  /// These return whether the launch's buffers have grown, so that it must be run again.
+  bool takeFirst(Probe &probe, Trial &trial);
+  bool takeSecond(Probe &probe, Trial &trial, const plan::Outcome &before);
 
   const Pair &pair;
-  std::array<bool, 2> works;
-  int crashes = 0;
 };
 
 } // namespace spvrt::run

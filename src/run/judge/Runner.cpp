@@ -1,11 +1,38 @@
 #include "run/judge/Runner.h"
 
+#include "run/harness/LoopProbe.h"
 #include "run/plan/Connection.h"
 #include "support/Format.h"
 
 #include <algorithm>
 
 namespace spvrt::run {
+namespace {
+
+using plan::Phase;
+using Ending = plan::Outcome::Kind;
+
+/// Starting a driver is not the shader's doing, so a short time limit does not apply to it.
+constexpr double kLeastStartSeconds = 60;
+/// Of the resources in one submission, unless one execution needs more.
+constexpr uint64_t kMostSubmittedBytes = 32 << 20;
+
+std::string_view nameOf(Phase phase) {
+  constexpr std::array kNames{"setting up the launch", "creating the device",
+                              "compiling the shader", "waiting for the device",
+                              "executing the launch"};
+  return kNames.at(static_cast<size_t>(phase));
+}
+
+bool isWhole(const plan::Outcome &outcome, const plan::Execution &execution) {
+  return outcome.done() &&
+         std::ranges::equal(execution.plan.resources, outcome.contents,
+                            [](const plan::Resource &resource, const plan::Bytes &bytes) {
+                              return !resource.observed || bytes.size() == resource.data.size();
+                            });
+}
+
+} // namespace
 
 Result<> Runner::connect(const Options &options) {
   std::vector<std::string> wanted{"--serve"};
@@ -21,16 +48,16 @@ Result<> Runner::connect(const Options &options) {
 }
 
 Result<> Runner::start() {
-  constexpr double startSeconds = 60;
   process.reset();
   Result<Process> started = Process::start(executable, arguments);
   if (!started)
     return started.error();
   process.emplace(std::move(*started));
-  auto message = process->channel().receive(startSeconds);
-  if (!std::holds_alternative<std::string>(message))
+  std::optional<std::string> message =
+      process->answersWithin(kLeastStartSeconds) ? process->channel().receive() : std::nullopt;
+  if (!message)
     return Error{ErrorKind::NoDevice, "no Vulkan device: the runner ended with " + stop()};
-  Result<plan::Greeting> decoded = plan::decode<plan::Greeting>(std::get<std::string>(message));
+  Result<plan::Greeting> decoded = plan::decode<plan::Greeting>(*message);
   greeting = decoded ? *decoded : plan::Greeting{.error = decoded.error().message};
   if (greeting.error.empty())
     return {};
@@ -50,31 +77,90 @@ plan::DeviceInfo Runner::device() const {
   return chosen == devices().end() ? plan::DeviceInfo{} : *chosen;
 }
 
-plan::Outcome Runner::execute(const plan::Plan &plan, const plan::Program &program) {
-  using Kind = plan::Outcome::Kind;
+plan::Progress Runner::submit(std::span<const plan::Execution> executions, bool keepsTurn) {
+  Phase phase = Phase::Preparing;
+  auto failure = [&](Ending ending, std::string message) {
+    return plan::Progress{phase, {{ending, std::move(message)}}};
+  };
   if (!process)
     if (Result<> started = start(); !started)
-      return {Kind::Refused, started.error().message};
+      return failure(Ending::Lost, started.error().message);
 
-  std::variant<plan::Outcome, Channel::Failure> reply = Channel::Failure::Closed;
-  if (plan::send(process->channel(), job, plan, program))
-    reply = plan::receiveOutcome(process->channel(), timeoutSeconds);
-  if (const auto *failure = std::get_if<Channel::Failure>(&reply)) {
-    std::string ending = stop();
-    if (*failure == Channel::Failure::Closed)
-      return {Kind::Crashed, "the driver crashed with " + ending};
-    return {Kind::TimedOut, formatted("the run timed out after {:g} s", timeoutSeconds)};
+  // A child that has died shows when its answer is read.
+  plan::send(process->channel(), {.job = job, .keepsTurn = keepsTurn}, executions);
+  while (true) {
+    // Whoever has the turn is under a time limit, so the wait for it needs none.
+    double limit = phase == Phase::Compiling || phase == Phase::Executing
+                       ? timeoutSeconds
+                       : std::max(timeoutSeconds, kLeastStartSeconds);
+    if (phase != Phase::Waiting && !process->answersWithin(limit)) {
+      stop();
+      return failure(Ending::TimedOut,
+                     formatted("{} timed out after {:g} s", nameOf(phase), limit));
+    }
+    std::optional<plan::Progress> progress = plan::receiveProgress(process->channel());
+    if (!progress)
+      return failure(Ending::Crashed,
+                     formatted("while {}, the driver crashed with {}", nameOf(phase), stop()));
+    if (progress->outcomes.empty()) {
+      phase = progress->phase;
+      continue;
+    }
+    progress->phase = phase;
+    const plan::Outcome &first = progress->outcomes.front();
+    bool isGarbled = first.done() && !std::ranges::equal(progress->outcomes, executions, isWhole);
+    if (isGarbled || first.kind == Ending::Lost)
+      process.reset();
+    return isGarbled ? failure(Ending::Crashed, "the runner's reply is garbled")
+                     : std::move(*progress);
   }
+}
 
-  plan::Outcome *outcome = &std::get<plan::Outcome>(reply);
-  bool whole = !outcome->done() || outcome->contents.size() == plan.resources.size();
-  for (size_t index = 0; whole && outcome->done() && index < plan.resources.size(); ++index)
-    whole = !plan.resources[index].observed ||
-            outcome->contents[index].size() == plan.resources[index].data.size();
-  if (!whole || outcome->kind == Kind::Crashed)
-    process.reset();
-  return whole ? std::move(*outcome)
-               : plan::Outcome{Kind::Crashed, "the runner's reply is garbled"};
+bool Runner::isHealthy() {
+  // A GPU may still be busy with what was killed, and is reset in the end.
+  constexpr int kTries = 3;
+  auto [plan, program] = harness::makeLoopProbe(1);
+  plan::Execution trivial{plan, program};
+  double usual = std::exchange(timeoutSeconds, std::max(timeoutSeconds, kLeastStartSeconds));
+  bool works = false;
+  for (int tries = 0; tries < kTries && !works; ++tries)
+    works = submit({&trivial, 1}, true).outcomes.front().done();
+  timeoutSeconds = usual;
+  return works;
+}
+
+plan::Outcome Runner::execute(const plan::Plan &plan, const plan::Program &program) {
+  plan::Execution execution{plan, program};
+  plan::Progress result = submit({&execution, 1});
+  plan::Outcome &outcome = result.outcomes.front();
+  if (outcome.kind != Ending::Lost &&
+      (outcome.kind != Ending::TimedOut || result.phase == Phase::Compiling))
+    return std::move(outcome);
+  if (!isHealthy())
+    return {Ending::Lost,
+            outcome.message + ", and the device no longer runs even a trivial shader"};
+  return std::move(submit({&execution, 1}).outcomes.front());
+}
+
+std::vector<plan::Outcome> Runner::executeAll(std::span<const plan::Execution> executions) {
+  std::vector<plan::Outcome> outcomes;
+  while (outcomes.size() < executions.size()) {
+    std::span<const plan::Execution> batch = executions.subspan(outcomes.size());
+    uint64_t bytes = 0;
+    for (size_t count = 0; count < batch.size(); ++count) {
+      for (const plan::Resource &resource : batch[count].plan.resources)
+        bytes += resource.data.size() + resource.zeros;
+      if (count != 0 && bytes > kMostSubmittedBytes)
+        batch = batch.first(count);
+    }
+    std::vector<plan::Outcome> own;
+    if (batch.size() > 1)
+      own = submit(batch).outcomes;
+    if (own.size() != batch.size()) // One at a time, they show which of them is to blame.
+      own = Backend::executeAll(batch);
+    std::ranges::move(own, std::back_inserter(outcomes));
+  }
+  return outcomes;
 }
 
 } // namespace spvrt::run

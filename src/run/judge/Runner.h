@@ -7,7 +7,9 @@
 
 namespace spvrt::run {
 
-/// Executes plans in spv-roundtrip-runner, which it starts again after a crash or a hang.
+/// Executes plans in spv-roundtrip-runner, which it starts again after a crash or a hang. A loss of
+/// the device or a timeout may be another process's doing, so the execution is then tried once
+/// more.
 class Runner final : public Backend {
 public:
   explicit Runner(std::filesystem::path executable) : executable(std::move(executable)) {}
@@ -18,12 +20,17 @@ public:
 
   void beginJob() override { ++job; }
   plan::Outcome execute(const plan::Plan &plan, const plan::Program &program) override;
+  std::vector<plan::Outcome> executeAll(std::span<const plan::Execution> executions) override;
   plan::DeviceInfo device() const override;
 
 private:
   Result<> start();
   /// Stops the child, and says how it ended.
   std::string stop();
+  /// One request. A failure is a single outcome, with the phase in which it came.
+  plan::Progress submit(std::span<const plan::Execution> executions, bool keepsTurn = false);
+  /// Runs a trivial shader, after which this process has the GPU to itself for one more request.
+  bool isHealthy();
 
   std::filesystem::path executable;
   std::vector<std::string> arguments;

@@ -12,31 +12,48 @@ plan::Sources makeSources(WordSpan original, std::span<const Candidate> candidat
                           const Options &options) {
   plan::Sources sources{.original = {{original.begin(), original.end()}, options.entryPoint},
                         .inputs = options.inputs};
+  sources.inputs.wellScaled |=
+      !options.extremeFloats && (options.hasTolerance() || !options.againstDevice.empty());
   for (const auto &[name, words, entryPoint, likeness] : candidates) {
     auto differences = diff(original, words, 1);
-    sources.candidates.push_back(
-        {name,
-         {{words.begin(), words.end()}, entryPoint},
-         differences && differences->empty() ? Likeness::SameProgram : likeness});
+    // Another driver makes another program of the same module.
+    bool isSame = differences && differences->empty() && options.againstDevice.empty();
+    sources.candidates.push_back({name,
+                                  {{words.begin(), words.end()}, entryPoint},
+                                  isSame ? Likeness::SameProgram : likeness});
   }
   return sources;
 }
 
-Session::Session(std::filesystem::path program)
-    : child(std::make_unique<Runner>(
-          program.empty() ? currentExecutable().replace_filename("spv-roundtrip-runner")
-                          : std::move(program))) {}
+Result<Policy> connect(Session &session, const Options &options) {
+  SPVRT_TRY(session.runner().connect(options));
+  if (options.againstDevice.empty())
+    return Policy{.reference = session.runner(), .options = options};
+  Options second = options;
+  second.device = options.againstDevice;
+  SPVRT_TRY(session.secondRunner().connect(second));
+  return Policy{session.runner(), session.secondRunner(), options};
+}
+
+Session::Session(std::filesystem::path program) {
+  if (program.empty())
+    program = currentExecutable().replace_filename("spv-roundtrip-runner");
+  child = std::make_unique<Runner>(program);
+  secondChild = std::make_unique<Runner>(std::move(program));
+}
 
 Session::~Session() = default;
 
 Result<std::vector<Verdict>>
 Session::compare(WordSpan original, std::span<const Candidate> candidates, const Options &options) {
-  SPVRT_TRY(child->connect(options));
+  Result<Policy> policy = connect(*this, options);
+  if (!policy)
+    return policy.error();
   Result<plan::Workload> workload =
       search::makeWorkload(makeSources(original, candidates, options));
   if (!workload)
     return workload.error();
-  return judge(*child, workload->jobs, candidates.size(), options);
+  return judge(workload->jobs, candidates.size(), *policy);
 }
 
 } // namespace spvrt::run

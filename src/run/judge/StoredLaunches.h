@@ -1,5 +1,6 @@
 #pragma once
 
+#include "run/instrument/Guard.h"
 #include "run/plan/Job.h"
 
 namespace spvrt::run {
@@ -17,39 +18,30 @@ public:
 
   plan::Plan plan(const plan::Launch &launch) const override { return job.plan(launch.number); }
 
-  const plan::Program *prepare(plan::Plan &plan, const plan::Launch &, uint32_t version,
-                               plan::Form form) override {
-    if (form.startsOtherwise || (form.budget != 0 && (version != 0 || job.scout.program.empty())))
-      return nullptr;
-    if (form.budget != 0) {
-      plan::Resource &report = plan.resources[job.scout.resource];
-      report.observed = true;
-      plan::writeBits(report.data, plan::Scout::kBudgetWord * 32, 32, form.budget);
-      return &job.scout.program;
-    }
-    uint32_t number = 0;
-    for (const plan::Version &candidate : job.candidates)
-      if (!candidate.refusal && ++number == version)
-        return &candidate.program;
-    return &job.original;
-  }
-
-  plan::Profile profile(const plan::Plan &, const plan::Outcome &outcome, uint32_t,
-                        uint32_t budget) const override {
-    const plan::Bytes &report = outcome.contents[job.scout.resource];
-    plan::Profile profile{.iterations = static_cast<uint32_t>(
-                              plan::readBits(report, plan::Scout::kIterationsWord * 32, 32))};
-    for (uint32_t block = 0; block < job.scout.blocks; ++block)
-      profile.blocks.push_back(plan::readBits(report, plan::Scout::kBlocksWord * 32 + block, 1));
-    if (profile.iterations > budget) {
-      profile.fault = Kind::DoesNotEnd;
-      profile.what = "its loops may not end";
-    }
-    return profile;
-  }
+  const plan::Program *prepare(plan::Plan &plan, const plan::Launch &launch, uint32_t version,
+                               plan::Form form) override;
+  plan::Profile profile(const plan::Plan &plan, const plan::Outcome &outcome, uint32_t version,
+                        uint32_t budget) const override;
 
 private:
+  /// The guarded copy of one stage of one pipeline.
+  struct Copy {
+    instrument::Guard guard;
+    uint32_t stage, module;
+  };
+  struct Guarded {
+    /// The version's modules, and then the copies.
+    plan::Program program;
+    std::vector<Copy> copies;
+  };
+  /// Throws Unrunnable.
+  static Guarded makeGuarded(const plan::Plan &plan, const plan::Program &program);
+
   const plan::Job &job;
+  /// By version and by the plan's pipelines.
+  std::map<std::pair<uint32_t, std::string>, Guarded> guarded;
+  /// For each version, that which was prepared last.
+  std::map<uint32_t, const Guarded *> current;
 };
 
 } // namespace spvrt::run

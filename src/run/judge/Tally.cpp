@@ -27,12 +27,9 @@ void Tally::addClean(const Probe &probe, uint64_t written) {
       for (size_t block = 0; block < profile->blocks.size(); ++block)
         covered[isCandidate][block] = covered[isCandidate][block] || profile->blocks[block];
     }
-  if (probe.launch.source == plan::Launch::Source::Single && written != 0 &&
-      !std::exchange(sums.isSingleInvocation, true))
-    note(formatted("it ran as a single invocation, because otherwise {}",
-                   faults.contains(Kind::Race) ? faults.at(Kind::Race)
-                   : faults.empty()            ? "nothing was written"
-                                               : faults.begin()->second));
+  usefulAlone += written != 0 &&
+                 (probe.launch.source == plan::Launch::Source::Single || probe.launch.isOnePixel);
+  sums.isSingleInvocation |= written != 0 && probe.launch.source == plan::Launch::Source::Single;
 }
 
 void Tally::addUnclean(const plan::Profile &profile) {
@@ -43,6 +40,7 @@ void Tally::addUnclean(const plan::Profile &profile) {
 
 void Tally::setAside(const Probe &probe, const Verdict &cause) {
   ++sums.launches;
+  sums.wasDisturbed |= cause.kind == Kind::TimedOut || cause.kind == Kind::Crashed;
   if (probe.launch.source == plan::Launch::Source::Fill || !trouble)
     note(formatted("{} was set aside: {}",
                    probe.plan.name.empty() ? "the run" : "fill '" + probe.plan.name + "'",
@@ -90,8 +88,14 @@ Evidence Tally::evidence() const {
       evidence.changedBlocksExecuted += changed[block] && covered[isCandidate][block];
     }
   }
-  if (faults.contains(Kind::Race) && !sums.isSingleInvocation &&
-      2 * count(Kind::Race) > sums.launches)
+  evidence.isSingleInvocation |=
+      useful != 0 && useful == usefulAlone && faults.contains(Kind::Race);
+  if (evidence.isSingleInvocation)
+    evidence.notes.push_back(formatted("it ran as a single invocation, because otherwise {}",
+                                       faults.contains(Kind::Race) ? faults.at(Kind::Race)
+                                       : faults.empty()            ? "nothing was written"
+                                                                   : faults.begin()->second));
+  else if (2 * count(Kind::Race) > sums.launches)
     evidence.notes.push_back("on most launches " + faults.at(Kind::Race));
   return evidence;
 }

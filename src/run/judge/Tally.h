@@ -18,6 +18,7 @@ public:
 
   /// The clean launches on which something was written.
   uint32_t usefulLaunches() const { return useful; }
+  uint32_t launches() const { return sums.launches; }
   uint32_t count(Kind fault) const;
   bool hasSeenAll() const;
   bool addsBlocks(const Probe &probe) const;
@@ -29,7 +30,8 @@ public:
 private:
   const Pair &pair;
   Evidence sums;
-  uint32_t useful = 0;
+  /// The second counts those of a single invocation or pixel.
+  uint32_t useful = 0, usefulAlone = 0;
   /// Of the original and of the candidate.
   std::array<std::vector<bool>, 2> covered;
   /// For each kind of fault, what it first was.

@@ -9,7 +9,8 @@ SPVRT_FIELDS(VkPipelineColorBlendAttachmentState, blendEnable, srcColorBlendFact
              alphaBlendOp)
 
 namespace spvrt::run {
-SPVRT_FIELDS(Inputs, seed, dispatch, imageSize, specializations, buffers, members, lengths, fill)
+SPVRT_FIELDS(Inputs, seed, dispatch, imageSize, specializations, buffers, members, lengths, fill,
+             wellScaled)
 } // namespace spvrt::run
 
 namespace spvrt::plan {
@@ -29,7 +30,8 @@ void from_json(const nlohmann::json &json, Module &module) {
 SPVRT_FIELDS(Scalar, kind, bits)
 SPVRT_FIELDS(Field, name, offset, scalar, count, stride, members, target)
 SPVRT_FIELDS(Shape, view, width, height, depth, layers, levels, samples)
-SPVRT_FIELDS(Resource, name, data, format, shape, layout, addressable, addresses, observed, zeros)
+SPVRT_FIELDS(Resource, name, data, format, shape, layout, addressable, addresses, observed, zeros,
+             atomic)
 SPVRT_FIELDS(Sampler, magFilter, minFilter, mipmapMode, addressModes, border, minLod, maxLod,
              unnormalized, compare, compareOp)
 SPVRT_FIELDS(Descriptor, resource, sampler, offset, range, dynamicOffset, baseLevel)
@@ -49,9 +51,11 @@ SPVRT_FIELDS(Tolerance, amount, percent)
 SPVRT_FIELDS(Expectation, kind, line, resource, other, probes, stride, area, color, tolerances)
 SPVRT_FIELDS(Plan, name, resources, samplers, pipelines, steps, features, extensions, limits,
              extreme, expectations, feedsNans)
-SPVRT_FIELDS(Outcome, kind, message, contents)
+SPVRT_FIELDS(Outcome, kind, message, contents, seconds)
+SPVRT_FIELDS(Progress, phase, outcomes)
 SPVRT_FIELDS(DeviceInfo, index, name, driver, type, apiVersion, chosen)
-SPVRT_FIELDS(Request, job, plan, program)
+SPVRT_FIELDS(Request::Item, plan, program)
+SPVRT_FIELDS(Request, job, items, keepsTurn)
 SPVRT_FIELDS(Greeting, error, devices)
 SPVRT_FIELDS(Sources::Candidate, name, module, likeness)
 SPVRT_FIELDS(Sources, original, candidates, inputs)
@@ -71,7 +75,7 @@ Result<T> decode(std::string_view bytes) {
   template Result<T> decode(std::string_view); // NOLINT(bugprone-macro-parentheses)
 
 CODEC(Request)
-CODEC(Outcome)
+CODEC(Progress)
 CODEC(Greeting)
 CODEC(Pipeline)
 CODEC(Plan)

@@ -7,12 +7,27 @@
 
 namespace spvrt::plan {
 
-/// What the runner is asked to execute.
+/// What the runner is asked to execute in one submission.
 struct Request {
-  /// Nothing that one job did on the device is kept for the next.
+  struct Item {
+    Plan plan;
+    Program program;
+  };
+  /// The pipelines of one job are not kept for the next.
   uint64_t job = 0;
-  Plan plan;
-  Program program;
+  std::vector<Item> items;
+  /// No other process may use the GPU between this request and the next.
+  bool keepsTurn = false;
+};
+
+/// What the runner is doing with a request. Each has a time limit of its own.
+enum class Phase : uint8_t { Preparing, CreatingDevice, Compiling, Waiting, Executing };
+
+/// The runner's message: a phase that begins, or else the end of a request.
+struct Progress {
+  Phase phase = Phase::Preparing;
+  /// One for each item, or a single one that says why none was done.
+  std::vector<Outcome> outcomes;
 };
 
 /// The runner's first message.
@@ -22,7 +37,7 @@ struct Greeting {
   std::vector<DeviceInfo> devices;
 };
 
-/// For Request, Outcome, Greeting, Pipeline, Plan and Sources.
+/// For Request, Progress, Greeting, Pipeline, Plan and Sources.
 template <typename T>
 std::string encode(const T &value);
 

@@ -3,6 +3,7 @@
 #include "run/plan/Format.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 namespace spvrt::plan {
@@ -87,10 +88,28 @@ std::string describeTexel(const Resource &resource, const Format &format, uint64
   return name;
 }
 
+/// Notes the error between two floats that are not NaN, and says whether it is within the
+/// tolerance.
+bool measure(Scalar scalar, uint64_t a, uint64_t b, const FloatTolerance &tolerance,
+             Mismatch &mismatch) {
+  uint64_t ulps = scalar.ulpsBetween(a, b);
+  double size = std::abs(scalar.toNumber(a));
+  double error = std::abs(scalar.toNumber(a) - scalar.toNumber(b));
+  if (std::isfinite(error)) {
+    mismatch.largestUlps = std::max(mismatch.largestUlps, ulps);
+    mismatch.largestAbsolute = std::max(mismatch.largestAbsolute, error);
+    if (std::isfinite(error / size))
+      mismatch.largestRelative = std::max(mismatch.largestRelative, error / size);
+  }
+  return (tolerance.ulps && ulps <= *tolerance.ulps) ||
+         ((tolerance.absolute || tolerance.relative) && std::isfinite(error) &&
+          error <= tolerance.absolute.value_or(0) + tolerance.relative.value_or(0) * size);
+}
+
 } // namespace
 
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
-                                std::optional<uint64_t> toleranceUlps, bool nansAreEqual) {
+                                const FloatTolerance &tolerance) {
   Mismatch mismatch;
   bool firstIsNan = true;
   for (uint32_t index = 0; index < plan.resources.size(); ++index) {
@@ -111,11 +130,14 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
         uint64_t b = readBits(right, place.offset, scalar.bits);
         bool nan = scalar.isNan(a) && scalar.isNan(b);
         bool numbers = scalar.isFloat() && !scalar.isNan(a) && !scalar.isNan(b);
-        if ((nan && (nansAreEqual || toleranceUlps)) ||
-            (numbers && toleranceUlps && scalar.ulpsBetween(a, b) <= *toleranceUlps))
+        if ((nan && tolerance.nansAreEqual) ||
+            (numbers && measure(scalar, a, b, tolerance, mismatch)))
           continue;
         if (firstIsNan && (!nan || (mismatch.words == 0 && !differs))) {
-          mismatch = {index, place, a, b, mismatch.words, mismatch.nanWords};
+          mismatch.resource = index;
+          mismatch.place = place;
+          mismatch.before = a;
+          mismatch.after = b;
           firstIsNan = nan;
         }
         differs = true;

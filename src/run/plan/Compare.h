@@ -20,13 +20,22 @@ struct Mismatch {
   /// In all resources: the 32-bit words that differ, and those among them that differ only in the
   /// bits of NaNs.
   uint64_t words = 0, nanWords = 0;
+  /// The largest errors among all finite floats, those within the tolerance included.
+  double largestAbsolute = 0, largestRelative = 0;
+  uint64_t largestUlps = 0;
 };
 
-/// Compares the observed resources bit for bit or, given a tolerance, lets floats be that many ULPs
-/// apart and takes all NaNs as equal.
+/// Which floats count as equal although their bits differ.
+struct FloatTolerance {
+  std::optional<uint64_t> ulps;
+  /// |a - b| <= absolute + relative * |a|, if either is set.
+  std::optional<double> absolute, relative;
+  bool nansAreEqual = false;
+};
+
+/// Compares the observed resources bit for bit, but for what the tolerance allows.
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
-                                std::optional<uint64_t> toleranceUlps = {},
-                                bool nansAreEqual = false);
+                                const FloatTolerance &tolerance = {});
 
 /// The 32-bit words of observed resources that no longer hold what they started with, or what
 /// they hold in `baseline`.

@@ -8,12 +8,12 @@
 
 namespace spvrt::plan {
 
-/// False if the other end is gone.
-bool send(const Channel &channel, uint64_t job, const Plan &plan, const Program &program);
-bool send(const Channel &channel, Outcome outcome);
+/// Sends `request` with the executions as its items. False if the other end is gone.
+bool send(const Channel &channel, Request request, std::span<const Execution> executions);
+bool send(const Channel &channel, Progress progress);
 
-/// Nothing if the other end is gone, or has sent something else.
+/// These wait for ever. Nothing if the other end is gone, or has sent something else.
 std::optional<Request> receiveRequest(const Channel &channel);
-std::variant<Outcome, Channel::Failure> receiveOutcome(const Channel &channel, double seconds);
+std::optional<Progress> receiveProgress(const Channel &channel);
 
 } // namespace spvrt::plan

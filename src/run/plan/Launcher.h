@@ -39,6 +39,8 @@ struct Form {
   bool isPinned = false;
   /// Memory that it may read unwritten starts with other values than usual.
   bool startsOtherwise = false;
+  /// With a budget: the iterations of all invocations together, after which no more of them loop.
+  uint64_t totalBudget = UINT64_MAX;
 };
 
 /// What a guarded copy saw on one launch.
@@ -47,6 +49,8 @@ struct Profile {
   Kind fault = Kind::None;
   /// Such as `an index into 'tile' is out of range`.
   std::string what;
+  /// The fault is that of a helper invocation, which can only tell its neighbours.
+  bool isInHelper = false;
   /// The loop iterations of the busiest invocation, and of all.
   uint32_t iterations = 0;
   uint64_t totalIterations = 0;
@@ -54,6 +58,9 @@ struct Profile {
   std::vector<bool> blocks;
   /// The bytes that it needs in each resource whose runtime array was too short.
   std::map<uint32_t, uint64_t> neededBytes;
+
+  /// Whether the version itself might hang or fault on this launch.
+  bool isUnsafe() const { return fault == Kind::DoesNotEnd || fault == Kind::OutOfBounds; }
 };
 
 /// The launches of one entry point, and the programs that run them. Version 0 is the original, and

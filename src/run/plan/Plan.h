@@ -62,11 +62,15 @@ struct Resource {
   bool observed = false;
   /// Further bytes after `data`, which start as 0. Only for a buffer that is not observed.
   uint32_t zeros = 0;
+  /// Whether shaders apply atomic operations to its texels.
+  bool atomic = false;
 };
 
-/// Addressable resources lie in their order, each at the first multiple of this after the one
-/// before.
 constexpr size_t kAddressAlignment = 4096;
+/// Addressable resources lie in their order, and the next starts so far from this one's start.
+inline size_t addressSpan(const Resource &resource) {
+  return (resource.data.size() / kAddressAlignment + 1) * kAddressAlignment;
+}
 
 struct Sampler {
   VkFilter magFilter = VK_FILTER_NEAREST, minFilter = VK_FILTER_NEAREST;
@@ -182,6 +186,8 @@ struct Step {
   uint32_t level = 0;
   /// What a draw's shaders read as DrawIndex.
   uint32_t drawIndex = 0;
+
+  bool runsPipeline() const { return kind != Kind::Clear && kind != Kind::Copy; }
 };
 
 struct Plan {
@@ -209,6 +215,12 @@ struct Module {
 /// The code that a plan runs. Versions of a shader are different programs for one plan.
 using Program = std::vector<Module>;
 
+/// A plan with the program to run it on.
+struct Execution {
+  const Plan &plan;
+  const Program &program;
+};
+
 struct Outcome {
   enum class Kind : uint8_t {
     Done,
@@ -220,12 +232,16 @@ struct Outcome {
     TimedOut,
     /// The executor stopped the shader for a fault, such as an index out of range.
     Faulted,
+    /// The device was lost, through this work or through that of another process.
+    Lost,
   };
   Kind kind = Kind::Done;
   /// The cause, unless done.
   std::string message;
   /// The final bytes of each observed resource, by index.
   std::vector<Bytes> contents;
+  /// How long the device took over the whole submission.
+  double seconds = 0;
 
   bool done() const { return kind == Kind::Done; }
 };

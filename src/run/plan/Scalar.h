@@ -47,5 +47,8 @@ uint64_t readBits(ByteSpan bytes, uint64_t offset, uint32_t count);
 void writeBits(std::span<std::byte> bytes, uint64_t offset, uint32_t count, uint64_t value);
 
 Bytes toBytes(std::string_view text);
+inline std::string_view asText(ByteSpan bytes) {
+  return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
+}
 
 } // namespace spvrt::plan

@@ -190,7 +190,7 @@ const plan::Program *Generator::prepare(plan::Plan &plan, const Launch &launch, 
   programs.stage->place(launch, *programs.versions[version], plan);
   plan.pipelines.front().stages.front().specializations = programs.constants.values(version, set);
   if (program && form.budget != 0)
-    programs.addGuardBuffers(plan, version, form.budget, isSingle);
+    programs.addGuardBuffers(plan, version, form, isSingle);
   return program;
 }
 

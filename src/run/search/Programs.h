@@ -2,7 +2,7 @@
 
 #include "run/harness/Constants.h"
 #include "run/harness/stages/Stage.h"
-#include "run/instrument/Instrument.h"
+#include "run/instrument/Guard.h"
 
 #include <deque>
 
@@ -25,9 +25,8 @@ public:
   /// Null if the version cannot take that form.
   const plan::Program *program(uint32_t version, plan::Form form, bool isSingle);
   /// Adds the buffers of a guarded copy to a plan.
-  void addGuardBuffers(plan::Plan &plan, uint32_t version, uint32_t budget, bool isSingle);
-  plan::Profile readReport(const plan::Plan &plan, const plan::Outcome &outcome, uint32_t version,
-                           uint32_t budget) const;
+  void addGuardBuffers(plan::Plan &plan, uint32_t version, const plan::Form &form,
+                       bool isSingle) const;
 
   const run::Inputs inputs;
   const harness::Constants constants;
@@ -41,6 +40,8 @@ public:
   std::vector<std::vector<uint64_t>> blockHashes;
   /// Whether any version may read variables, or workgroup memory, unwritten.
   bool hasUnwritten = false, hasSharedMemory = false;
+  /// For each version whose guarded copy has been made.
+  std::map<uint32_t, instrument::Guard> guards;
 
 private:
   const harness::Shader &keep(WordSpan words, size_t entry, size_t version);
@@ -49,8 +50,6 @@ private:
   std::deque<harness::Shader> shaders;
   std::optional<harness::Bindings> bindings;
   instrument::Setting setting;
-  /// By version.
-  std::map<uint32_t, instrument::Layout> layouts;
   std::map<std::tuple<uint32_t, bool, bool, bool, bool>, std::optional<plan::Program>> programs;
 };
 

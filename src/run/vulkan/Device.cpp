@@ -2,17 +2,19 @@
 
 namespace spvrt::vulkan {
 
-Device::Device(const vk::raii::PhysicalDevice &physical, const Features &features, Needs needs)
-    : physical(physical), features(features), enabled(std::move(needs)),
-      limits(physical.getProperties().limits) {
+namespace {
+
+uint32_t chooseQueueFamily(const vk::raii::PhysicalDevice &physical) {
   constexpr vk::QueueFlags both = vk::QueueFlagBits::eGraphics | vk::QueueFlagBits::eCompute;
   std::vector<vk::QueueFamilyProperties> families = physical.getQueueFamilyProperties();
-  uint32_t family = 0;
-  while (family < families.size() && (families[family].queueFlags & both) != both)
-    ++family;
-  if (family == families.size())
-    throw Lacking("a queue for both graphics and compute");
+  for (uint32_t family = 0; family < families.size(); ++family)
+    if ((families[family].queueFlags & both) == both)
+      return family;
+  throw Lacking("a queue for both graphics and compute");
+}
 
+vk::raii::Device createDevice(const vk::raii::PhysicalDevice &physical, uint32_t family,
+                              const Needs &enabled) {
   FeatureChain chain;
   for (auto [structIndex, member] : enabled.features)
     chain.at(structIndex, member) = VK_TRUE;
@@ -23,55 +25,59 @@ Device::Device(const vk::raii::PhysicalDevice &physical, const Features &feature
   float priority = 1;
   vk::DeviceQueueCreateInfo queueInfo{
       .queueFamilyIndex = family, .queueCount = 1, .pQueuePriorities = &priority};
-  handle = vk::raii::Device(physical, {.pNext = chain.link(),
-                                       .queueCreateInfoCount = 1,
-                                       .pQueueCreateInfos = &queueInfo,
-                                       .enabledExtensionCount = countOf(extensions),
-                                       .ppEnabledExtensionNames = extensions.data()});
-  queue = vk::raii::Queue(handle, family, 0);
-  pool = vk::raii::CommandPool(handle, {.queueFamilyIndex = family});
+  return {physical,
+          {.pNext = chain.link(),
+           .queueCreateInfoCount = 1,
+           .pQueueCreateInfos = &queueInfo,
+           .enabledExtensionCount = countOf(extensions),
+           .ppEnabledExtensionNames = extensions.data()}};
 }
 
-vk::raii::DeviceMemory Device::allocate(const vk::MemoryRequirements &requirements,
-                                        vk::MemoryPropertyFlags required,
-                                        vk::MemoryPropertyFlags preferred, bool addressable) const {
-  vk::PhysicalDeviceMemoryProperties memory = physical.getMemoryProperties();
-  vk::MemoryAllocateFlagsInfo flags{.flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
-  for (vk::MemoryPropertyFlags wanted : {required | preferred, required})
-    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type)
-      if ((requirements.memoryTypeBits >> type & 1) &&
-          (memory.memoryTypes[type].propertyFlags & wanted) == wanted)
-        return {handle,
-                {.pNext = addressable ? &flags : nullptr,
-                 .allocationSize = requirements.size,
-                 .memoryTypeIndex = type}};
-  throw Lacking("a suitable type of memory");
-}
-
-Buffer Device::makeBuffer(size_t size, vk::BufferUsageFlags usage) const {
-  using enum vk::MemoryPropertyFlagBits;
-  bool addressable = bool(usage & vk::BufferUsageFlagBits::eShaderDeviceAddress);
-  Buffer made;
-  // Drivers may round a range up before they check bounds, so no stale bytes lie behind it.
-  size_t padded = (size / 256 + 1) * 256;
-  made.buffer = vk::raii::Buffer(handle, {.size = padded, .usage = usage});
-  // The specification promises coherent, mappable memory for every buffer that is not sparse.
-  made.memory = allocate(made.buffer.getMemoryRequirements(), eHostVisible | eHostCoherent,
-                         eHostCached, addressable);
-  made.buffer.bindMemory(*made.memory, 0);
-  auto *mapped = static_cast<std::byte *>(made.memory.mapMemory(0, VK_WHOLE_SIZE));
-  std::fill_n(mapped, padded, std::byte{0});
-  made.bytes = {mapped, size};
-  if (addressable)
-    made.address = handle.getBufferAddress({.buffer = *made.buffer});
+Buffer makeBufferIn(MemoryPool &pool, const vk::raii::Device &device, size_t size,
+                    vk::BufferUsageFlags usage, Residence residence) {
+  Buffer made{{device, {.size = size, .usage = usage}}, size};
+  MemoryPool::Piece piece = pool.take(made.handle.getMemoryRequirements(), residence, false);
+  made.handle.bindMemory(piece.memory, piece.offset);
+  if (piece.mapped)
+    made.bytes = {piece.mapped, size};
   return made;
 }
 
-const Buffer &Device::arena(size_t size) {
-  if (addressed.bytes.size() < size)
-    addressed = makeBuffer(size, vk::BufferUsageFlagBits::eShaderDeviceAddress |
-                                     vk::BufferUsageFlagBits::eStorageBuffer);
-  return addressed;
+} // namespace
+
+Device::Device(const vk::raii::PhysicalDevice &physical, const Features &features, Needs needs)
+    : physical(physical), features(features), enabled(std::move(needs)),
+      limits(physical.getProperties().limits), queueFamily(chooseQueueFamily(physical)),
+      handle(createDevice(physical, queueFamily, enabled)), queue(handle, queueFamily, 0),
+      pool(handle, vk::CommandPoolCreateInfo{.queueFamilyIndex = queueFamily}),
+      commands(std::move(
+          vk::raii::CommandBuffers(handle, {.commandPool = *pool, .commandBufferCount = 1})[0])),
+      memory(handle, physical.getMemoryProperties(), false),
+      arenaMemory(handle, physical.getMemoryProperties(), true) {}
+
+Buffer Device::makeBuffer(size_t size, vk::BufferUsageFlags usage, Residence residence) {
+  return makeBufferIn(memory, handle, size, usage, residence);
+}
+
+vk::raii::Image Device::makeImage(const vk::ImageCreateInfo &info) {
+  vk::raii::Image image(handle, info);
+  MemoryPool::Piece piece = memory.take(image.getMemoryRequirements(), Residence::Device, true);
+  image.bindMemory(piece.memory, piece.offset);
+  return image;
+}
+
+void Device::growArena(size_t size) {
+  using enum vk::BufferUsageFlagBits;
+  if (arena.size >= size)
+    return;
+  if (!enabled.addresses)
+    throw Lacking("the feature bufferDeviceAddress");
+  arena = {};
+  arenaMemory.takeBack();
+  arena = makeBufferIn(arenaMemory, handle, size,
+                       eShaderDeviceAddress | eStorageBuffer | eTransferSrc | eTransferDst,
+                       Residence::Device);
+  arenaAddress = handle.getBufferAddress({.buffer = *arena.handle});
 }
 
 void fullBarrier(const vk::raii::CommandBuffer &commands) {
@@ -85,11 +91,14 @@ void fullBarrier(const vk::raii::CommandBuffer &commands) {
                            {}, barrier, {}, {});
 }
 
-void Device::submit(const std::function<void(const vk::raii::CommandBuffer &)> &record) const {
-  vk::raii::CommandBuffers buffers(handle, {.commandPool = *pool, .commandBufferCount = 1});
-  const vk::raii::CommandBuffer &commands = buffers.front();
+const vk::raii::CommandBuffer &Device::begin() {
+  pool.reset();
+  memory.takeBack();
   commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
-  record(commands);
+  return commands;
+}
+
+void Device::submit() const {
   fullBarrier(commands);
   commands.end();
   queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*commands});
@@ -112,19 +121,23 @@ void Device::checkLimit(const std::string &name, uint64_t value) const {
       LIMIT(maxComputeWorkGroupSize[0]),
       LIMIT(maxComputeWorkGroupSize[1]),
       LIMIT(maxComputeWorkGroupSize[2]),
+      LIMIT(maxFragmentCombinedOutputResources),
       LIMIT(maxFragmentInputComponents),
+      LIMIT(maxFragmentOutputAttachments),
       LIMIT(maxFramebufferHeight),
       LIMIT(maxFramebufferWidth),
       LIMIT(maxGeometryInputComponents),
       LIMIT(maxGeometryOutputComponents),
       LIMIT(maxGeometryOutputVertices),
       LIMIT(maxGeometryShaderInvocations),
+      LIMIT(maxGeometryTotalOutputComponents),
       LIMIT(maxPerStageDescriptorInputAttachments),
       LIMIT(maxPerStageDescriptorSampledImages),
       LIMIT(maxPerStageDescriptorSamplers),
       LIMIT(maxPerStageDescriptorStorageBuffers),
       LIMIT(maxPerStageDescriptorStorageImages),
       LIMIT(maxPerStageDescriptorUniformBuffers),
+      LIMIT(maxPerStageResources),
       LIMIT(maxPushConstantsSize),
       LIMIT(maxStorageBufferRange),
       LIMIT(maxTessellationControlPerVertexInputComponents),

@@ -1,35 +1,35 @@
 #pragma once
 
 #include "run/vulkan/Features.h"
-
-#include <functional>
+#include "run/vulkan/Memory.h"
 
 namespace spvrt::vulkan {
 
-/// A buffer in memory that the host has mapped, and need not flush.
 struct Buffer {
-  vk::raii::DeviceMemory memory = nullptr;
-  vk::raii::Buffer buffer = nullptr;
+  vk::raii::Buffer handle = nullptr;
+  vk::DeviceSize size = 0;
+  /// For `Residence::Host`.
   std::span<std::byte> bytes;
-  vk::DeviceAddress address = 0;
 };
 
 /// A logical device with one queue.
 class Device {
 public:
   Device(const vk::raii::PhysicalDevice &physical, const Features &features, Needs needs);
+  Device(const Device &) = delete;
+  Device &operator=(const Device &) = delete;
 
-  Buffer makeBuffer(size_t size, vk::BufferUsageFlags usage) const;
-  vk::raii::DeviceMemory allocate(const vk::MemoryRequirements &requirements,
-                                  vk::MemoryPropertyFlags required,
-                                  vk::MemoryPropertyFlags preferred, bool addressable) const;
+  /// Starts the commands of a submission. The buffers and images of the last one must be gone.
+  const vk::raii::CommandBuffer &begin();
+  /// Runs the commands, and waits until the host can see what they wrote.
+  void submit() const;
 
-  /// The memory for resources that shaders reach by address. It stays in place from one execution
-  /// to the next, so that a shader which computes with addresses repeats its results.
-  const Buffer &arena(size_t size);
+  // The memory of these lasts until the next `begin`.
+  Buffer makeBuffer(size_t size, vk::BufferUsageFlags usage, Residence residence);
+  vk::raii::Image makeImage(const vk::ImageCreateInfo &info);
 
-  /// Records commands, runs them, and waits until the host can see what they wrote.
-  void submit(const std::function<void(const vk::raii::CommandBuffer &)> &record) const;
+  /// Makes the arena at least so large. No recorded command may use it.
+  void growArena(size_t size);
 
   /// Throws Lacking unless the limit called `name` is at least `value`.
   void checkLimit(const std::string &name, uint64_t value) const;
@@ -38,12 +38,20 @@ public:
   const Features &features;
   const Needs enabled;
   const vk::PhysicalDeviceLimits limits;
-  vk::raii::Device handle = nullptr;
+  const uint32_t queueFamily;
+  const vk::raii::Device handle;
 
 private:
-  vk::raii::Queue queue = nullptr;
-  vk::raii::CommandPool pool = nullptr;
-  Buffer addressed;
+  vk::raii::Queue queue;
+  vk::raii::CommandPool pool;
+  vk::raii::CommandBuffer commands;
+  MemoryPool memory, arenaMemory;
+
+public:
+  /// Holds the resources that shaders reach by address. It stays in place from one execution to the
+  /// next, so that a shader which computes with addresses repeats its results.
+  Buffer arena;
+  vk::DeviceAddress arenaAddress = 0;
 };
 
 /// Makes all that was written before visible to all that comes after.

@@ -18,8 +18,10 @@ public:
   /// The devices, and which was chosen or why none was.
   const plan::Greeting &greeting() const { return found; }
 
-  /// Needs a chosen device. After an outcome of `Crashed` the executor must not be used again.
-  plan::Outcome execute(const plan::Request &request);
+  using OnPhase = std::function<void(plan::Phase)>;
+  /// Returns an outcome for each item, or a single one that says why none was done. Needs a chosen
+  /// device. After an outcome of `Lost` the executor must not be used again.
+  std::vector<plan::Outcome> execute(plan::Request request, const OnPhase &onPhase);
 
 private:
   struct State;

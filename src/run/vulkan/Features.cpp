@@ -1,30 +1,14 @@
 #include "run/vulkan/Features.h"
 
+#include "run/vulkan/FeatureTables.h"
 #include "spirv/binary/Module.h"
+#include "support/Format.h"
 
 #include <algorithm>
 #include <cstring>
 
 namespace spvrt::vulkan {
 namespace {
-
-// Lists in these tables are separated by spaces. A provider is a version or an extension.
-struct FeatureStruct {
-  std::string_view name;
-  uint32_t type;
-  std::string_view providers, members;
-};
-
-/// One way to allow a SPIR-V capability or extension.
-struct Enabler {
-  std::string_view spirvName, providers, structName, feature, property;
-};
-
-struct Dependency {
-  std::string_view extension, needs;
-};
-
-#include "run/FeatureTables.inc"
 
 /// Enabled wherever they are offered: they make out-of-range access safe, or allow things in a
 /// module that no capability announces.
@@ -53,6 +37,8 @@ constexpr std::pair<std::string_view, std::string_view> kCompanions[] = {
     {"Int64ImageEXT", "shaderBufferInt64Atomics"},
     {"VariablePointers", "variablePointersStorageBuffer"},
     {"StorageBuffer16BitAccess", "uniformAndStorageBuffer16BitAccess"},
+    {"CooperativeMatrixKHR", "cooperativeMatrixRobustBufferAccess"},
+    {"CooperativeMatrixNV", "cooperativeMatrixRobustBufferAccess"},
     {"VK_EXT_descriptor_indexing", "descriptorIndexing"},
     {"VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"},
     {"VK_EXT_shader_viewport_index_layer", "shaderOutputViewportIndex shaderOutputLayer"},
@@ -132,15 +118,23 @@ Features::Features(const vk::raii::PhysicalDevice &device, uint32_t version) : v
     query(floatControls);
   if (provide("VK_VERSION_1_3 VK_EXT_subgroup_size_control", ignored))
     query(sizeControl);
+  // Signedness is said by the instructions, not by the type.
+  auto nameOf = [](auto type) {
+    std::string name = vk::to_string(type);
+    return name.find("int") == 1 ? "Int" + name.substr(4) : name;
+  };
+  if (provide("VK_NV_cooperative_matrix", ignored))
+    for (const auto &shape : device.getCooperativeMatrixPropertiesNV())
+      for (auto [rows, columns, type] : {std::tuple(shape.MSize, shape.KSize, shape.AType),
+                                         std::tuple(shape.KSize, shape.NSize, shape.BType),
+                                         std::tuple(shape.MSize, shape.NSize, shape.CType),
+                                         std::tuple(shape.MSize, shape.NSize, shape.DType)})
+        matrices.insert(formatted("cooperative MatrixNV of {}x{} {}", rows, columns, nameOf(type)));
 #ifdef VK_KHR_cooperative_matrix
   if (provide("VK_KHR_cooperative_matrix", ignored))
     for (const auto &shape : device.getCooperativeMatrixPropertiesKHR()) {
       auto add = [&](uint32_t rows, uint32_t columns, const char *use, vk::ComponentTypeKHR type) {
-        // Signedness is said by the instructions, not by the type.
-        std::string name = vk::to_string(type);
-        name = name.find("int") == 1 ? "Int" + name.substr(4) : name;
-        matrices.insert("cooperative " + std::string(use) + " of " + std::to_string(rows) + "x" +
-                        std::to_string(columns) + " " + name);
+        matrices.insert(formatted("cooperative {} of {}x{} {}", use, rows, columns, nameOf(type)));
       };
       add(shape.MSize, shape.KSize, "MatrixAKHR", shape.AType);
       add(shape.KSize, shape.NSize, "MatrixBKHR", shape.BType);
@@ -170,11 +164,13 @@ bool Features::provide(std::string_view providers, Needs &needs) const {
 }
 
 bool Features::enable(std::string_view feature, Needs &needs, std::string_view structName) const {
-  if (feature == "cooperativeMatrix" && structName.empty())
+  bool isOfMatrices =
+      feature == "cooperativeMatrix" || feature == "cooperativeMatrixRobustBufferAccess";
+  if (isOfMatrices && structName.empty())
     structName = "VkPhysicalDeviceCooperativeMatrixFeaturesKHR";
   // A struct that a core version has absorbed must not be chained beside that version's struct, so
   // the first struct that is offered decides. Only vendors' structs reuse names for other things.
-  bool exact = structName.ends_with("NV") || feature == "cooperativeMatrix" ||
+  bool exact = structName.ends_with("NV") || isOfMatrices ||
                (feature == "bufferDeviceAddress" && structName.ends_with("EXT"));
   for (uint32_t index = 0; index < std::size(kFeatureStructs); ++index) {
     const FeatureStruct &candidate = kFeatureStructs[index];
@@ -226,10 +222,13 @@ void Features::enableSpirv(const std::vector<std::string_view> &names, std::stri
                            Needs &needs) const {
   bool allowed = false;
   std::string missing;
+  std::string_view matrixStruct;
   for (const Enabler &way : kEnablers) {
     if (std::find(names.begin(), names.end(), way.spirvName) == names.end() ||
         way.structName == "VkPhysicalDeviceBufferDeviceAddressFeaturesEXT")
       continue;
+    if (way.feature == "cooperativeMatrix")
+      matrixStruct = way.structName;
     if (!way.feature.empty())
       allowed |= enable(way.feature, needs, way.structName);
     else if (!allowed && (way.property.empty() || hasProperty(way.property)))
@@ -245,7 +244,7 @@ void Features::enableSpirv(const std::vector<std::string_view> &names, std::stri
   for (auto [name, features] : kCompanions)
     if (std::find(names.begin(), names.end(), name) != names.end())
       for (std::string_view feature : split(features))
-        enable(feature, needs);
+        enable(feature, needs, matrixStruct);
 }
 
 void Features::addModule(const plan::Module &source, vk::ShaderStageFlags stage,
@@ -310,6 +309,19 @@ void Features::checkSubgroupSize(vk::ShaderStageFlags stage, uint32_t size) cons
   if (!(sizeControl.requiredSubgroupSizeStages & stage) || size < smallestSubgroup() ||
       size > largestSubgroup())
     throw Lacking("a required subgroup size of " + std::to_string(size) + " in this stage");
+}
+
+void promoteExtensions(Words &module) {
+  constexpr std::string_view from = "SPV_EXT_physical_storage_buffer", to = "SPV_KHR";
+  // Only capabilities come before the extensions.
+  for (size_t at = 5, count = 0; at < module.size(); at += count) {
+    auto opcode = spv::Op(module[at] & 0xFFFF);
+    count = std::clamp<size_t>(module[at] >> 16, 1, module.size() - at);
+    if (opcode != spv::Op::OpCapability && opcode != spv::Op::OpExtension)
+      return;
+    if (asBytes(WordSpan(module).subspan(at + 1, count - 1)).starts_with(from))
+      std::memcpy(&module[at + 1], to.data(), to.size());
+  }
 }
 
 } // namespace spvrt::vulkan

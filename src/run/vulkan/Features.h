@@ -14,6 +14,7 @@ struct Needs {
   std::set<std::pair<uint32_t, uint32_t>> features;
   bool addresses = false;
 
+  bool operator==(const Needs &) const = default;
   bool includes(const Needs &other) const;
   void add(const Needs &other);
 };
@@ -60,5 +61,9 @@ private:
   vk::PhysicalDeviceFloatControlsProperties floatControls;
   vk::PhysicalDeviceSubgroupSizeControlProperties sizeControl;
 };
+
+/// Renames SPV_EXT_physical_storage_buffer to its KHR form, which has the same instructions. The
+/// EXT form needs a Vulkan extension that must not be enabled beside the core feature.
+void promoteExtensions(Words &module);
 
 } // namespace spvrt::vulkan

@@ -1,7 +1,9 @@
 #include "run/vulkan/Instance.h"
 
+#include "support/Format.h"
+#include "support/Text.h"
+
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <filesystem>
 
@@ -35,12 +37,6 @@ std::string versionText(uint32_t version) {
   return std::to_string(VK_API_VERSION_MAJOR(version)) + "." +
          std::to_string(VK_API_VERSION_MINOR(version)) + "." +
          std::to_string(VK_API_VERSION_PATCH(version));
-}
-
-std::string lowerCase(std::string text) {
-  for (char &letter : text)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
 }
 
 /// A rank and a name, by VkPhysicalDeviceType.
@@ -117,11 +113,11 @@ std::optional<uint32_t> Instance::choose(const std::string &wanted) const {
   std::optional<uint32_t> best;
   std::pair<int, uint32_t> bestRank;
   for (const plan::DeviceInfo &info : describeDevices()) {
-    std::string names = lowerCase(info.name + " " + info.driver);
+    std::string names = toLower(info.name + " " + info.driver);
     if (names.find("llvmpipe") != std::string::npos)
       names += " lavapipe";
     if (isIndex ? std::to_string(info.index) != wanted
-                : names.find(lowerCase(wanted)) == std::string::npos)
+                : names.find(toLower(wanted)) == std::string::npos)
       continue;
     vk::PhysicalDeviceProperties properties = devices[info.index].getProperties();
     std::pair rank(typeOf(properties).first, properties.apiVersion);
@@ -142,8 +138,8 @@ VkBool32 Instance::onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT,
     std::string message = data->pMessage;
     message.resize(std::min<size_t>({message.find("The Vulkan spec states"), message.size(), 500}));
     std::replace(message.begin(), message.end(), '\n', ' ');
-    owner.validationError =
-        std::string(data->pMessageIdName ? data->pMessageIdName : "") + ": " + message;
+    owner.validationError = formatted("the validation layer reports {}: {}",
+                                      data->pMessageIdName ? data->pMessageIdName : "", message);
   }
   return VK_FALSE;
 }
@@ -151,6 +147,11 @@ VkBool32 Instance::onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT,
 std::string Instance::takeValidationError() {
   std::scoped_lock lock(errorMutex);
   return std::exchange(validationError, {});
+}
+
+void Instance::throwValidationError() {
+  if (std::string error = takeValidationError(); !error.empty())
+    throw std::runtime_error(error);
 }
 
 } // namespace spvrt::vulkan

@@ -21,6 +21,8 @@ public:
 
   /// The validation layer's first error since the last call, or nothing.
   std::string takeValidationError();
+  /// Throws it, if there is one.
+  void throwValidationError();
 
 private:
   static VKAPI_ATTR VkBool32 VKAPI_CALL onMessage(VkDebugUtilsMessageSeverityFlagBitsEXT,

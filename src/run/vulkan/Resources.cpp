@@ -2,13 +2,14 @@
 
 #include "run/plan/Format.h"
 
-#include <cstring>
-
 namespace spvrt::vulkan {
 namespace {
 
 using BufferUsage = vk::BufferUsageFlagBits;
 using ImageUsage = vk::ImageUsageFlagBits;
+
+/// A guarded copy checks only where an access starts, so the rest of it gets zeros to land in.
+constexpr size_t kArenaMargin = 64 << 10;
 
 const plan::Format &formatOf(const plan::Resource &resource) {
   const plan::Format *format = plan::findFormat(resource.format);
@@ -35,32 +36,38 @@ vk::raii::Sampler makeSampler(const Device &device, const plan::Sampler &sampler
 
 } // namespace
 
-Resources::Resources(Device &device, const plan::Plan &plan)
-    : device(device), plan(plan), items(plan.resources.size()) {
+Resources::Resources(Device &device, const vk::raii::CommandBuffer &commands,
+                     const plan::Plan &plan)
+    : device(device), commands(commands), plan(plan), items(plan.resources.size()) {
   collectUsage();
-  placeAddressable();
+  vk::DeviceAddress next = roundUp(device.arenaAddress + kArenaMargin, plan::kAddressAlignment);
   for (uint32_t index = 0; index < items.size(); ++index) {
-    Item &item = items[index];
-    const plan::Resource &resource = plan.resources[index];
-    if (!resource.addressable) {
-      item.buffer = device.makeBuffer(resource.data.size() + resource.zeros,
-                                      item.bufferUsage | BufferUsage::eTransferSrc |
-                                          BufferUsage::eTransferDst);
-      item.bytes = item.buffer.bytes;
-    }
-    std::copy(resource.data.begin(), resource.data.end(), item.bytes.begin());
-    for (uint64_t place : resource.addresses) {
-      if (place + 8 > resource.data.size())
-        throw std::runtime_error("an address lies outside " + resource.name);
-      uint64_t portable = plan::readBits(resource.data, place * 8, 64);
-      plan::writeBits(item.bytes, place * 8, 64,
-                      items.at(objectOf(portable)).address + offsetOf(portable));
-    }
-    if (item.imageUsage)
+    if (plan.resources[index].addressable)
+      items[index].address = std::exchange(next, next + plan::addressSpan(plan.resources[index]));
+    if (items[index].imageUsage)
       makeImage(index);
   }
+  stage();
+  for (uint32_t index = 0; index < items.size(); ++index)
+    // Drivers may round a range up before they check bounds, so no stale bytes lie behind it.
+    if (Item &item = items[index]; !item.address)
+      item.buffer = device.makeBuffer(roundUp(std::max(sizeOf(index), item.stagedSize) + 1, 256),
+                                      item.bufferUsage | BufferUsage::eTransferSrc |
+                                          BufferUsage::eTransferDst,
+                                      Residence::Device);
   for (const plan::Sampler &sampler : plan.samplers)
     samplers.push_back(makeSampler(device, sampler));
+}
+
+size_t Resources::arenaSize(const plan::Plan &plan) {
+  size_t size = 0;
+  for (const plan::Resource &resource : plan.resources)
+    size += resource.addressable ? plan::addressSpan(resource) : 0;
+  return size == 0 ? 0 : size + 2 * kArenaMargin + plan::kAddressAlignment;
+}
+
+size_t Resources::sizeOf(uint32_t index) const {
+  return plan.resources.at(index).data.size() + plan.resources[index].zeros;
 }
 
 void Resources::collectUsage() {
@@ -103,29 +110,6 @@ void Resources::collectUsage() {
       use(step.subject, {}, ImageUsage::eTransferDst);
 }
 
-void Resources::placeAddressable() {
-  // Nothing checks the bounds of addresses, so small overruns get zeros to land in.
-  constexpr size_t margin = 64 << 10, alignment = plan::kAddressAlignment;
-  std::map<uint32_t, size_t> offsets;
-  size_t size = margin;
-  for (uint32_t index = 0; index < items.size(); ++index)
-    if (plan.resources[index].addressable) {
-      offsets[index] = size;
-      size += (plan.resources[index].data.size() / alignment + 1) * alignment;
-    }
-  if (offsets.empty())
-    return;
-  if (!device.enabled.addresses)
-    throw Lacking("the feature bufferDeviceAddress");
-  const Buffer &arena = device.arena(size + margin + alignment);
-  std::fill(arena.bytes.begin(), arena.bytes.end(), std::byte{0});
-  size_t start = -arena.address % alignment;
-  for (auto [index, offset] : offsets) {
-    items[index].bytes = arena.bytes.subspan(start + offset, plan.resources[index].data.size());
-    items[index].address = arena.address + start + offset;
-  }
-}
-
 void Resources::makeImage(uint32_t index) {
   const plan::Resource &resource = plan.resources[index];
   const plan::Shape &shape = resource.shape;
@@ -162,13 +146,10 @@ void Resources::makeImage(uint32_t index) {
   } catch (const vk::FormatNotSupportedError &) {
     throw Lacking(wanted);
   }
-  item.image = vk::raii::Image(device.handle, info);
-  item.imageMemory = device.allocate(item.image.getMemoryRequirements(), {},
-                                     vk::MemoryPropertyFlagBits::eDeviceLocal, false);
-  item.image.bindMemory(*item.imageMemory, 0);
-  if (format.isDepthOrStencil())
-    item.planes = device.makeBuffer((shape.texelsBefore(shape.levels) + 4 * shape.levels) * 8,
-                                    BufferUsage::eTransferSrc | BufferUsage::eTransferDst);
+  if (resource.atomic && !(device.physical.getFormatProperties(info.format).optimalTilingFeatures &
+                           vk::FormatFeatureFlagBits::eStorageImageAtomic))
+    throw Lacking("atomic operations on images of the format " + std::string(format.name));
+  item.image = device.makeImage(info);
 }
 
 vk::ImageAspectFlags Resources::aspects(uint32_t index) const {
@@ -187,9 +168,12 @@ vk::BufferView Resources::texelView(uint32_t index) {
     needed |= vk::FormatFeatureFlagBits::eUniformTexelBuffer;
   if (items[index].bufferUsage & BufferUsage::eStorageTexelBuffer)
     needed |= vk::FormatFeatureFlagBits::eStorageTexelBuffer;
+  if (resource.atomic)
+    needed |= vk::FormatFeatureFlagBits::eStorageTexelBufferAtomic;
   auto offered = device.physical.getFormatProperties(vk::Format(resource.format)).bufferFeatures;
   if ((offered & needed) != needed)
-    throw Lacking("texel buffers of the format " + std::string(format.name));
+    throw Lacking("texel buffers of the format " + std::string(format.name) +
+                  (resource.atomic ? " with atomic operations" : ""));
   size_t texels = resource.data.size() / format.size;
   device.checkLimit("maxTexelBufferElements", texels);
   return *bufferViews.emplace_back(device.handle,
@@ -217,20 +201,6 @@ vk::ImageView Resources::shaderView(uint32_t index, uint32_t baseLevel) {
 
 vk::ImageView Resources::attachmentView(uint32_t index, uint32_t level) {
   return makeView(index, vk::ImageViewType::e2D, {aspects(index), level, 1, 0, 1});
-}
-
-plan::Bytes Resources::contents(uint32_t index) const {
-  plan::Bytes result(bytes(index).begin(), bytes(index).end());
-  if (!device.enabled.addresses)
-    return result;
-  for (uint64_t bit = 0; bit + 64 <= result.size() * 8; bit += 32) {
-    uint64_t value = plan::readBits(result, bit, 64);
-    for (uint32_t target = 0; target < items.size(); ++target)
-      if (uint64_t offset = value - items[target].address;
-          items[target].address && offset <= items[target].bytes.size())
-        plan::writeBits(result, bit, 64, portableAddress(target, offset));
-  }
-  return result;
 }
 
 } // namespace spvrt::vulkan

@@ -43,6 +43,7 @@ public:
   }
 
   std::set<uint32_t> readImages, writtenImages;
+  vk::raii::DescriptorPool pool = nullptr;
 
 private:
   vk::DescriptorBufferInfo describeBuffer(const plan::Descriptor &element, bool uniform) const {
@@ -50,7 +51,7 @@ private:
                                  : device.limits.minStorageBufferOffsetAlignment;
     if (element.offset % alignment || element.dynamicOffset % alignment)
       throw Lacking("buffer offsets that are no multiple of " + std::to_string(alignment));
-    uint64_t size = resources.bytes(element.resource).size();
+    uint64_t size = resources.sizeOf(element.resource);
     uint64_t start = uint64_t{element.offset} + element.dynamicOffset;
     if (start >= size || start + element.range > size)
       throw std::runtime_error("a descriptor's range lies outside its buffer");
@@ -99,7 +100,6 @@ private:
 
   const Device &device;
   Resources &resources;
-  vk::raii::DescriptorPool pool = nullptr;
   std::vector<vk::DescriptorSet> sets;
   /// Vulkan wants them in the order of set, binding and element.
   std::map<std::array<uint32_t, 3>, uint32_t> dynamicOffsets;
@@ -112,7 +112,7 @@ void draw(const vk::raii::CommandBuffer &commands, const plan::Graphics &graphic
                                vk::DeviceSize{0});
   auto [count, instances, first, firstInstance] = step.arguments;
   if (step.drawIndex != 0)
-    return commands.drawIndirect(*indirect.buffer, 0, step.drawIndex + 1, sizeof step.arguments);
+    return commands.drawIndirect(*indirect.handle, 0, step.drawIndex + 1, sizeof step.arguments);
   if (step.kind == plan::Step::Kind::Draw)
     return commands.draw(count, instances, first, firstInstance);
   commands.bindIndexBuffer(resources.buffer(graphics.indices), 0,
@@ -122,9 +122,10 @@ void draw(const vk::raii::CommandBuffer &commands, const plan::Graphics &graphic
 
 } // namespace
 
-void runPipeline(const Device &device, const plan::Plan &plan, const plan::Step &step,
-                 const Pipeline &pipeline, Resources &resources) {
-  const plan::Pipeline &source = plan.pipelines.at(step.subject);
+StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Resources &resources) {
+  Device &device = resources.device;
+  const vk::raii::CommandBuffer &commands = resources.commands;
+  const plan::Pipeline &source = resources.plan.pipelines.at(step.subject);
   const plan::Graphics &graphics = source.graphics;
   Descriptors descriptors(device, source, pipeline, resources);
   vk::raii::Framebuffer framebuffer = nullptr;
@@ -151,20 +152,18 @@ void runPipeline(const Device &device, const plan::Plan &plan, const plan::Step 
   Buffer indirect;
   if (step.drawIndex != 0) {
     indirect = device.makeBuffer((step.drawIndex + 1) * sizeof step.arguments,
-                                 vk::BufferUsageFlagBits::eIndirectBuffer);
+                                 vk::BufferUsageFlagBits::eIndirectBuffer, Residence::Host);
+    std::ranges::fill(indirect.bytes, std::byte{0});
     std::ranges::copy(std::as_bytes(std::span(step.arguments)),
                       indirect.bytes.last(sizeof step.arguments).begin());
   }
 
-  auto record = [&](const vk::raii::CommandBuffer &commands) {
+  resources.around(descriptors.readImages, descriptors.writtenImages, [&] {
     commands.bindPipeline(pipeline.bindPoint, *pipeline.handle);
     descriptors.bind(commands, pipeline);
-    if (uint32_t size = pushSize(plan, source)) {
-      std::span<std::byte> bytes = resources.bytes(source.pushConstants);
-      plan::Bytes padded(bytes.begin(), bytes.end());
-      padded.resize(size);
-      commands.pushConstants<std::byte>(*pipeline.layout, pipeline.stages, 0, padded);
-    }
+    if (uint32_t size = pushSize(resources.plan, source))
+      commands.pushConstants<std::byte>(*pipeline.layout, pipeline.stages, 0,
+                                        {size, resources.stagedBytes(source.pushConstants).data()});
     if (source.isCompute())
       return commands.dispatch(step.arguments[0], step.arguments[1], step.arguments[2]);
     commands.beginRenderPass({.renderPass = *pipeline.renderPass,
@@ -173,15 +172,16 @@ void runPipeline(const Device &device, const plan::Plan &plan, const plan::Step 
                              vk::SubpassContents::eInline);
     draw(commands, graphics, step, resources, indirect);
     commands.endRenderPass();
-  };
-  resources.run(descriptors.readImages, descriptors.writtenImages, record);
+  });
+  return {std::move(descriptors.pool), std::move(framebuffer), std::move(indirect)};
 }
 
-void runClear(const plan::Step &step, Resources &resources) {
+void recordClear(const plan::Step &step, Resources &resources) {
+  const vk::raii::CommandBuffer &commands = resources.commands;
   vk::ImageSubresourceRange range{resources.aspects(step.subject), step.level, 1, 0,
                                   VK_REMAINING_ARRAY_LAYERS};
   vk::Image image = resources.image(step.subject);
-  resources.run({}, {step.subject}, [&](const vk::raii::CommandBuffer &commands) {
+  resources.around({}, {step.subject}, [&] {
     if (range.aspectMask & vk::ImageAspectFlagBits::eColor)
       commands.clearColorImage(image, vk::ImageLayout::eGeneral,
                                std::bit_cast<vk::ClearColorValue>(step.arguments), range);

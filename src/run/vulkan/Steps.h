@@ -5,11 +5,16 @@
 
 namespace spvrt::vulkan {
 
-/// Carries out a dispatch or a draw, and waits for it.
-void runPipeline(const Device &device, const plan::Plan &plan, const plan::Step &step,
-                 const Pipeline &pipeline, Resources &resources);
+/// What the commands of a dispatch or a draw refer to, and so must outlive their submission.
+struct StepObjects {
+  vk::raii::DescriptorPool pool = nullptr;
+  vk::raii::Framebuffer framebuffer = nullptr;
+  Buffer indirect;
+};
 
-/// Carries out a clear, and waits for it.
-void runClear(const plan::Step &step, Resources &resources);
+/// Records a dispatch or a draw.
+StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Resources &resources);
+
+void recordClear(const plan::Step &step, Resources &resources);
 
 } // namespace spvrt::vulkan

@@ -23,4 +23,8 @@ uint32_t countOf(const Container &container) {
   return static_cast<uint32_t>(container.size());
 }
 
+constexpr uint64_t roundUp(uint64_t value, uint64_t unit) {
+  return (value + unit - 1) / unit * unit;
+}
+
 } // namespace spvrt::vulkan
