@@ -17,6 +17,11 @@ config.suffixes = [".test", ".spvasm", ".mlir", ".comp", ".frag", ".vert", ".amb
 config.excludes = ["Inputs", "cases"]
 config.environment["PATH"] = os.pathsep.join([*config.tool_dirs, config.environment["PATH"]])
 config.substitutions += [
+    (
+        "%use-simulated-gpu",
+        "export VK_DRIVER_FILES=%build/test/run/simulated-gpu.json SIMULATED_GPU_STATE=%t.state "
+        "SIMULATED_GPU_DRIVER=%deps/lib/libvulkan_lvp.so && rm -f %t.state",
+    ),
     ("%toolchain", config.toolchain),
     ("%root", config.project_dir),
     ("%build", os.path.dirname(config.test_exec_root)),
@@ -29,5 +34,9 @@ if os.path.isdir(os.path.join(config.shared_dir, "corpus")):
 if config.deps_prefix:
     config.available_features.add("pinned-deps")
 config.available_features.update(name for name in ("chromium", "parallel") if shutil.which(name))
+# The folder into which Mesa's RADV and its DRM shim were unpacked, as docs/devices.md describes.
+if radv := os.environ.get("SPVRT_RADV"):
+    config.available_features.add("radv")
+    config.environment["SPVRT_RADV"] = radv
 if os.path.exists("/usr/lib/chromium/vk_swiftshader_icd.json"):
     config.available_features.add("swiftshader")

@@ -3,12 +3,22 @@ foreach(part html css js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/report.${part})
 endforeach()
 configure_file(report/page/Page.inc.in Page.inc @ONLY)
+# Stored verdicts are reused only by a build of the same source.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/include/*.h ${PROJECT_SOURCE_DIR}/src/*.h ${PROJECT_SOURCE_DIR}/src/*.cpp
+  ${PROJECT_SOURCE_DIR}/tools/spv-roundtrip*/*.cpp ${PROJECT_SOURCE_DIR}/tools/tablegen/*.py)
+file(GENERATE OUTPUT sources.txt CONTENT "$<JOIN:${sources},\n>")
+set(generator ${PROJECT_SOURCE_DIR}/tools/tablegen/version.py)
+add_custom_command(OUTPUT Version.inc
+  COMMAND Python3::Interpreter ${generator} ${PROJECT_VERSION} sources.txt Version.inc
+  DEPENDS ${sources}
+  VERBATIM)
 # The runner links this one too.
-spvrt_library(report FOLDERS report PUBLIC spvrt_support PRIVATE spvrt_judge)
+spvrt_library(report FOLDERS report SOURCES Version.inc PUBLIC spvrt_support PRIVATE spvrt_judge)
 
-spvrt_library(input FOLDERS input PUBLIC spvrt_glsl PRIVATE spvrt_explain spvrt_translate)
+spvrt_library(input FOLDERS input PUBLIC spvrt_glsl PRIVATE spvrt_binary spvrt_explain spvrt_translate)
 spvrt_library(check FOLDERS subjects checks
   PUBLIC spvrt_amber spvrt_cpu spvrt_diff spvrt_input spvrt_report spvrt_translate
-  PRIVATE spvrt_binary spvrt_explain spvrt_interface spvrt_mlir_headers)
+  PRIVATE spvrt_binary spvrt_bundle spvrt_explain spvrt_interface spvrt_mlir_headers)
 target_precompile_headers(spvrt_check PRIVATE <algorithm> <filesystem> <functional> <map> <fmt/core.h>)
 spvrt_library(corpus FOLDERS corpus PUBLIC spvrt_check)

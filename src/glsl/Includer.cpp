@@ -2,6 +2,7 @@
 
 #include "glsl/Source.h"
 #include "support/Files.h"
+#include "support/Format.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -35,19 +36,28 @@ Includer::IncludeResult *Includer::includeSystem(const char *header, const char 
 
 Includer::IncludeResult *Includer::open(const fs::path &path, size_t depth) {
   std::error_code ignored;
-  if (!failure.empty() || !fs::is_regular_file(path, ignored))
+  if (!failure.empty())
     return nullptr;
-  Result<std::string> text = readFile(fs::absolute(path, ignored));
+  if (!fs::is_regular_file(path, ignored)) {
+    ReadLog::noteMissing(path);
+    return nullptr;
+  }
+  Result<std::string> text = readFile(path == "-" ? "./-" : path);
   if (text)
     text = cleanText(*text);
   if (!text || depth > kMaxDepth) {
-    failure = text ? "files include each other without end" : text.error().message;
+    failure = !text ? text.error().message
+              : std::ranges::count(includers, fs::canonical(path, ignored)) > 0
+                  ? "files include each other without end"
+                  : formatted("includes nest deeper than the limit of {}", kMaxDepth);
     return nullptr;
   }
   if (Source(*text).has({"#", "pragma", "once"}) &&
       !includedOnce.insert(fs::canonical(path, ignored)).second)
     text->clear();
   *text += '\n';
+  includers.resize(depth - 1);
+  includers.push_back(fs::canonical(path, ignored));
   includedText += *text;
   return result(path.string(), std::move(*text));
 }

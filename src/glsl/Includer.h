@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace spvrt::glsl {
 
@@ -30,6 +31,8 @@ private:
 
   std::span<const std::string> folders;
   std::set<std::filesystem::path> includedOnce;
+  /// The included files that are being read, outermost first.
+  std::vector<std::filesystem::path> includers;
   std::deque<std::string> texts;
   std::deque<IncludeResult> results;
   /// Why a file that exists could not be included. It ends the search.

@@ -3,7 +3,8 @@
 namespace spvrt {
 
 /// A time limit for another process, which a busy machine does not shorten. It has passed once that
-/// much time has, and the process has either computed for as long or is no longer computing.
+/// much time has, and the process, with those that it has started since, has either computed for as
+/// long or is no longer computing.
 class Deadline {
 public:
   Deadline(int pid, double seconds);
@@ -17,6 +18,8 @@ private:
     double wall, cpu;
   };
   Reading read() const;
+  /// The CPU time of the descendants that have started since the first reading.
+  double cpuOfDescendants() const;
 
   int pid;
   double limit;

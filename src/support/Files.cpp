@@ -1,5 +1,8 @@
 #include "support/Files.h"
 
+#include "support/Process.h"
+#include "support/Text.h"
+
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -51,9 +54,9 @@ int replace(const fs::path &path, std::string_view bytes) {
   return result;
 }
 
-} // namespace
+thread_local ReadLog *currentLog = nullptr;
 
-Result<std::string> readFile(const fs::path &path) {
+Result<std::string> readUnlogged(const fs::path &path) {
   Error tooLarge{ErrorKind::System,
                  path.string() + ": error: cannot read: it is over the limit of 1 GiB"};
   std::error_code sizeless;
@@ -77,6 +80,31 @@ Result<std::string> readFile(const fs::path &path) {
   return bytes;
 }
 
+} // namespace
+
+ReadLog::ReadLog() : outer(std::exchange(currentLog, this)) {}
+
+ReadLog::~ReadLog() { currentLog = outer; }
+
+void ReadLog::noteMissing(const fs::path &path) {
+  if (currentLog)
+    currentLog->files.try_emplace(path);
+}
+
+Result<std::string> readFile(const fs::path &path) {
+  Result<std::string> bytes = readUnlogged(path);
+  if (currentLog)
+    currentLog->files.try_emplace(path, bytes ? digestOf(*bytes) : "");
+  return bytes;
+}
+
+std::string digestOfFile(const fs::path &path) {
+  if (std::error_code ignored; path == "-" || !fs::is_regular_file(path, ignored))
+    return "";
+  Result<std::string> bytes = readUnlogged(path);
+  return bytes ? digestOf(*bytes) : "";
+}
+
 Result<> writeFile(const fs::path &path, std::string_view bytes) {
   std::error_code ignored;
   int code = 0;
@@ -91,13 +119,26 @@ Result<> writeFile(const fs::path &path, std::string_view bytes) {
   return {};
 }
 
-Result<TemporaryFolder> TemporaryFolder::create() {
+Result<TemporaryFolder> TemporaryFolder::create(fs::path prefix) {
   std::error_code ignored;
-  std::string pattern = fs::temp_directory_path(ignored) / "spv-roundtrip-XXXXXX";
+  if (prefix.empty())
+    prefix = fs::temp_directory_path(ignored) / "spv-roundtrip-";
+  std::string pattern = prefix.string() + "XXXXXX";
   if (!mkdtemp(pattern.data()))
     return failure(pattern, "create", errno);
-  return TemporaryFolder(pattern);
+  TemporaryFolder made(pattern);
+  // A program that writes there may still be dying during the first try.
+  Result<Process> remover = Process::onDeath(R"(rm -rf -- "$0" || rm -rf -- "$0")", pattern);
+  if (!remover)
+    return remover.error();
+  made.remover = std::make_unique<Process>(std::move(*remover));
+  return made;
 }
+
+TemporaryFolder::TemporaryFolder(fs::path folder) : folder(std::move(folder)) {}
+
+TemporaryFolder::TemporaryFolder(TemporaryFolder &&other) noexcept
+    : folder(std::exchange(other.folder, {})), remover(std::move(other.remover)) {}
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;

@@ -15,6 +15,7 @@
 
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -50,7 +51,7 @@ Process::~Process() {
 }
 
 Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output,
-                        bool ownGroup) {
+                        int group) {
   std::vector<char *> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(),
                          [](const std::string &each) { return const_cast<char *>(each.c_str()); });
@@ -61,7 +62,8 @@ Result<> Process::spawn(const std::vector<std::string> &arguments, int input, in
   posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, ownGroup ? POSIX_SPAWN_SETPGROUP : 0);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  posix_spawnattr_setpgroup(&attributes, group);
   pid_t child = -1;
   int code =
       log < 0 ? EMFILE : posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
@@ -81,12 +83,42 @@ Result<Process> Process::start(const std::filesystem::path &program,
   Channel theirs(sockets[1]);
   Process process{Channel(sockets[0])};
   arguments.insert(arguments.begin(), std::filesystem::path(".") / program);
-  SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, true));
+  SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, 0));
   return process;
+}
+
+Result<Process> Process::onDeath(const std::string &command, const std::string &argument) {
+  // Nothing is ever sent, so the reading ends when the system closes this end of the channel.
+  return start("/bin/sh", {"-c", "read -r line; " + command, argument});
+}
+
+Result<Process> Process::fork(const std::function<int(const Channel &parent)> &work) {
+  std::array<int, 2> sockets{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+    return cannotStart("a process", errno);
+  Channel theirs(sockets[1]);
+  Process process{Channel(sockets[0])};
+  pid_t parent = getpid();
+  if ((process.pid = ::fork()) < 0)
+    return cannotStart("a process", errno);
+  if (process.pid > 0)
+    return process;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::_Exit(getppid() == parent ? work(theirs) : EXIT_FAILURE);
 }
 
 Result<CommandOutcome> Process::run(const std::vector<std::string> &arguments,
                                     std::string_view input, double seconds) {
+  Result<CommandOutcome> outcome = runOnce(arguments, input, seconds);
+  return outcome && outcome->wasKilled ? runOnce(arguments, input, seconds) : outcome;
+}
+
+Result<CommandOutcome> Process::runOnce(const std::vector<std::string> &arguments,
+                                        std::string_view input, double seconds) {
+  // It leads the group in which the program runs, and takes that with it.
+  Result<Process> leader = onDeath("kill -KILL 0");
+  if (!leader)
+    return leader.error();
   using File = std::unique_ptr<std::FILE, int (*)(std::FILE *)>;
   File in(fdopen(memfd_create("input", MFD_CLOEXEC), "w+"), std::fclose);
   File out(fdopen(memfd_create("output", MFD_CLOEXEC), "w+"), std::fclose);
@@ -95,7 +127,8 @@ Result<CommandOutcome> Process::run(const std::vector<std::string> &arguments,
     return Error{ErrorKind::System, formatted("cannot write: {} (the input of {})",
                                               std::strerror(errno), arguments.front())};
   Process process{Channel(-1)};
-  if (Result<> spawned = process.spawn(arguments, fileno(in.get()), fileno(out.get()), false);
+  if (Result<> spawned =
+          process.spawn(arguments, fileno(in.get()), fileno(out.get()), leader->id());
       !spawned)
     return CommandOutcome{.status = -1, .messages = spawned.error().message};
   if (!process.endsWithin(seconds > 0 ? seconds : 1e9))
@@ -103,7 +136,9 @@ Result<CommandOutcome> Process::run(const std::vector<std::string> &arguments,
         .status = -1, .messages = formatted("timed out after {:g} s", seconds), .timedOut = true};
 
   std::string ending = process.stop();
-  CommandOutcome outcome{.status = -1, .output = tailOf(fileno(out.get()), INT32_MAX)};
+  CommandOutcome outcome{.status = -1,
+                         .output = tailOf(fileno(out.get()), INT32_MAX),
+                         .wasKilled = process.wasKilled()};
   if (WIFEXITED(process.waitStatus)) { // After a crash, the log is a stack trace.
     outcome.status = WEXITSTATUS(process.waitStatus);
     outcome.messages = trim(tailOf(process.log, INT32_MAX).substr(0, 2000));
@@ -144,6 +179,14 @@ std::string Process::stop() {
   if (WIFSIGNALED(waitStatus))
     return formatted("signal {} ({})", WTERMSIG(waitStatus), strsignal(WTERMSIG(waitStatus)));
   return formatted("exit status {}", WEXITSTATUS(waitStatus));
+}
+
+int Process::status() const {
+  return WIFSIGNALED(waitStatus) ? -WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
+}
+
+bool Process::wasKilled() const {
+  return std::ranges::count(std::array{SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT}, -status()) > 0;
 }
 
 std::string Process::lastOutput() const {

@@ -3,6 +3,7 @@
 #include "support/Channel.h"
 
 #include <filesystem>
+#include <functional>
 
 namespace spvrt {
 
@@ -12,7 +13,7 @@ struct CommandOutcome {
   std::string output;
   /// What the program printed to standard error, or else how it ended, unless that was well.
   std::string messages;
-  bool timedOut = false;
+  bool timedOut = false, wasKilled = false;
 };
 
 /// A child process, which is killed when this object is destroyed.
@@ -23,8 +24,17 @@ public:
   static Result<Process> start(const std::filesystem::path &program,
                                std::vector<std::string> arguments);
 
+  /// Starts a shell that runs `command` if this process ends, in whatever way, before the returned
+  /// object is destroyed. There `$0` is `argument`.
+  static Result<Process> onDeath(const std::string &command, const std::string &argument = "sh");
+
+  /// Calls `work` in a copy of this process, which exits with its result, and dies with this one.
+  /// It shares the standard streams and the process group. There must be no other thread.
+  static Result<Process> fork(const std::function<int(const Channel &parent)> &work);
+
   /// Runs a program to its end, for at most `seconds` unless that is 0. The first argument is its
-  /// path, or a name to look for on the PATH.
+  /// path, or a name to look for on the PATH. Nothing that it starts outlives the call, or this
+  /// process. If it is killed from outside, it is run once more.
   static Result<CommandOutcome> run(const std::vector<std::string> &arguments,
                                     std::string_view input, double seconds);
 
@@ -42,12 +52,20 @@ public:
   /// fault)` or `exit status 1`.
   std::string stop();
 
+  /// After `stop`: the exit status, or else the signal, negated.
+  int status() const;
+  /// After `stop`: whether it ended by a signal that only another program or the system sends.
+  bool wasKilled() const;
+
   /// The last line that the child printed, if any.
   std::string lastOutput() const;
 
 private:
+  static Result<CommandOutcome> runOnce(const std::vector<std::string> &arguments,
+                                        std::string_view input, double seconds);
   explicit Process(Channel connection);
-  Result<> spawn(const std::vector<std::string> &arguments, int input, int output, bool ownGroup);
+  /// A `group` of 0 is a new one.
+  Result<> spawn(const std::vector<std::string> &arguments, int input, int output, int group);
   /// False if the child outlasts a Deadline of so many seconds.
   bool endsWithin(double seconds) const;
 

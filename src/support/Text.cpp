@@ -38,6 +38,21 @@ Diagnostic splitDiagnostic(std::string_view message) {
              : Diagnostic{line.substr(0, at), line.substr(at + kSeparator.size())};
 }
 
+bool jsonNestsDeeperThan(std::string_view text, int limit) {
+  int depth = 0;
+  bool isInString = false;
+  for (size_t at = 0; at < text.size() && depth <= limit; ++at) {
+    char c = text[at];
+    if (c == '"')
+      isInString = !isInString;
+    else if (isInString)
+      at += c == '\\';
+    else
+      depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+  }
+  return depth > limit;
+}
+
 uint64_t hashOf(std::string_view bytes) {
   uint64_t hash = 0xCBF29CE484222325;
   for (unsigned char byte : bytes)

@@ -27,6 +27,9 @@ struct Diagnostic {
 /// Of the first line of `message`. Without a place, all of that line is the text.
 Diagnostic splitDiagnostic(std::string_view message);
 
+/// Whether the brackets of JSON text nest deeper than `limit`. The library's values recurse.
+bool jsonNestsDeeperThan(std::string_view text, int limit);
+
 /// A 64-bit FNV-1a hash, which is the same on every machine.
 uint64_t hashOf(std::string_view bytes);
 

@@ -2,22 +2,22 @@
 //
 // An input is bundle.json and then, for each other file, `<FILE>name<FILE>bytes`.
 
-#include "Fuzz.h"
+#include "JsonMutator.h"
 
 #include "check/report/Describe.h"
 #include "check/report/Formats.h"
 #include "check/report/Terminal.h"
 #include "run/bundle/Bundle.h"
+#include "run/bundle/Layout.h"
 #include "run/judge/Judge.h"
 #include "run/plan/Codec.h"
+#include "spvrt/Spirv.h"
 #include "support/Files.h"
-
-#include <nlohmann/json.hpp>
 
 #include <fstream>
 
 using namespace spvrt;
-using Json = nlohmann::json;
+using fuzz::Json;
 
 namespace {
 
@@ -31,33 +31,18 @@ std::vector<std::string_view> split(std::string_view input) {
   return parts;
 }
 
-void collect(Json &json, std::vector<Json *> &all) {
-  all.push_back(&json);
-  if (json.is_structured())
-    for (Json &part : json)
-      collect(part, all);
-}
-
-void mutate(Json &root, fuzz::Random &random) {
-  std::vector<Json *> all;
-  collect(root, all);
-  Json &victim = *random.pick(all);
-  if (random.oneIn(12)) {
-    const std::array<Json, 6> odd{nullptr, -1, 1e300, 0.5, Json::array(), *random.pick(all)};
-    victim = random.pick(odd);
-  } else if (victim.is_number()) {
-    victim = random.number();
-  } else if (victim.is_boolean()) {
-    victim = !victim.get<bool>();
-  } else if (victim.is_binary()) {
-    victim.get_binary().resize(random.below(victim.get_binary().size() + 9), random.number());
-  } else if (victim.is_array() && !victim.empty() && random.oneIn(2)) {
-    victim.push_back(Json(random.pick(victim)));
-  } else if (victim.is_structured() && !victim.empty()) {
-    victim.erase(std::next(victim.begin(), static_cast<ptrdiff_t>(random.below(victim.size()))));
-  } else if (const Json &other = *random.pick(all); other.is_string()) {
-    victim = Json(other);
-  }
+/// The runner leaves this to digests or, for older bundles, to a process that it can lose.
+bool hasValidModules(const plan::Workload &shader) {
+  auto isValid = [](const plan::Program &program) {
+    return std::ranges::all_of(program, [](const plan::Module &module) {
+      return module.words.empty() ||
+             !findViolation(module.words, {*parseTargetEnv("spv1.6"), true});
+    });
+  };
+  return std::ranges::all_of(shader.jobs, [&](const plan::Job &job) {
+    return isValid(job.original) &&
+           std::ranges::all_of(job.candidates, isValid, &plan::Version::program);
+  });
 }
 
 /// Writes to all that is observed, and answers candidates otherwise than the original.
@@ -99,12 +84,12 @@ SPVRT_FUZZ_MUTATOR {
       plans.push_back(parts[index]);
   bool isManifest = plans.empty() || random.oneIn(4);
   std::string_view part = isManifest ? parts.front() : random.pick(plans);
-  Json json = isManifest                       ? Json::parse(part, nullptr, false)
-              : plan::decode<plan::Plan>(part) ? Json::from_cbor(part)
-                                               : Json(Json::value_t::discarded);
+  Json json = isManifest                         ? Json::parse(part, nullptr, false)
+              : plan::decode<plan::Stored>(part) ? Json::from_cbor(part)
+                                                 : Json(Json::value_t::discarded);
   if (json.is_discarded() || random.oneIn(6))
     return LLVMFuzzerMutate(data, size, maxSize);
-  mutate(json, random);
+  fuzz::mutate(json, random);
   std::string bytes;
   if (isManifest)
     bytes = json.dump();
@@ -114,18 +99,33 @@ SPVRT_FUZZ_MUTATOR {
 }
 
 SPVRT_FUZZ_TARGET {
-  Result<TemporaryFolder> folder = TemporaryFolder::create();
+  static Result<TemporaryFolder> folder = TemporaryFolder::create();
+  for (const auto &left : std::filesystem::directory_iterator(folder->path()))
+    std::filesystem::remove_all(left);
   std::vector<std::string_view> parts = split(fuzz::asText(data, size));
   for (size_t index = 0; index < parts.size(); index += 2)
     if (std::string_view name = index ? parts[index - 1] : "bundle.json";
         name.find('/') == std::string_view::npos)
       std::ofstream(folder->path() / name) << parts[index];
 
+  // With right digests, the damage reaches the checks behind them.
+  if (Json manifest = Json::parse(parts.front(), nullptr, false);
+      !jsonNestsDeeperThan(parts.front(), 32) && manifest.contains("checksum") &&
+      manifest["shaders"].is_array()) {
+    for (Json &shader : manifest["shaders"])
+      if (shader.contains("digest"))
+        shader["digest"] = digestOf(parts.back());
+    manifest["checksum"] = run::checksumOf(manifest);
+    std::ofstream(folder->path() / "bundle.json") << manifest;
+  }
+
   Result<run::BundleReader> bundle = run::BundleReader::open(folder->path());
   for (size_t index = 0; bundle && index < bundle->size(); ++index) {
     Result<plan::Workload> shader = bundle->read(index);
     if (!shader)
       break;
+    if (!hasValidModules(*shader))
+      continue;
     if (size % 8 == 0)
       bundle->options.keep = folder->path();
     StandIn driver(*shader);

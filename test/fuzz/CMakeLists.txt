@@ -11,14 +11,21 @@ function(spvrt_fuzzer name source)
   endif()
 endfunction()
 
-spvrt_fuzzer(deserialize Deserialize.cpp spvrt_deserialize spvrt_serialize)
-spvrt_fuzzer(serialize Serialize.cpp spvrt_serialize MLIRParser)
-target_precompile_headers(fuzz-deserialize REUSE_FROM spvrt_dialect)
-target_precompile_headers(fuzz-serialize REUSE_FROM spvrt_dialect)
+spvrt_fuzzer(deserialize Deserialize.cpp spvrt_deserialize spvrt_serialize spvrt_tools)
+spvrt_fuzzer(serialize Serialize.cpp spvrt_serialize spvrt_translate MLIRParser)
+spvrt_fuzzer(passes Passes.cpp spvrt_passes spvrt_tools spvrt_translate MLIRTransforms)
+foreach(name deserialize serialize passes)
+  target_precompile_headers(fuzz-${name} REUSE_FROM spvrt_dialect)
+endforeach()
+spvrt_fuzzer(prepare Prepare.cpp spvrt_edit spvrt_glsl spvrt_tools)
+spvrt_fuzzer(instrument Instrument.cpp spvrt_binary spvrt_harness spvrt_tools)
 
 spvrt_fuzzer(amber Amber.cpp spvrt_amber)
 target_compile_definitions(fuzz-amber PRIVATE
   SPVRT_SCRIPT_PATH="${SPVRT_SHARED_DIR}/amber/language/fuzzed.amber")
-spvrt_fuzzer(bundle Bundle.cpp spvrt_bundle spvrt_judge spvrt_report)
-# Its mutator is mostly JSON, which the sanitizers make slow to compile and to run.
-target_compile_options(fuzz-bundle PRIVATE -fno-sanitize=all $<$<NOT:$<BOOL:${SPVRT_FUZZ}>>:-O0>)
+spvrt_fuzzer(bundle Bundle.cpp spvrt_bundle spvrt_judge spvrt_report spvrt_tools)
+spvrt_fuzzer(reports Reports.cpp spvrt_corpus)
+# Their mutator is mostly JSON, which the sanitizers make slow to compile and to run.
+foreach(name bundle reports)
+  target_compile_options(fuzz-${name} PRIVATE -fno-sanitize=all $<$<NOT:$<BOOL:${SPVRT_FUZZ}>>:-O0>)
+endforeach()

@@ -2,6 +2,7 @@
 
 #include "TextMutator.h"
 
+#include "ir/translate/Precheck.h"
 #include "spvrt/Mlir.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -16,7 +17,7 @@ SPVRT_FUZZ_MUTATOR {
 
 SPVRT_FUZZ_TARGET {
   std::string text(fuzz::asText(data, size));
-  if (text.starts_with("ML\xEF")) // Bytecode has no parser of ours.
+  if (text.starts_with("ML\xEF") || !checkForParser(text, "")) // Bytecode has no parser of ours.
     return -1;
   mlir::DialectRegistry registry;
   registerDialects(registry);

@@ -3,7 +3,6 @@
 The project's programs and `mlir-opt` must be on the PATH.
 """
 
-import json
 import re
 import subprocess
 import sys
@@ -60,25 +59,30 @@ def amber():
 
 
 def bundle():
-    """See Bundle.cpp for the form. Pictures are made small, and all plans but two are dropped."""
-    inputs = files(ROOT / "test/run/Inputs/kinds", *STAGES) + files(ROOT / "test/cases", ".comp")
-    inputs += files(ROOT / "test", ".amber") + files(SHARED / "amber/language", ".amber")[::2]
+    """Of scripts, whose plans are stored. See Bundle.cpp for the form. Pictures are made small."""
+    inputs = files(ROOT / "test", ".amber") + files(SHARED / "amber/language", ".amber")[::2]
     for path in inputs:
         with tempfile.TemporaryDirectory() as scratch:
             source, folder = Path(scratch, path.name), Path(scratch, "bundle")
             text = re.sub(r".*FRAMEBUFFER_SIZE.*", "", path.read_text())
             source.write_text(re.sub(r"(PIPELINE graphics.*)", r"\1\nFRAMEBUFFER_SIZE 8 8", text))
-            options = ["--no-glsl", "--image-size", "2x2", "--dispatch", "1x1x1"]
-            if not output("spv-roundtrip", "bundle", *options, source, "-o", folder):
+            if not output("spv-roundtrip", "bundle", "--no-glsl", source, "-o", folder):
                 continue
-            manifest = json.loads((folder / "bundle.json").read_text().replace("shaders/0-0/", ""))
-            job = manifest["shaders"][0]["jobs"][0]
-            job |= {"plans": job["plans"][:2], "required_plans": 1}
-            seed = text = json.dumps(manifest).encode()
-            for file in sorted(folder.glob("shaders/0-0/*")):
-                if file.name.encode() in text:
-                    seed += b"<FILE>" + file.name.encode() + b"<FILE>" + file.read_bytes()
-            yield seed
+            manifest = (folder / "bundle.json").read_bytes().replace(b"shaders/", b"")
+            for file in folder.glob("shaders/*"):
+                yield manifest + b"<FILE>" + file.name.encode() + b"<FILE>" + file.read_bytes()
+
+
+def reports():
+    yield from map(Path.read_bytes, files(ROOT / "test/check", ".json", ".txt"))
+    for options in (["--no-run"], ["--shard", "1/9"], ["--no-run", "--write-expect", "-"]):
+        for path in files(ROOT / "test/run/gpu", ".comp", ".frag", ".amber"):
+            command = ["spv-roundtrip", path, "absent.comp", *options]
+            command += [] if "-" in options else ["--json", "-"]
+            yield subprocess.run(command, capture_output=True).stdout
+
+
+passes = prepare = instrument = deserialize
 
 
 def make(target, folder):

@@ -1,17 +1,11 @@
-#include "check/report/Describe.h"
-#include "check/report/Formats.h"
-#include "check/report/Terminal.h"
-#include "run/bundle/Bundle.h"
-#include "run/judge/Judge.h"
-#include "run/judge/Runner.h"
+#include "Replay.h"
+#include "check/report/Resume.h"
 #include "run/plan/Connection.h"
 #include "run/vulkan/Executor.h"
-#include "support/Files.h"
 
 #include <CLI/CLI.hpp>
 
 #include <csignal>
-#include <iostream>
 
 #include <malloc.h>
 #include <sys/resource.h>
@@ -19,19 +13,7 @@
 namespace {
 
 using namespace spvrt;
-
-enum ExitStatus : uint8_t { ExitSuccess, ExitFailed, ExitUsage };
-
-struct Arguments {
-  std::string bundle, json, keep, device;
-  double timeoutSeconds = 0;
-  bool serve = false, validationLayer = false, strict = false;
-};
-
-int fail(const Error &error) {
-  std::cerr << error.message << "\n";
-  return ExitUsage;
-}
+using namespace spvrt::runner;
 
 /// Executes what the parent asks for, until it hangs up.
 int serve(const Arguments &arguments) {
@@ -53,47 +35,6 @@ int serve(const Arguments &arguments) {
   return ExitSuccess;
 }
 
-int replay(const Arguments &arguments) {
-  Result<run::BundleReader> bundle = run::BundleReader::open(arguments.bundle);
-  if (!bundle)
-    return fail(bundle.error());
-  run::Options options = bundle->options;
-  options.device = arguments.device;
-  options.validationLayer = arguments.validationLayer;
-  if (arguments.timeoutSeconds > 0)
-    options.timeoutSeconds = arguments.timeoutSeconds;
-  run::Runner runner(currentExecutable());
-  if (Result<> connected = runner.connect(options); !connected)
-    return fail(connected.error());
-
-  std::ostream &out = arguments.json == "-" ? std::cerr : std::cout;
-  out << "device: " << runner.device().name << ", " << runner.device().driver << "\n";
-  report::Report report{.strict = arguments.strict};
-  bool failed = false;
-  for (size_t index = 0; index < bundle->size(); ++index) {
-    Result<plan::Workload> shader = bundle->read(index);
-    if (!shader)
-      return fail(shader.error());
-    if (!arguments.keep.empty())
-      options.keep = std::filesystem::path(arguments.keep) / std::to_string(index);
-    auto verdicts = run::judge(runner, shader->jobs, shader->checks.size(), options);
-    if (!verdicts)
-      return fail(verdicts.error());
-    report::Shader &entry = report.shaders.emplace_back(report::Shader{.path = shader->path});
-    for (size_t check = 0; check < verdicts->size(); ++check) {
-      entry.checks.push_back(report::describe(shader->checks[check], (*verdicts)[check]));
-      failed |= entry.checks.back().failed(arguments.strict);
-    }
-    out << report::toEvidenceText(entry) << std::flush;
-  }
-  if (!out)
-    return fail({ErrorKind::System, "error: cannot write the verdicts"});
-  if (!arguments.json.empty())
-    if (Result<> written = writeFile(arguments.json, report::toIndentedJson(report)); !written)
-      return fail(written.error());
-  return failed ? ExitFailed : ExitSuccess;
-}
-
 } // namespace
 
 int main(int argc, char **argv) {
@@ -103,9 +44,12 @@ int main(int argc, char **argv) {
                "a driver.",
                "spv-roundtrip-runner");
   app.footer("Example:\n  spv-roundtrip-runner trip --json verdicts.json");
-  app.set_version_flag("--version", "spv-roundtrip-runner " SPVRT_VERSION);
+  app.set_version_flag("--version", "spv-roundtrip-runner " + std::string(report::toolVersion()));
   app.add_option("DIR", arguments.bundle, "The bundle");
   app.add_option("--json", arguments.json, "Write the verdicts as JSON")->type_name("FILE");
+  app.add_option("--resume", arguments.resume,
+                 "Reuse the verdicts of this JSON report that still hold")
+      ->type_name("FILE");
   app.add_option("--keep", arguments.keep, "Save before, after and difference pictures")
       ->type_name("DIR");
   app.add_option("--device", arguments.device, "The Vulkan device (default: a GPU, if any)")

@@ -1,12 +1,11 @@
 #include "Commands.h"
-#include "CrashGuard.h"
 #include "Options.h"
 #include "RunOptions.h"
-#include "check/checks/Walk.h"
-#include "check/corpus/Discover.h"
+#include "Workers.h"
 #include "check/report/Terminal.h"
 #include "run/amber/Script.h"
 #include "run/bundle/Bundle.h"
+#include "support/Format.h"
 
 #include <iostream>
 
@@ -16,52 +15,72 @@ namespace {
 struct Arguments {
   std::vector<std::string> inputs;
   std::string output, against;
-  RoundTripOptions trip;
+  corpus::CorpusOptions corpus{.isForBundle = true};
 };
 
-Result<plan::Workload> prepare(const std::string &path, const Arguments &arguments) {
-  if (!arguments.against.empty() && amber::isScript(path, ""))
-    return Error{ErrorKind::Usage, path + ": error: --against takes shaders, not scripts"};
-  Job job{.path = path, .against = arguments.against};
-  run::Session unused;
-  Walk walk(job, arguments.trip, unused, guardSteps(path));
-  Result<plan::Workload> workload = walk.bundle();
-  for (const CheckRow &row : checkTable())
-    if (const Verdict *verdict = walk.verdictOf(row.name);
-        workload && verdict && !verdict->passed() && verdict->kind != Kind::TurnedOff)
-      std::cerr << path << ": note: " << row.name << " " << toString(verdict->status) << ": "
-                << report::printable(verdict->reason) << "\n";
-  return workload;
+/// Prints the checks that did not pass, and returns the exit status for a shader that is left out.
+int explain(const report::Shader &shader) {
+  bool isLeftOut = shader.stages.empty();
+  for (const report::Check &check : shader.checks) {
+    if (check.status == Status::Pass || check.kind == Kind::TurnedOff)
+      continue;
+    if (isLeftOut && check.status != Status::Skipped) {
+      bool hasPlace = check.name == "input" &&
+                      (check.kind == Kind::InvalidInput || check.kind == Kind::UsageError);
+      return fail({shader.usageError ? ErrorKind::Usage : ErrorKind::InvalidInput,
+                   (hasPlace ? "" : shader.path + ": error: ") + check.reason});
+    }
+    if (!isLeftOut)
+      std::cerr << report::printable(formatted("{}: note: {} {}: {}\n", shader.path, check.name,
+                                               toString(check.status), check.reason));
+  }
+  return isLeftOut ? ExitFailed : ExitSuccess;
+}
+
+Result<std::vector<corpus::Entry>> findShaders(const Arguments &arguments) {
+  auto entries = corpus::discover(arguments.inputs, arguments.output);
+  if (!entries)
+    return entries;
+  if (!arguments.against.empty() && entries->size() != 1)
+    return Error{ErrorKind::Usage, "error: --against needs exactly one input"};
+  corpus::Entry &first = entries->front();
+  if (first.against = arguments.against; !first.against.empty() && amber::isScript(first.path, ""))
+    return Error{ErrorKind::Usage, first.path + ": error: --against takes shaders, not scripts"};
+  Outputs outputs;
+  SPVRT_TRY(outputs.add(std::filesystem::path(arguments.output) / "shaders", "-o"));
+  SPVRT_TRY(spareInputs(outputs, *entries));
+  return entries;
 }
 
 int bundle(Arguments &arguments) {
-  auto entries = corpus::discover(arguments.inputs, arguments.output);
+  Result<std::vector<corpus::Entry>> entries = findShaders(arguments);
   if (!entries)
     return fail(entries.error());
-  if (!arguments.against.empty() && entries->size() != 1)
-    return fail({ErrorKind::Usage, "error: --against needs exactly one input"});
   Result<run::BundleWriter> writer =
-      run::BundleWriter::create(arguments.output, arguments.trip.run);
+      run::BundleWriter::create(arguments.output, arguments.corpus.pool.checks.run);
   if (!writer)
     return fail(writer.error());
 
   int status = ExitSuccess;
   size_t count = 0;
-  for (const corpus::Entry &entry : *entries) {
-    Result<plan::Workload> shader = prepare(entry.path, arguments);
-    if (!shader)
-      status = std::max(status, fail(shader.error()));
-    else if (Result<> added = writer->add(*shader); !added)
-      return fail(added.error());
-    else
+  Result<> added;
+  auto add = [&](report::Shader &shader) {
+    status = std::max(status, explain(shader));
+    if (added && !shader.stages.empty()) {
+      added = writer->add(shader.path, std::exchange(shader.stages, {}).front().content);
       ++count;
-  }
+    }
+  };
+  auto shaders = corpus::checkAll(*entries, std::move(arguments.corpus),
+                                  {.onShader = add, .shouldStop = [&] { return !added; }});
+  if (!shaders || !added)
+    return fail(shaders ? added.error() : shaders.error());
   if (count == 0)
     return status;
   if (Result<> finished = writer->finish(); !finished)
     return fail(finished.error());
   std::cout << count << " of " << entries->size() << " shaders bundled; replay them with: "
-            << "spv-roundtrip-runner " << arguments.output << "\n";
+            << "spv-roundtrip-runner " << report::printable(arguments.output) << "\n";
   return status;
 }
 
@@ -69,17 +88,20 @@ int bundle(Arguments &arguments) {
 
 Command addBundleCommand(CLI::App &app) {
   auto arguments = std::make_shared<Arguments>();
+  RoundTripOptions &trip = arguments->corpus.pool.checks;
   CLI::App *parser = app.add_subcommand(
       "bundle", "Save the runs of some shaders, for spv-roundtrip-runner on another machine");
   parser->add_option("INPUT", arguments->inputs, "Shaders, or folders to search")->required();
   parser->add_option("-o,--output", arguments->output, "The folder to write")
       ->type_name("DIR")
       ->required();
-  parser->add_flag("--no-glsl", arguments->trip.noGlsl, "Do not go back to GLSL");
+  parser->add_flag("--no-glsl", trip.noGlsl, "Do not go back to GLSL");
   parser->add_option("--against", arguments->against, "Compare with this, not with the round trip")
       ->type_name("SHADER");
-  addInputOptions(*parser, arguments->trip.input);
-  addRunOptions(*parser, arguments->trip.run);
+  addInputOptions(*parser, trip.input);
+  addRunOptions(*parser, trip.run);
+  addWorkerOptions(*parser, arguments->corpus.pool);
+  addJobsOption(*parser, arguments->corpus.pool);
   // These are chosen where the bundle is replayed.
   for (const char *name : {"--device", "--validation-layer"})
     parser->remove_option(parser->get_option(name));

@@ -5,9 +5,9 @@ spvrt_program(spv-roundtrip
     CfgCommand.cpp
     CheckCommand.cpp
     CompareCommand.cpp
-    CrashGuard.cpp
     DevicesCommand.cpp
     DiffCommand.cpp
+    Isolation.cpp
     Main.cpp
     MergeCommand.cpp
     Options.cpp
@@ -15,9 +15,10 @@ spvrt_program(spv-roundtrip
     ReportOptions.cpp
     RunOptions.cpp
     TranslateCommands.cpp
+    Workers.cpp
   PRIVATE CLI11::CLI11 spvrt_bundle spvrt_corpus spvrt_explain)
 target_compile_definitions(spv-roundtrip PRIVATE
-  SPVRT_VERSION="${PROJECT_VERSION}" SPVRT_MLIR_VERSION="${LLVM_PACKAGE_VERSION}")
+  SPVRT_MLIR_VERSION="${LLVM_PACKAGE_VERSION}")
 # Only argument parsing is compiled here, and CLI11 is slow to parse and to optimize.
 target_precompile_headers(spv-roundtrip PRIVATE <CLI/CLI.hpp>)
 target_compile_options(spv-roundtrip PRIVATE -O0)

@@ -1,5 +1,5 @@
 #include "Commands.h"
-#include "CrashGuard.h"
+#include "Isolation.h"
 #include "Options.h"
 #include "check/report/Terminal.h"
 #include "spirv/explain/Explain.h"
@@ -16,29 +16,29 @@ struct Arguments {
   InputOptions input{.validate = false};
 };
 
-Result<> draw(const std::string &dot, const std::string &path) {
-  constexpr double kLayoutSeconds = 300;
+Result<> draw(const std::string &dot, const std::string &path, double seconds) {
   std::string suffix = toLower(std::filesystem::path(path).extension().string());
   if (path == "-" || suffix == ".dot" || suffix == ".gv")
     return writeFile(path, dot);
   if (suffix != ".svg" && suffix != ".png" && suffix != ".pdf")
     return Error{ErrorKind::Usage, path + ": error: the name must end in .svg, .png, .pdf or .dot"};
-  Result<std::string> picture = renderGraph(dot, suffix.substr(1), kLayoutSeconds);
+  Result<std::string> picture = renderGraph(dot, suffix.substr(1), seconds);
   if (!picture)
     return Error{picture.error().kind, path + ": error: " + picture.error().message};
   return writeFile(path, *picture);
 }
 
-int run(Arguments &arguments) {
-  Result<Input> input = loadGuarded(arguments.in, arguments.input);
+int run(const Arguments &arguments, Isolated &process) {
+  Result<Input> input = process.load(arguments.in, arguments.input);
   if (!input)
     return fail(input.error());
-  announce(arguments.input.onActivity, "the analysis of control flow");
+  process.begin("the analysis of control flow");
   Result<Explanation> explanation =
       explainControlFlow(input->words, {arguments.in, input->assembly()});
   if (!explanation)
     return fail(explanation.error());
 
+  process.begin("writing the output", false);
   std::ostream &terminal = arguments.out == "-" ? std::cerr : std::cout;
   size_t count = explanation->violations.size();
   for (const std::string &violation : explanation->violations)
@@ -48,7 +48,8 @@ int run(Arguments &arguments) {
   else
     terminal << count << (count == 1 ? " violation\n" : " violations\n");
   if (!arguments.out.empty())
-    if (Result<> drawn = draw(explanation->dot, arguments.out); !drawn)
+    if (Result<> drawn = draw(explanation->dot, arguments.out, process.limits.timeoutSeconds);
+        !drawn)
       return fail(drawn.error());
   return count == 0 ? ExitSuccess : ExitFailed;
 }
@@ -63,7 +64,8 @@ Command addCfgCommand(CLI::App &app) {
       ->type_name("FILE");
   addInputOptions(*parser, arguments->input);
   parser->footer("Example:\n  spv-roundtrip cfg broken.spv -o broken.svg");
-  return {parser, [arguments] { return run(*arguments); }};
+  return isolated(parser, &arguments->out,
+                  [arguments](Isolated &process) { return run(*arguments, process); });
 }
 
 } // namespace spvrt::tool

@@ -2,17 +2,17 @@
 #include "Options.h"
 #include "ReportOptions.h"
 #include "RunOptions.h"
-#include "check/corpus/Corpus.h"
-#include "check/corpus/Merge.h"
+#include "Workers.h"
 #include "check/corpus/Worker.h"
+#include "check/report/Formats.h"
+#include "check/report/Journal.h"
+#include "run/judge/Runner.h"
 #include "support/Files.h"
-#include "support/Process.h"
 #include "support/Text.h"
 
 #include <csignal>
 #include <iostream>
 
-#include <sched.h>
 #include <unistd.h>
 
 namespace spvrt::tool {
@@ -20,7 +20,6 @@ namespace {
 
 struct Arguments {
   std::vector<std::string> inputs;
-  RoundTripOptions trip;
   corpus::CorpusOptions corpus;
   ReportOptions report;
   std::optional<report::Shard> shard;
@@ -34,12 +33,7 @@ constexpr size_t kFewShaders = 20;
 
 volatile std::sig_atomic_t stopSignal = 0;
 
-size_t usableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-/// The arguments that bear on verdicts, in a fixed order. They are all that a worker needs.
+/// The arguments that bear on verdicts, in a fixed order.
 std::vector<std::string> verdictOptions(const CLI::App &parser) {
   std::vector<std::string> words;
   for (const CLI::Option *option : parser.get_options()) {
@@ -81,6 +75,8 @@ public:
                 << "\n";
       return 128 + stopSignal;
     }
+    if (stopSignal == SIGPIPE)
+      return 128 + SIGPIPE;
     return arguments.emitGlsl.empty() ? status : std::max(status, writeGlsl());
   }
 
@@ -89,27 +85,31 @@ private:
     arguments.report.stdoutIsTaken = arguments.emitGlsl == "-";
     SPVRT_TRY(arguments.report.prepare());
     SPVRT_TRY(findShaders());
+    SPVRT_TRY(protectInputs());
+    report.environment = describeEnvironment(arguments.corpus.pool.checks);
     SPVRT_TRY(readEarlierRun());
     chooseDetails();
 
-    corpus::PoolOptions &pool = arguments.corpus.pool;
-    pool.program = currentExecutable();
-    pool.arguments = report.options;
-    pool.arguments.emplace_back("--worker");
-    pool.timeoutSeconds = arguments.trip.run.timeoutSeconds;
-    struct sigaction
-        action{}; // Without SA_RESTART, so that it also ends a wait for standard input.
+    // Without SA_RESTART, so that it also ends a wait for standard input.
+    struct sigaction action{}, earlier{};
     action.sa_handler = [](int received) { stopSignal = received; };
-    for (int signal : {SIGINT, SIGTERM})
-      sigaction(signal, &action, nullptr);
+    for (int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
+      if (sigaction(signal, &action, &earlier); signal == SIGHUP && earlier.sa_handler == SIG_IGN)
+        sigaction(signal, &earlier, nullptr); // As under nohup.
 
-    auto shaders =
-        corpus::checkAll(entries, std::move(arguments.corpus),
-                         {[&](report::Shader &shader) { show(shader); },
-                          [&](size_t done, size_t failed) {
-                            showProgress(report::progressBar(done, entries.size(), failed));
-                          },
-                          [] { return stopSignal != 0; }});
+    report::Journal journal(arguments.report.json, report);
+    Result<> spared;
+    size_t done = 0, failed = 0;
+    auto onFinished = [&](const report::Shader &shader) {
+      if (spared && (spared = arguments.report.outputs.spareAll(shader.dependencies)))
+        journal.add(shader);
+      failed += shader.status() == Status::Fail;
+      showProgress(report::progressBar(++done, entries.size(), failed));
+    };
+    auto shaders = corpus::checkAll(entries, std::move(arguments.corpus),
+                                    {[&](report::Shader &shader) { show(shader); }, onFinished,
+                                     [&] { return stopSignal != 0 || !spared; }});
+    SPVRT_TRY(spared);
     if (!shaders)
       return shaders.error();
     showProgress("");
@@ -134,17 +134,36 @@ private:
   }
 
   Result<> readEarlierRun() {
-    if (arguments.resume.empty())
-      return {};
-    Result<report::Report> earlier = corpus::readReport(arguments.resume);
+    auto findDevice = [&] {
+      run::Session session;
+      plan::DeviceInfo device;
+      if (session.runner().connect(arguments.corpus.pool.checks.run))
+        device = session.runner().device();
+      return report::nameDevice(device.name, device.driver);
+    };
+    Result<report::EarlierRun> earlier =
+        report::EarlierRun::read(arguments.resume, report, findDevice);
     if (!earlier)
       return earlier.error();
-    if (earlier->options != report.options)
-      return Error{ErrorKind::Usage, arguments.resume +
-                                         ": error: it was made with other options: " +
-                                         report::repeatCommand(*earlier, {"INPUT..."})};
-    arguments.corpus.earlier = std::move(earlier->shaders);
+    if (!earlier->note.empty())
+      std::cerr << report::printable(earlier->note) << "\n";
+    arguments.corpus.earlier = std::move(*earlier);
     return {};
+  }
+
+  Result<> protectInputs() {
+    Outputs &outputs = arguments.report.outputs;
+    SPVRT_TRY(outputs.add(arguments.emitGlsl, "--emit-glsl"));
+    for (const corpus::Entry &entry : entries)
+      if (!arguments.corpus.keep.empty())
+        SPVRT_TRY(outputs.add(std::filesystem::path(arguments.corpus.keep) / entry.name, "--keep"));
+    for (const std::string &plugin : arguments.corpus.pool.checks.transforms.passOptions.plugins)
+      SPVRT_TRY(outputs.spare(plugin));
+    if (std::error_code ignored;
+        arguments.resume != arguments.report.json &&
+        !std::filesystem::equivalent(arguments.resume, arguments.report.json, ignored))
+      SPVRT_TRY(outputs.spare(arguments.resume));
+    return spareInputs(outputs, entries);
   }
 
   void chooseDetails() {
@@ -213,18 +232,14 @@ report::Shard parseShard(const std::string &text) {
 
 void addCorpusOptions(CLI::App &app, Arguments &arguments) {
   const std::string group = "Corpus";
-  corpus::PoolOptions &pool = arguments.corpus.pool;
-  pool.workers = usableCores();
-  app.add_option("-j,--jobs", pool.workers, "Worker processes (default: one for each core)")
-      ->type_name("N")
-      ->check(CLI::Range(1, 4096).description(""))
-      ->group(group);
+  addJobsOption(app, arguments.corpus.pool);
   app.add_option_function<std::string>(
          "--shard", [&arguments](const std::string &text) { arguments.shard = parseShard(text); },
          "Check only the I-th of N parts, counted from 1")
       ->type_name("I/N")
       ->group(group);
-  app.add_option("--resume", arguments.resume, "Keep the verdicts of this JSON report")
+  app.add_option("--resume", arguments.resume,
+                 "Reuse the verdicts of this JSON report that still hold")
       ->type_name("FILE")
       ->group(group);
   app.add_flag("-v,--verbose", arguments.verbose, "Show every check of the shaders in folders")
@@ -267,19 +282,16 @@ void addTransformOptions(CLI::App &app, RoundTripOptions &trip) {
 
 Command addCheckCommand(CLI::App &app) {
   auto arguments = std::make_shared<Arguments>();
+  RoundTripOptions &trip = arguments->corpus.pool.checks;
   app.add_option("INPUT", arguments->inputs, "Shaders, or folders to search; - is standard input");
-  addInputOptions(app, arguments->trip.input);
-  app.add_flag("--no-run", arguments->trip.noRun, "Run nothing on Vulkan")->group("Checks");
+  addInputOptions(app, trip.input);
+  app.add_flag("--no-run", trip.noRun, "Run nothing on Vulkan")->group("Checks");
   CLI::Option *noGlsl =
-      app.add_flag("--no-glsl", arguments->trip.noGlsl, "Do not go back to GLSL")->group("Checks");
-  app.add_option("--memory-limit", arguments->corpus.pool.memoryLimitMiB,
-                 "For the checks of one shader (default: 4096)")
-      ->type_name("MIB")
-      ->check(CLI::Range(1, 1 << 30).description(""))
-      ->group("Checks");
-  addRequireOption(app, arguments->trip.required);
-  addTransformOptions(app, arguments->trip);
-  addRunOptions(app, arguments->trip.run);
+      app.add_flag("--no-glsl", trip.noGlsl, "Do not go back to GLSL")->group("Checks");
+  addWorkerOptions(app, arguments->corpus.pool);
+  addRequireOption(app, trip.required);
+  addTransformOptions(app, trip);
+  addRunOptions(app, trip.run);
   addCorpusOptions(app, *arguments);
 
   addReportOptions(app, arguments->report);
@@ -301,7 +313,7 @@ Command addCheckCommand(CLI::App &app) {
 
   return {&app, [arguments, &app]() -> int {
             if (arguments->isWorker) {
-              corpus::serveJobs(arguments->trip);
+              corpus::serveJobs();
               return ExitSuccess;
             }
             if (arguments->inputs.empty())

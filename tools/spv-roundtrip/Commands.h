@@ -15,7 +15,7 @@ enum ExitStatus : uint8_t {
   ExitFailed = 1,
   /// Wrong usage, an unreadable path, or no Vulkan device.
   ExitUsage = 2,
-  /// Only for `compare`: the run was inconclusive or skipped.
+  /// Only for subcommands: a comparison was inconclusive or skipped, or a limit was reached.
   ExitUndecided = 3,
 };
 
@@ -27,6 +27,9 @@ struct Command {
 
 /// Prints the error, and returns the exit status for its kind.
 int fail(const Error &error);
+
+/// Returns `status`, unless standard output could not be written.
+int flushOutput(int status);
 
 // Each is defined in a file of its own, and listed in Main.cpp.
 Command addBundleCommand(CLI::App &app);

@@ -1,10 +1,9 @@
 #include "Commands.h"
-#include "CrashGuard.h"
 #include "Options.h"
 #include "RunOptions.h"
+#include "Workers.h"
 #include "check/report/Formats.h"
 #include "check/report/Terminal.h"
-#include "run/judge/Runner.h"
 #include "support/Files.h"
 
 #include <iostream>
@@ -13,31 +12,44 @@ namespace spvrt::tool {
 namespace {
 
 struct Arguments {
-  Job job;
-  RoundTripOptions trip;
+  corpus::Entry pair;
+  corpus::CorpusOptions corpus;
   std::string json;
 };
 
-int compare(const Arguments &arguments) {
-  const Job &job = arguments.job;
-  run::Session session;
-  Result<report::Shader> shader = roundTrip(job, arguments.trip, session, guardSteps(job.path));
+Result<report::Shader> check(Arguments &arguments) {
+  Outputs outputs;
+  SPVRT_TRY(outputs.addReport(arguments.json, "--json", ".json", "{"));
+  SPVRT_TRY(spareInputs(outputs, {&arguments.pair, 1}));
+  auto shaders = corpus::checkAll({&arguments.pair, 1}, std::move(arguments.corpus),
+                                  {[](report::Shader &) {}});
+  if (!shaders)
+    return Error{shaders.error().kind, arguments.pair.path + ": error: " + shaders.error().message};
+  SPVRT_TRY(outputs.spareAll(shaders->front().dependencies));
+  return std::move(shaders->front());
+}
+
+int compare(Arguments &arguments) {
+  const corpus::Entry &job = arguments.pair;
+  Result<report::Shader> shader = check(arguments);
   if (!shader)
-    return fail({shader.error().kind, job.path + ": error: " + shader.error().message});
+    return fail(shader.error());
   // Only a comparison that could be made is reported.
-  if (const report::Check &input = shader->checks.front(); input.status != Status::Pass)
-    return fail({shader->usageError ? ErrorKind::Usage : ErrorKind::InvalidInput, input.reason});
+  if (const report::Check &input = shader->checks.front(); input.status != Status::Pass) {
+    bool hasPlace = input.kind == Kind::InvalidInput || input.kind == Kind::UsageError;
+    int status = fail({shader->usageError ? ErrorKind::Usage : ErrorKind::InvalidInput,
+                       (hasPlace ? "" : job.path + ": error: ") + input.reason});
+    return input.status == Status::Inconclusive ? ExitUndecided : status;
+  }
   if (shader->usageError)
     return fail({ErrorKind::Usage, job.path + ": error: " + shader->find("run")->reason});
   shader->checks.erase(shader->checks.begin());
 
-  plan::DeviceInfo device = session.runner().device();
   std::ostream &terminal = arguments.json == "-" ? std::cerr : std::cout;
   terminal << report::toEvidenceText(
-                  {.path = job.path + " and " + job.against, .checks = shader->checks})
-           << "device: " << device.name << ", " << device.driver << "\n";
-  if (plan::DeviceInfo other = session.secondRunner().device(); other.chosen)
-    terminal << "against device: " << other.name << ", " << other.driver << "\n";
+      {.path = job.path + " and " + job.against, .checks = shader->checks});
+  if (const report::Check *run = shader->find("run"); run && !report::deviceOf(*run).empty())
+    terminal << "device: " << report::printable(report::deviceOf(*run)) << "\n";
   if (!arguments.json.empty())
     if (Result<> written =
             writeFile(arguments.json, report::toIndentedJson({.shaders = {*shader}}));
@@ -53,21 +65,23 @@ int compare(const Arguments &arguments) {
 
 Command addCompareCommand(CLI::App &app) {
   auto arguments = std::make_shared<Arguments>();
+  RoundTripOptions &trip = arguments->corpus.pool.checks;
   CLI::App *parser = app.add_subcommand("compare", "Do two shaders give the same bits on Vulkan?");
-  parser->add_option("A", arguments->job.path, "A shader, for which inputs are generated")
+  parser->add_option("A", arguments->pair.path, "A shader, for which inputs are generated")
       ->required();
-  parser->add_option("B", arguments->job.against, "Another version of it")->required();
+  parser->add_option("B", arguments->pair.against, "Another version of it")->required();
   parser->add_option("--json", arguments->json, "Write the verdict as JSON")->type_name("FILE");
-  parser->add_option("--keep", arguments->job.keep, "Save before, after and difference pictures")
+  parser->add_option("--keep", arguments->corpus.keep, "Save before, after and difference pictures")
       ->type_name("DIR");
-  addInputOptions(*parser, arguments->trip.input);
-  addRunOptions(*parser, arguments->trip.run);
+  addInputOptions(*parser, trip.input);
+  addRunOptions(*parser, trip.run);
   parser
-      ->add_option("--against-device", arguments->trip.run.againstDevice,
+      ->add_option("--against-device", trip.run.againstDevice,
                    "Run B on this device, and A on that of --device")
       ->type_name("NAME|INDEX")
       ->group("Run");
-  addRequireOption(*parser, arguments->trip.required);
+  addWorkerOptions(*parser, arguments->corpus.pool);
+  addRequireOption(*parser, trip.required);
   parser->footer("Exit status: 0 the same bits, 1 a difference or an invalid shader, 2 wrong usage,"
                  "\n3 inconclusive or skipped.\n\n"
                  "Example:\n  spv-roundtrip compare shader.spv optimized.spv --keep pictures");

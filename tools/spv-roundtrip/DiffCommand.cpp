@@ -1,6 +1,7 @@
 #include "Commands.h"
-#include "CrashGuard.h"
+#include "Isolation.h"
 #include "Options.h"
+#include "check/report/Terminal.h"
 #include "spvrt/Spirv.h"
 
 #include <iostream>
@@ -14,24 +15,25 @@ struct Arguments {
   size_t limit = 10;
 };
 
-int run(Arguments &arguments) {
-  Result<Input> left = loadGuarded(arguments.left, arguments.input);
+int run(const Arguments &arguments, Isolated &process) {
+  Result<Input> left = process.load(arguments.left, arguments.input);
   if (!left)
     return fail(left.error());
-  Result<Input> right = loadGuarded(arguments.right, arguments.input);
+  Result<Input> right = process.load(arguments.right, arguments.input);
   if (!right)
     return fail(right.error());
-  announce(arguments.input.onActivity, "the structural comparison");
+  process.begin("the structural comparison");
   Result<std::vector<Difference>> differences = diff(left->words, right->words, arguments.limit);
   if (!differences)
     return fail({differences.error().kind, arguments.left + ", " + arguments.right +
                                                ": error: " + differences.error().message});
+  process.begin("writing the output", false);
   if (differences->empty()) {
     std::cout << "the same program\n";
     return ExitSuccess;
   }
-  std::cout << "--- " << arguments.left << "\n+++ " << arguments.right << "\n"
-            << toString(*differences);
+  std::cout << report::printable("--- " + arguments.left + "\n+++ " + arguments.right + "\n" +
+                                 toString(*differences));
   return ExitFailed;
 }
 
@@ -46,7 +48,8 @@ Command addDiffCommand(CLI::App &app) {
       ->type_name("N");
   addInputOptions(*parser, arguments->input);
   parser->footer("Example:\n  spv-roundtrip diff before.spv after.spv");
-  return {parser, [arguments] { return run(*arguments); }};
+  return isolated(parser, nullptr,
+                  [arguments](Isolated &process) { return run(*arguments, process); });
 }
 
 } // namespace spvrt::tool

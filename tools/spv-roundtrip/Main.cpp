@@ -1,5 +1,8 @@
 #include "Commands.h"
-#include "glsl/Versions.h"
+#include "Options.h"
+#include "check/report/Resume.h"
+#include "check/report/Terminal.h"
+#include "support/Files.h"
 
 #include <csignal>
 #include <iostream>
@@ -7,9 +10,15 @@
 namespace spvrt::tool {
 
 int fail(const Error &error) {
-  std::cerr << error.message << "\n";
+  std::cerr << report::printable(error.message) << "\n";
   bool aboutShader = error.kind == ErrorKind::InvalidInput || error.kind == ErrorKind::Unsupported;
   return aboutShader ? ExitFailed : ExitUsage;
+}
+
+int flushOutput(int status) {
+  if (std::cout.flush() || status == ExitUsage || status > 128)
+    return status;
+  return fail({ErrorKind::System, "error: cannot write to standard output"});
 }
 
 } // namespace spvrt::tool
@@ -18,9 +27,8 @@ static int dispatch(int argc, char **argv) {
   using namespace spvrt::tool;
   CLI::App app("Takes shaders through SPIR-V, MLIR and GLSL, and checks that nothing changed.",
                "spv-roundtrip");
-  app.set_version_flag("--version", "spv-roundtrip " SPVRT_VERSION "\nMLIR " SPVRT_MLIR_VERSION
-                                    "\n" +
-                                        spvrt::khronosVersions());
+  app.set_version_flag("--version", "spv-roundtrip " + std::string(spvrt::report::toolVersion()) +
+                                        "\n" + libraryVersions());
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
       addImportCommand(app),  addExportCommand(app), addDiffCommand(app),
@@ -29,7 +37,9 @@ static int dispatch(int argc, char **argv) {
   };
   Command mainJob = addCheckCommand(app);
   try {
+    spvrt::ReadLog log;
     app.parse(argc, argv);
+    filesOfOptions() = std::move(log.files);
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? ExitSuccess : ExitUsage;
   }
@@ -47,8 +57,5 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
   std::signal(SIGXFSZ, SIG_IGN); // A limit on the size of files is then an error like a full disk.
-  int status = dispatch(argc, argv);
-  if (std::cout.flush() || status == spvrt::tool::ExitUsage)
-    return status;
-  return spvrt::tool::fail({spvrt::ErrorKind::System, "error: cannot write to standard output"});
+  return spvrt::tool::flushOutput(dispatch(argc, argv));
 }

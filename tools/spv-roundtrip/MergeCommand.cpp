@@ -14,6 +14,9 @@ int run(Arguments &arguments) {
   ReportOptions &options = arguments.report;
   if (Result<> ready = options.prepare(); !ready)
     return fail(ready.error());
+  for (const std::string &file : arguments.files)
+    if (Result<> spared = options.outputs.spare(file); !spared)
+      return fail(spared.error());
   Result<report::Report> merged = corpus::merge(arguments.files);
   if (!merged)
     return fail(merged.error());

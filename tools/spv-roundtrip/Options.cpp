@@ -1,5 +1,7 @@
 #include "Options.h"
 
+#include "glsl/Versions.h"
+
 namespace spvrt::tool {
 
 void addValidationOptions(CLI::App &parser, InputOptions &options) {
@@ -53,5 +55,28 @@ void addInputOptions(CLI::App &parser, InputOptions &options) {
       ->allow_extra_args(false)
       ->group(group);
 }
+
+CLI::Option *addTimeoutOption(CLI::App &parser, double &seconds) {
+  return parser.add_option("--timeout", "For each step, such as one execution (default: 20)")
+      ->type_name("SECONDS")
+      ->each([&seconds](const std::string &text) {
+        if (!CLI::detail::lexical_cast(text, seconds) || !(seconds > 0))
+          throw CLI::ValidationError("'" + text + "' is not a positive number");
+      });
+}
+
+CLI::Option *addMemoryOption(CLI::App &parser, uint64_t &mebibytes) {
+  return parser
+      .add_option("--memory-limit", mebibytes, "For the work on one shader (default: 4096)")
+      ->type_name("MIB")
+      ->check(CLI::Range(1, 1 << 30).description(""));
+}
+
+std::map<std::string, std::string> &filesOfOptions() {
+  static std::map<std::string, std::string> files;
+  return files;
+}
+
+std::string libraryVersions() { return "MLIR " SPVRT_MLIR_VERSION "\n" + khronosVersions(); }
 
 } // namespace spvrt::tool

@@ -14,4 +14,13 @@ void addValidationOptions(CLI::App &parser, InputOptions &options);
 /// Those, and -S, -e, -I and -D.
 void addInputOptions(CLI::App &parser, InputOptions &options);
 
+CLI::Option *addTimeoutOption(CLI::App &parser, double &seconds);
+CLI::Option *addMemoryOption(CLI::App &parser, uint64_t &mebibytes);
+
+/// The files that options named and that were read with them, each with its digest.
+std::map<std::string, std::string> &filesOfOptions();
+
+/// A line for each library that bears on a verdict.
+std::string libraryVersions();
+
 } // namespace spvrt::tool

@@ -1,9 +1,8 @@
 #include "Commands.h"
-#include "CrashGuard.h"
+#include "Isolation.h"
 #include "Options.h"
 #include "RunOptions.h"
 #include "check/subjects/Record.h"
-#include "support/Files.h"
 
 namespace spvrt::tool {
 namespace {
@@ -14,19 +13,19 @@ struct Arguments {
   run::Options run;
 };
 
-int recordRun(Arguments &arguments) {
-  Result<Input> input = loadGuarded(arguments.path, arguments.input);
+int recordRun(Arguments &arguments, Isolated &process) {
+  Result<Input> input = process.load(arguments.path, arguments.input);
   if (!input)
     return fail(input.error());
   arguments.run.entryPoint = arguments.input.entryPoint;
   const std::string &fill = arguments.run.inputs.fill;
+  process.begin("the recording", false);
   run::Session session;
   Result<std::string> script =
       record(*input, fill.empty() ? "plain" : fill, arguments.run, session);
   if (!script)
     return fail({script.error().kind, arguments.path + ": error: " + script.error().message});
-  Result<> written = writeFile(arguments.output, *script);
-  return written ? ExitSuccess : fail(written.error());
+  return process.write(*script);
 }
 
 } // namespace
@@ -46,7 +45,10 @@ Command addRecordCommand(CLI::App &app) {
     parser->remove_option(parser->get_option(name));
   parser->footer(
       "Example:\n  spv-roundtrip record shader.comp --seed 7 --fill special -o bug.amber");
-  return {parser, [arguments] { return recordRun(*arguments); }};
+  return isolated(
+      parser, &arguments->output,
+      [arguments](Isolated &process) { return recordRun(*arguments, process); },
+      &arguments->run.timeoutSeconds);
 }
 
 } // namespace spvrt::tool

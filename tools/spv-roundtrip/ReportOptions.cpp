@@ -33,6 +33,11 @@ Result<> ReportOptions::prepare() {
     if (!folder.empty() && access(folder.c_str(), X_OK) != 0)
       return Error{ErrorKind::System, path + ": error: cannot write: " + std::strerror(errno)};
   }
+  SPVRT_TRY(outputs.addReport(json, "--json", ".json", "{"));
+  SPVRT_TRY(outputs.addReport(junit, "--junit", ".xml", "<?xml"));
+  SPVRT_TRY(outputs.addReport(html, "--html", ".html", "<!"));
+  SPVRT_TRY(outputs.addReport(writeExpect, "--write-expect", ".txt", "spv-roundtrip"));
+  SPVRT_TRY(outputs.spare(expect));
   if (expect.empty())
     return {};
   Result<corpus::Expectations> known = corpus::Expectations::read(expect);

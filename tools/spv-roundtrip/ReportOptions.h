@@ -2,6 +2,7 @@
 
 #include "check/corpus/Expectations.h"
 #include "check/report/Terminal.h"
+#include "support/Outputs.h"
 
 #include <CLI/CLI.hpp>
 
@@ -17,6 +18,8 @@ struct ReportOptions {
 
   /// Reads the expectations, and refuses outputs that cannot be written before any work is done.
   Result<> prepare();
+  /// Those of these options, once prepared. The caller adds its others, and spares its inputs.
+  Outputs outputs;
   corpus::Expectations expectations;
 
   /// Where text for people goes: standard error if standard output carries a file.

@@ -1,5 +1,6 @@
 #include "RunOptions.h"
 
+#include "Options.h"
 #include "check/checks/Table.h"
 #include "run/plan/Scalar.h"
 #include "support/Files.h"
@@ -12,8 +13,7 @@ namespace {
 
 /// Such as `8`, `8x4` or `8,4`. Numbers that are left out are 1.
 template <size_t Count>
-std::array<uint32_t, Count> parseSize(const std::string &flag, const std::string &text,
-                                      size_t least) {
+std::array<uint32_t, Count> parseSize(const std::string &text, size_t least) {
   std::array<uint32_t, Count> size{};
   size.fill(1);
   const char *at = text.data(), *end = at + text.size();
@@ -27,93 +27,84 @@ std::array<uint32_t, Count> parseSize(const std::string &flag, const std::string
       break;
     at = next + 1;
   }
-  throw CLI::ValidationError(flag, "'" + text + "' is not a size such as " +
-                                       (Count == 2 ? "64x48" : "16 or 8x8x1"));
+  throw CLI::ValidationError("'" + text + "' is not a size such as " +
+                             (Count == 2 ? "64x48" : "16 or 8x8x1"));
 }
 
-uint64_t parseCount(const std::string &flag, const std::string &text) {
+uint64_t parseCount(const std::string &text) {
   std::optional<uint64_t> value = plan::Scalar{plan::Scalar::Kind::Unsigned, 64}.parse(text);
   if (!value || text.starts_with('-'))
-    throw CLI::ValidationError(flag, "'" + text + "' is not a whole number of at least 0");
+    throw CLI::ValidationError("'" + text + "' is not a whole number of at least 0");
   return *value;
 }
 
-std::pair<std::string, std::string> splitAssignment(const std::string &flag,
-                                                    const std::string &text) {
+std::pair<std::string, std::string> splitAssignment(const std::string &text) {
   size_t equals = text.find('=');
   if (equals == 0 || equals == std::string::npos)
-    throw CLI::ValidationError(flag, "'" + text + "' does not have the form NAME=VALUE");
+    throw CLI::ValidationError("'" + text + "' does not have the form NAME=VALUE");
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
 } // namespace
 
 void addRunOptions(CLI::App &parser, run::Options &options) {
-  using Setter = std::function<void(const std::string &flag, const std::string &text)>;
+  using Setter = std::function<void(const std::string &text)>;
   auto add = [&](const std::string &flag, const std::string &type, const std::string &help,
                  const Setter &set) {
-    return parser.add_option(flag, help)
-        ->type_name(type)
-        ->group("Run")
-        ->each([flag, set](const std::string &text) { set(flag, text); });
+    return parser.add_option(flag, help)->type_name(type)->group("Run")->each(set);
   };
   // The options that repeat a launch may follow the user's own, so those take several values.
   run::Inputs &inputs = options.inputs;
-  add("--seed", "N", "Chooses the generated inputs (default: 1)", [&](auto &flag, auto &text) {
-    inputs.seed = parseCount(flag, text);
+  add("--seed", "N", "Chooses the generated inputs (default: 1)", [&](auto &text) {
+    inputs.seed = parseCount(text);
   })->take_all();
-  add("--timeout", "SECONDS", "For each step, such as one execution (default: 20)",
-      [&](auto &flag, auto &text) {
-        if (!CLI::detail::lexical_cast(text, options.timeoutSeconds) ||
-            !(options.timeoutSeconds > 0))
-          throw CLI::ValidationError(flag, "'" + text + "' is not a positive number");
-      });
+  addTimeoutOption(parser, options.timeoutSeconds)->group("Run");
   add("--device", "NAME|INDEX", "The Vulkan device (default: a GPU, if there is one)",
-      [&](auto &, auto &text) { options.device = text; });
-  add("--dispatch", "XxYxZ", "The workgroups of a compute shader", [&](auto &flag, auto &text) {
-    inputs.dispatch = parseSize<3>(flag, text, 1);
+      [&](auto &text) { options.device = text; });
+  add("--dispatch", "XxYxZ", "The workgroups of a compute shader", [&](auto &text) {
+    inputs.dispatch = parseSize<3>(text, 1);
   })->take_all();
   add("--image-size", "WxH", "The size of render targets and images (default: 32x32)",
-      [&](auto &flag, auto &text) { inputs.imageSize = parseSize<2>(flag, text, 2); });
-  add("--spec", "ID|NAME=VALUE", "Sets a specialization constant", [&](auto &flag, auto &text) {
-    auto [name, value] = splitAssignment(flag, text);
+      [&](auto &text) { inputs.imageSize = parseSize<2>(text, 2); });
+  add("--spec", "ID|NAME=VALUE", "Sets a specialization constant", [&](auto &text) {
+    auto [name, value] = splitAssignment(text);
     inputs.specializations[name] = value;
   })->take_all();
   add("--buffer", "SET.BINDING|NAME|push=FILE", "Takes the bytes of a buffer from a file",
-      [&](auto &flag, auto &text) {
-        auto [name, path] = splitAssignment(flag, text);
+      [&](auto &text) {
+        auto [name, path] = splitAssignment(text);
         Result<std::string> bytes = readFile(path);
         if (!bytes)
-          throw CLI::ValidationError(flag, bytes.error().message);
+          throw CLI::ValidationError(bytes.error().message);
         inputs.buffers[name] = *bytes;
       })
       ->take_all();
   add("--set", "NAME=VALUE", "Sets a member of a block, such as p.rows=70 or scale=1,2,3",
-      [&](auto &flag, auto &text) {
-        auto [name, value] = splitAssignment(flag, text);
+      [&](auto &text) {
+        auto [name, value] = splitAssignment(text);
         inputs.members[name] = value;
       })
       ->take_all();
   add("--length", "SET.BINDING|NAME=N", "Sets the elements of a buffer's runtime array",
-      [&](auto &flag, auto &text) {
-        auto [name, value] = splitAssignment(flag, text);
-        inputs.lengths[name] = parseCount(flag, value);
+      [&](auto &text) {
+        auto [name, value] = splitAssignment(text);
+        inputs.lengths[name] = parseCount(value);
       })
       ->take_all();
   add("--fill", "NAME", "Only the launch that a verdict names, such as plain or 'search 37'",
-      [&](auto &, auto &text) { inputs.fill = text; })
+      [&](auto &text) { inputs.fill = text; })
       ->take_all();
   add("--launches", "N", "How many launches to search for a difference; 0 for none (default: 500)",
-      [&](auto &flag, auto &text) {
-        if (parseCount(flag, text) > 1 << 24)
-          throw CLI::ValidationError(flag, "at most 16777216 launches can be searched");
-        options.launches = parseCount(flag, text);
+      [&](auto &text) {
+        if (parseCount(text) > 1 << 24)
+          throw CLI::ValidationError("at most 16777216 launches can be searched");
+        options.launches = parseCount(text);
       });
   add("--min-coverage", "PERCENT", "A run of fewer of either version's blocks is inconclusive",
-      [&](auto &flag, auto &text) {
+      [&](auto &text) {
         if (!CLI::detail::lexical_cast(text, options.minCoverage) ||
             !(options.minCoverage >= 0 && options.minCoverage <= 100))
-          throw CLI::ValidationError(flag, "'" + text + "' is not a number from 0 to 100");
+          throw CLI::ValidationError("'" + text + "' is not a number from 0 to 100");
       });
   parser.add_flag("--exact-nans", options.exactNans, "Compares the bits of NaNs on every launch")
       ->group("Run");
@@ -122,14 +113,14 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
                 "Keeps the driver from fusing and reordering float operations")
       ->group("Run");
   add("--tolerance-ulps", "N", "Lets floats be this far apart, and takes all NaNs as equal",
-      [&](auto &flag, auto &text) { options.toleranceUlps = parseCount(flag, text); });
+      [&](auto &text) { options.toleranceUlps = parseCount(text); });
   for (auto [name, tolerance] : {std::pair("--atol", &options.absoluteTolerance),
                                  std::pair("--rtol", &options.relativeTolerance)})
     add(name, "X", "Floats are equal if |a - b| <= atol + rtol * |a|, and so are all NaNs",
-        [tolerance](auto &flag, auto &text) {
+        [tolerance](auto &text) {
           double &value = tolerance->emplace();
           if (!CLI::detail::lexical_cast(text, value) || !std::isfinite(value) || value < 0)
-            throw CLI::ValidationError(flag, "'" + text + "' is not a number of at least 0");
+            throw CLI::ValidationError("'" + text + "' is not a number of at least 0");
         });
   parser
       .add_flag("--extreme-floats", options.extremeFloats,

@@ -1,8 +1,7 @@
 #include "Commands.h"
-#include "CrashGuard.h"
+#include "Isolation.h"
 #include "Options.h"
 #include "spvrt/Translate.h"
-#include "support/Files.h"
 
 namespace spvrt::tool {
 namespace {
@@ -14,26 +13,21 @@ struct Arguments {
   bool bytecode = false;
 };
 
-int writeOutput(const Arguments &arguments, std::string_view bytes) {
-  Result<> written = writeFile(arguments.out, bytes);
-  return written ? ExitSuccess : fail(written.error());
-}
-
-int runImport(Arguments &arguments) {
-  Result<Input> input = loadGuarded(arguments.in, arguments.input);
+int runImport(const Arguments &arguments, Isolated &process) {
+  Result<Input> input = process.load(arguments.in, arguments.input);
   if (!input)
     return fail(input.error());
-  announce(arguments.input.onActivity, "the import to MLIR");
+  process.begin("the import to MLIR");
   Result<std::string> mlir = importModule(input->words, {.bytecode = arguments.bytecode});
   if (!mlir)
     return fail({mlir.error().kind, arguments.in + ": error: " + mlir.error().message});
-  return writeOutput(arguments, *mlir);
+  return process.write(*mlir);
 }
 
-int runExport(Arguments &arguments) {
+int runExport(Arguments &arguments, Isolated &process) {
   arguments.input.kind = InputKind::Mlir;
-  Result<Input> input = loadGuarded(arguments.in, arguments.input);
-  return input ? writeOutput(arguments, asBytes(input->words)) : fail(input.error());
+  Result<Input> input = process.load(arguments.in, arguments.input);
+  return input ? process.write(asBytes(input->words)) : fail(input.error());
 }
 
 void addFiles(CLI::App &parser, Arguments &arguments, const std::string &what) {
@@ -54,7 +48,8 @@ Command addImportCommand(CLI::App &app) {
   parser->add_flag("--bytecode", arguments->bytecode, "Write MLIR bytecode instead of text");
   addInputOptions(*parser, arguments->input);
   parser->footer("Example:\n  spv-roundtrip import water.frag -o water.mlir");
-  return {parser, [arguments] { return runImport(*arguments); }};
+  return isolated(parser, &arguments->out,
+                  [arguments](Isolated &process) { return runImport(*arguments, process); });
 }
 
 Command addExportCommand(CLI::App &app) {
@@ -63,7 +58,8 @@ Command addExportCommand(CLI::App &app) {
   addFiles(*parser, *arguments, "MLIR text or bytecode");
   addValidationOptions(*parser, arguments->input);
   parser->footer("Example:\n  spv-roundtrip export water.mlir -o water.spv");
-  return {parser, [arguments] { return runExport(*arguments); }};
+  return isolated(parser, &arguments->out,
+                  [arguments](Isolated &process) { return runExport(*arguments, process); });
 }
 
 } // namespace spvrt::tool

@@ -1,6 +1,7 @@
 // `input`: the file compiles or assembles, and spirv-val accepts it.
 
 #include "check/checks/Walk.h"
+#include "check/input/Read.h"
 #include "support/Files.h"
 #include "support/Text.h"
 
@@ -11,11 +12,13 @@ Result<Verdict> checkInput(Walk &walk) {
   InputOptions options = walk.options.input;
   options.onActivity = walk.announcer();
   options.onActivity("reading the file");
-  Result<std::string> bytes = job.bytes ? *job.bytes : readFile(job.path);
+  Result<std::string> bytes = job.bytes ? *job.bytes : readInput(job.path);
   if (!bytes)
     return failureOf(bytes.error(), Kind::InvalidInput);
   walk.digest = digestOf(*bytes);
+  ReadLog log;
   Verdict verdict = walk.subject->load(*bytes, options);
+  walk.dependencies = std::move(log.files);
   if (verdict.failed() && (job.details != Details::Never || !job.keep.empty()))
     walk.subject->loadInvalid(*bytes, options);
   return verdict;

@@ -19,6 +19,10 @@ struct Job {
   std::vector<report::Check> settled;
   /// A second version to compare with, in place of the round trip.
   std::string against;
+  /// Its contents, if they are not to be read from there.
+  std::optional<std::string> againstBytes;
+  /// Nothing is executed. Instead the report's only stage holds what a bundle needs to do that.
+  bool isForBundle = false;
 };
 
 /// What is being done for a shader.

@@ -3,6 +3,7 @@
 #include "check/checks/Details.h"
 #include "check/report/Describe.h"
 #include "check/subjects/Script.h"
+#include "run/bundle/Bundle.h"
 #include "run/judge/Judge.h"
 #include "support/Format.h"
 
@@ -13,7 +14,7 @@ namespace {
 
 std::unique_ptr<Subject> makeSubject(const Job &job) {
   if (!job.against.empty())
-    return makePairSubject(job.path, job.against);
+    return makePairSubject(job.path, job.against, job.againstBytes);
   if (amber::isScript(job.path, job.bytes.value_or("")))
     return std::make_unique<ScriptSubject>(job.path);
   return makeShaderSubject(job.path);
@@ -30,6 +31,7 @@ Walk::Walk(const Job &job, const RoundTripOptions &given, run::Session &session,
     : job(job), options(given), session(session), subject(makeSubject(job)),
       onStep(std::move(onStep)) {
   options.run.entryPoint = options.input.entryPoint;
+  options.noRun |= job.isForBundle;
   // The passes must end before the limit on their step does, to be named as the cause.
   options.transforms.passOptions.timeout = options.run.timeoutSeconds * 0.8;
 }
@@ -103,33 +105,40 @@ Result<report::Shader> Walk::report() {
       verdict.status = Status::Fail;
     }
     shader.checks.push_back(report::describe(std::string(row.name), verdict));
+    if (const report::Check *settled = findSettled(job, row.name))
+      shader.checks.back().isTransient = settled->isTransient;
     shader.usageError |= verdict.kind == Kind::UsageError;
   }
   shader.digest = digest;
+  shader.dependencies = dependencies;
   if (!subject->has(Subject::Trait::Expectations) && verdictOf("input")->passed()) {
     shader.targetEnv = subject->shaders.front().input.rules.env.name;
     shader.checks.front().summary = subject->shaders.front().input.note;
   }
+  if (job.isForBundle)
+    addBundledRuns(shader);
   current = "details";
   isSaving = true;
   SPVRT_TRY(addDetails(*this, shader));
   return shader;
 }
 
-Result<plan::Workload> Walk::bundle() {
-  options.noRun = true;
-  for (const CheckRow &row : checkTable())
-    SPVRT_TRY(make(row));
+void Walk::addBundledRuns(report::Shader &shader) {
   for (std::string_view name : findCheck("run")->needs)
-    if (const Verdict *verdict = verdictOf(name); verdict && verdict->failed())
-      return Error{verdict->kind == Kind::UsageError ? ErrorKind::Usage : ErrorKind::InvalidInput,
-                   name == "input" ? verdict->reason
-                                   : formatted("{}: error: {}", job.path, verdict->reason)};
+    if (const Verdict *verdict = verdictOf(name);
+        verdict && !verdict->passed() && verdict->status != Status::Skipped)
+      return;
+  auto run = std::ranges::find(shader.checks, "run", &report::Check::name);
+  if (findSettled(job, "run"))
+    return;
+  current = "run";
+  announcer()("preparing the runs");
   Result<plan::Workload> workload = subject->makeRuns(subject->shaders, hasGlsl(), options.run);
-  if (!workload)
-    return Error{workload.error().kind,
-                 formatted("{}: error: {}", job.path, workload.error().message)};
-  return workload;
+  if (workload)
+    shader.stages.push_back({"runs", "application/cbor", run::encodeForBundle(*workload)});
+  else
+    *run = report::describe("run", failureOf(workload.error(), Kind::UsageError));
+  shader.usageError |= !workload;
 }
 
 OnActivity Walk::announcer(const Verdict *failure, Step::Phase phase) const {

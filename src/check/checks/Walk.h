@@ -14,10 +14,6 @@ public:
   /// Makes every check, and saves the stages that the job asks for.
   Result<report::Shader> report();
 
-  /// Makes the checks that execute nothing, and returns what the others would run. It is an error
-  /// if they could run nothing because one failed.
-  Result<plan::Workload> bundle();
-
   /// Null if the check has not been made.
   const Verdict *verdictOf(std::string_view check) const;
 
@@ -44,12 +40,15 @@ public:
   run::Session &session;
   std::unique_ptr<Subject> subject;
   std::string digest;
+  std::map<std::string, std::string> dependencies;
   /// What `run` has executed, for itself and the checks after it. Empty if it did not finish.
   std::vector<Verdict> runs;
 
 private:
   bool isListed(const CheckRow &row) const;
   Result<> make(const CheckRow &row);
+  /// Adds what the checks that execute would run, unless one that they need has failed.
+  void addBundledRuns(report::Shader &shader);
   /// Returns why the check cannot be made, if it is turned off or one that it needs did not pass.
   std::optional<Verdict> findObstacle(const CheckRow &row) const;
 

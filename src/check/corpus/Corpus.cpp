@@ -1,9 +1,7 @@
 #include "check/corpus/Corpus.h"
 
 #include "check/report/Describe.h"
-#include "check/report/Formats.h"
 #include "support/Files.h"
-#include "support/Text.h"
 
 #include <algorithm>
 #include <map>
@@ -31,28 +29,46 @@ bool isStream(const std::string &path) {
   return path == "-" || path.starts_with("/dev/") || fs::is_other(path, ignored);
 }
 
+Details detailsOf(const Entry &entry, const CorpusOptions &options) {
+  return isChosen(entry, options) ? Details::Always : options.details;
+}
+
 Job makeJob(const Entry &entry, const CorpusOptions &options) {
-  Job job{entry.path};
-  if (isStream(entry.path)) {
-    if (Result<std::string> bytes = readFile(entry.path)) {
-      job.bytes = std::move(*bytes);
-    } else if (entry.path == "-") {
-      job.bytes.emplace(); // A worker's own standard input is its channel.
+  Job job{.path = entry.path,
+          .details = detailsOf(entry, options),
+          .against = entry.against,
+          .isForBundle = options.isForBundle};
+  for (auto [path, bytes] :
+       {std::pair(&job.path, &job.bytes), std::pair(&job.against, &job.againstBytes)}) {
+    if (!isStream(*path))
+      continue;
+    if (Result<std::string> read = readFile(*path)) {
+      *bytes = std::move(*read);
+    } else if (*path == "-") {
+      bytes->emplace(); // A worker's own standard input is its channel.
       job.settled = {
-          report::describe("input", Verdict::fail(Kind::UsageError, bytes.error().message))};
+          report::describe("input", Verdict::fail(Kind::UsageError, read.error().message))};
     }
   }
   if (!options.keep.empty())
-    job.keep = fs::path(options.keep) / entry.name;
-  job.details = isChosen(entry, options) ? Details::Always : options.details;
+    job.keep = entry.name.empty() ? fs::path(options.keep) : fs::path(options.keep) / entry.name;
   return job;
 }
 
-bool isUnchanged(const Entry &entry, const report::Shader &earlier) {
-  if (isStream(entry.path) || earlier.usageError)
-    return false;
-  Result<std::string> bytes = readFile(entry.path);
-  return bytes && digestOf(*bytes) == earlier.digest;
+/// The earlier run's report, unless this run asks for stages that it did not save.
+std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &options) {
+  if (!options.earlier.has(entry.path) || isStream(entry.path) || !options.keep.empty())
+    return std::nullopt;
+  std::optional<report::Shader> shader = options.earlier.take(entry.path, digestOfFile(entry.path));
+  if (!shader || (!entry.against.empty() && !shader->dependencies.contains(entry.against)))
+    return std::nullopt;
+  Details details = detailsOf(entry, options);
+  bool hasFailed =
+      std::ranges::any_of(shader->checks, [](auto &check) { return check.failed(true); });
+  bool needsStages = details == Details::IfFailed ? hasFailed : details != Details::Never;
+  if (!needsStages)
+    shader->stages.clear();
+  return needsStages && shader->stages.empty() ? std::nullopt : shader;
 }
 
 } // namespace
@@ -62,7 +78,6 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
   std::vector<report::Shader> shaders;
   shaders.reserve(entries.size());
   std::map<size_t, report::Shader> early; // Finished before one that comes first.
-  size_t failed = 0;
   std::map<Status, size_t> inDetail;
 
   auto deliverNext = [&] {
@@ -74,22 +89,17 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
     listener.onShader(shaders.emplace_back(std::move(shader)));
   };
   auto finish = [&](size_t index, report::Shader shader) {
-    failed += shader.status() == Status::Fail ? 1 : 0;
+    if (listener.onFinished)
+      listener.onFinished(shader);
     early.emplace(index, std::move(shader));
     while (!early.empty() && early.begin()->first == shaders.size())
       deliverNext();
-    listener.onProgress(shaders.size() + early.size(), failed);
   };
 
-  std::map<std::string, report::Shader *> earlier;
-  for (report::Shader &shader : options.earlier)
-    earlier.emplace(shader.path, &shader);
   std::vector<size_t> open;
   for (size_t index = 0; index < entries.size(); ++index) {
-    auto found =
-        earlier.empty() ? earlier.end() : earlier.find(report::toUtf8(entries[index].path));
-    if (found != earlier.end() && isUnchanged(entries[index], *found->second))
-      finish(index, std::move(*earlier.extract(found).mapped()));
+    if (std::optional<report::Shader> shader = findReusable(entries[index], options))
+      finish(index, std::move(*shader));
     else
       open.push_back(index);
   }

@@ -2,6 +2,7 @@
 
 #include "check/corpus/Discover.h"
 #include "check/corpus/Pool.h"
+#include "check/report/Resume.h"
 
 namespace spvrt::corpus {
 
@@ -13,15 +14,16 @@ struct CorpusOptions {
   Details details = Details::Never;
   /// Shell patterns for paths or file names.
   std::vector<std::string> detailPatterns;
-  /// Verdicts of an earlier run, which stand for the files that have not changed.
-  std::vector<report::Shader> earlier;
+  report::EarlierRun earlier;
+  bool isForBundle = false;
 };
 
 struct Listener {
   /// Called in the order of the entries, whatever the order in which they finish.
   std::function<void(report::Shader &)> onShader;
-  /// Called whenever a shader finishes.
-  std::function<void(size_t done, size_t failed)> onProgress;
+  /// Called whenever a shader finishes, and for all reused ones before any other. Optional.
+  std::function<void(const report::Shader &)> onFinished;
+  /// Optional.
   std::function<bool()> shouldStop;
 };
 

@@ -1,6 +1,7 @@
 #include "check/corpus/Discover.h"
 
 #include "spvrt/Check.h"
+#include "support/Files.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -70,9 +71,12 @@ Result<std::vector<Entry>> discover(std::span<const std::string> inputs,
 }
 
 void keepShard(std::vector<Entry> &entries, report::Shard &shard) {
-  std::string names;
-  for (const Entry &entry : entries)
+  std::string names, digests;
+  for (const Entry &entry : entries) {
     names += entry.name + '\0';
+    digests += digestOfFile(entry.path) + digestOfFile(entry.against);
+  }
+  shard.contents = digestOf(digests);
   shard.corpus = digestOf(names);
   // The low bits of an FNV hash depend only on the low bits of each byte, so it is hashed again.
   std::erase_if(entries, [&](const Entry &entry) {

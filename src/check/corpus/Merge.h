@@ -7,11 +7,8 @@
 
 namespace spvrt::corpus {
 
-/// Reads a JSON report. An error's message names the file.
-Result<report::Report> readReport(const std::string &file);
-
 /// Joins the reports of all shards of one run, or reports of different shaders that are no shards.
-/// A shard that is missing, repeated, interrupted or from another run is an error.
+/// A shard that is missing, repeated, interrupted or from another run, device or build is an error.
 Result<report::Report> merge(std::span<const std::string> files);
 
 } // namespace spvrt::corpus

@@ -2,16 +2,13 @@
 
 #include "check/corpus/Worker.h"
 #include "check/report/Describe.h"
-#include "support/Deadline.h"
 #include "support/Format.h"
 #include "support/Process.h"
 
 #include <algorithm>
 #include <chrono>
-#include <fstream>
 
 #include <poll.h>
-#include <unistd.h>
 
 namespace spvrt::corpus {
 namespace {
@@ -23,12 +20,8 @@ constexpr std::chrono::milliseconds kTick(50);
 constexpr double kTimeoutsPerComparison = 100;
 /// Starting is not the shader's doing, so a short time limit does not apply to it.
 constexpr double kLeastStartSeconds = 60;
-
-uint64_t residentMiB(int pid) {
-  uint64_t pages = 0;
-  std::ifstream("/proc/" + std::to_string(pid) + "/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE) >> 20;
-}
+/// More often than this, it is likely the system, for want of memory.
+constexpr int kMostKills = 2;
 
 struct Slot {
   std::optional<Process> process;
@@ -37,8 +30,8 @@ struct Slot {
   Job job;
   /// Nothing until the worker has begun the job.
   std::optional<Step> step;
-  std::optional<Deadline> deadline;
-  int falseStarts = 0;
+  std::optional<Watchdog> watchdog;
+  int falseStarts = 0, kills = 0;
 };
 
 class Pool {
@@ -54,7 +47,7 @@ public:
         if (!slot.index && next < work.count) {
           slot.index = next++;
           slot.job = work.makeJob(*slot.index);
-          slot.falseStarts = 0;
+          slot.falseStarts = slot.kills = 0;
           SPVRT_TRY(send(slot));
         }
         requests.push_back({slot.index ? slot.process->channel().descriptor() : -1, POLLIN, 0});
@@ -75,34 +68,34 @@ public:
   }
 
 private:
+  double timeout() const { return options.checks.run.timeoutSeconds; }
+
   Result<> send(Slot &slot) {
     if (!slot.process) {
       Result<Process> process = Process::start(options.program, options.arguments);
       if (!process)
         return process.error();
       slot.process.emplace(std::move(*process));
+      slot.process->channel().send(encodeOptions(options.checks));
     }
     slot.step.reset();
-    slot.deadline.emplace(slot.process->id(), std::max(options.timeoutSeconds, kLeastStartSeconds));
+    slot.watchdog.emplace(*slot.process,
+                          Limits{std::max(timeout(), kLeastStartSeconds), UINT64_MAX});
     slot.process->channel().send(encodeJob(slot.job)); // A dead worker shows when it is read.
     return {};
   }
 
   Result<> receive(Slot &slot) {
     std::optional<std::string> message = slot.process->channel().receive();
-    if (!message) {
-      std::string output = slot.process->lastOutput();
-      return abandon(
-          slot, Verdict::fail(Kind::Crashed, formatted("crashed with {}{}{}", slot.process->stop(),
-                                                       output.empty() ? "" : "\n", output)));
-    }
+    if (!message)
+      return abandon(slot, Watchdog::verdictOnEnding(*slot.process));
     Reply reply = decodeReply(*message);
     if (reply.error)
       return *reply.error;
     slot.step = std::move(reply.step);
     bool isLong = slot.step && slot.step->phase != Step::Phase::Translating;
-    slot.deadline.emplace(slot.process->id(),
-                          options.timeoutSeconds * (isLong ? kTimeoutsPerComparison : 1));
+    slot.watchdog.emplace(*slot.process, Limits{timeout() * (isLong ? kTimeoutsPerComparison : 1),
+                                                options.memoryLimitMiB});
     if (reply.shader)
       finish(slot, std::move(*reply.shader));
     return {};
@@ -114,21 +107,15 @@ private:
   }
 
   Result<> watch(Slot &slot) {
-    if (slot.deadline->hasPassed())
-      return abandon(slot, Verdict::inconclusive(Kind::TimedOut,
-                                                 formatted("timed out after {:g} s (--timeout)",
-                                                           slot.deadline->seconds())));
-    if (slot.step && residentMiB(slot.process->id()) > options.memoryLimitMiB)
-      return abandon(slot,
-                     Verdict::inconclusive(Kind::OutOfMemory,
-                                           formatted("needed more than {} MiB (--memory-limit)",
-                                                     options.memoryLimitMiB)));
-    return {};
+    std::optional<Verdict> ending = slot.watchdog->check();
+    return ending ? abandon(slot, *ending) : Result<>();
   }
 
   /// Settles the check under way, and has a new worker make the others.
   Result<> abandon(Slot &slot, Verdict ending) {
     slot.process.reset();
+    if (ending.kind == Kind::Killed && ++slot.kills <= kMostKills)
+      return send(slot);
     if (!slot.step && slot.job.settled.empty() && ++slot.falseStarts > 2)
       return Error{ErrorKind::System,
                    formatted("error: a worker process {} before it began", ending.reason)};
@@ -148,10 +135,12 @@ private:
       return {};
     }
     ending.reason = formatted("{} {}", step.activity, ending.reason);
+    bool isTransient = ending.kind == Kind::TimedOut || ending.kind == Kind::Killed;
     if (step.failureKind != Kind::None)
       ending = Verdict::fail(step.failureKind,
                              formatted("{}; on the original, {}", step.failure, ending.reason));
     settled.push_back(report::describe(step.check, ending));
+    settled.back().isTransient = isTransient;
     return send(slot);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "check/checks/Job.h"
+#include "support/Watchdog.h"
 
 namespace spvrt::corpus {
 
@@ -8,11 +9,11 @@ struct PoolOptions {
   /// A program that calls `serveJobs`.
   std::filesystem::path program;
   std::vector<std::string> arguments;
+  /// Its time limit is that for each step of a job but those on Vulkan, which the runner limits.
+  RoundTripOptions checks;
   size_t workers = 1;
-  /// For each step of a job but those on Vulkan, which the runner limits.
-  double timeoutSeconds = 20;
   /// For the resident memory of each worker.
-  uint64_t memoryLimitMiB = 4096;
+  uint64_t memoryLimitMiB = Limits().memoryMiB;
 };
 
 /// Where a pool gets its jobs and leaves their results. Jobs are numbered from 0.
@@ -26,7 +27,7 @@ struct Work {
 
 /// Does the jobs in worker processes that are reused. A worker that crashes, hangs or outgrows its
 /// memory is replaced, and that becomes the verdict of the one check that it was making.
-/// No worker is left when this returns.
+/// One that is killed from outside does its job again. No worker is left when this returns.
 Result<> runPool(const PoolOptions &options, const Work &work);
 
 } // namespace spvrt::corpus

@@ -1,23 +1,38 @@
 #include "check/corpus/Worker.h"
 
+#include "run/plan/OptionFields.h"
 #include "support/Channel.h"
-#include "support/Codec.h"
 
 namespace spvrt {
 
 namespace report {
-SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes, ran, isThin)
+SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes, ran, isThin,
+             isTransient)
 SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl)
-SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError)
+SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError, dependencies)
 } // namespace report
 
+// NOLINTBEGIN(readability-identifier-naming): the library's names
+void to_json(nlohmann::json &json, const TargetEnv &env) { json = env.name; }
+void from_json(const nlohmann::json &json, TargetEnv &env) {
+  env = *parseTargetEnv(json.get<std::string>());
+}
+// NOLINTEND(readability-identifier-naming)
+
+SPVRT_FIELDS(InputOptions, env, stage, entryPoint, includeDirs, defines, scalarBlockLayout,
+             validate, kind)
+SPVRT_FIELDS(PassOptions, command, plugins, timeout)
+SPVRT_FIELDS(Transforms, passes, passOptions, viaScf)
+SPVRT_FIELDS(RoundTripOptions, input, run, transforms, cpuPath, noRun, noGlsl, required)
 SPVRT_FIELDS(Error, kind, message)
-SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against)
+SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, isForBundle)
 SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase)
 
 namespace corpus {
 
 SPVRT_FIELDS(Reply, step, shader, error)
+
+std::string encodeOptions(const RoundTripOptions &options) { return codec::encode(options); }
 
 std::string encodeJob(const Job &job) { return codec::encode(job); }
 
@@ -26,13 +41,16 @@ Reply decodeReply(std::string_view message) {
   return reply ? std::move(*reply) : Reply{.error = reply.error()};
 }
 
-void serveJobs(const RoundTripOptions &options) {
+void serveJobs() {
   Channel parent = Channel::toParent();
+  Result<RoundTripOptions> options = codec::decode<RoundTripOptions>(parent.receive().value_or(""));
+  if (!options)
+    return;
   run::Session session;
   auto onStep = [&](const Step &step) { parent.send(codec::encode(Reply{.step = step})); };
   for (auto message = parent.receive(); message; message = parent.receive()) {
     Result<Job> job = codec::decode<Job>(*message);
-    Result<report::Shader> shader = job ? roundTrip(*job, options, session, onStep) : job.error();
+    Result<report::Shader> shader = job ? roundTrip(*job, *options, session, onStep) : job.error();
     Reply reply = shader ? Reply{.shader = std::move(*shader)} : Reply{.error = shader.error()};
     parent.send(codec::encode(reply));
   }

@@ -1,11 +1,14 @@
 #include "spvrt/Check.h"
 
+#include "check/input/Read.h"
 #include "glsl/Source.h"
+#include "spirv/binary/Module.h"
 #include "spirv/explain/Explain.h"
 #include "spvrt/Glsl.h"
 #include "spvrt/Spirv.h"
 #include "spvrt/Translate.h"
 #include "support/Files.h"
+#include "support/Format.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -56,6 +59,12 @@ std::string headerComment(std::string_view text, std::string_view key) {
     }
   }
   return {};
+}
+
+bool startsAsSpirv(const fs::path &path) {
+  std::array<char, 4> start{};
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  return hasSpirvMagic({start.data(), start.size()});
 }
 
 class Loader {
@@ -242,8 +251,18 @@ Result<Input> parseInput(std::string_view bytes, const fs::path &path,
   return Loader(path, options).load(bytes);
 }
 
+Result<std::string> readInput(const fs::path &path) {
+  constexpr uint64_t kLargestModule = binary::kMaxModuleWords * 4;
+  if (std::error_code sizeless; path != "-" && fs::file_size(path, sizeless) > kLargestModule &&
+                                !sizeless && startsAsSpirv(path))
+    return Error{ErrorKind::Unsupported,
+                 formatted("{}: error: the module's size is over the limit of {} MiB",
+                           path.string(), kLargestModule >> 20)};
+  return readFile(path);
+}
+
 Result<Input> loadInput(const fs::path &path, const InputOptions &options) {
-  Result<std::string> bytes = readFile(path);
+  Result<std::string> bytes = readInput(path);
   return bytes ? parseInput(*bytes, path, options) : bytes.error();
 }
 
@@ -253,11 +272,8 @@ bool isShaderFile(const fs::path &path) {
   if (kindOfSuffix(path) || suffix == ".amber" ||
       (stage && suffix == "." + std::string(toString(*stage))))
     return true;
-  if (!stage && suffix != ".glsl") {
-    std::array<char, 4> start{};
-    std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-    return hasSpirvMagic({start.data(), start.size()});
-  }
+  if (!stage && suffix != ".glsl")
+    return startsAsSpirv(path);
   // `.glsl` is also the suffix of headers, and `.cs` and `.fs` those of other languages.
   Result<std::string> text = readFile(path);
   if (!text || hasSpirvMagic(*text) || (stage && suffix == ".glsl"))

@@ -107,7 +107,10 @@ Check describe(std::string name, const Verdict &verdict) {
           .cause = verdict.passed() ? "" : causeOf(verdict) + blame,
           .notes = verdict.evidence.notes,
           .ran = verdict.evidence.fills != 0,
-          .isThin = verdict.passed() && verdict.evidence.isThin()};
+          .isThin = verdict.passed() && verdict.evidence.isThin(),
+          .isTransient = verdict.kind == Kind::TimedOut || verdict.kind == Kind::Killed ||
+                         (verdict.kind == Kind::Crashed && !verdict.failed()) ||
+                         verdict.evidence.wasDisturbed};
 }
 
 std::string causeOf(const Check &check) {

@@ -3,12 +3,15 @@
 #include "spvrt/Check.h"
 #include "spvrt/Core.h"
 
-// Bytes that are not UTF-8 become U+FFFD in every format.
+// Bytes that are not UTF-8 become U+FFFD in every format. JSON also has such a path as bytes.
 
 namespace spvrt::report {
 
 /// The version of the JSON report. Fields may be added without changing it.
 constexpr int kJsonVersion = 1;
+
+/// What follows the last shader in the form with a line for each.
+constexpr std::string_view kJsonEnd = "\n]}\n";
 
 /// With a line for each shader, or else for each field.
 std::string toJson(const Report &report);
@@ -22,6 +25,12 @@ Result<Shader> shaderFromJson(std::string_view text);
 
 /// The object of a check that ran on a device.
 std::string toJson(const Verdict &verdict);
+
+inline std::string nameDevice(const std::string &device, const std::string &driver) {
+  return device.empty() ? "" : device + ", " + driver;
+}
+/// The device on which a check ran, by `nameDevice`, and any second one. Empty if it ran on none.
+std::string deviceOf(const Check &check);
 
 /// `text` as a JSON string, with its quotes.
 std::string toJsonString(std::string_view text);

@@ -1,6 +1,7 @@
 #include "check/report/Formats.h"
 
 #include "support/Format.h"
+#include "support/Text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -21,6 +22,8 @@ Json encode(const Check &check) {
     json["cause"] = causeOf(check);
   if (!check.summary.empty())
     json["summary"] = check.summary;
+  if (check.isTransient)
+    json["transient"] = true;
   if (check.expectedToFail)
     json["expected_to_fail"] = true;
   Json fields = check.fields.empty() ? Json::object() : Json::parse(check.fields);
@@ -45,8 +48,11 @@ Check decodeCheck(const std::string &name, Json json) {
   Json evidence = json.value("evidence", Json::object());
   check.ran = evidence.value("fills", 0) != 0;
   check.isThin = evidence.value("thin", false);
+  check.notes = evidence.value("notes", std::vector<std::string>());
   check.expectedToFail = json.value("expected_to_fail", false);
-  for (const char *known : {"status", "reason", "cause", "summary", "expected_to_fail"})
+  check.isTransient = json.value("transient", false);
+  for (const char *known :
+       {"status", "reason", "cause", "summary", "transient", "expected_to_fail"})
     json.erase(known);
   if (!json.empty())
     check.fields = dump(json);
@@ -55,7 +61,13 @@ Check decodeCheck(const std::string &name, Json json) {
 
 Shader decodeShader(const Json &json) {
   Shader shader{json.at("path"), json.value("digest", ""), json.value("target_env", "")};
+  if (auto bytes = json.find("path_bytes"); bytes != json.end()) {
+    std::vector<uint8_t> exact = *bytes;
+    shader.path.assign(exact.begin(), exact.end());
+  }
   shader.usageError = json.value("usage_error", false);
+  shader.dependencies = json.value("dependencies", shader.dependencies);
+  shader.reused = json.value("reused", false);
   for (const auto &[name, check] : json.at("checks").items())
     shader.checks.push_back(decodeCheck(name, check));
   for (const Json &stage : json.value("stages", Json::array()))
@@ -72,8 +84,10 @@ Result<Report> decodeReport(const Json &json) {
   report.options = json.value("options", std::vector<std::string>());
   report.complete = json.value("complete", true);
   report.strict = json.value("strict", false);
+  report.environment = json.value("environment", report.environment);
   if (auto shard = json.find("shard"); shard != json.end())
-    report.shard = Shard{shard->at("index"), shard->at("count"), shard->at("corpus")};
+    report.shard = Shard{shard->at("index"), shard->at("count"), shard->at("corpus"),
+                         shard->value("contents", "")};
   for (const Json &shader : json.at("shaders"))
     report.shaders.push_back(decodeShader(shader));
   return report;
@@ -82,6 +96,8 @@ Result<Report> decodeReport(const Json &json) {
 template <typename T, typename Decode>
 Result<T> parse(std::string_view text, Decode decode) {
   try {
+    if (jsonNestsDeeperThan(text, 64))
+      throw std::length_error("the data nests too deeply");
     return decode(Json::parse(text));
   } catch (const std::exception &error) {
     return Error{ErrorKind::Usage, std::string("not a report of this tool: ") + error.what()};
@@ -143,8 +159,14 @@ std::string toJson(const Verdict &verdict) {
 
 std::string toJson(const Shader &shader) {
   Json json = {{"path", shader.path}, {"status", toString(shader.status())}};
+  if (toUtf8(shader.path) != shader.path)
+    json["path_bytes"] = std::vector<uint8_t>(shader.path.begin(), shader.path.end());
   if (!shader.digest.empty())
     json["digest"] = shader.digest;
+  if (!shader.dependencies.empty())
+    json["dependencies"] = shader.dependencies;
+  if (shader.reused)
+    json["reused"] = true;
   if (!shader.targetEnv.empty())
     json["target_env"] = shader.targetEnv;
   if (shader.usageError)
@@ -164,7 +186,12 @@ std::string toJson(const Report &report) {
                {"complete", report.complete},
                {"strict", report.strict}};
   if (const std::optional<Shard> &shard = report.shard)
-    head["shard"] = {{"index", shard->index}, {"count", shard->count}, {"corpus", shard->corpus}};
+    head["shard"] = {{"index", shard->index},
+                     {"count", shard->count},
+                     {"corpus", shard->corpus},
+                     {"contents", shard->contents}};
+  if (!report.environment.empty())
+    head["environment"] = report.environment;
 
   // A shader a line: no tree of the whole report is ever built, and the file suits diff and grep.
   std::string text = dump(head);
@@ -172,7 +199,7 @@ std::string toJson(const Report &report) {
   text += "\"shaders\":[";
   for (const Shader &shader : report.shaders)
     text += (&shader == report.shaders.data() ? "\n" : ",\n") + toJson(shader);
-  text += "\n]}\n";
+  text += kJsonEnd;
   return text;
 }
 
@@ -180,7 +207,25 @@ std::string toIndentedJson(const Report &report) {
   return dump(Json::parse(toJson(report)), 2) + "\n";
 }
 
-Result<Report> reportFromJson(std::string_view text) { return parse<Report>(text, decodeReport); }
+Result<Report> reportFromJson(std::string_view text) {
+  Result<Report> whole = parse<Report>(text, decodeReport);
+  // A journal whose writer was killed in the middle of a line is whole up to the line before.
+  if (size_t end = text.rfind(",\n{"); !whole && end != std::string_view::npos)
+    if (auto earlier = parse<Report>(std::string(text.substr(0, end)) += kJsonEnd, decodeReport);
+        earlier && !earlier->complete)
+      return earlier;
+  return whole;
+}
+
+std::string deviceOf(const Check &check) {
+  Json fields = Json::parse(check.fields.empty() ? "{}" : check.fields);
+  auto text = [&](const char *key) {
+    return fields[key].is_string() ? fields[key].get<std::string>() : "";
+  };
+  std::string name = nameDevice(text("device"), text("driver"));
+  std::string other = nameDevice(text("against_device"), text("against_driver"));
+  return other.empty() ? name : name + "\nagainst device: " + other;
+}
 
 Result<Shader> shaderFromJson(std::string_view text) { return parse<Shader>(text, decodeShader); }
 

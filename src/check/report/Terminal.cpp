@@ -42,7 +42,7 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
   if (check.expectedToFail)
     remark = (check.status == Status::Pass ? "[listed as a known failure] " : "[known] ") + remark;
   std::string text =
-      "  " + check.name + spaces(kNameWidth, check.name) + colored(check.status, style);
+      "  " + oneLine(check.name) + spaces(kNameWidth, check.name) + colored(check.status, style);
   if (!remark.empty())
     text += spaces(kStatusWidth, toString(check.status)) + oneLine(remark);
   text += "\n";
@@ -114,6 +114,10 @@ std::string printable(std::string_view text) {
   std::string result = toUtf8(text);
   auto isControl = [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7F; };
   std::ranges::replace_if(result, isControl, '?');
+  // U+0080 to U+009F are control characters too.
+  for (size_t at = 0; (at = result.find('\xC2', at)) != std::string::npos; ++at)
+    if (static_cast<unsigned char>(result[at + 1]) < 0xA0)
+      result.replace(at, 2, "?");
   return result;
 }
 
@@ -122,7 +126,9 @@ std::string toText(const Shader &shader, const TerminalStyle &style) {
   if (!style.everyCheck)
     text += ": " + colored(shader.status(), style) + (isThin(shader) ? " (thin)" : "");
   else if (!shader.targetEnv.empty())
-    text += " (" + shader.targetEnv + ")";
+    text += " (" + oneLine(shader.targetEnv) + ")";
+  if (shader.reused)
+    text += " (reused)";
   text += "\n";
   for (const Check &check : shader.checks)
     if (style.everyCheck || check.failed(true) || check.isNews(true) ||
@@ -132,7 +138,7 @@ std::string toText(const Shader &shader, const TerminalStyle &style) {
 }
 
 std::string toEvidenceText(const Shader &shader) {
-  std::string text = shader.path + "\n";
+  std::string text = shader.path + (shader.reused ? " (reused)\n" : "\n");
   for (const Check &check : shader.checks) {
     text += formatted("  {:10} {}{}{}\n", check.name, toString(check.status),
                       check.reason.empty() ? "" : ": " + check.reason,
@@ -161,6 +167,8 @@ std::string toSummary(const Report &report, const TerminalStyle &style) {
     last += formatted("; known failures: {}", known);
   if (auto thin = std::ranges::count_if(report.shaders, isThin); thin > 0)
     last += formatted("; thin passes: {}", thin);
+  if (auto reused = std::ranges::count_if(report.shaders, &Shader::reused); reused > 0)
+    last += formatted("; reused: {}", reused);
   last +=
       formatted("; {} never ran", std::ranges::count_if(report.shaders, [](const Shader &shader) {
                   return !shader.find("run") || !shader.find("run")->ran;

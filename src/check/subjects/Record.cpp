@@ -2,6 +2,7 @@
 
 #include "check/subjects/Script.h"
 #include "run/amber/Writer.h"
+#include "run/judge/Judge.h"
 #include "run/judge/Runner.h"
 #include "run/judge/Sources.h"
 #include "run/search/Jobs.h"
@@ -62,9 +63,8 @@ Result<std::string> record(const Input &input, const std::string &fill, const ru
     return Error{ErrorKind::InvalidInput, loaded.reason};
   run::Runner &runner = session.runner();
   SPVRT_TRY(runner.connect(options));
-  runner.beginJob();
-  plan::Outcome outcome = runner.execute(
-      script.script.plan, script.makeRuns(script.shaders, false, {})->jobs[0].original);
+  plan::Outcome outcome =
+      run::executeSafely(script.makeRuns(script.shaders, false, {})->jobs[0], runner, options);
   if (outcome.kind == plan::Outcome::Kind::Unsupported)
     return Error{ErrorKind::Unsupported, outcome.message};
   *text += formatted("\n# Seen on {}, {}:\n", runner.device().name, runner.device().driver);

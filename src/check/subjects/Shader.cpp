@@ -73,8 +73,8 @@ private:
 /// The second version takes the place of the exported module.
 class PairSubject final : public ShaderSubject {
 public:
-  PairSubject(const std::string &first, std::string second)
-      : ShaderSubject(first), second(std::move(second)) {}
+  PairSubject(const std::string &first, std::string second, std::optional<std::string> bytes)
+      : ShaderSubject(first), second(std::move(second)), secondBytes(std::move(bytes)) {}
 
   bool has(Trait trait) const override { return trait == Trait::Any; }
 
@@ -85,7 +85,8 @@ public:
     own.onActivity = [&](std::string_view activity) {
       announce(options.onActivity, formatted("{}, on {},", activity, second));
     };
-    Result<Input> input = loadInput(second, own);
+    Result<Input> input =
+        secondBytes ? parseInput(*secondBytes, second, own) : loadInput(second, own);
     if (!input)
       return failureOf(input.error(), Kind::InvalidInput);
     shaders[0].mlir.words = std::move(input->words);
@@ -96,6 +97,7 @@ private:
   std::string secondEntryPoint() const override { return entryPoint; }
 
   std::string second;
+  std::optional<std::string> secondBytes;
 };
 
 } // namespace
@@ -104,8 +106,9 @@ std::unique_ptr<Subject> makeShaderSubject(const std::string &path) {
   return std::make_unique<ShaderSubject>(path);
 }
 
-std::unique_ptr<Subject> makePairSubject(const std::string &path, const std::string &second) {
-  return std::make_unique<PairSubject>(path, second);
+std::unique_ptr<Subject> makePairSubject(const std::string &path, const std::string &second,
+                                         std::optional<std::string> secondBytes) {
+  return std::make_unique<PairSubject>(path, second, std::move(secondBytes));
 }
 
 } // namespace spvrt

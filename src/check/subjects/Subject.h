@@ -34,7 +34,8 @@ public:
 /// A shader in any language, which is compared with its own round trip.
 std::unique_ptr<Subject> makeShaderSubject(const std::string &path);
 
-/// A shader that is compared with another version, in the file `second`.
-std::unique_ptr<Subject> makePairSubject(const std::string &path, const std::string &second);
+/// A shader that is compared with another version, in the file `second`, which may have been read.
+std::unique_ptr<Subject> makePairSubject(const std::string &path, const std::string &second,
+                                         std::optional<std::string> secondBytes);
 
 } // namespace spvrt

@@ -50,8 +50,11 @@ void ModuleImporter::scan() {
     if (!inFunction && dialect::sectionOf(*instruction.spec) < Section::Declarations)
       preamble.push_back(&instruction);
     for (const binary::Operand &operand : instruction.operands)
-      if (operand.isId())
-        ++facts[instruction.words[operand.offset]].uses;
+      if (Id id = instruction.words[operand.offset]; operand.isId()) {
+        ++facts[id].uses;
+        if (instruction.isExtInst() && definition(id).opcode() == OpLabel)
+          taggedLabels.insert(id);
+      }
   }
   sortAnnotations();
   for (const Instruction *instruction : preamble)

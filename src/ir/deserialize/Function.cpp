@@ -177,9 +177,13 @@ void FunctionImporter::importBlock(Index block) {
   auto valueOf = [&](Id id) { return valueAt(id, block); };
   insertIn(block);
 
-  if (module.isAnnotated(source.label->result) || module.hasLine(*source.label))
-    module.annotate(createMarker(dialect::kLabelOp, module.locationOf(*source.label)),
-                    source.label->result);
+  if (Id label = source.label->result;
+      module.isAnnotated(label) || module.hasLine(*source.label) || module.isTagged(label)) {
+    mlir::Operation *marker = createMarker(dialect::kLabelOp, module.locationOf(*source.label));
+    module.annotate(marker, label);
+    if (module.isTagged(label))
+      marker->setAttr(dialect::kTagAttr, builder.getI64IntegerAttr(label));
+  }
   for (auto [phi, value] : llvm::zip(placement.phis, placement.phiValues))
     define(*phi, value, placement.home);
 

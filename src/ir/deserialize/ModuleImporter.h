@@ -73,6 +73,8 @@ public:
                          ErrorKind kind = ErrorKind::InvalidInput) const;
   const Instruction &definition(Id id) const { return *source.definition(id); }
   bool isUsed(Id id) const { return facts[id].uses != 0; }
+  /// Whether it is a label that an extended instruction names.
+  bool isTagged(Id id) const { return taggedLabels.contains(id); }
   bool isLocal(Id id) const { return facts[id].isLocal; }
   /// The OpLine in force at an instruction, as a location.
   mlir::Location locationOf(const Instruction &instruction) const {
@@ -222,6 +224,7 @@ private:
   using Names = llvm::StringMap<unsigned, llvm::BumpPtrAllocator>;
 
   std::vector<Facts> facts;
+  llvm::DenseSet<Id> taggedLabels;
   mlir::ScopedDiagnosticHandler silence;
   /// For each instruction, the OpLine in force. Empty if the module has none.
   std::vector<const Instruction *> lines;

@@ -40,6 +40,8 @@ mlir::StringAttr ModuleImporter::symbolOf(Id id) {
 
 mlir::Attribute ModuleImporter::reference(Id id, const Instruction &user) {
   const Instruction &target = definition(id);
+  if (isTagged(id))
+    return builder.getDictionaryAttr({{key(dialect::kTagAttr), builder.getI64IntegerAttr(id)}});
   if (isLocal(id))
     fail(user, "%" + llvm::Twine(id) + " is local to a function and cannot be named here",
          ErrorKind::Unsupported);

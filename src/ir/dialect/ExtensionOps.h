@@ -21,7 +21,8 @@ constexpr llvm::StringLiteral kRefOp = "spirv.x.ref";
 constexpr llvm::StringLiteral kAnnotateOp = "spirv.x.annotate";
 /// Its operand stays a phi even if it has only one value, and takes this op's annotations.
 constexpr llvm::StringLiteral kPhiOp = "spirv.x.phi";
-/// Holds the annotations and the line of its block's label.
+/// Holds the annotations and the line of its block's label, and any `tag` by which a non-semantic
+/// instruction names it.
 constexpr llvm::StringLiteral kLabelOp = "spirv.x.label";
 /// Marks a loop's continue target where that is not the block that branches back.
 constexpr llvm::StringLiteral kContinueOp = "spirv.x.continue";

@@ -134,7 +134,10 @@ private:
   void add(mlir::Operation *op, Index block) {
     llvm::StringRef name = op->getName().getStringRef();
     if (name == dialect::kLabelOp) {
-      flat.blocks[block].label = op;
+      // Where a pass has joined two blocks, a label that is named must stay.
+      if (mlir::Operation *&label = flat.blocks[block].label;
+          !label || !label->hasAttr(dialect::kTagAttr))
+        label = op;
     } else if (name == dialect::kContinueOp) {
       auto loop = mlir::dyn_cast<spirv::LoopOp>(op->getParentOp());
       if (!loop)

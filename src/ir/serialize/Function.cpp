@@ -26,7 +26,7 @@ public:
       labels.resize(flat.blocks.size());
       parents.resize(flat.blocks.size());
       for (Index block : flat.order) {
-        labels[block] = module.freshId();
+        labels[block] = module.labelId(flat.blocks[block].label);
         for (const FlatEdge &edge : flat.blocks[block].edges)
           if (parents[edge.to].empty() || parents[edge.to].back().first != block)
             parents[edge.to].emplace_back(block, &edge);

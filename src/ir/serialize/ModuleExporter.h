@@ -7,6 +7,7 @@
 #include "spirv/binary/Writer.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "llvm/ADT/MapVector.h"
 
 #include <map>
 
@@ -43,6 +44,8 @@ public:
   /// Fails at the op that is being exported.
   [[noreturn]] void fail(const llvm::Twine &message) const;
   Id freshId();
+  /// The id of a block that begins with this `spirv.x.label`, if with any.
+  Id labelId(mlir::Operation *marker);
   void emit(Section section, spv::Op opcode, llvm::ArrayRef<uint32_t> operands);
   /// Emits OpLine or OpNoLine if the next instruction of a section needs one.
   void setLine(Section section, mlir::Location location);
@@ -82,6 +85,13 @@ public:
 
   // Globals.cpp
   Id symbolId(mlir::StringAttr name);
+  struct TaggedLabel {
+    Id id = 0;
+    mlir::Operation *user = nullptr;
+    bool isPlaced = false;
+  };
+  /// The blocks that non-semantic instructions name, by the tags of their `spirv.x.label`.
+  llvm::MapVector<mlir::Attribute, TaggedLabel> taggedLabels;
   /// What OpExtInstImport calls the set with this id.
   llvm::StringRef importName(Id id) const;
   Id importId(const binary::InstructionSet &set);

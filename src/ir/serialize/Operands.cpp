@@ -148,6 +148,15 @@ spv::Op opcodeNamed(const ModuleExporter &exporter, llvm::StringRef name) {
   return static_cast<spv::Op>(instruction.spec->opcode);
 }
 
+Id ModuleExporter::labelId(mlir::Operation *marker) {
+  mlir::Attribute tag = marker ? marker->getAttr(dialect::kTagAttr) : nullptr;
+  // Of the copies that a pass has made of a block, the first is named.
+  if (!tag || std::exchange(taggedLabels[tag].isPlaced, true))
+    return freshId();
+  Id &id = taggedLabels[tag].id;
+  return id = id ? id : freshId();
+}
+
 Id ModuleExporter::reference(mlir::Attribute attr) {
   if (auto symbol = mlir::dyn_cast<mlir::FlatSymbolRefAttr>(attr))
     return symbolId(symbol.getAttr());
@@ -156,6 +165,11 @@ Id ModuleExporter::reference(mlir::Attribute attr) {
   if (mlir::isa<mlir::IntegerAttr, mlir::FloatAttr, mlir::DenseElementsAttr>(attr))
     return constantId(attr, mlir::cast<mlir::TypedAttr>(attr).getType());
   if (auto parts = mlir::dyn_cast<mlir::DictionaryAttr>(attr)) {
+    if (mlir::Attribute tag = parts.get(dialect::kTagAttr)) {
+      TaggedLabel &label = taggedLabels[tag];
+      label.user = current;
+      return label.id = label.id ? label.id : freshId();
+    }
     auto type = parts.getAs<mlir::TypeAttr>(dialect::kTypeAttr);
     if (mlir::Attribute value = parts.get(dialect::kValueAttr); type && value)
       return constantId(value, type.getValue());

@@ -124,6 +124,9 @@ Words ModuleExporter::run() {
     }
   }
   exportGroupUses();
+  for (const auto &[tag, label] : taggedLabels)
+    if (current = label.user; !label.isPlaced)
+      fail("names a block by a tag that no 'spirv.x.label' has");
   return assemble();
 }
 

@@ -1,7 +1,7 @@
 #include "ir/translate/Text.h"
 
 #include "ir/dialect/ExtensionOps.h"
-#include "ir/translate/Brackets.h"
+#include "ir/translate/Precheck.h"
 #include "spvrt/Mlir.h"
 
 #include "mlir/Parser/Parser.h"
@@ -44,7 +44,7 @@ Result<mlir::OwningOpRef<mlir::ModuleOp>> parseMlir(std::string_view source, std
   llvm::StringRef bytes = source;
   bytes.consume_front("\xEF\xBB\xBF");
   if (!bytes.starts_with("ML\xEFR")) // The reader of bytecode does not recurse into regions.
-    SPVRT_TRY(checkBracketDepth(bytes, name));
+    SPVRT_TRY(checkForParser(bytes, name));
   llvm::SourceMgr sources;
   // The lexer needs a terminator, which a view does not promise.
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(bytes, name), {});

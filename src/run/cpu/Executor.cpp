@@ -61,8 +61,9 @@ Result<> Executor::prepare(const plan::Plan &plan, const std::string &entryPoint
   if (path == Path::Cpp) {
     command = {folder / "cpu"};
     // As with make, CXX is a command that may have options of its own.
-    step = Process::run({"/bin/sh", "-c", R"(exec ${CXX:-c++} -std=c++20 -ffp-contract=off "$@")",
-                         "sh", file, "-o", command.front()},
+    step = Process::run({"/bin/sh", "-c",
+                         R"(TMPDIR=$0 exec ${CXX:-c++} -std=c++20 -ffp-contract=off "$@")", folder,
+                         file, "-o", command.front()},
                         "", timeoutSeconds);
     if (!step)
       return step.error();

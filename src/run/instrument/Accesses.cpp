@@ -39,6 +39,9 @@ public:
     for (const auto &[variable, use] : shader.uses)
       if (index[variable].opcode() == Op::OpVariable)
         addVariable(variable, use);
+    for (const Instruction &type : index.module().instructions())
+      if (type.opcode() == Op::OpTypeInt || type.opcode() == Op::OpTypeFloat)
+        hasStorageOnlyTypes |= !editor.canCompute(index.scalar(type.result));
     if (setting.findsRaces)
       chooseShadowed();
     for (const auto &[function, body] : shader.functions)
@@ -230,7 +233,10 @@ private:
         type = index[type].operand(member);
         continue;
       }
-      if (!index.isArray(type) && op != Op::OpTypeVector && op != Op::OpTypeMatrix)
+      // Within a buffer, robust access makes any index safe, if not meaningful.
+      bool isInBuffer = place.object < setting.sharedObject() && !place.isDescriptorArray;
+      if ((!index.isArray(type) && op != Op::OpTypeVector && op != Op::OpTypeMatrix) ||
+          (isInBuffer && !setting.findsUndefined))
         break;
       uint32_t stride = strideOf(place, type), length = index.length(type);
       if (length == 0 && place.isDescriptorArray)
@@ -271,7 +277,13 @@ private:
     layout.followsAddresses = true;
     editor.extension("SPV_KHR_physical_storage_buffer"); // For casts to two words.
     Id uint = editor.uintType(), pair = editor.type(plan::kUint32, 2);
-    Id address = editor.compute(Op::OpBitcast, pair, {pointer});
+    // spirv-val lets no pointer to narrow numbers be cast unless the shader can compute with them.
+    if (hasStorageOnlyTypes)
+      editor.capability(spv::Capability::Int64);
+    Id wide = hasStorageOnlyTypes ? editor.uintType(64) : 0;
+    Id address =
+        editor.compute(Op::OpBitcast, pair,
+                       {wide ? editor.compute(Op::OpConvertPtrToU, wide, {pointer}) : pointer});
     Id low = editor.apply(Op::OpCompositeExtract, address, 0);
     Id high = editor.apply(Op::OpCompositeExtract, address, 1);
     Id startLow = report.read(slot::kLowAddress), startHigh = report.read(slot::kLowAddress + 1);
@@ -293,7 +305,10 @@ private:
                                  {editor.select(isBad, startLow, low),
                                   editor.compute(Op::OpSelect, uint, {isBad, startHigh, high})});
     editor.cursor->operands[operand] =
-        editor.compute(Op::OpBitcast, index[pointer].type, {confined});
+
+        wide ? editor.compute(Op::OpConvertUToPtr, index[pointer].type,
+                              {editor.compute(Op::OpBitcast, wide, {confined})})
+             : editor.compute(Op::OpBitcast, index[pointer].type, {confined});
     return {.object = setting.addressedObject(), .offset = offset};
   }
 
@@ -334,7 +349,7 @@ private:
   /// The private word of each object with a runtime array.
   std::map<uint32_t, Id> neededBytes;
   std::set<uint32_t> written;
-  bool tracksFirstScalarOnly = false;
+  bool tracksFirstScalarOnly = false, hasStorageOnlyTypes = false;
   /// By object and variable.
   std::map<std::pair<uint32_t, Id>, std::set<Id>> accessTypes;
 };

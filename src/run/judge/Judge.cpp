@@ -124,6 +124,20 @@ Verdict verdictOf(const plan::Outcome &outcome, std::string_view context) {
                                reason);
 }
 
+plan::Outcome executeSafely(const plan::Job &job, Backend &backend, const Options &options) {
+  backend.beginJob();
+  StoredLaunches stored(job);
+  Policy policy{.reference = backend, .options = options};
+  plan::Version same{.likeness = Likeness::SameProgram};
+  Pair pair{job, stored, policy, same, 0};
+  Probe probe = Prober(pair).probe({.mayBeLong = true});
+  if (probe.failure)
+    return *probe.failure;
+  if (probe.first->isUnsafe())
+    return {plan::Outcome::Kind::Faulted, "it is not run, because " + probe.first->what};
+  return pair.executeUnguarded(probe.plan, probe.launch, false);
+}
+
 Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candidates,
                                    const Policy &policy) {
   Backend &backend = policy.reference;

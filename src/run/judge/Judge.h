@@ -45,6 +45,10 @@ inline Result<std::vector<Verdict>> judge(Backend &backend, std::span<const plan
   return judge(jobs, candidates, {.reference = backend, .options = options});
 }
 
+/// Runs the original of a job with finished plans on the first of them, if its guarded copy
+/// finishes that safely. Otherwise the outcome is `Faulted`, and says why.
+plan::Outcome executeSafely(const plan::Job &job, Backend &backend, const Options &options);
+
 /// Makes sure of the devices that the options name, and gives the policy of running on them.
 Result<Policy> connect(Session &session, const Options &options);
 

@@ -3,6 +3,7 @@
 #include "run/harness/LoopProbe.h"
 #include "run/plan/Connection.h"
 #include "support/Format.h"
+#include "support/Watchdog.h"
 
 #include <algorithm>
 
@@ -47,28 +48,30 @@ Result<> Runner::connect(const Options &options) {
   return start();
 }
 
-Result<> Runner::start() {
+Result<> Runner::start(bool mayRetry) {
   process.reset();
   Result<Process> started = Process::start(executable, arguments);
   if (!started)
     return started.error();
   process.emplace(std::move(*started));
-  std::optional<std::string> message =
-      process->answersWithin(kLeastStartSeconds) ? process->channel().receive() : std::nullopt;
-  if (!message)
-    return Error{ErrorKind::NoDevice, "no Vulkan device: the runner ended with " + stop()};
+  if (!process->answersWithin(kLeastStartSeconds)) {
+    process.reset();
+    return Error{ErrorKind::NoDevice, "no Vulkan device: starting the driver timed out"};
+  }
+  std::optional<std::string> message = process->channel().receive();
+  if (!message) {
+    Verdict ending = Watchdog::verdictOnEnding(*process);
+    process.reset();
+    if (ending.kind == Kind::Killed && mayRetry)
+      return start(false);
+    return Error{ErrorKind::NoDevice, "no Vulkan device: the runner " + ending.reason};
+  }
   Result<plan::Greeting> decoded = plan::decode<plan::Greeting>(*message);
   greeting = decoded ? *decoded : plan::Greeting{.error = decoded.error().message};
   if (greeting.error.empty())
     return {};
   process.reset();
   return Error{ErrorKind::NoDevice, greeting.error};
-}
-
-std::string Runner::stop() {
-  std::string ending = process->stop(), output = process->lastOutput();
-  process.reset();
-  return output.empty() ? ending : ending + ", after printing: " + output;
 }
 
 plan::DeviceInfo Runner::device() const {
@@ -94,14 +97,19 @@ plan::Progress Runner::submit(std::span<const plan::Execution> executions, bool 
                        ? timeoutSeconds
                        : std::max(timeoutSeconds, kLeastStartSeconds);
     if (phase != Phase::Waiting && !process->answersWithin(limit)) {
-      stop();
+      process.reset();
       return failure(Ending::TimedOut,
                      formatted("{} timed out after {:g} s", nameOf(phase), limit));
     }
     std::optional<plan::Progress> progress = plan::receiveProgress(process->channel());
-    if (!progress)
+    if (!progress) {
+      Verdict ending = Watchdog::verdictOnEnding(*process);
+      process.reset();
+      if (ending.kind == Kind::Killed)
+        return failure(Ending::Lost, "the runner " + ending.reason);
       return failure(Ending::Crashed,
-                     formatted("while {}, the driver crashed with {}", nameOf(phase), stop()));
+                     formatted("while {}, the driver {}", nameOf(phase), ending.reason));
+    }
     if (progress->outcomes.empty()) {
       phase = progress->phase;
       continue;

@@ -24,9 +24,7 @@ public:
   plan::DeviceInfo device() const override;
 
 private:
-  Result<> start();
-  /// Stops the child, and says how it ended.
-  std::string stop();
+  Result<> start(bool mayRetry = true);
   /// One request. A failure is a single outcome, with the phase in which it came.
   plan::Progress submit(std::span<const plan::Execution> executions, bool keepsTurn = false);
   /// Runs a trivial shader, after which this process has the GPU to itself for one more request.

@@ -1,17 +1,12 @@
 #include "run/plan/Codec.h"
 
-#include "support/Codec.h"
+#include "run/plan/OptionFields.h"
 
 SPVRT_FIELDS(VkStencilOpState, failOp, passOp, depthFailOp, compareOp, compareMask, writeMask,
              reference)
 SPVRT_FIELDS(VkPipelineColorBlendAttachmentState, blendEnable, srcColorBlendFactor,
              dstColorBlendFactor, colorBlendOp, srcAlphaBlendFactor, dstAlphaBlendFactor,
              alphaBlendOp)
-
-namespace spvrt::run {
-SPVRT_FIELDS(Inputs, seed, dispatch, imageSize, specializations, buffers, members, lengths, fill,
-             wellScaled)
-} // namespace spvrt::run
 
 namespace spvrt::plan {
 
@@ -59,6 +54,9 @@ SPVRT_FIELDS(Request, job, items, keepsTurn)
 SPVRT_FIELDS(Greeting, error, devices)
 SPVRT_FIELDS(Sources::Candidate, name, module, likeness)
 SPVRT_FIELDS(Sources, original, candidates, inputs)
+SPVRT_FIELDS(Stored::Version, check, program)
+SPVRT_FIELDS(Stored::Job, original, candidates, plans, expectCheck, refusalKind, refusal)
+SPVRT_FIELDS(Stored, sources, checks, jobs)
 
 template <typename T>
 std::string encode(const T &value) {
@@ -80,5 +78,6 @@ CODEC(Greeting)
 CODEC(Pipeline)
 CODEC(Plan)
 CODEC(Sources)
+CODEC(Stored)
 
 } // namespace spvrt::plan

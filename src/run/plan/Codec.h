@@ -37,7 +37,26 @@ struct Greeting {
   std::vector<DeviceInfo> devices;
 };
 
-/// For Request, Progress, Greeting, Pipeline, Plan and Sources.
+/// A Workload as a bundle holds it: its sources, or else its checks and finished jobs.
+struct Stored {
+  struct Version {
+    uint32_t check = 0;
+    Program program;
+  };
+  struct Job {
+    Program original;
+    std::vector<Version> candidates;
+    std::vector<Plan> plans;
+    uint32_t expectCheck = kNone;
+    /// Why it is skipped, if it is. The kind is by its name.
+    std::string refusalKind, refusal;
+  };
+  std::optional<Sources> sources;
+  std::vector<std::string> checks;
+  std::vector<Job> jobs;
+};
+
+/// For Request, Progress, Greeting, Pipeline, Plan, Sources and Stored.
 template <typename T>
 std::string encode(const T &value);
 

@@ -56,6 +56,30 @@ std::vector<std::string_view> split(std::string_view list) {
   return items;
 }
 
+/// One capability stands for atomics in buffers, shared memory and images, which are three
+/// features. Empty for those that need none.
+std::string featureOfAtomic(const binary::Module &module, const binary::Instruction &atomic) {
+  using enum spv::Op;
+  using Storage = spv::StorageClass;
+  const binary::Instruction &pointer =
+      *module.definition(module.definition(atomic.operand(0))->type);
+  const binary::Instruction *type =
+      module.definition(pointer.opcode() == OpTypePointer ? pointer.operand(1) : atomic.type);
+  if (!type ||
+      (type->opcode() != OpTypeFloat && (type->opcode() != OpTypeInt || type->operand(0) != 64)))
+    return {};
+  auto storage = Storage(pointer.operand(0));
+  return formatted(
+      "shader{}{}{}{}",
+      storage == Storage::Image                                                      ? "Image"
+      : storage == Storage::Workgroup || storage == Storage::TaskPayloadWorkgroupEXT ? "Shared"
+                                                                                     : "Buffer",
+      type->opcode() == OpTypeFloat ? "Float" : "Int", type->operand(0),
+      atomic.opcode() == OpAtomicFAddEXT                                         ? "AtomicAdd"
+      : atomic.opcode() == OpAtomicFMinEXT || atomic.opcode() == OpAtomicFMaxEXT ? "AtomicMinMax"
+                                                                                 : "Atomics");
+}
+
 } // namespace
 
 bool Needs::includes(const Needs &other) const {
@@ -118,6 +142,32 @@ Features::Features(const vk::raii::PhysicalDevice &device, uint32_t version) : v
     query(floatControls);
   if (provide("VK_VERSION_1_3 VK_EXT_subgroup_size_control", ignored))
     query(sizeControl);
+  auto queryStages = [&](auto properties, auto member, std::string_view extension,
+                         std::string_view capability) {
+    if (provide(extension, ignored))
+      query(properties);
+    stagesWith[capability] = properties.*member;
+  };
+  using MatricesNv = vk::PhysicalDeviceCooperativeMatrixPropertiesNV;
+  queryStages(MatricesNv(), &MatricesNv::cooperativeMatrixSupportedStages,
+              "VK_NV_cooperative_matrix", "CooperativeMatrixNV");
+#ifdef VK_KHR_cooperative_matrix
+  using Matrices = vk::PhysicalDeviceCooperativeMatrixPropertiesKHR;
+  queryStages(Matrices(), &Matrices::cooperativeMatrixSupportedStages, "VK_KHR_cooperative_matrix",
+              "CooperativeMatrixKHR");
+#endif
+#ifdef VK_NV_cooperative_vector
+  using Vectors = vk::PhysicalDeviceCooperativeVectorPropertiesNV;
+  queryStages(Vectors(), &Vectors::cooperativeVectorSupportedStages, "VK_NV_cooperative_vector",
+              "CooperativeVectorNV");
+#endif
+#ifdef VK_EXT_shader_long_vector
+  if (vk::PhysicalDeviceShaderLongVectorPropertiesEXT vectors;
+      provide("VK_EXT_shader_long_vector", ignored)) {
+    query(vectors);
+    longestVector = std::max(longestVector, vectors.maxVectorComponents);
+  }
+#endif
   // Signedness is said by the instructions, not by the type.
   auto nameOf = [](auto type) {
     std::string name = vk::to_string(type);
@@ -267,6 +317,16 @@ void Features::addModule(const plan::Module &source, vk::ShaderStageFlags stage,
       enableSpirv(names, "capability", needs);
       if (names.front().starts_with("GroupNonUniform") && !(subgroup.supportedStages & stage))
         throw Lacking("subgroup operations in this stage");
+      if (auto only = stagesWith.find(names.front());
+          only != stagesWith.end() && !(only->second & stage))
+        throw Lacking(formatted("the capability {} in this stage", names.front()));
+    } else if (instruction.spec->name.starts_with("Atomic")) {
+      if (std::string feature = featureOfAtomic(*module, instruction);
+          !feature.empty() && !enable(feature, needs))
+        throw Lacking("the feature " + feature);
+    } else if (instruction.opcode() == spv::Op::OpTypeVector) {
+      if (instruction.operand(1) > longestVector)
+        throw Lacking(formatted("vectors of {} components", instruction.operand(1)));
     } else if (instruction.opcode() == spv::Op::OpExtension) {
       enableSpirv({instruction.string(0)}, "extension", needs);
     } else if (instruction.opcode() == spv::Op::OpTerminateInvocation) {

@@ -57,6 +57,9 @@ private:
   std::set<std::pair<uint32_t, uint32_t>> supported;
   /// Such as `cooperative MatrixAKHR of 8x8 Float16`, as a plan asks for them.
   std::set<std::string> matrices;
+  /// By capability, for those that a device may have in some stages only.
+  std::map<std::string_view, vk::ShaderStageFlags> stagesWith;
+  uint32_t longestVector = 4;
   vk::PhysicalDeviceSubgroupProperties subgroup;
   vk::PhysicalDeviceFloatControlsProperties floatControls;
   vk::PhysicalDeviceSubgroupSizeControlProperties sizeControl;

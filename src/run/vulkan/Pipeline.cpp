@@ -61,14 +61,12 @@ void checkDescriptorLimits(const Device &device, const plan::Pipeline &source) {
     }
     for (const auto &[kind, count] : counts)
       device.checkLimit("maxPerStageDescriptor" + kind, count);
-    bool isFragment = stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT;
-    uint64_t targets = isFragment ? source.graphics.targets.size() : 0;
-    uint64_t storage = counts["StorageBuffers"] + counts["StorageImages"];
-    device.checkLimit("maxPerStageResources", targets + storage + counts["UniformBuffers"] +
-                                                  counts["SampledImages"] +
-                                                  counts["InputAttachments"]);
-    if (isFragment)
-      device.checkLimit("maxFragmentCombinedOutputResources", targets + storage);
+    uint64_t targets =
+        stage.stage == VK_SHADER_STAGE_FRAGMENT_BIT ? source.graphics.targets.size() : 0;
+    device.checkLimit("maxPerStageResources",
+                      targets + counts["StorageBuffers"] + counts["StorageImages"] +
+                          counts["UniformBuffers"] + counts["SampledImages"] +
+                          counts["InputAttachments"]);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "spirv/explain/Rules.h"
 
+#include "spirv/cfg/ConstructTree.h"
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -19,6 +21,7 @@ public:
     checkBlockOrder();
     if (isShader) {
       checkDeclarations();
+      checkDepth();
       std::vector<Index> order = function.structuralGraph().reversePostOrder();
       for (Index i = 0; i < order.size(); ++i)
         rank[order[i]] = i;
@@ -40,6 +43,18 @@ public:
 
 private:
   void report(const Violation &violation) { found.emplace(violation.from, violation); }
+
+  /// A case is as deep as its switch, and a continue construct as its loop.
+  void checkDepth() {
+    std::vector<size_t> depths(nest.constructs.size());
+    for (Index index = 1; index < depths.size(); ++index) {
+      const Construct &construct = nest.constructs[index];
+      bool hasHeader = construct.kind != Kind::Case && construct.kind != Kind::Continue;
+      depths[index] = depths[construct.parent] + hasHeader;
+      if (hasHeader && depths[index] == cfg::kMaxNestingDepth + 1)
+        report({Rule::TooDeep, construct.entry});
+    }
+  }
 
   void checkBlockOrder() {
     cfg::Digraph graph = function.branchGraph();

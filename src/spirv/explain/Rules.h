@@ -4,7 +4,8 @@
 
 namespace spvrt::explain {
 
-/// The rules of the specification's "Structured Control Flow", and the one on the order of blocks.
+/// The rules of the specification's "Structured Control Flow", its limit on nesting, and the rule
+/// on the order of blocks.
 enum class Rule : uint8_t {
   BlockOrder,
   SharedMerge,
@@ -19,6 +20,7 @@ enum class Rule : uint8_t {
   BackEdgeToNonHeader,
   StrayBackEdge,
   NoBackEdge,
+  TooDeep,
   SecondBackEdge,
   ContinueEndsEarly,
   LongSingleBlockLoop,

@@ -22,6 +22,9 @@ Text textOf(Rule rule) {
   case Rule::BlockOrder:
     return {"{f} comes before {o}, which dominates it",
             "a block must come after the blocks that dominate it"};
+  case Rule::TooDeep:
+    return {"{f} heads a construct that lies within 1023 others",
+            "control flow may nest at most 1023 deep, a universal limit of SPIR-V"};
   case Rule::SharedMerge:
     return {"{f} declares the merge block {t}, which {o} declares too",
             "a block can be the merge block of only one header"};
@@ -90,7 +93,7 @@ Text textOf(Rule rule) {
 
 bool isAboutMergeInstruction(Rule rule) {
   return (rule >= Rule::SharedMerge && rule <= Rule::ContinueTargetElsewhere) ||
-         rule == Rule::NoBackEdge;
+         rule == Rule::NoBackEdge || rule == Rule::TooDeep;
 }
 
 bool isAboutExit(Rule rule) { return rule >= Rule::IllegalExit && rule <= Rule::StrayBackEdge; }

@@ -11,6 +11,7 @@
 //   SIMULATED_GPU_STALL_EVERY every so many submissions, the queue stalls ...
 //   SIMULATED_GPU_STALL_MS    ... for so long, even if the submitter is killed
 //   SIMULATED_GPU_BROKEN      every submission loses the device
+//   SIMULATED_GPU_CRASH_ABOVE its compiler crashes on a module of more bytes
 //   SIMULATED_GPU_CLAIM_ALL   it offers every feature and extension, and executes nothing
 
 #define VK_NO_PROTOTYPES

@@ -181,6 +181,11 @@ const Hooks &hardwareHooks() {
              ++state().launches;
              REAL(vkCmdBindPipeline)(arguments...);
            })),
+      HOOK(vkCreateShaderModule, ([](auto device, auto *info, auto... rest) {
+             if (setting("CRASH_ABOVE") != 0 && info->codeSize > setting("CRASH_ABOVE"))
+               std::abort();
+             return REAL(vkCreateShaderModule)(device, info, rest...);
+           })),
       HOOK(vkQueueSubmit, submit),
   };
   return hooks;

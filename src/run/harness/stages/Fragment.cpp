@@ -53,18 +53,9 @@ bool shadesSamples(const Shader &shader) {
          });
 }
 
-bool readsTileImages(const Shader &shader) {
-  return std::ranges::any_of(shader.index.module().instructions(), [](const Instruction &each) {
-    return each.opcode() == Op::OpExtension && each.string(0) == "SPV_EXT_shader_tile_image";
-  });
-}
-
 class Fragment final : public Graphics {
 public:
   explicit Fragment(const StageContext &context) : Graphics(context, VK_SHADER_STAGE_FRAGMENT_BIT) {
-    for (const Shader *version : versions)
-      if (readsTileImages(*version))
-        throw Unrunnable("tile images need dynamic rendering, which is not used");
     plan::Graphics &graphics = draft.pipeline().graphics;
     auto [width, height] = draft.hints.resolution;
     graphics.width = frame.width = width;

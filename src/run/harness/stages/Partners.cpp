@@ -64,6 +64,15 @@ public:
       for (const Leaf &leaf : input.leaves)
         feed(output, arrayed ? vertex : 0, leaf, input.patch ? patchRecord : vertexRecord);
     }
+    // These allow further members in the block of built-ins, which the feeder declares alike.
+    for (auto [capability, extension] :
+         {std::pair(Capability::PerViewAttributesNV, "SPV_NVX_multiview_per_view_attributes"),
+          std::pair(Capability::ShaderStereoViewNV, "SPV_NV_stereo_view_rendering"),
+          std::pair(Capability::ShaderViewportMaskNV, "SPV_NV_viewport_array2")})
+      if (index.hasCapability(capability)) {
+        editor.capability(capability);
+        editor.extension(extension);
+      }
     for (Capability capability : {Capability::ClipDistance, Capability::CullDistance})
       if (index.hasCapability(capability))
         editor.capability(capability);

@@ -1,7 +1,7 @@
 """Usage: disturb.py worker|parent SIGNAL COMMAND...
 
 Starts the command, which must use one worker, waits until that worker is stuck in a shader, and
-signals it or the command. Exits with the command's status once the worker is gone too.
+signals it or the command; a worker that is killed three times over. Exits with the command's status once the worker is gone too.
 """
 
 import os
@@ -20,14 +20,11 @@ def stat(pid: int) -> list[str]:
         return []
 
 
-def stuck_worker(parent: subprocess.Popen[str]) -> int:
-    assert parent.stdout is not None
-    print(parent.stdout.readline(), end="")  # The shader before the endless one is done.
-    worker = next(
-        int(path.name)
-        for path in Path("/proc").iterdir()
-        if path.name.isdigit() and stat(int(path.name))[1:2] == [str(parent.pid)]
-    )
+def stuck_worker(parent: subprocess.Popen[str], killed: int | None) -> int:
+    worker = None
+    while worker in (None, killed):
+        pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
+        worker = next((pid for pid in pids if stat(pid)[1:2] == [str(parent.pid)]), None)
     user_ticks = int(stat(worker)[11])
     while int(stat(worker)[11]) < user_ticks + 10:
         time.sleep(0.02)
@@ -37,8 +34,12 @@ def stuck_worker(parent: subprocess.Popen[str]) -> int:
 def main() -> int:
     target, name, *command = sys.argv[1:]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as parent:
-        worker = stuck_worker(parent)
-        os.kill(worker if target == "worker" else parent.pid, signal.Signals[name])
+        assert parent.stdout is not None
+        print(parent.stdout.readline(), end="")  # The shader before the endless one is done.
+        worker = None
+        for _ in range(3 if (target, name) == ("worker", "SIGKILL") else 1):
+            worker = stuck_worker(parent, worker)
+            os.kill(worker if target == "worker" else parent.pid, signal.Signals[name])
         print(parent.communicate(timeout=120)[0], end="")
     deadline = time.monotonic() + 60
     while stat(worker)[:1] not in ([], ["Z"]):

@@ -10,7 +10,8 @@ namespace spvrt {
 /// each construct, and two in the SCF form.
 constexpr size_t kMaxBracketDepth = 2304;
 
-/// Refuses text that nests deeper, on which MLIR's recursive parser would overflow the stack.
-Result<> checkBracketDepth(std::string_view text, std::string_view name);
+/// Refuses text on which MLIR's parser would crash: it overflows the stack on deeper nesting, and
+/// takes any value of a `spirv.ExecutionMode` for an integer.
+Result<> checkForParser(std::string_view text, std::string_view name);
 
 } // namespace spvrt
