@@ -163,6 +163,7 @@ private:
         arguments.resume != arguments.report.json &&
         !std::filesystem::equivalent(arguments.resume, arguments.report.json, ignored))
       SPVRT_TRY(outputs.spare(arguments.resume));
+    SPVRT_TRY(outputs.spare(arguments.report.expect));
     return spareInputs(outputs, entries);
   }
 
@@ -192,6 +193,7 @@ private:
     showProgress("");
     // Diagnostics go to standard error whole and unindented, where editors look for them.
     report::Shader shown{shader.path, "", shader.targetEnv, shader.checks};
+    shown.reused = shader.reused;
     std::string diagnostics;
     if (report::Check &input = shown.checks.front();
         style.everyCheck && (input.kind == Kind::InvalidInput || input.kind == Kind::UsageError)) {

@@ -130,8 +130,11 @@ private:
     for (mlir::Operation *op : block.before)
       emitOp(op);
     emit(block.label ? block.label->getLoc() : nowhere, OpLabel, labels[index]);
-    if (block.label)
-      module.annotate(labels[index], (module.current = block.label)->getAttrDictionary());
+    if (block.label) {
+      mlir::NamedAttrList attrs((module.current = block.label)->getAttrDictionary());
+      attrs.erase(dialect::kTagAttr);
+      module.annotate(labels[index], attrs.getDictionary(block.label->getContext()));
+    }
 
     // Phis and variables lead a block, with nothing among them but some debug instructions.
     llvm::ArrayRef<mlir::Operation *> body = block.body;

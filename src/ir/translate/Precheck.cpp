@@ -50,10 +50,7 @@ std::optional<size_t> findOddModeValue(std::string_view text, size_t at) {
     size_t digits = text.substr(value).starts_with('-') ? nextToken(text, value + 1) : value;
     size_t end = std::min(text.find_first_not_of("0123456789abcdefABCDEFx", digits), text.size());
     at = nextToken(text, end);
-    if (text.substr(at).starts_with(':') && text.substr(nextToken(text, at + 1)).starts_with("i32"))
-      at = nextToken(text, nextToken(text, at + 1) + 3);
-    if (end == digits || text[digits] > '9' || text.substr(end).starts_with('.') ||
-        text.substr(at).starts_with(':'))
+    if (end == digits || text[digits] > '9' || text.substr(end).starts_with('.'))
       return value;
   }
   return std::nullopt;

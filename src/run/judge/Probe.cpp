@@ -65,7 +65,7 @@ void Prober::lengthen(Trial &trial, bool isCandidate, uint32_t most) {
       auto total = static_cast<double>(trial.profile->totalIterations);
       trial.form.totalBudget =
           std::max(trial.form.totalBudget,
-                   static_cast<uint64_t>(std::min(total / seconds * limit / 4, 1e12)));
+                   static_cast<uint64_t>(std::min(total / seconds * limit / 2, 1e12)));
     } else if (isTimedAlone) {
       return;
     }
