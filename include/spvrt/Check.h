@@ -37,6 +37,8 @@ struct Input {
   ValidateOptions rules;
   /// A choice that the user may not expect, or nothing.
   std::string note;
+  /// The compiler's warnings, each in the form `path:line: warning: ...`.
+  std::vector<std::string> warnings;
 
   /// The source, if that is assembly.
   std::string_view assembly() const {
@@ -97,7 +99,7 @@ struct Check {
   Kind kind = Kind::None;
   /// The reason without what is particular to one shader, so that like failures can be counted.
   std::string cause;
-  /// The notes of the evidence, for the terminal.
+  /// The notes of the evidence, or the compiler's warnings, for the terminal.
   std::vector<std::string> notes;
   /// Whether any launch was compared, and whether a pass leaves much of the shader untested.
   bool ran = false, isThin = false;

@@ -34,7 +34,7 @@ std::optional<ShaderStage> parseStage(std::string_view name);
 /// The stage that a name such as `a.frag`, `a.FS` or `a.frag.glsl` states.
 std::optional<ShaderStage> stageOfPath(const std::filesystem::path &path);
 
-/// The stage of a GLSL file, from its name, `#pragma shader_stage` or Shadertoy's `mainImage`.
+/// The stage of a GLSL file, from its name, `#pragma shader_stage` or an entry point of Shadertoy.
 /// It is a usage error if they say nothing, or disagree.
 Result<ShaderStage> findStage(const std::filesystem::path &path, std::string_view text);
 
@@ -48,7 +48,14 @@ struct CompileOptions {
   std::vector<std::string> defines;
   /// Also take GLSL that was written for OpenGL, WebGL or Shadertoy.
   bool otherDialects = true;
+  /// If set, it receives the warnings, in the form `name:line: warning: ...`.
+  std::vector<std::string> *warnings = nullptr;
 };
+
+/// Finds the stage with the macros and the include folders of `options`, which may switch pragmas
+/// off.
+Result<ShaderStage> findStage(const std::filesystem::path &path, std::string_view text,
+                              CompileOptions options);
 
 /// Compiles GLSL with glslang, and assigns the bindings and locations that are missing. The result
 /// is not validated. `name` is the file's path; errors have the form `name:line: error: ...`.

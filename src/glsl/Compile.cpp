@@ -2,6 +2,9 @@
 
 #include "glsl/Dialect.h"
 #include "glsl/Includer.h"
+#include "glsl/Preprocess.h"
+#include "support/Files.h"
+#include "support/Format.h"
 #include "support/Text.h"
 
 #include <glslang/Public/ResourceLimits.h>
@@ -22,15 +25,16 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-/// Turns glslang's `ERROR: file:line: text` into `file:line: error: text`.
-Error errorFromLog(std::string_view log, std::string_view name) {
-  std::string message;
+/// Turns glslang's lines `ERROR: file:line: text` into `file:line: error: text`, or the same for
+/// warnings.
+std::vector<std::string> diagnosticsOf(std::string_view log, std::string_view prefix,
+                                       std::string_view name) {
+  std::vector<std::string> diagnostics;
   for (std::string_view line : splitLines(log)) {
-    constexpr std::string_view kPrefix = "ERROR: ";
-    if (!line.starts_with(kPrefix) || contains(line, "compilation terminated") ||
+    if (!line.starts_with(prefix) || contains(line, "compilation terminated") ||
         contains(line, "compilation errors."))
       continue;
-    line = trim(line.substr(kPrefix.size()));
+    line = trim(line.substr(prefix.size()));
     std::string_view place = name;
     for (size_t end = line.find(": "); end != line.npos; end = line.find(": ", end + 1)) {
       size_t colon = line.substr(0, end).find_last_not_of("0123456789");
@@ -42,7 +46,20 @@ Error errorFromLog(std::string_view log, std::string_view name) {
     }
     if (line.starts_with("'' :"))
       line = trim(line.substr(4));
-    message += (message.empty() ? "" : "\n") + std::string(place) + ": error: " + std::string(line);
+    diagnostics.push_back(formatted("{}: {}{}", place, toLower(prefix), line));
+  }
+  return diagnostics;
+}
+
+Error errorFromLog(std::string_view log, std::string_view name) {
+  std::string message;
+  for (const std::string &line : diagnosticsOf(log, "ERROR: ", name)) {
+    // glslang quotes the token that it stopped at.
+    auto [place, text] = splitDiagnostic(line);
+    std::string_view token = text.starts_with('\'') ? text.substr(1, text.find('\'', 1) - 1) : "";
+    std::string_view cause = glsl::whyNotOnVulkan(token);
+    message += message.empty() ? "" : "\n";
+    message += cause.empty() ? line : formatted("{}: error: '{}' {}", place, token, cause);
   }
   if (message.empty())
     message = std::string(name) + ": error: " + std::string(trim(log));
@@ -52,47 +69,93 @@ Error errorFromLog(std::string_view log, std::string_view name) {
 class Compilation {
 public:
   Compilation(std::string_view text, std::string_view name, const CompileOptions &options)
-      : text(std::string(text) + "\n"), name(name), options(options) {}
+      : text(std::string(text) + "\n"), name(name), options(options) {
+    [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
+  }
 
   Result<Words> run() {
-    [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
     if (!options.otherDialects)
       return attempt({});
-
-    Dialect dialect = dialectWith(0);
-    Result<Words> result = attemptBothRules(dialect);
-    // What marks a dialect may be in an included file, which is only known after an attempt.
-    for (size_t known = 0; !result && included.size() > known;) {
-      known = included.size();
-      dialect = dialectWith(0);
-      result = attemptBothRules(dialect);
+    std::optional<Error> withCommonTab;
+    if (findCommonTab()) {
+      Result<Words> result = attemptAllGuesses();
+      if (result)
+        return result;
+      withCommonTab = result.error();
+      commonTab.clear();
+      included.clear();
     }
-    // Shadertoy keeps the kind of each channel outside the source, so only its uses can tell.
-    for (unsigned cubes = 1; !result && cubes <= dialect.channels; ++cubes)
-      if ((cubes & ~dialect.channels) == 0 && contains(result.error().message, "'texture"))
-        if (Result<Words> other = attemptBothRules(dialectWith(cubes)))
-          return other;
-    return result;
+    Result<Words> result = attemptAllGuesses();
+    return result || !withCommonTab ? result : *withCommonTab;
+  }
+
+  std::optional<std::string> preprocess() {
+    Dialect dialect = dialectWith({});
+    std::string output;
+    return withShader(dialect,
+                      [&](glslang::TShader &shader, glsl::Includer &includer) {
+                        return shader.preprocess(GetDefaultResources(), dialect.version,
+                                                 dialect.isEs ? EEsProfile : ENoProfile, false,
+                                                 false, kRules, &output, includer);
+                      })
+               ? std::optional(output)
+               : std::nullopt;
   }
 
 private:
-  Dialect dialectWith(unsigned cubeChannels) const {
-    std::string all = text + included;
-    glsl::Source source(all);
-    Dialect dialect = glsl::findDialect(source, options.stage, cubeChannels);
-    if (!options.entryPoint.empty() && !source.hasMain() && !source.isShadertoy())
-      dialect.prologue += "#define " + options.entryPoint + " main\n";
-    return dialect;
+  static constexpr auto kRules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
+
+  /// Shadertoy puts its Common tab before each of the others.
+  bool findCommonTab() {
+    if (glsl::Source source(text); !source.isShadertoy() || source.has({"#", "include"}))
+      return false;
+    for (const char *file : {"Common.glsl", "common.glsl"}) {
+      std::filesystem::path path = std::filesystem::path(name).parent_path() / file;
+      if (std::error_code ignored; !is_regular_file(path, ignored))
+        ReadLog::noteMissing(path);
+      else if (Result<std::string> tab = readFile(path); tab && !glsl::Source(*tab).isShadertoy())
+        commonTab = path.string();
+    }
+    return !commonTab.empty();
   }
 
-  /// The relaxed rules declare more built-ins, so they are kept for shaders that need them.
-  Result<Words> attemptBothRules(const Dialect &dialect) {
-    Result<Words> result = attempt(dialect);
-    if (result || relaxed)
-      return result;
-    for (const char *sign : {"for Vulkan", "gl_VertexID", "gl_InstanceID", "atomic_uint"})
-      relaxed = relaxed || contains(result.error().message, sign);
-    return relaxed ? attempt(dialect) : result;
+  Result<Words> attemptAllGuesses() {
+    Result<Words> result = attemptWithIncludes();
+    if (!result &&
+        dialectWith({.namesClash = true}).rewrites.size() > dialectWith({}).rewrites.size()) {
+      guesses.namesClash = true;
+      result = attemptWithIncludes();
+    }
+    // Shadertoy keeps the kind of each channel outside the source, so only its uses can tell.
+    unsigned channels =
+        result || !contains(result.error().message, "'texture") ? 0 : dialectWith({}).channels;
+    for (guesses.cubeChannels = 1; guesses.cubeChannels <= channels; ++guesses.cubeChannels)
+      if ((guesses.cubeChannels & ~channels) == 0)
+        if (Result<Words> other = attemptWithIncludes())
+          return other;
+    guesses = {};
+    return result;
+  }
+
+  /// What marks a dialect may be in an included file, which is only known after an attempt.
+  Result<Words> attemptWithIncludes() {
+    while (true) {
+      size_t known = included.size();
+      Dialect dialect = dialectWith(guesses);
+      Result<Words> result = attempt(dialect);
+      bool wasForOpenGl = guesses.isForOpenGl;
+      for (const char *sign : {"for Vulkan", "gl_VertexID", "gl_InstanceID", "atomic_uint"})
+        guesses.isForOpenGl |= !result && contains(result.error().message, sign);
+      if (wasForOpenGl == guesses.isForOpenGl &&
+          (known == included.size() ||
+           (result && dialectWith(guesses).rewrites.size() == dialect.rewrites.size())))
+        return result;
+    }
+  }
+
+  Dialect dialectWith(const glsl::Guesses &assumed) const {
+    std::string all = text + included;
+    return glsl::findDialect(glsl::Source(all), options, assumed);
   }
 
   std::string preambleFor(const Dialect &dialect) const {
@@ -104,7 +167,10 @@ private:
         define += " 1";
       preamble += "#define " + define + "\n";
     }
-    return preamble + dialect.prologue;
+    if (commonTab.empty())
+      return preamble + dialect.prologue;
+    return formatted("#extension GL_GOOGLE_include_directive : enable\n{}{}#include \"{}\"\n",
+                     preamble, dialect.prologue, commonTab);
   }
 
   void configure(glslang::TShader &shader) const {
@@ -118,41 +184,61 @@ private:
                         static_cast<glslang::EShTargetLanguageVersion>(options.env.spirv));
     shader.setAutoMapBindings(true);
     shader.setAutoMapLocations(true);
-    if (relaxed)
-      shader.setEnvInputVulkanRulesRelaxed();
     if (!options.entryPoint.empty()) {
       shader.setEntryPoint(options.entryPoint.c_str());
       shader.setSourceEntryPoint("main");
     }
   }
 
-  Result<Words> attempt(const Dialect &dialect) {
-    auto stage = static_cast<EShLanguage>(options.stage);
-    glslang::TShader shader(stage);
-    std::string whole = text + dialect.epilogue;
+  template <typename Use>
+  std::invoke_result_t<Use, glslang::TShader &, glsl::Includer &> withShader(const Dialect &dialect,
+                                                                             const Use &use) {
+    glslang::TShader shader(static_cast<EShLanguage>(options.stage));
+    std::string whole = dialect.rewrite(text) + dialect.epilogue;
     std::string preamble = preambleFor(dialect);
     const char *data = whole.c_str();
     const char *file = name.c_str();
     shader.setStringsWithLengthsAndNames(&data, nullptr, &file, 1);
     shader.setPreamble(preamble.c_str());
-    shader.setOverrideVersion(dialect.version);
     configure(shader);
+    if (dialect.isRelaxed)
+      shader.setEnvInputVulkanRulesRelaxed();
+    glsl::Includer includer(options.includeDirs, dialect);
+    return use(shader, includer);
+  }
 
-    auto messages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
-    glsl::Includer includer(options.includeDirs);
-    bool parsed = shader.parse(GetDefaultResources(), 460, false, messages, includer);
-    if (includer.includedText.size() > included.size())
-      included = includer.includedText;
-    if (!parsed)
-      return errorFromLog(shader.getInfoLog(), name);
+  Result<Words> attempt(const Dialect &dialect) {
+    return withShader(
+        dialect, [&](glslang::TShader &shader, glsl::Includer &includer) -> Result<Words> {
+          bool parsed =
+              shader.parse(GetDefaultResources(), dialect.version,
+                           dialect.isEs ? EEsProfile : ENoProfile, false, false, kRules, includer);
+          if (includer.includedText.size() > included.size())
+            included = includer.includedText;
+          if (!parsed)
+            return errorFromLog(shader.getInfoLog(), name);
+          if (options.warnings) {
+            *options.warnings = diagnosticsOf(shader.getInfoLog(), "WARNING: ", name);
+            // This one is about the version that the file is read as.
+            std::erase_if(*options.warnings, [&](const std::string &warning) {
+              return dialect.isRaised && contains(warning, "default precisions");
+            });
+            if (!commonTab.empty())
+              options.warnings->push_back(formatted(
+                  "{}: note: {} is read first, as Shadertoy's Common tab", name, commonTab));
+          }
+          return link(shader);
+        });
+  }
 
+  Result<Words> link(glslang::TShader &shader) const {
     glslang::TProgram program;
     program.addShader(&shader);
-    if (!program.link(messages) || !program.mapIO())
+    if (!program.link(kRules) || !program.mapIO())
       return errorFromLog(program.getInfoLog(), name);
     Words words;
     spv::SpvBuildLogger logger;
-    glslang::GlslangToSpv(*program.getIntermediate(stage), words, &logger);
+    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &logger);
     if (std::string log = logger.getAllMessages(); contains(log, "error: "))
       return Error{ErrorKind::InvalidInput, name + ": " + std::string(trim(log))};
     return words;
@@ -162,7 +248,8 @@ private:
   std::string name;
   const CompileOptions &options;
   std::string included;
-  bool relaxed = false;
+  std::string commonTab;
+  glsl::Guesses guesses;
 };
 
 } // namespace
@@ -170,6 +257,11 @@ private:
 Result<Words> compileGlsl(std::string_view text, std::string_view name,
                           const CompileOptions &options) {
   return Compilation(text, name, options).run();
+}
+
+std::optional<std::string> glsl::preprocess(std::string_view text, std::string_view name,
+                                            const CompileOptions &options) {
+  return Compilation(text, name, options).preprocess();
 }
 
 } // namespace spvrt

@@ -9,22 +9,50 @@
 
 namespace spvrt::glsl {
 
-/// How GL_EXT_spirv_intrinsics is to declare an instruction.
-struct Intrinsic {
-  /// Such as `capabilities = [1], `.
-  std::string requirements;
-  /// How many of its operands, at the end, are literals.
-  size_t literals = 0;
+/// GLSL in which each `$` stands for the next of `ids`: a type, a constant or a value.
+struct Spelling {
+  std::string pattern;
+  Words ids;
 };
+
+/// An instruction that SPIRV-Cross gets as a call of an empty function, with its ids as arguments.
+struct Intrinsic {
+  /// Names the function of GL_EXT_spirv_intrinsics that is declared for it.
+  std::string name;
+  /// Such as `id = 227`.
+  std::string instruction;
+  /// In order. Nothing stands for the next id.
+  std::vector<std::optional<uint32_t>> literals;
+  bool isPure = false;
+  /// If set, this is written instead, and nothing is declared.
+  std::optional<Spelling> native;
+};
+
+/// The macro that lists the module's extensions and capabilities, for GL_EXT_spirv_intrinsics.
+constexpr std::string_view kNeeds = "spvNeeds";
 
 /// What SPIRV-Cross is told besides the module.
 struct Directions {
   uint32_t version = 450;
   /// Results that get a variable, instead of being spelled out where they are used.
   std::set<uint32_t> temporaries;
-  /// Results that GLSL's own operators and functions would not give exactly. Each is made by a call
-  /// to a function of GL_EXT_spirv_intrinsics that stands for its instruction.
-  std::map<uint32_t, Intrinsic> verbatim;
+  /// By the function that stands for each.
+  std::map<uint32_t, Intrinsic> intrinsics;
+  /// What `kNeeds` stands for.
+  std::string needs;
+  /// Types that stand in for others, and constants that SPIRV-Cross cannot write.
+  std::map<uint32_t, Spelling> spellings;
+  /// The constant that gives the length of vectors which are declared with this many components.
+  std::map<uint32_t, uint32_t> vectorLengths;
+  /// The exponent's bits in each type of float that is not in an IEEE 754 format.
+  std::map<uint32_t, uint32_t> exponentBits;
+  /// Further qualifiers of a variable, and of a member by its struct and index.
+  std::map<uint32_t, std::string> qualifiers;
+  std::map<std::pair<uint32_t, uint32_t>, std::string> memberQualifiers;
+  /// Layout qualifiers, by the numbers of the descriptor sets that stand in for them.
+  std::map<uint32_t, std::string> layoutsForSets;
+  /// Variables that are initialized with `{}`.
+  std::set<uint32_t> zeroed;
   std::set<std::string> extensions;
   /// The names of built-ins that SPIRV-Cross may not know.
   std::map<uint32_t, std::string> builtIns;

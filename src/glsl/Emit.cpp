@@ -11,8 +11,6 @@ namespace {
 
 using spv::Op;
 
-constexpr uint32_t kCapabilitiesKnownToCross[] = {SPVRT_CROSS_CAPABILITIES};
-
 std::optional<ShaderStage> stageOf(spv::ExecutionModel model) {
   using enum spv::ExecutionModel;
   static const std::map<spv::ExecutionModel, ShaderStage> stages = {
@@ -63,18 +61,10 @@ Result<> checkComplete(std::string_view text) {
   return declined("SPIRV-Cross does not implement " + what);
 }
 
-/// A fault on a module that holds what SPIRV-Cross does not know counts as a refusal too.
-Error explain(const Error &error, const binary::Module &module) {
+Error explain(const Error &error) {
   if (Result<> complete = checkComplete(error.message); !complete)
     return complete.error();
   std::string message(firstLine(error.message));
-  for (const binary::Instruction &instruction : module.instructions())
-    if (instruction.opcode() == Op::OpCapability &&
-        std::ranges::count(kCapabilitiesKnownToCross, instruction.operand(0)) == 0)
-      return declined(
-          "this SPIRV-Cross is older than the capability " +
-          std::string(instruction.operands[0].kind->find(instruction.operand(0))->name) +
-          "\nIt says: " + message);
   if (error.kind == ErrorKind::Unsupported)
     return declined("SPIRV-Cross declines: " + message);
   return {ErrorKind::InvalidInput, "SPIRV-Cross failed: " + message};
@@ -105,13 +95,13 @@ Result<std::string> emitGlsl(WordSpan words, const EntryPoint &entryPoint) {
   std::vector<glsl::Inst> names = glsl::takeNames(editor);
   Result<std::string> text = glsl::runCross(editor.words(), entryPoint, editor.directions);
   if (!text)
-    return explain(text.error(), *module);
+    return explain(text.error());
   SPVRT_TRY(checkComplete(*text));
   if (names.empty())
     return text;
   glsl::restoreNames(editor, std::move(names), *text);
   text = glsl::runCross(editor.words(), entryPoint, editor.directions);
-  return text ? text : explain(text.error(), *module);
+  return text ? text : explain(text.error());
 }
 
 } // namespace spvrt

@@ -24,10 +24,18 @@ fs::path pathOf(std::string header) {
 
 Includer::IncludeResult *Includer::includeLocal(const char *header, const char *includer,
                                                 size_t depth) {
-  return open(fs::path(includer).parent_path() / pathOf(header), depth);
+  localFolders.resize(depth - 1);
+  localFolders.push_back(fs::path(includer).parent_path());
+  for (size_t outer = depth; outer-- > 0;)
+    if (IncludeResult *found = open(localFolders[outer] / pathOf(header), depth))
+      return found;
+  return nullptr;
 }
 
-Includer::IncludeResult *Includer::includeSystem(const char *header, const char *, size_t depth) {
+Includer::IncludeResult *Includer::includeSystem(const char *header, const char *includer,
+                                                 size_t depth) {
+  localFolders.resize(depth - 1);
+  localFolders.push_back(fs::path(includer).parent_path());
   for (const std::string &folder : folders)
     if (IncludeResult *found = open(folder / pathOf(header), depth))
       return found;
@@ -59,7 +67,7 @@ Includer::IncludeResult *Includer::open(const fs::path &path, size_t depth) {
   includers.resize(depth - 1);
   includers.push_back(fs::canonical(path, ignored));
   includedText += *text;
-  return result(path.string(), std::move(*text));
+  return result(path.string(), dialect.rewrite(std::move(*text)));
 }
 
 Includer::IncludeResult *Includer::result(const std::string &name, std::string text) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "glsl/Dialect.h"
+
 #include <glslang/Public/ShaderLang.h>
 
 #include <deque>
@@ -11,11 +13,13 @@
 
 namespace spvrt::glsl {
 
-/// Finds `#include "a"` beside the including file and then in the given folders, and `#include <a>`
-/// in the folders alone. It honours `#pragma once`, which glslang does not.
+/// Finds `#include "a"` beside the including file, beside the files that include that one, and then
+/// in the given folders, and `#include <a>` in the folders alone. It honours `#pragma once`, which
+/// glslang does not.
 class Includer : public glslang::TShader::Includer {
 public:
-  explicit Includer(std::span<const std::string> folders) : folders(folders) {}
+  Includer(std::span<const std::string> folders, const Dialect &dialect)
+      : folders(folders), dialect(dialect) {}
 
   IncludeResult *includeLocal(const char *header, const char *includer, size_t depth) override;
   IncludeResult *includeSystem(const char *header, const char *includer, size_t depth) override;
@@ -30,7 +34,10 @@ private:
   IncludeResult *result(const std::string &name, std::string text);
 
   std::span<const std::string> folders;
+  const Dialect &dialect;
   std::set<std::filesystem::path> includedOnce;
+  /// The folders of the files that are being read, as they were named, outermost first.
+  std::vector<std::filesystem::path> localFolders;
   /// The included files that are being read, outermost first.
   std::vector<std::filesystem::path> includers;
   std::deque<std::string> texts;

@@ -1,5 +1,6 @@
 #include "spvrt/Glsl.h"
 
+#include "glsl/Preprocess.h"
 #include "glsl/Source.h"
 #include "support/Text.h"
 
@@ -46,9 +47,21 @@ std::optional<ShaderStage> stageOfPath(const std::filesystem::path &path) {
 }
 
 Result<ShaderStage> findStage(const std::filesystem::path &path, std::string_view text) {
+  return findStage(path, text, {});
+}
+
+Result<ShaderStage> findStage(const std::filesystem::path &path, std::string_view text,
+                              CompileOptions options) {
   glsl::Source source(text);
   std::optional<ShaderStage> stage = stageOfPath(path);
-  for (size_t at : source.findAll({"#", "pragma", "shader_stage", "("})) {
+  options.stage = stage.value_or(ShaderStage::Vertex);
+  std::vector<size_t> pragmas = source.findAll({"#", "pragma", "shader_stage", "("});
+  // A pragma in a block that is switched off does not count.
+  if (auto active = pragmas.empty() ? std::nullopt : glsl::preprocess(text, path.string(), options))
+    std::erase_if(pragmas, [&, kept = glsl::Source(*active)](size_t at) {
+      return !kept.has({"shader_stage", "(", source.token(at + 4)});
+    });
+  for (size_t at : pragmas) {
     std::string name(source.token(at + 4));
     std::string place = path.string() + ":" + std::to_string(source.lineOf(at)) + ": error: ";
     std::optional<ShaderStage> stated = parseStage(name);

@@ -1,7 +1,10 @@
 #include "Isolation.h"
 
 #include "Options.h"
+#include "check/report/Terminal.h"
 #include "support/Files.h"
+
+#include <iostream>
 
 namespace spvrt::tool {
 
@@ -18,6 +21,9 @@ Result<Input> Isolated::load(const std::string &file, InputOptions options) {
   begin("reading the file", false);
   ReadLog log;
   Result<Input> input = loadInput(file, options);
+  if (input)
+    for (const std::string &warning : input->warnings)
+      std::cerr << report::printable(warning) << "\n";
   SPVRT_TRY(outputs.spareAll(log.files));
   SPVRT_TRY(outputs.spareAll(filesOfOptions()));
   return input;

@@ -35,7 +35,7 @@ Result<Verdict> blameLeg(Walk &walk, Verdict verdict, size_t index) {
     shader.mlir.words = shader.input.words;
     for (GlslLeg &leg : shader.glsl) {
       leg = throughGlsl(shader.input.words, shader.input.rules, leg.entryPoint,
-                        walk.announcer(&verdict));
+                        &leg - shader.glsl.data(), walk.announcer(&verdict));
       if (!leg.verdict.passed())
         return verdict;
     }

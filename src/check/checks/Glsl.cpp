@@ -1,4 +1,5 @@
-// `glsl`: each entry point of the exported module goes back to GLSL that compiles.
+// `glsl`: each entry point of the exported module goes back to GLSL that compiles, with the same
+// interface.
 
 #include "check/checks/Walk.h"
 
@@ -15,8 +16,10 @@ Result<Verdict> checkGlsl(Walk &walk) {
                               "GLSL cannot say a module that has no entry point");
     Verdict worst = Verdict::pass();
     for (const EntryPoint &entry : entries) {
-      const GlslLeg &leg = shader.glsl.emplace_back(
-          throughGlsl(shader.mlir.words, shader.input.rules, entry, walk.announcer()));
+      const GlslLeg &leg = shader.glsl.emplace_back(throughGlsl(
+          shader.mlir.words, shader.input.rules, entry, shader.glsl.size(), walk.announcer()));
+      if (worst.passed() && worst.evidence.notes.empty())
+        worst.evidence.notes = leg.verdict.evidence.notes;
       if (!isWorse(leg.verdict.status, worst.status))
         continue;
       worst = leg.verdict;

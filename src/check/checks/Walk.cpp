@@ -113,7 +113,7 @@ Result<report::Shader> Walk::report() {
   shader.dependencies = dependencies;
   if (!subject->has(Subject::Trait::Expectations) && verdictOf("input")->passed()) {
     shader.targetEnv = subject->shaders.front().input.rules.env.name;
-    shader.checks.front().summary = subject->shaders.front().input.note;
+    report::addRemarks(shader.checks.front(), subject->shaders.front().input);
   }
   if (job.isForBundle)
     addBundledRuns(shader);
@@ -157,9 +157,9 @@ Verdict Walk::worstAmongShaders(const std::function<Verdict(size_t)> &check) con
     return Verdict::skipped(Kind::NoShader, "no pipeline of the script has a shader");
   Verdict worst = Verdict::pass();
   for (size_t index = 0; index < subject->shaders.size() && !worst.failed(); ++index)
-    if (Verdict verdict = check(index); isWorse(verdict.status, worst.status)) {
+    if (Verdict verdict = check(index); index == 0 || isWorse(verdict.status, worst.status)) {
       worst = std::move(verdict);
-      if (const std::string &name = subject->shaders[index].name; !name.empty())
+      if (const std::string &name = subject->shaders[index].name; !name.empty() && !worst.passed())
         worst.reason = formatted("shader '{}': {}", name, worst.reason);
     }
   return worst;

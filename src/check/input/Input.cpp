@@ -154,14 +154,20 @@ private:
   }
 
   Result<> loadGlsl() {
-    Result<ShaderStage> stage = options.stage ? *options.stage : findStage(name, input.source);
+    CompileOptions compile{.entryPoint = options.entryPoint,
+                           .includeDirs = options.includeDirs,
+                           .defines = options.defines,
+                           .warnings = &input.warnings};
+    announce(options.onActivity, "glslang");
+    Result<ShaderStage> stage =
+        options.stage ? *options.stage : findStage(name, input.source, compile);
     if (!stage)
       return stage.error();
+    compile.stage = *stage;
     return buildAtLowest(options.env, [&](const TargetEnv &env) {
       announce(options.onActivity, "glslang");
-      Result<Words> words =
-          compileGlsl(input.source, name,
-                      {*stage, env, options.entryPoint, options.includeDirs, options.defines});
+      compile.env = env;
+      Result<Words> words = compileGlsl(input.source, name, compile);
       // glslang records the extension, by which the author asked for that layout.
       if (words && asBytes(*words).find("GL_EXT_scalar_block_layout") != std::string_view::npos)
         input.rules.scalarBlockLayout = true;

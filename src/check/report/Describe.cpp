@@ -113,6 +113,13 @@ Check describe(std::string name, const Verdict &verdict) {
                          verdict.evidence.wasDisturbed};
 }
 
+void addRemarks(Check &check, const Input &input) {
+  check.summary = input.note;
+  check.notes = input.warnings;
+  if (!input.warnings.empty())
+    check.fields = warningsToJson(input.warnings);
+}
+
 std::string causeOf(const Check &check) {
   return check.cause.empty() ? generalize(check.reason, check.name != "input") : check.cause;
 }
@@ -120,7 +127,7 @@ std::string causeOf(const Check &check) {
 std::string summary(const Verdict &verdict) {
   const run::Evidence &evidence = verdict.evidence;
   if (evidence.fills == 0)
-    return "";
+    return verdict.passed() && !evidence.notes.empty() ? evidence.notes.front() : "";
   std::string text = counted(evidence.wordsWritten, "word") + " written, ";
   if (evidence.blocksTotal)
     text +=

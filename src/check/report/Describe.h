@@ -8,6 +8,9 @@ namespace spvrt::report {
 
 Check describe(std::string name, const Verdict &verdict);
 
+/// Adds the note and the warnings that came of loading `input`.
+void addRemarks(Check &check, const Input &input);
+
 /// `word`, quoted if a shell would not take it as it is.
 std::string shellWord(const std::string &word);
 

@@ -48,7 +48,7 @@ Check decodeCheck(const std::string &name, Json json) {
   Json evidence = json.value("evidence", Json::object());
   check.ran = evidence.value("fills", 0) != 0;
   check.isThin = evidence.value("thin", false);
-  check.notes = evidence.value("notes", std::vector<std::string>());
+  check.notes = evidence.value("notes", json.value("warnings", std::vector<std::string>()));
   check.expectedToFail = json.value("expected_to_fail", false);
   check.isTransient = json.value("transient", false);
   for (const char *known :
@@ -155,6 +155,10 @@ std::string toJson(const Verdict &verdict) {
   if (verdict.originalGlsl)
     json["original"] = kFindings[static_cast<size_t>(*verdict.originalGlsl)];
   return dump(json);
+}
+
+std::string warningsToJson(const std::vector<std::string> &warnings) {
+  return dump({{"warnings", warnings}});
 }
 
 std::string toJson(const Shader &shader) {

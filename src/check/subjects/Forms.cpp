@@ -47,7 +47,7 @@ Result<> Forms::save(const fs::path &folder) const {
   for (size_t i = 0; i < std::max<size_t>(1, glsl.size()); ++i) {
     const GlslLeg &leg = i < glsl.size() ? glsl[i] : GlslLeg();
     std::string number = i == 0 ? "" : formatted("-{}", i + 1);
-    SPVRT_TRY(put("output" + number + ".glsl", leg.glsl));
+    SPVRT_TRY(put(glslFileName(i), leg.glsl));
     SPVRT_TRY(putModule("recompiled" + number, leg.words));
   }
   return {};

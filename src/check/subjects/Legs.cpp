@@ -1,15 +1,63 @@
 #include "check/subjects/Legs.h"
 
+#include "spirv/binary/Module.h"
 #include "spirv/explain/Explain.h"
+#include "spirv/interface/Interface.h"
 #include "support/Format.h"
+#include "support/Text.h"
+
+#include <set>
 
 namespace spvrt {
 namespace {
 
+/// The first error, with the line of `glsl` that it is about.
+std::string withLine(std::string_view message, std::string_view glsl) {
+  std::string_view place = splitDiagnostic(message).place;
+  std::vector<std::string_view> lines = splitLines(glsl);
+  size_t number =
+      std::strtoul(std::string(place.substr(place.rfind(':') + 1)).c_str(), nullptr, 10);
+  if (number == 0 || number > lines.size())
+    return std::string(message);
+  return formatted("{}\n{} | {}", firstLine(message), number, trim(lines[number - 1]));
+}
+
+/// The kinds of decoration and execution mode that a module has.
+std::set<std::string> annotationsOf(WordSpan words) {
+  std::set<std::string> names;
+  if (Result<binary::Module> module = binary::Module::parse(words))
+    for (const binary::Instruction &instruction : module->instructions())
+      for (size_t at = 0; at < instruction.operands.size(); ++at)
+        if (const binary::OperandKind &kind = *instruction.operands[at].kind;
+            kind.name == "Decoration" || kind.name == "ExecutionMode")
+          names.emplace(kind.find(instruction.operand(at))->name);
+  return names;
+}
+
+/// Whether the recompiled GLSL is the same shader in all that a run cannot show.
+Verdict judgeRecompiled(WordSpan original, WordSpan recompiled, const EntryPoint &entryPoint) {
+  auto changes = interface::compare(original, recompiled, entryPoint.name);
+  if (!changes)
+    return Verdict::fail(Kind::InvalidGlsl, changes.error().message);
+  std::string text;
+  for (const interface::Change &change : *changes)
+    text += (text.empty() ? "" : "\n") + change.what;
+  if (!text.empty())
+    return Verdict::skipped(Kind::Unsupported, "the GLSL would change the shader: " + text);
+  std::set<std::string> kept = annotationsOf(recompiled);
+  for (const std::string &name : annotationsOf(original))
+    if (!kept.contains(name))
+      text += (text.empty() ? "" : ", ") + name;
+  Verdict verdict = Verdict::pass();
+  if (!text.empty())
+    verdict.evidence.notes = {"left out as needless, or said otherwise: " + text};
+  return verdict;
+}
+
 /// GLSL may need a newer Vulkan than the module did, for the extensions that SPIRV-Cross picks.
-Result<Words> recompile(const std::string &glsl, ShaderStage stage, ValidateOptions rules,
+Result<Words> recompile(const std::string &glsl, const std::string &name,
+                        const EntryPoint &entryPoint, ValidateOptions rules,
                         const OnActivity &onActivity) {
-  std::string name = formatted("output.{}", toString(stage));
   rules.scalarBlockLayout |= glsl.find("GL_EXT_scalar_block_layout") != std::string::npos;
   Error failure;
   int oldest = rules.env.vulkanMinor;
@@ -18,10 +66,13 @@ Result<Words> recompile(const std::string &glsl, ShaderStage stage, ValidateOpti
       continue;
     rules.env = env;
     announce(onActivity, "glslang");
-    Result<Words> words =
-        compileGlsl(glsl, name, {.stage = stage, .env = env, .otherDialects = false});
+    Result<Words> words = compileGlsl(glsl, name,
+                                      {.stage = *entryPoint.stage,
+                                       .env = env,
+                                       .entryPoint = entryPoint.name,
+                                       .otherDialects = false});
     if (!words) {
-      failure.message = "the GLSL does not compile: " + words.error().message;
+      failure.message = "the GLSL does not compile: " + withLine(words.error().message, glsl);
       continue;
     }
     announce(onActivity, "spirv-val");
@@ -83,8 +134,12 @@ MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivi
   return leg;
 }
 
+std::string glslFileName(size_t index) {
+  return index == 0 ? "output.glsl" : formatted("output-{}.glsl", index + 1);
+}
+
 GlslLeg throughGlsl(WordSpan words, const ValidateOptions &rules, const EntryPoint &entryPoint,
-                    const OnActivity &onActivity) {
+                    size_t index, const OnActivity &onActivity) {
   GlslLeg leg{entryPoint};
   announce(onActivity, "SPIRV-Cross");
   Result<std::string> glsl = emitGlsl(words, entryPoint);
@@ -95,10 +150,14 @@ GlslLeg throughGlsl(WordSpan words, const ValidateOptions &rules, const EntryPoi
     return leg;
   }
   leg.glsl = std::move(*glsl);
-  if (Result<Words> compiled = recompile(leg.glsl, *entryPoint.stage, rules, onActivity))
-    leg.words = std::move(*compiled);
-  else
+  Result<Words> compiled = recompile(leg.glsl, glslFileName(index), entryPoint, rules, onActivity);
+  if (!compiled) {
     leg.verdict = Verdict::fail(Kind::InvalidGlsl, compiled.error().message);
+    return leg;
+  }
+  leg.words = std::move(*compiled);
+  announce(onActivity, "the comparison of interfaces");
+  leg.verdict = judgeRecompiled(words, leg.words, entryPoint);
   return leg;
 }
 

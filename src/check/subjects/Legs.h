@@ -23,13 +23,16 @@ struct GlslLeg {
   EntryPoint entryPoint;
   Verdict verdict = Verdict::pass();
   std::string glsl;
-  /// The GLSL compiled again, with `main` for its entry point.
+  /// The GLSL compiled again, with the entry point's own name.
   Words words;
 };
 
-/// Emits GLSL for one entry point, compiles it and validates the result.
+/// The name under which `--keep` saves the GLSL of the entry point with this index.
+std::string glslFileName(size_t index);
+
+/// Emits GLSL for one entry point, compiles it, validates the result and compares its interface.
 GlslLeg throughGlsl(WordSpan words, const ValidateOptions &rules, const EntryPoint &entryPoint,
-                    const OnActivity &onActivity);
+                    size_t index, const OnActivity &onActivity);
 
 /// A failure of `kind`, unless the error lies with the command or the machine.
 Verdict failureOf(const Error &error, Kind kind);

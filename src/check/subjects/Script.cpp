@@ -138,7 +138,7 @@ Result<plan::Workload> ScriptSubject::makeRuns(std::span<const Forms> forms, boo
     job.original.push_back({forms[index].input.words, entryPoint});
     job.candidates[0].program.push_back({forms[index].mlir.words, entryPoint});
     if (withGlsl)
-      job.candidates[1].program.push_back({forms[index].glsl.front().words, "main"});
+      job.candidates[1].program.push_back({forms[index].glsl.front().words, entryPoint});
   }
   plan::Workload workload{path, {"run", "expect"}, {std::move(job)}};
   if (withGlsl)

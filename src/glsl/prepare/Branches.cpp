@@ -31,7 +31,13 @@ void simplifySelectors(PreparedModule &editor) {
         selector.opcode == Op::OpSpecConstantOp)
       it->operands[0] =
           editor.insert(std::prev(it), Op::OpCopyObject, selector.type, {selector.result});
-    if (editor.typeOf(it->operands[0]).operands[0] != 64)
+    const Words &format = editor.typeOf(it->operands[0]).operands;
+    // The literals of a narrow selector are extended to 32 bits already.
+    if (format[0] < 32)
+      it->operands[0] =
+          editor.insert(std::prev(it), format[1] ? Op::OpSConvert : Op::OpUConvert,
+                        editor.type(Op::OpTypeInt, {32, format[1]}), {it->operands[0]});
+    if (format[0] != 64)
       continue;
     // The new selector is the number of the matching case, from 1.
     const Words &old = it->operands;

@@ -1,5 +1,9 @@
 #include "glsl/prepare/Prepare.h"
 
+#include "support/Format.h"
+
+#include <algorithm>
+
 // Enumerants go by name here, as older headers lack many of them.
 
 namespace spvrt::glsl {
@@ -23,6 +27,11 @@ constexpr BuiltInName kBuiltIns[] = {
     {"CurrentRayTimeNV", "gl_CurrentRayTimeNV", "GL_NV_ray_tracing_motion_blur"},
     {"HitTriangleVertexPositionsKHR", "gl_HitTriangleVertexPositionsEXT",
      "GL_EXT_ray_tracing_position_fetch"},
+    {"ViewportMaskNV", "gl_ViewportMask", "GL_NV_viewport_array2"},
+    {"SecondaryPositionNV", "gl_SecondaryPositionNV", "GL_NV_stereo_view_rendering"},
+    {"SecondaryViewportMaskNV", "gl_SecondaryViewportMaskNV", "GL_NV_stereo_view_rendering"},
+    {"PositionPerViewNV", "gl_PositionPerViewNV", "GL_NVX_multiview_per_view_attributes"},
+    {"ViewportMaskPerViewNV", "gl_ViewportMaskPerViewNV", "GL_NVX_multiview_per_view_attributes"},
     {"WarpsPerSMNV", "gl_WarpsPerSMNV", "GL_NV_shader_sm_builtins"},
     {"SMCountNV", "gl_SMCountNV", "GL_NV_shader_sm_builtins"},
     {"WarpIDNV", "gl_WarpIDNV", "GL_NV_shader_sm_builtins"},
@@ -43,6 +52,9 @@ constexpr std::pair<std::string_view, const char *> kCapabilities[] = {
     {"ComputeDerivativeGroupQuadsKHR", "GL_KHR_compute_shader_derivatives"},
     {"ComputeDerivativeGroupLinearKHR", "GL_KHR_compute_shader_derivatives"},
     {"MeshShadingEXT", "GL_EXT_mesh_shader"},
+    {"VulkanMemoryModel", "GL_KHR_memory_scope_semantics"},
+    {"Int64ImageEXT", "GL_EXT_shader_image_int64"},
+    {"LongVectorEXT", "GL_EXT_long_vector"},
 };
 
 /// The extension for subgroup operations on a scalar type, if it needs one.
@@ -63,18 +75,28 @@ bool isNamed(std::string_view kind, uint32_t value, std::string_view name) {
 
 void requireExtensions(PreparedModule &editor) {
   std::set<std::string> &extensions = editor.directions.extensions;
+  std::string names, capabilities;
   for (const Inst &inst : editor.globals) {
     const Words &operands = inst.operands;
-    if (inst.opcode == Op::OpCapability) {
+    if (inst.opcode == Op::OpExtension && !inst.string(0).starts_with("SPV_GOOGLE_") &&
+        std::ranges::all_of(inst.string(0),
+                            [](unsigned char c) { return std::isalnum(c) || c == '_'; })) {
+      names += formatted("{}\"{}\"", names.empty() ? "" : ", ", inst.string(0));
+    } else if (inst.opcode == Op::OpMemoryModel &&
+               operands[1] == edit::word(spv::MemoryModel::Vulkan)) {
+      editor.directions.declarations.emplace_back("#pragma use_vulkan_memory_model");
+    } else if (inst.opcode == Op::OpCapability) {
+      capabilities += formatted("{}{}", capabilities.empty() ? "" : ", ", operands[0]);
       for (auto [capability, extension] : kCapabilities)
         if (isNamed("Capability", operands[0], capability))
           extensions.insert(extension);
-    } else if (inst.opcode == Op::OpDecorate &&
-               spv::Decoration(operands[1]) == spv::Decoration::BuiltIn) {
+    } else if (size_t at = inst.opcode == Op::OpMemberDecorate ? 2 : 1;
+               (inst.opcode == Op::OpDecorate || inst.opcode == Op::OpMemberDecorate) &&
+               spv::Decoration(operands[at]) == spv::Decoration::BuiltIn) {
       for (auto [builtIn, name, extension] : kBuiltIns) {
-        if (!isNamed("BuiltIn", operands[2], builtIn))
+        if (!isNamed("BuiltIn", operands[at + 1], builtIn))
           continue;
-        editor.directions.builtIns[operands[2]] = name;
+        editor.directions.builtIns[operands[at + 1]] = name;
         if (extension)
           extensions.insert(extension);
       }
@@ -83,6 +105,8 @@ void requireExtensions(PreparedModule &editor) {
       extensions.insert("GL_EXT_shader_image_load_formatted");
     }
   }
+  editor.directions.needs = formatted(
+      "{}capabilities = [{}]", names.empty() ? "" : "extensions = [" + names + "], ", capabilities);
   for (const Inst &inst : editor.code) {
     if (!inst.spec().name.starts_with("GroupNonUniform"))
       continue;
@@ -91,25 +115,6 @@ void requireExtensions(PreparedModule &editor) {
               subgroupExtensionFor(editor.scalarOf(editor.definition(inst.operands[index]).type));
           !name.empty())
         extensions.insert(name);
-  }
-}
-
-void markMissingInstructions(PreparedModule &editor) {
-  std::string capabilities;
-  for (const Inst &inst : editor.globals)
-    if (inst.opcode == Op::OpCapability &&
-        inst.operands[0] >= static_cast<uint32_t>(spv::Capability::DotProductInputAll) &&
-        inst.operands[0] <= static_cast<uint32_t>(spv::Capability::DotProduct))
-      capabilities += (capabilities.empty() ? "" : ", ") + std::to_string(inst.operands[0]);
-
-  editor.code.remove_if([](const Inst &inst) { return inst.opcode == Op::OpAssumeTrueKHR; });
-  for (Inst &inst : editor.code) {
-    if (inst.opcode >= Op::OpSDot && inst.opcode <= Op::OpSUDotAccSat)
-      editor.directions.verbatim[inst.result] = {
-          "extensions = [\"SPV_KHR_integer_dot_product\"], capabilities = [" + capabilities + "], ",
-          inst.operands.size() - inst.ids.size()};
-    else if (inst.opcode == Op::OpExpectKHR)
-      inst = {Op::OpCopyObject, inst.type, inst.result, {inst.operands[0]}, {0}};
   }
 }
 

@@ -1,7 +1,5 @@
 #include "glsl/prepare/Prepare.h"
 
-#include <spirv/unified1/GLSL.std.450.h>
-
 #include <algorithm>
 
 namespace spvrt::glsl {
@@ -17,92 +15,6 @@ bool isStd450(const PreparedModule &editor, const Inst &inst) {
 bool isFloat(const PreparedModule &editor, Id type) {
   return type != 0 && editor.scalarOf(type).opcode == Op::OpTypeFloat;
 }
-
-/// Whether a scalar constant has bits that do not survive as a literal: a signalling NaN of 32 or
-/// 64 bits, or any NaN of 16.
-bool isFragileNan(const PreparedModule &editor, const Inst &inst) {
-  if (inst.opcode != Op::OpConstant || !isFloat(editor, inst.type))
-    return false;
-  const Words &format = editor.definition(inst.type).operands;
-  uint32_t top = inst.operands.back();
-  if (format == Words{16})
-    return (top & 0x7FFF) > 0x7C00;
-  if (format == Words{32})
-    return (top & 0x7FC00000) == 0x7F800000 && (top & 0x3FFFFF) != 0;
-  return format == Words{64} && (top & 0x7FF80000) == 0x7FF00000 &&
-         ((top & 0x7FFFF) | inst.operands[0]) != 0;
-}
-
-/// Builds constants with fragile NaNs from integers, at the start of each function that uses them.
-class NanBuilder {
-public:
-  explicit NanBuilder(PreparedModule &editor) : editor(editor) {
-    for (const Inst &inst : editor.globals)
-      if (isFragileNan(editor, inst) ||
-          (inst.opcode == Op::OpConstantComposite &&
-           std::ranges::any_of(inst.operands, [&](Id part) { return fragile.contains(part); })))
-        fragile.insert(inst.result);
-  }
-
-  void run() {
-    for (auto it = editor.code.begin(); it != editor.code.end() && !fragile.empty(); ++it) {
-      if (it->opcode == Op::OpFunction)
-        enterFunction(it);
-      else if (it->opcode == Op::OpVariable)
-        storeInitializer(*it);
-      else
-        for (uint16_t index : it->ids)
-          it->operands[index] = build(it->operands[index]);
-    }
-  }
-
-private:
-  void enterFunction(PreparedModule::Position function) {
-    built.clear();
-    start = std::find_if(std::next(function), editor.code.end(), [](const Inst &inst) {
-      return inst.opcode != Op::OpFunctionParameter && inst.opcode != Op::OpLabel &&
-             inst.opcode != Op::OpVariable;
-    });
-    if (function->result == editor.entryFunction)
-      for (Inst &global : editor.globals)
-        if (global.opcode == Op::OpVariable)
-          storeInitializer(global);
-  }
-
-  void storeInitializer(Inst &variable) {
-    if (variable.operands.size() < 2 || !fragile.contains(variable.operands[1]))
-      return;
-    editor.insert(start, Op::OpStore, 0, {variable.result, build(variable.operands[1])});
-    variable.operands.pop_back();
-    variable.ids.clear();
-  }
-
-  /// It recurses as deep as types nest, as SPIRV-Cross does.
-  Id build(Id id) {
-    if (!fragile.contains(id))
-      return id;
-    if (auto found = built.find(id); found != built.end())
-      return found->second;
-    const Inst &constant = editor.definition(id);
-    Words parts = constant.operands;
-    if (constant.opcode == Op::OpConstantComposite) {
-      for (Id &part : parts)
-        part = build(part);
-      return built[id] = editor.insert(start, Op::OpCompositeConstruct, constant.type, parts);
-    }
-    // Through a variable, so that glslang does not fold the cast.
-    Id bitsType = editor.uintType(editor.definition(constant.type).operands[0]);
-    Id bits = editor.insert(start, Op::OpCopyObject, bitsType,
-                            {editor.declare(Op::OpConstant, bitsType, parts)});
-    editor.directions.temporaries.insert(bits);
-    return built[id] = editor.insert(start, Op::OpBitcast, constant.type, {bits});
-  }
-
-  PreparedModule &editor;
-  std::set<Id> fragile;
-  std::map<Id, Id> built;
-  PreparedModule::Position start;
-};
 
 bool onlyMovesBits(Op opcode) {
   return opcode == Op::OpCompositeExtract || opcode == Op::OpCompositeInsert ||
@@ -128,8 +40,6 @@ void spellOutComparisons(PreparedModule &editor) {
              {editor.insert(it, Op::OpLogicalOr, it->type, {less, greater})}};
   }
 }
-
-void buildNanConstants(PreparedModule &editor) { NanBuilder(editor).run(); }
 
 void preventFolding(PreparedModule &editor) {
   std::set<Id> foldable;
@@ -187,16 +97,6 @@ void keepArithmeticInOrder(PreparedModule &editor) {
       pinAll();
     else if (computes && isFloat(editor, inst.type))
       waiting.push_back(inst.result);
-  }
-}
-
-void markInexactInstructions(PreparedModule &editor) {
-  for (const Inst &inst : editor.code) {
-    uint32_t extended = isStd450(editor, inst) ? inst.operands[1] : 0;
-    if (inst.opcode == Op::OpFRem || inst.opcode == Op::OpSRem ||
-        inst.opcode == Op::OpQuantizeToF16 || extended == GLSLstd450NMin ||
-        extended == GLSLstd450NMax || extended == GLSLstd450NClamp)
-      editor.directions.verbatim[inst.result] = {};
   }
 }
 

@@ -1,5 +1,7 @@
 #include "glsl/prepare/Prepare.h"
 
+#include "support/Format.h"
+
 #include <algorithm>
 
 namespace spvrt::glsl {
@@ -7,52 +9,49 @@ namespace {
 
 using spv::Op;
 using Mode = spv::ExecutionMode;
-using spv::Capability;
 
-struct DroppedMode {
-  Mode mode;
-  const char *extension;
-  Capability capability;
-};
-
-constexpr DroppedMode kDroppedModes[] = {
-    {Mode::DenormPreserve, "SPV_KHR_float_controls", Capability::DenormPreserve},
-    {Mode::DenormFlushToZero, "SPV_KHR_float_controls", Capability::DenormFlushToZero},
-    {Mode::SignedZeroInfNanPreserve, "SPV_KHR_float_controls",
-     Capability::SignedZeroInfNanPreserve},
-    {Mode::RoundingModeRTE, "SPV_KHR_float_controls", Capability::RoundingModeRTE},
-    {Mode::RoundingModeRTZ, "SPV_KHR_float_controls", Capability::RoundingModeRTZ},
-    {Mode::SubgroupUniformControlFlowKHR, "SPV_KHR_subgroup_uniform_control_flow",
-     Capability::Shader},
-    // By number, as older headers lack them: MaximallyReconvergesKHR, and the two of
-    // QuadControlKHR.
-    {Mode(6023), "SPV_KHR_maximal_reconvergence", Capability::Shader},
-    {Mode(5088), "SPV_KHR_quad_control", Capability(5087)},
-    {Mode(5089), "SPV_KHR_quad_control", Capability(5087)},
-};
+/// The modes that SPIRV-Cross writes, or that glslang derives from the code.
+constexpr std::string_view kKnownModes =
+    "Invocations SpacingEqual SpacingFractionalEven SpacingFractionalOdd VertexOrderCw "
+    "VertexOrderCcw "
+    "OriginUpperLeft EarlyFragmentTests PointMode DepthReplacing DepthGreater DepthLess LocalSize "
+    "LocalSizeId InputPoints InputLines InputLinesAdjacency Triangles InputTrianglesAdjacency "
+    "Quads "
+    "Isolines OutputVertices OutputPoints OutputLineStrip OutputTriangleStrip PostDepthCoverage "
+    "OutputLinesEXT OutputPrimitivesEXT OutputTrianglesEXT OutputLinesNV OutputPrimitivesNV "
+    "OutputTrianglesNV PixelInterlockOrderedEXT PixelInterlockUnorderedEXT "
+    "SampleInterlockOrderedEXT "
+    "SampleInterlockUnorderedEXT";
 
 constexpr uint32_t kFpFastMathDefault = 6028;
 constexpr uint32_t kAllowContract = 0x10000;
 /// NotNaN, NotInf and NSZ.
 constexpr uint32_t kIgnoresSpecialValues = 7;
 
-/// `operands` are the mode and its literals.
-void declareMode(PreparedModule &editor, WordSpan operands) {
-  if (Mode(operands[0]) == Mode::DerivativeGroupQuadsNV)
-    editor.directions.declarations.emplace_back("layout(derivative_group_quadsKHR) in;");
-  if (Mode(operands[0]) == Mode::DerivativeGroupLinearNV)
-    editor.directions.declarations.emplace_back("layout(derivative_group_linearKHR) in;");
-  const DroppedMode *known =
-      std::ranges::find(kDroppedModes, Mode(operands[0]), &DroppedMode::mode);
-  if (known == std::end(kDroppedModes))
-    return;
-  std::string text = std::string("spirv_execution_mode(extensions = [\"") + known->extension +
-                     "\"], capabilities = [" +
-                     std::to_string(static_cast<uint32_t>(known->capability)) + "]";
-  for (uint32_t operand : operands)
-    text += ", " + std::to_string(operand);
-  const binary::Enumerant *name = binary::operandKind("ExecutionMode").find(operands[0]);
-  editor.directions.declarations.push_back(text + "); // " + std::string(name->name));
+/// `operands` are the mode and its numbers.
+void declareMode(PreparedModule &editor, WordSpan operands, bool takesIds = false) {
+  std::string_view name = nameOf("ExecutionMode", operands[0]);
+  std::vector<std::string> &declarations = editor.directions.declarations;
+  if (Mode(operands[0]) == Mode::DerivativeGroupQuadsNV) {
+    declarations.emplace_back("layout(derivative_group_quadsKHR) in;");
+  } else if (Mode(operands[0]) == Mode::DerivativeGroupLinearNV) {
+    declarations.emplace_back("layout(derivative_group_linearKHR) in;");
+  } else if (name == "TileShadingRateQCOM") { // It takes the place of the workgroup size.
+    editor.directions.extensions.insert("GL_QCOM_tile_shading");
+    declarations.push_back(formatted(
+        "layout(shading_rate_xQCOM = {}, shading_rate_yQCOM = {}, shading_rate_zQCOM = {}) in;",
+        operands[1], operands[2], operands[3]));
+  } else if (!isAmong(name, kKnownModes) ||
+             // glslang takes the layout of patches only in an evaluation shader.
+             (editor.model == spv::ExecutionModel::TessellationControl &&
+              name != "OutputVertices") ||
+             (editor.model == spv::ExecutionModel::TessellationEvaluation &&
+              name == "OutputVertices")) {
+    std::string text = formatted("spirv_execution_mode{}({}", takesIds ? "_id" : "", kNeeds);
+    for (uint32_t operand : operands)
+      text += formatted(", {}", operand);
+    declarations.push_back(formatted("{}); // {}", text, name));
+  }
 }
 
 /// GLSL cannot name a type in an execution mode, so this states the nearest older guarantees.
@@ -77,15 +76,25 @@ bool isModeOfEntry(const PreparedModule &editor, const Inst &inst) {
 
 } // namespace
 
-void declareExecutionModes(PreparedModule &editor) {
+Result<> declareExecutionModes(PreparedModule &editor) {
   for (const Inst &inst : editor.globals) {
     if (!isModeOfEntry(editor, inst))
       continue;
-    if (inst.operands[1] == kFpFastMathDefault)
+    if (inst.operands[1] == kFpFastMathDefault) {
       declareFastMathDefault(editor, inst.operands[2], inst.operands[3]);
-    else
-      declareMode(editor, WordSpan(inst.operands).subspan(1));
+      continue;
+    }
+    Words operands(inst.operands.begin() + 1, inst.operands.end());
+    bool takesIds = inst.opcode == Op::OpExecutionModeId && Mode(operands[0]) != Mode::LocalSizeId;
+    for (size_t at = 1; takesIds && at < operands.size(); ++at) {
+      if (!editor.valueOf(operands[at]))
+        return unsayable(formatted("the mode {} with a specialized operand",
+                                   nameOf("ExecutionMode", operands[0])));
+      operands[at] = *editor.valueOf(operands[at]);
+    }
+    declareMode(editor, operands, takesIds);
   }
+  return {};
 }
 
 void declareWorkgroupDefaults(PreparedModule &editor) {

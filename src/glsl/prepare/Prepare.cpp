@@ -1,16 +1,20 @@
 #include "glsl/prepare/Prepare.h"
 
+#include "support/Format.h"
+
 #include <algorithm>
+#include <numeric>
 
 namespace spvrt::glsl {
 namespace {
 
 using spv::Op;
 
-/// They have no meaning, and SPIRV-Cross trips over some of them.
+/// Debug information and hints have no meaning, and SPIRV-Cross trips over some of them.
 void dropDebugInformation(PreparedModule &editor) {
   auto isNoise = [&](const Inst &inst) {
-    if (inst.opcode == Op::OpLine || inst.opcode == Op::OpNoLine)
+    if (inst.opcode == Op::OpLine || inst.opcode == Op::OpNoLine ||
+        inst.opcode == Op::OpAssumeTrueKHR)
       return true;
     if (!inst.spec().name.starts_with("ExtInst") || inst.opcode == Op::OpExtInstImport)
       return false;
@@ -26,26 +30,9 @@ void dropDebugInformation(PreparedModule &editor) {
     return isNoise(inst) || (inst.opcode == Op::OpName && dropped.contains(inst.operands[0]));
   });
   editor.code.remove_if(isNoise);
-}
-
-/// SPIRV-Cross does not check for these, but overruns an array or writes another type.
-Result<> refuseMisreadTypes(const PreparedModule &editor) {
-  for (const Inst &inst : editor.globals) {
-    const char *what = nullptr;
-    if (inst.opcode == Op::OpTypeVector && inst.operands[1] > 4)
-      what = "vectors of more than four components";
-    else if (inst.opcode == Op::OpTypeFloat && inst.operands.size() > 1)
-      what = "floats that are not in an IEEE 754 format";
-    else if (inst.opcode == Op::OpTypeImage &&
-             editor.definition(inst.operands[0]).opcode == Op::OpTypeInt &&
-             editor.definition(inst.operands[0]).operands[0] == 64)
-      what = "images of 64-bit integers";
-    else if (inst.opcode == Op::OpTypeCooperativeMatrixNV)
-      what = "cooperative matrices";
-    if (what)
-      return Error{ErrorKind::Unsupported, std::string("SPIRV-Cross does not implement ") + what};
-  }
-  return {};
+  for (Inst &inst : editor.code)
+    if (inst.opcode == Op::OpExpectKHR)
+      inst = {Op::OpCopyObject, inst.type, inst.result, {inst.operands[0]}, {0}};
 }
 
 /// Most extensions, and the draw parameters as built-ins, need GLSL 4.60.
@@ -62,47 +49,89 @@ uint32_t chooseVersion(const PreparedModule &editor) {
 } // namespace
 
 PreparedModule::PreparedModule(const binary::Module &module, const EntryPoint &entryPoint)
-    : Editor(module) {
+    : Editor(module), model(spv::ExecutionModel(entryPoint.model)) {
   for (const Inst &inst : globals)
     if (inst.opcode == Op::OpEntryPoint && inst.operands[0] == entryPoint.model &&
         inst.string(2) == entryPoint.name)
       entryFunction = inst.operands[1];
 }
 
-void separatePointees(PreparedModule &editor) {
-  auto isReference = [](const Inst &inst) {
-    return inst.opcode == Op::OpTypePointer &&
-           spv::StorageClass(inst.operands[0]) == spv::StorageClass::PhysicalStorageBuffer;
-  };
-  std::set<Id> usedByValue;
-  for (const Inst &inst : editor.globals)
-    if (inst.spec().role == binary::Role::Type && !isReference(inst))
-      for (uint16_t index : inst.ids)
-        usedByValue.insert(inst.operands[index]);
-  for (Inst &inst : editor.globals)
-    if (isReference(inst) && usedByValue.contains(inst.operands[1]) &&
-        editor.definition(inst.operands[1]).opcode == Op::OpTypeStruct) {
-      inst.operands[1] = editor.duplicate(inst.operands[1]);
-      editor.decorate(inst.operands[1], spv::Decoration::Block);
-    }
+Id PreparedModule::add(Position before, Op opcode, Id type, Words operands) {
+  Id result = insert(before, opcode, type, std::move(operands));
+  Inst &added = *std::prev(before);
+  added.ids.resize(added.operands.size());
+  std::iota(added.ids.begin(), added.ids.end(), 0);
+  return result;
+}
+
+Id PreparedModule::declareBefore(Position before, Op opcode, Id type, Words operands,
+                                 size_t firstId) {
+  Inst &added = *globals.emplace(before, opcode, type, newId(), std::move(operands));
+  added.ids.resize(added.operands.size() - firstId);
+  std::iota(added.ids.begin(), added.ids.end(), firstId);
+  return define(added);
+}
+
+std::optional<uint32_t> PreparedModule::valueOf(Id id) const {
+  const Inst &constant = definition(id);
+  if (constant.opcode == Op::OpConstantNull)
+    return 0;
+  return constant.opcode == Op::OpConstant ? std::optional(constant.operands[0]) : std::nullopt;
+}
+
+bool PreparedModule::hasCapability(std::string_view name) const {
+  const binary::Enumerant *wanted = binary::operandKind("Capability").find(name);
+  return wanted && std::ranges::any_of(globals, [&](const Inst &inst) {
+           return inst.opcode == Op::OpCapability && inst.operands[0] == wanted->value;
+         });
+}
+
+bool PreparedModule::isLongVector(Id type) const {
+  return definition(type).opcode == Op::OpTypeVector && definition(type).operands[1] > 4;
+}
+
+void PreparedModule::eraseResults(const std::set<Id> &ids, std::list<Inst> &section) {
+  for (auto it = section.begin(); it != section.end();) {
+    bool isAttached = it->opcode == Op::OpName || it->opcode == Op::OpMemberName ||
+                      (it->spec().role == binary::Role::Annotation && !it->operands.empty());
+    // They stay where `definition` can find them.
+    if (ids.contains(isAttached ? it->operands[0] : it->result))
+      erased.splice(erased.end(), section, it++);
+    else
+      ++it;
+  }
+}
+
+std::string_view nameOf(std::string_view kind, uint32_t value) {
+  return binary::operandKind(kind).find(value)->name;
+}
+
+Error unsayable(std::string_view what) {
+  return {ErrorKind::Unsupported, formatted("GLSL cannot say {}", what)};
 }
 
 Result<> prepare(PreparedModule &editor) {
-  SPVRT_TRY(refuseMisreadTypes(editor));
   editor.directions.version = chooseVersion(editor);
   dropDebugInformation(editor);
   emptyUnreachableBlocks(editor);
+  SPVRT_TRY(typeUntypedPointers(editor));
   requireExtensions(editor);
-  markMissingInstructions(editor);
-  declareExecutionModes(editor);
+  SPVRT_TRY(declareExecutionModes(editor));
   declareWorkgroupDefaults(editor);
+  expandReplicates(editor);
+  SPVRT_TRY(replaceForeignTypes(editor));
+  lowerAddresses(editor);
+  closeLeadingGaps(editor);
+  SPVRT_TRY(declareVariables(editor));
+  normalizeOperands(editor);
+  copySpecializedArrays(editor);
   pinIndexedLoads(editor);
 
-  markInexactInstructions(editor);
-  buildNanConstants(editor);
+  SPVRT_TRY(buildConstants(editor));
+  indexComponents(editor);
   preventFolding(editor);
   keepArithmeticInOrder(editor);
-  separatePointees(editor);
+  SPVRT_TRY(callIntrinsics(editor));
   // These leave instructions whose `ids` are out of date, so they come last.
   spellOutComparisons(editor);
   simplifyEqualTargets(editor);

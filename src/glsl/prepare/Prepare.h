@@ -1,6 +1,7 @@
 #pragma once
 
 #include "glsl/Cross.h"
+#include "glsl/WordList.h"
 #include "spirv/edit/Editor.h"
 
 // Steps that keep a module's meaning, and put it in a form that SPIRV-Cross followed by glslang
@@ -16,9 +17,38 @@ using edit::Inst;
 struct PreparedModule : edit::Editor {
   PreparedModule(const binary::Module &module, const EntryPoint &entryPoint);
 
+  /// Adds an instruction whose operands are all ids.
+  Id add(Position before, spv::Op opcode, Id type, Words operands);
+  /// Declares a type or a constant, whose operands from `firstId` on are ids, ahead of `before`.
+  Id declareBefore(Position before, spv::Op opcode, Id type, Words operands, size_t firstId = 0);
+  /// The value of a 32-bit OpConstant or OpConstantNull.
+  std::optional<uint32_t> valueOf(Id id) const;
+  bool hasCapability(std::string_view name) const;
+  /// Whether the type stands in for one that SPIRV-Cross does not know.
+  bool isForeign(Id type) const { return directions.spellings.contains(type); }
+  bool isLongVector(Id type) const;
+  /// The storage class of a pointer, and what it points to.
+  spv::StorageClass storageOf(Id pointer) const {
+    return spv::StorageClass(typeOf(pointer).operands[0]);
+  }
+  Id pointeeOf(Id pointer) const { return typeOf(pointer).operands[1]; }
+  /// Removes the instructions with these results, and their names and decorations, from a section.
+  void eraseResults(const std::set<Id> &ids, std::list<Inst> &section);
+
   Id entryFunction = 0;
+  spv::ExecutionModel model;
   Directions directions;
+  /// The results that are written in GLSL's own words, although SPIRV-Cross would use others.
+  std::map<Id, Spelling> natives;
+
+private:
+  std::list<Inst> erased;
 };
+
+/// The name of an enumerant, such as `Coherent`.
+std::string_view nameOf(std::string_view kind, uint32_t value);
+/// The error for what GLSL cannot say.
+Error unsayable(std::string_view what);
 
 /// Runs all the steps below but those for names. An error is something that GLSL cannot say.
 Result<> prepare(PreparedModule &editor);
@@ -29,8 +59,40 @@ void emptyUnreachableBlocks(PreparedModule &editor);
 /// GLSL's `!=` is unordered and its `==` ordered, but they are written for both kinds.
 void spellOutComparisons(PreparedModule &editor);
 
-/// glslang holds a float constant as a double, which makes a signalling NaN quiet.
-void buildNanConstants(PreparedModule &editor);
+/// glslang holds a float constant as a double, which makes a signalling NaN quiet. SPIRV-Cross has
+/// no room for the constants of long vectors and cooperative types, and GLSL none for those of
+/// arrays whose length can be specialized. So these are built in each function that uses them.
+Result<> buildConstants(PreparedModule &editor);
+
+/// SPIRV-Cross stops at a type that it does not know. Each gets a known one to stand in for it, and
+/// its name in GLSL.
+Result<> replaceForeignTypes(PreparedModule &editor);
+
+/// SPIRV-Cross lacks the instructions that repeat one constituent.
+void expandReplicates(PreparedModule &editor);
+
+/// SPIRV-Cross names components by `xyzw`, which reach only four and only those of vectors.
+void indexComponents(PreparedModule &editor);
+
+/// Untyped pointers into descriptor heaps and buffers become typed ones.
+Result<> typeUntypedPointers(PreparedModule &editor);
+
+/// SPIRV-Cross drops the decorations that it does not know, and leaves out variables of storage
+/// classes that it does not know.
+Result<> declareVariables(PreparedModule &editor);
+
+/// A buffer reference must point to a block, and GLSL cannot take the address of a member.
+void lowerAddresses(PreparedModule &editor);
+
+/// A struct within a block cannot have explicit offsets, so its first member must be at 0.
+void closeLeadingGaps(PreparedModule &editor);
+
+/// GLSL cannot assign an array whose length can be specialized.
+void copySpecializedArrays(PreparedModule &editor);
+
+/// glslang wants some operands in one very form: the index of a control shader's output as
+/// `gl_InvocationID`, and the number of a payload as an `int`.
+void normalizeOperands(PreparedModule &editor);
 
 /// glslang evaluates an operation on constants itself, in double precision.
 void preventFolding(PreparedModule &editor);
@@ -39,14 +101,8 @@ void preventFolding(PreparedModule &editor);
 /// operands, and so pass on the bits of the other NaN.
 void keepArithmeticInOrder(PreparedModule &editor);
 
-/// A struct that is used both by value and through a buffer reference becomes a reference in both.
-void separatePointees(PreparedModule &editor);
-
-/// SPIRV-Cross replaces these with formulas that give other results for some operands.
-void markInexactInstructions(PreparedModule &editor);
-
-/// SPIRV-Cross lacks the integer dot products, and the hints of SPV_KHR_expect_assume.
-void markMissingInstructions(PreparedModule &editor);
+/// Turns each instruction that SPIRV-Cross lacks, or would change, into an Intrinsic.
+Result<> callIntrinsics(PreparedModule &editor);
 
 /// SPIRV-Cross leaves out some extensions that its text needs, and the names of newer built-ins.
 void requireExtensions(PreparedModule &editor);
@@ -62,7 +118,7 @@ void simplifySelectors(PreparedModule &editor);
 void pinIndexedLoads(PreparedModule &editor);
 
 /// SPIRV-Cross drops float controls and other newer execution modes.
-void declareExecutionModes(PreparedModule &editor);
+Result<> declareExecutionModes(PreparedModule &editor);
 
 /// A workgroup size that can be specialized loses its default.
 void declareWorkgroupDefaults(PreparedModule &editor);

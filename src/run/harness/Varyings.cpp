@@ -64,8 +64,22 @@ private:
     if (builtin == spv::BuiltIn::PointSize && shader.model != Model::Vertex)
       return index.hasCapability(shader.model == Model::Geometry ? GeometryPointSize
                                                                  : TessellationPointSize);
-    return (builtin != spv::BuiltIn::ClipDistance || index.hasCapability(ClipDistance)) &&
-           (builtin != spv::BuiltIn::CullDistance || index.hasCapability(CullDistance));
+    return ((builtin != spv::BuiltIn::ClipDistance || index.hasCapability(ClipDistance)) &&
+            (builtin != spv::BuiltIn::CullDistance || index.hasCapability(CullDistance))) ||
+           isTouched();
+  }
+
+  /// spirv-val lets a shader use the distances without their capabilities, and some compilers do.
+  bool isTouched() const {
+    if (path.empty())
+      return shader.uses.contains(varying.variable);
+    size_t member = varying.perVertex ? 2 : 1;
+    for (const auto &[function, body] : shader.functions)
+      for (const Instruction &chain : body)
+        if (chain.opcode() == Op::OpAccessChain && chain.operand(0) == varying.variable &&
+            chain.operands.size() > member && index.value(chain.operand(member))[0] == path.back())
+          return true;
+    return false;
   }
 
   void walkBuiltin(uint32_t builtin, Id type) {

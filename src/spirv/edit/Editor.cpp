@@ -62,7 +62,7 @@ Editor::Editor(const binary::Module &module)
     if (from.spec->role == binary::Role::Type || inst.opcode == Op::OpConstant ||
         inst.opcode == Op::OpCapability || inst.opcode == Op::OpExtension)
       declared.emplace(std::tuple(inst.opcode, inst.type, operands), inst.result);
-    else if (inst.opcode == Op::OpDecorate)
+    else if (inst.opcode == Op::OpDecorate || inst.opcode == Op::OpDecorateId)
       decorations[{operands[0], spv::Decoration(operands[1])}] =
           operands.size() > 2 ? operands[2] : 0;
   }

@@ -1,0 +1,183 @@
+// Pointers to PhysicalStorageBuffer. GLSL has them as buffer references, which point to blocks.
+
+#include "glsl/prepare/Prepare.h"
+
+#include <algorithm>
+
+namespace spvrt::glsl {
+namespace {
+
+using edit::word;
+using spv::Decoration;
+using spv::Op;
+using Position = PreparedModule::Position;
+
+constexpr uint32_t kPhysical = word(spv::StorageClass::PhysicalStorageBuffer);
+
+bool isAddressType(const Inst &type) {
+  return type.opcode == Op::OpTypePointer && type.operands[0] == kPhysical;
+}
+bool isChain(const Inst &inst) {
+  return inst.opcode == Op::OpAccessChain || inst.opcode == Op::OpInBoundsAccessChain;
+}
+
+/// Whether an instruction reaches memory through its operand, and does not take it as a value.
+bool dereferences(const Inst &inst, size_t operand) {
+  std::string_view name = inst.spec().name;
+  if (inst.opcode == Op::OpCopyMemory || inst.opcode == Op::OpExtInst)
+    return true;
+  return isChain(inst) || inst.opcode == Op::OpLoad || inst.opcode == Op::OpStore ||
+                 inst.opcode == Op::OpArrayLength || name.starts_with("Atomic")
+             ? operand == 0
+             : name.starts_with("Cooperative");
+}
+
+/// The result of an access chain is a place, as a member is in GLSL. Any other address is a value.
+class AddressLowering {
+public:
+  explicit AddressLowering(PreparedModule &editor) : editor(editor) {
+    for (const Inst &inst : editor.globals)
+      if (inst.opcode == Op::OpMemberDecorate && Decoration(inst.operands[2]) == Decoration::Offset)
+        offsets[{inst.operands[0], inst.operands[1]}] = inst.operands[3];
+  }
+
+  void run() {
+    for (auto it = editor.code.begin(); it != editor.code.end(); ++it)
+      if (it->opcode == Op::OpPtrAccessChain && isAddress(it->result))
+        step(it);
+    for (auto it = editor.code.begin(); it != editor.code.end(); ++it)
+      for (uint16_t at : it->ids)
+        if (Id &id = it->operands[at];
+            isAddress(id) && isChain(editor.definition(id)) && !dereferences(*it, at))
+          id = asValue(id);
+    wrapPointees();
+  }
+
+private:
+  bool isAddress(Id id) const {
+    Id type = editor.definition(id).type;
+    return type != 0 && isAddressType(editor.definition(type));
+  }
+
+  Id wide(Position at, Id index) {
+    Id type = editor.uintType(64);
+    return editor.add(at, editor.typeOf(index).operands[0] == 64 ? Op::OpBitcast : Op::OpSConvert,
+                      type, {index});
+  }
+
+  Id advance(Position at, Id address, Id index, uint32_t stride) {
+    Id type = editor.uintType(64), bytes = editor.declare(Op::OpConstant, type, {stride, 0});
+    if (index != 0)
+      bytes = editor.add(at, Op::OpIMul, type, {wide(at, index), bytes});
+    return editor.add(at, Op::OpIAdd, type, {address, bytes});
+  }
+
+  /// An address as a 64-bit integer, or 0 for a place within a matrix.
+  Id numberOf(Position at, Id pointer) {
+    const Inst &chain = editor.definition(pointer);
+    if (!isChain(chain))
+      return editor.add(at, Op::OpConvertPtrToU, editor.uintType(64), {pointer});
+    Id address = numberOf(at, chain.operands[0]), type = editor.pointeeOf(chain.operands[0]);
+    for (Id index : WordSpan(chain.operands).subspan(1)) {
+      const Inst &outer = editor.definition(type);
+      if (address == 0 || outer.opcode == Op::OpTypeMatrix)
+        return 0;
+      uint32_t member = outer.opcode == Op::OpTypeStruct ? *editor.valueOf(index) : 0;
+      if (outer.opcode == Op::OpTypeStruct)
+        address = advance(at, address, 0, offsets[{type, member}]);
+      else if (outer.opcode == Op::OpTypeVector)
+        address = advance(at, address, index, editor.scalarOf(type).operands[0] / 8);
+      else
+        address = advance(at, address, index,
+                          editor.decoration(type, Decoration::ArrayStride).value_or(0));
+      type = outer.operands[member];
+    }
+    return address;
+  }
+
+  /// OpPtrAccessChain becomes arithmetic on the address, and then an ordinary chain.
+  void step(Position at) {
+    Id base = at->operands[0], type = editor.definition(base).type, number = numberOf(at, base);
+    if (number == 0)
+      return;
+    number = advance(at, number, at->operands[1],
+                     editor.decoration(type, Decoration::ArrayStride).value_or(0));
+    if (at->operands.size() == 2) {
+      *at = {Op::OpConvertUToPtr, at->type, at->result, {number}, {0}};
+      return;
+    }
+    at->opcode = Op::OpAccessChain;
+    at->operands.erase(at->operands.begin());
+    at->operands[0] = editor.add(at, Op::OpConvertUToPtr, type, {number});
+    at->ids.pop_back();
+  }
+
+  /// The address of a place, computed where the place is.
+  Id asValue(Id place) {
+    auto [entry, isNew] = values.try_emplace(place, place);
+    Position after = std::next(std::ranges::find(editor.code, place, &Inst::result));
+    if (Id number = isNew ? numberOf(after, place) : 0)
+      entry->second =
+          editor.add(after, Op::OpConvertUToPtr, editor.definition(place).type, {number});
+    return entry->second;
+  }
+
+  void wrapPointees() {
+    std::set<Id> valueTypes, usedByValue;
+    for (const std::list<Inst> *section : {&editor.globals, &editor.code})
+      for (const Inst &inst : *section) {
+        if (!isChain(inst))
+          valueTypes.insert(inst.type);
+        if (inst.spec().role == binary::Role::Type)
+          for (uint16_t at : inst.ids) {
+            valueTypes.insert(inst.operands[at]);
+            if (!isAddressType(inst))
+              usedByValue.insert(inst.operands[at]);
+          }
+        else if (inst.type != 0)
+          usedByValue.insert(inst.type);
+      }
+
+    // For each type of address that now points to a block around its pointee, that of the place
+    // within.
+    std::map<Id, Id> placeTypes;
+    for (auto it = editor.globals.begin(); it != editor.globals.end(); ++it) {
+      if (!isAddressType(*it))
+        continue;
+      Id pointee = it->operands[1];
+      if (editor.definition(pointee).opcode == Op::OpTypeStruct) {
+        // SPIRV-Cross declares a struct either as a struct or as a buffer reference.
+        if (usedByValue.contains(pointee))
+          it->operands[1] = editor.duplicate(pointee);
+        editor.decorate(it->operands[1], Decoration::Block);
+      } else if (valueTypes.contains(it->result)) {
+        placeTypes[it->result] = editor.declareBefore(it, Op::OpTypePointer, 0, it->operands, 1);
+        it->operands[1] = editor.declareBefore(it, Op::OpTypeStruct, 0, {pointee});
+        editor.decorate(it->operands[1], Decoration::Block);
+        editor.decorateMember(it->operands[1], 0, Decoration::Offset, {0});
+      }
+    }
+    for (Inst &inst : editor.code)
+      if (isChain(inst) && placeTypes.contains(inst.type))
+        inst.type = placeTypes[inst.type];
+    for (auto it = editor.code.begin(); it != editor.code.end(); ++it)
+      for (uint16_t at : it->ids)
+        if (auto found = placeTypes.find(editor.definition(it->operands[at]).type);
+            found != placeTypes.end() && dereferences(*it, at))
+          it->operands[at] = editor.add(it, Op::OpAccessChain, found->second,
+                                        {it->operands[at], editor.constant(0)});
+  }
+
+  PreparedModule &editor;
+  std::map<std::pair<Id, uint32_t>, uint32_t> offsets;
+  std::map<Id, Id> values;
+};
+
+} // namespace
+
+void lowerAddresses(PreparedModule &editor) {
+  if (std::ranges::any_of(editor.globals, isAddressType))
+    AddressLowering(editor).run();
+}
+
+} // namespace spvrt::glsl

@@ -1,0 +1,322 @@
+// Which instructions are left to GL_EXT_spirv_intrinsics. Their operands follow from the grammar.
+
+#include "glsl/prepare/Prepare.h"
+
+#include "support/Format.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include <algorithm>
+
+namespace spvrt::glsl {
+namespace {
+
+using edit::word;
+using spv::Op;
+
+/// The instructions from extensions that SPIRV-Cross knows, besides those of ray queries.
+constexpr std::string_view kKnownLater =
+    "TerminateInvocation SubgroupBallotKHR SubgroupFirstInvocationKHR SubgroupAllKHR "
+    "SubgroupAnyKHR "
+    "SubgroupAllEqualKHR SubgroupReadInvocationKHR TraceRayKHR ExecuteCallableKHR "
+    "ConvertUToAccelerationStructureKHR IgnoreIntersectionKHR TerminateRayKHR FragmentMaskFetchAMD "
+    "FragmentFetchAMD EmitMeshTasksEXT SetMeshOutputsEXT ReportIntersectionKHR "
+    "ReportIntersectionNV "
+    "IgnoreIntersectionNV TerminateRayNV TraceNV ExecuteCallableNV BeginInvocationInterlockEXT "
+    "EndInvocationInterlockEXT DemoteToHelperInvocation DemoteToHelperInvocationEXT "
+    "IsHelperInvocationEXT AtomicFAddEXT";
+
+bool isKnown(const Inst &inst) {
+  Op op = inst.opcode;
+  if (op <= Op::OpCopyLogical)
+    return op < Op::OpGroupAll || op > Op::OpGroupSMax;
+  return (op >= Op::OpRayQueryInitializeKHR && op <= Op::OpRayQueryGetIntersectionTypeKHR) ||
+         (op >= Op::OpRayQueryGetRayTMinKHR &&
+          op <= Op::OpRayQueryGetIntersectionWorldToObjectKHR) ||
+         isAmong(inst.spec().name, kKnownLater);
+}
+
+class Chooser {
+public:
+  explicit Chooser(PreparedModule &editor)
+      : editor(editor), hasMemoryModel(editor.hasCapability("VulkanMemoryModel")) {}
+
+  bool isNeededFor(const Inst &inst) const {
+    Op op = inst.opcode;
+    if (!isKnown(inst))
+      return true;
+    if (op == Op::OpLoad || op == Op::OpStore || op == Op::OpCopyMemory)
+      return hasOrderedAccess(inst);
+    if (inst.spec().name.starts_with("Atomic"))
+      return !isPlainAtomic(inst);
+    if (op == Op::OpControlBarrier || op == Op::OpMemoryBarrier)
+      return hasMemoryModel || !isPlainBarrier(inst);
+    if (inst.spec().name.starts_with("Image") && op != Op::OpImageTexelPointer)
+      return hasOddImageOperands(inst);
+    if (op >= Op::OpGroupNonUniformIAdd && op <= Op::OpGroupNonUniformLogicalXor &&
+        inst.operands[1] > word(spv::GroupOperation::ClusteredReduce))
+      return true;
+    return isInexact(inst) || changesWidthOddly(inst) || computesWithForeignType(inst);
+  }
+
+  bool isPlainAtomic(const Inst &inst) const {
+    Op op = inst.opcode;
+    const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
+    bool comparesAsSigned = op == Op::OpAtomicSMin || op == Op::OpAtomicSMax;
+    if (comparesAsSigned || op == Op::OpAtomicUMin || op == Op::OpAtomicUMax)
+      if (comparesAsSigned != (type.operands[1] == 1))
+        return false;
+    // GLSL's plain functions are relaxed, at the scope of the device.
+    return !hasMemoryModel && op != Op::OpAtomicLoad && op != Op::OpAtomicStore &&
+           type.opcode != Op::OpTypeVector && editor.valueOf(inst.operands[1]) &&
+           (editor.valueOf(inst.operands[2]).value_or(kOrderings) & kOrderings) == 0;
+  }
+
+private:
+  static constexpr uint32_t kOrderings = 0x1E;
+
+  /// Whether SPIRV-Cross has functions that are at least as strong.
+  bool isPlainBarrier(const Inst &inst) const {
+    constexpr uint32_t kKnownSemantics = kOrderings | 0xDC0;
+    return std::ranges::all_of(inst.operands,
+                               [&](Id id) { return editor.valueOf(id).has_value(); }) &&
+           (*editor.valueOf(inst.operands.back()) & ~kKnownSemantics) == 0 &&
+           (editor.model == spv::ExecutionModel::GLCompute || inst.opcode == Op::OpMemoryBarrier ||
+            editor.valueOf(inst.operands[0]) == word(spv::Scope::Workgroup));
+  }
+
+  /// Volatile, or part of the Vulkan memory model; or a copy that GLSL has no assignment for.
+  bool hasOrderedAccess(const Inst &inst) const {
+    size_t at = inst.opcode == Op::OpLoad ? 1 : 2;
+    constexpr uint32_t kHints =
+        word(spv::MemoryAccessMask::Aligned) | word(spv::MemoryAccessMask::Nontemporal);
+    const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
+    if (inst.opcode == Op::OpCopyMemory && type.opcode == Op::OpTypeArray &&
+        !editor.valueOf(type.operands[1]))
+      return true;
+    spv::StorageClass storage = editor.storageOf(inst.operands[0]);
+    return inst.operands.size() > at && (inst.operands[at] & ~kHints) != 0 &&
+           storage != spv::StorageClass::UniformConstant && storage != spv::StorageClass::Input;
+  }
+
+  bool hasOddImageOperands(const Inst &inst) const {
+    using enum spv::ImageOperandsMask;
+    const Inst *image = &editor.typeOf(inst.operands[0]);
+    if (image->opcode == Op::OpTypeSampledImage)
+      image = &editor.definition(image->operands[0]);
+    if (image->opcode != Op::OpTypeImage || inst.opcode == Op::OpImage)
+      return false;
+    uint32_t mask = 0;
+    for (size_t at = inst.operands.size(); at-- > 0;)
+      mask = std::ranges::count(inst.ids, at) == 0 ? inst.operands[at] : mask;
+    std::string_view name = inst.spec().name;
+    bool hasLod = mask & (word(Bias) | word(Lod)),
+         hasOffset = mask & (word(ConstOffset) | word(Offset));
+    bool isLayered = image->operands[3] || spv::Dim(image->operands[1]) == spv::Dim::Cube;
+    return (mask & (word(MakeTexelAvailable) | word(MakeTexelVisible) | word(NonPrivateTexel) |
+                    word(VolatileTexel))) ||
+           (name.ends_with("Gather") && hasLod) || (image->operands[4] && hasOffset) ||
+           (name.find("Dref") != std::string_view::npos && hasLod && isLayered) ||
+           (image->operands[5] == 2 && hasLod) ||
+           editor.scalarOf(image->operands[0]).operands[0] == 64;
+  }
+
+  /// SPIRV-Cross replaces these with formulas that give other results for some operands.
+  bool isInexact(const Inst &inst) const {
+    if (inst.opcode != Op::OpExtInst)
+      return (inst.opcode == Op::OpFRem || inst.opcode == Op::OpSRem ||
+              inst.opcode == Op::OpQuantizeToF16) &&
+             !editor.isLongVector(inst.type);
+    std::string_view set = editor.definition(inst.operands[0]).string(0);
+    uint32_t which = inst.operands[1];
+    if (set != "GLSL.std.450")
+      return !set.starts_with("SPV_AMD_") && !binary::isNonSemanticSet(set);
+    return (which == GLSLstd450NMin || which == GLSLstd450NMax || which == GLSLstd450NClamp) &&
+           !editor.isLongVector(inst.type);
+  }
+
+  /// Shifts of narrow integers, and casts that change the count of components.
+  bool changesWidthOddly(const Inst &inst) const {
+    bool shifts = inst.opcode >= Op::OpShiftRightLogical && inst.opcode <= Op::OpShiftLeftLogical;
+    if ((!shifts && inst.opcode != Op::OpBitcast) || editor.isLongVector(inst.type))
+      return false;
+    const Inst &result = editor.scalarOf(inst.type);
+    const Inst &operand = editor.scalarOf(editor.definition(inst.operands.back()).type);
+    return result.opcode != Op::OpTypePointer && operand.opcode != Op::OpTypePointer &&
+           result.operands[0] != operand.operands[0];
+  }
+
+  bool computesWithForeignType(const Inst &inst) const {
+    Op op = inst.opcode;
+    bool movesOnly = op == Op::OpPhi || op == Op::OpCopyObject || op == Op::OpUndef ||
+                     op == Op::OpFunctionCall || op == Op::OpFunction ||
+                     op == Op::OpFunctionParameter || op == Op::OpReturnValue ||
+                     op == Op::OpVariable ||
+                     (op >= Op::OpVectorExtractDynamic && op <= Op::OpCompositeInsert);
+    auto isForeign = [&](Id type) { return type != 0 && editor.isForeign(type); };
+    return !movesOnly && (isForeign(inst.type) || std::ranges::any_of(inst.ids, [&](uint16_t at) {
+                            return isForeign(editor.definition(inst.operands[at]).type);
+                          }));
+  }
+
+  PreparedModule &editor;
+  bool hasMemoryModel;
+};
+
+/// No intrinsic can take a pointer to a texel, so GLSL's own function is called, with its scope and
+/// semantics.
+Result<Spelling> spellImageAtomic(PreparedModule &editor, const Inst &inst) {
+  constexpr std::pair<std::string_view, const char *> kNames[] = {{"Load", "Load"},
+                                                                  {"Store", "Store"},
+                                                                  {"Exchange", "Exchange"},
+                                                                  {"CompareExchange", "CompSwap"},
+                                                                  {"IAdd", "Add"},
+                                                                  {"FAddEXT", "Add"},
+                                                                  {"SMin", "Min"},
+                                                                  {"UMin", "Min"},
+                                                                  {"FMinEXT", "Min"},
+                                                                  {"SMax", "Max"},
+                                                                  {"UMax", "Max"},
+                                                                  {"FMaxEXT", "Max"},
+                                                                  {"And", "And"},
+                                                                  {"Or", "Or"},
+                                                                  {"Xor", "Xor"}};
+  std::string_view name = inst.spec().name.substr(6);
+  const auto *known =
+      std::ranges::find(kNames, name, &std::pair<std::string_view, const char *>::first);
+  const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
+  const Inst &texel = editor.definition(inst.operands[0]);
+  bool compares = inst.opcode == Op::OpAtomicCompareExchange;
+  if (known == std::end(kNames) || texel.opcode != Op::OpImageTexelPointer ||
+      ((name[0] == 'S' || name[0] == 'U') && name[1] == 'M' &&
+       (name[0] == 'S') != (type.operands[1] == 1)))
+    return unsayable(formatted("Op{} on this image", inst.spec().name));
+
+  Spelling call{formatted("imageAtomic{}($, $", known->second),
+                {texel.operands[0], texel.operands[1]}};
+  const Inst &image = editor.definition(editor.pointeeOf(texel.operands[0]));
+  const Inst &place = editor.typeOf(texel.operands[1]);
+  call.pattern.replace(call.pattern.size() - 1, 1,
+                       place.opcode == Op::OpTypeVector ? formatted("ivec{}($)", place.operands[1])
+                                                        : "int($)");
+  if (image.operands[4]) {
+    call.pattern += ", int($)";
+    call.ids.push_back(texel.operands[2]);
+  }
+  for (size_t at = inst.operands.size(); at-- > size_t{3} + compares;) {
+    call.pattern += ", $";
+    call.ids.push_back(inst.operands[at]);
+  }
+  editor.directions.extensions.insert("GL_KHR_memory_scope_semantics");
+  if (type.opcode == Op::OpTypeVector) { // These functions take no scope.
+    editor.directions.extensions.insert("GL_NV_shader_atomic_fp16_vector");
+    call.pattern += ")";
+    return call;
+  }
+  if (type.opcode == Op::OpTypeFloat)
+    editor.directions.extensions.insert(
+        {"GL_EXT_shader_atomic_float", "GL_EXT_shader_atomic_float2"});
+  constexpr uint32_t kStorage = 0x1940, kOthers = 0xE00E;
+  for (size_t at = 1; at < size_t{3} + compares; ++at) {
+    std::optional<uint32_t> value = editor.valueOf(inst.operands[at]);
+    if (!value)
+      return unsayable("an atomic operation on an image with specialized semantics");
+    call.pattern += at == 1 ? formatted(", {}", *value)
+                            : formatted(", {}, {}", *value & kStorage, *value & kOthers);
+  }
+  call.pattern += ")";
+  return call;
+}
+
+/// SPIRV-Cross's analyses know what a call may do to its arguments, and whether its function is
+/// pure.
+Id addEmptyFunction(PreparedModule &editor, const Words &arguments, bool isPure) {
+  Words signature{editor.type(Op::OpTypeVoid)};
+  for (Id argument : arguments)
+    signature.push_back(editor.definition(argument).type);
+  editor.cursor = editor.code.end();
+  Id function =
+      editor.compute(Op::OpFunction, signature[0], {0, editor.type(Op::OpTypeFunction, signature)});
+  for (Id type : WordSpan(signature).subspan(1))
+    editor.compute(Op::OpFunctionParameter, type, {});
+  editor.label(editor.newId());
+  if (!isPure)
+    editor.emit(Op::OpMemoryBarrier, {editor.constant(1), editor.constant(0)});
+  editor.emit(Op::OpReturn);
+  editor.emit(Op::OpFunctionEnd);
+  return function;
+}
+
+Result<Intrinsic> describe(PreparedModule &editor, const Inst &inst, Words &arguments) {
+  Intrinsic intrinsic{formatted("spvOp{}", inst.spec().name),
+                      formatted("id = {}", word(inst.opcode)),
+                      {},
+                      inst.spec().isPure};
+  if (auto native = editor.natives.find(inst.result); native != editor.natives.end()) {
+    intrinsic.native = native->second;
+  } else if (inst.spec().name.starts_with("Atomic") &&
+             editor.storageOf(inst.operands[0]) == spv::StorageClass::Image) {
+    Result<Spelling> call = spellImageAtomic(editor, inst);
+    if (!call)
+      return call.error();
+    intrinsic.native = std::move(*call);
+  }
+  if (intrinsic.native) {
+    std::ranges::copy_if(intrinsic.native->ids, std::back_inserter(arguments),
+                         [&](Id id) { return editor.definition(id).type != 0; });
+    return intrinsic;
+  }
+
+  size_t first = 0;
+  if (inst.opcode == Op::OpExtInst) {
+    first = 2;
+    std::string_view name = editor.definition(inst.operands[0]).string(0);
+    const binary::InstructionSet *set = binary::findExtendedSet(name);
+    const binary::InstructionSpec *spec = set ? set->find(inst.operands[1]) : nullptr;
+    if (!spec)
+      return unsayable(formatted("the instructions of {}", name));
+    intrinsic = {formatted("spv{}{}", set->prefix, spec->name),
+                 formatted("set = \"{}\", id = {}", name, inst.operands[1]),
+                 {},
+                 spec->isPure};
+  }
+  if (inst.spec().role == binary::Role::Terminator)
+    return unsayable(formatted("Op{}, which ends a block", inst.spec().name));
+  if (inst.type != 0 && editor.definition(inst.type).opcode == Op::OpTypePointer &&
+      editor.storageOf(inst.result) != spv::StorageClass::PhysicalStorageBuffer)
+    return unsayable(formatted("Op{}, which gives a pointer", inst.spec().name));
+  for (size_t at = first; at < inst.operands.size(); ++at) {
+    bool isId = std::ranges::count(inst.ids, at) > 0;
+    intrinsic.literals.push_back(isId ? std::nullopt : std::optional(inst.operands[at]));
+    if (!isId)
+      continue;
+    const Inst &operand = editor.definition(arguments.emplace_back(inst.operands[at]));
+    if (operand.type == 0 || operand.opcode == Op::OpFunction)
+      return unsayable(formatted("Op{} with a type or a function as an operand", inst.spec().name));
+  }
+  return intrinsic;
+}
+
+} // namespace
+
+Result<> callIntrinsics(PreparedModule &editor) {
+  Chooser chooser(editor);
+  std::vector<Inst *> chosen;
+  for (Inst &inst : editor.code)
+    if (editor.natives.contains(inst.result) || chooser.isNeededFor(inst))
+      chosen.push_back(&inst);
+  for (Inst *inst : chosen) {
+    Words arguments;
+    Result<Intrinsic> intrinsic = describe(editor, *inst, arguments);
+    if (!intrinsic)
+      return intrinsic.error();
+    Id function = addEmptyFunction(editor, arguments, intrinsic->isPure);
+    editor.directions.intrinsics[function] = std::move(*intrinsic);
+    arguments.insert(arguments.begin(), function);
+    *inst = {Op::OpFunctionCall, inst->type ? inst->type : editor.type(Op::OpTypeVoid),
+             inst->result ? inst->result : editor.newId(), arguments};
+  }
+  return {};
+}
+
+} // namespace spvrt::glsl
