@@ -95,8 +95,9 @@ public:
     return withShader(dialect,
                       [&](glslang::TShader &shader, glsl::Includer &includer) {
                         return shader.preprocess(GetDefaultResources(), dialect.version,
-                                                 dialect.isEs ? EEsProfile : ENoProfile, false,
-                                                 false, kRules, &output, includer);
+                                                 dialect.isEs ? EEsProfile : ENoProfile,
+                                                 dialect.isRaised, false, kRules, &output,
+                                                 includer);
                       })
                ? std::optional(output)
                : std::nullopt;
@@ -170,7 +171,8 @@ private:
     if (commonTab.empty())
       return preamble + dialect.prologue;
     return formatted("#extension GL_GOOGLE_include_directive : enable\n{}{}#include \"{}\"\n",
-                     preamble, dialect.prologue, commonTab);
+                     preamble, dialect.prologue,
+                     std::filesystem::path(commonTab).filename().string());
   }
 
   void configure(glslang::TShader &shader) const {
@@ -210,9 +212,9 @@ private:
   Result<Words> attempt(const Dialect &dialect) {
     return withShader(
         dialect, [&](glslang::TShader &shader, glsl::Includer &includer) -> Result<Words> {
-          bool parsed =
-              shader.parse(GetDefaultResources(), dialect.version,
-                           dialect.isEs ? EEsProfile : ENoProfile, false, false, kRules, includer);
+          bool parsed = shader.parse(GetDefaultResources(), dialect.version,
+                                     dialect.isEs ? EEsProfile : ENoProfile, dialect.isRaised,
+                                     false, kRules, includer);
           if (includer.includedText.size() > included.size())
             included = includer.includedText;
           if (!parsed)

@@ -26,6 +26,8 @@ struct Intrinsic {
   bool isPure = false;
   /// If set, this is written instead, and nothing is declared.
   std::optional<Spelling> native;
+  /// Whether the native call takes the result as its first argument, which `$` then stands for.
+  bool hasResultArgument = false;
 };
 
 /// The macro that lists the module's extensions and capabilities, for GL_EXT_spirv_intrinsics.
@@ -40,7 +42,7 @@ struct Directions {
   std::map<uint32_t, Intrinsic> intrinsics;
   /// What `kNeeds` stands for.
   std::string needs;
-  /// Types that stand in for others, and constants that SPIRV-Cross cannot write.
+  /// Types that stand in for others.
   std::map<uint32_t, Spelling> spellings;
   /// The constant that gives the length of vectors which are declared with this many components.
   std::map<uint32_t, uint32_t> vectorLengths;
@@ -49,8 +51,10 @@ struct Directions {
   /// Further qualifiers of a variable, and of a member by its struct and index.
   std::map<uint32_t, std::string> qualifiers;
   std::map<std::pair<uint32_t, uint32_t>, std::string> memberQualifiers;
-  /// Layout qualifiers, by the numbers of the descriptor sets that stand in for them.
-  std::map<uint32_t, std::string> layoutsForSets;
+  /// Text that SPIRV-Cross writes once and has no hook for, and what takes its place.
+  std::vector<std::pair<std::string, std::string>> corrections;
+  /// By function: the results that are declared at its start, with their types.
+  std::map<uint32_t, std::map<uint32_t, uint32_t>> hoisted;
   /// Variables that are initialized with `{}`.
   std::set<uint32_t> zeroed;
   std::set<std::string> extensions;

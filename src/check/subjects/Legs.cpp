@@ -31,6 +31,9 @@ std::set<std::string> annotationsOf(WordSpan words) {
         if (const binary::OperandKind &kind = *instruction.operands[at].kind;
             kind.name == "Decoration" || kind.name == "ExecutionMode")
           names.emplace(kind.find(instruction.operand(at))->name);
+  // Versions of SPIR-V differ in which of two spellings they want.
+  for (const char *spelling : {"LocalSize", "LocalSizeId", "Block", "BufferBlock"})
+    names.erase(spelling);
   return names;
 }
 

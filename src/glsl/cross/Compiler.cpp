@@ -38,11 +38,9 @@ std::string ExactCompiler::run(const EntryPoint &entryPoint) {
     bool isForward = line.starts_with("layout(buffer_reference) buffer ") && line.ends_with(';');
     (isForward ? prelude : text).append(line) += '\n';
   }
-  for (const auto &[set, layout] : directions.layoutsForSets) {
-    std::string standIn = "set = " + std::to_string(set);
-    if (size_t at = text.find(standIn); at != std::string::npos)
-      text.replace(at, standIn.size(), layout);
-  }
+  for (const auto &[wrong, right] : directions.corrections)
+    if (size_t at = text.find(wrong); at != std::string::npos)
+      text.replace(at, wrong.size(), right);
   std::string functions;
   for (const std::string &helper : helpers)
     functions += helper + "\n\n";
@@ -71,6 +69,34 @@ void ExactCompiler::releaseFalseCounters() {
   });
 }
 
+void ExactCompiler::hoistDeclarations() {
+  for (const auto &[functionId, results] : directions.hoisted) {
+    const SPIRFunction &function = get<SPIRFunction>(functionId);
+    auto drop = [&](auto &list, auto idOf) {
+      list.erase(std::remove_if(list.begin(), list.end(),
+                                [&](const auto &item) { return results.contains(idOf(item)); }),
+                 list.end());
+    };
+    for (BlockID id : function.blocks) {
+      SPIRBlock &block = get<SPIRBlock>(id);
+      for (auto *temporaries : {&block.declare_temporary, &block.potential_declare_temporary})
+        drop(*temporaries, [](const auto &pair) { return pair.second; });
+      for (auto *variables : {&block.dominated_variables, &block.loop_variables})
+        drop(*variables, std::identity());
+    }
+    SPIRBlock &entry = get<SPIRBlock>(function.entry_block);
+    for (auto [id, type] : results)
+      if (auto *phi = maybe_get<SPIRVariable>(id)) {
+        phi->loop_variable = false;
+        entry.dominated_variables.push_back(id);
+      } else {
+        hoisted_temporaries.insert(id);
+        forced_temporaries.insert(id);
+        entry.declare_temporary.emplace_back(type, id);
+      }
+  }
+}
+
 /// The first hook after the analysis of variables, in each of SPIRV-Cross's passes.
 void ExactCompiler::emit_header() {
   isChoosingSpelling = true;
@@ -79,6 +105,7 @@ void ExactCompiler::emit_header() {
   intrinsicNames.clear();
   stemCounts.clear();
   releaseFalseCounters();
+  hoistDeclarations();
   for (const auto &[function, intrinsic] : directions.intrinsics)
     get<SPIRFunction>(function).active = true; // As if it had been written.
   CompilerGLSL::emit_header();

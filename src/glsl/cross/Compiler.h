@@ -24,6 +24,7 @@ public:
 private:
   // Compiler.cpp
   void releaseFalseCounters();
+  void hoistDeclarations();
   void emit_header() override;
   void emit_function_prototype(SPIRFunction &function, const Bitset &flags) override;
   std::string spell(const Spelling &spelling);
@@ -32,7 +33,7 @@ private:
   std::string type_to_glsl(const SPIRType &type, uint32_t id = 0) override;
   std::string image_type_glsl(const SPIRType &type, uint32_t id = 0) override;
   std::string constant_expression_vector(const SPIRConstant &constant, uint32_t column) override;
-  std::string constant_op_expression(const SPIRConstantOp &constant) override;
+
   std::string builtin_to_glsl(spv::BuiltIn builtIn, spv::StorageClass storage) override;
   using CompilerGLSL::variable_decl;
   std::string variable_decl(const SPIRVariable &variable) override;

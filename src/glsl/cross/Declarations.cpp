@@ -94,12 +94,6 @@ std::string ExactCompiler::constant_expression_vector(const SPIRConstant &consta
   return shortenLiterals(text, type.basetype == SPIRType::Double);
 }
 
-std::string ExactCompiler::constant_op_expression(const SPIRConstantOp &constant) {
-  auto found = directions.spellings.find(constant.self);
-  return found == directions.spellings.end() ? CompilerGLSL::constant_op_expression(constant)
-                                             : spell(found->second);
-}
-
 std::string ExactCompiler::builtin_to_glsl(spv::BuiltIn builtIn, spv::StorageClass storage) {
   auto found = directions.builtIns.find(builtIn);
   return found == directions.builtIns.end() ? CompilerGLSL::builtin_to_glsl(builtIn, storage)

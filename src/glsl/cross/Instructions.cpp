@@ -120,11 +120,8 @@ std::string ExactCompiler::callIntrinsic(const Intrinsic &intrinsic, uint32_t ty
     parameters += byReference ? "spirv_by_reference " : "";
     // An image may not lose a memory qualifier on its way into a function.
     if (own.basetype == SPIRType::Image && own.image.sampled == 2 &&
-        own.image.dim != spv::DimSubpassData) {
+        own.image.dim != spv::DimSubpassData)
       parameters += "coherent volatile restrict readonly writeonly ";
-      if (const char *format = format_to_glsl(own.image.format))
-        parameters += formatted("layout({}) ", format);
-    }
     parameters += type_to_glsl(own, id) + type_to_array_glsl(own);
     std::string argument = byReference ? to_expression(id) : to_unpacked_expression(id);
     if (has_decoration(id, spv::DecorationNonUniform))
@@ -154,9 +151,11 @@ void ExactCompiler::emitIntrinsic(const Intrinsic &intrinsic, uint32_t type, uin
       }
       register_call_out_argument(operand);
     }
+  if (intrinsic.hasResultArgument)
+    emit_uninitialized_temporary_expression(type, id);
   std::string text =
       intrinsic.native ? spell(*intrinsic.native) : callIntrinsic(intrinsic, type, operands);
-  if (get<SPIRType>(type).basetype == SPIRType::Void)
+  if (get<SPIRType>(type).basetype == SPIRType::Void || intrinsic.hasResultArgument)
     statement(text, ";");
   else
     emitResult(type, id, text, operands, intrinsic.isPure);

@@ -175,6 +175,29 @@ private:
 
 } // namespace
 
+Result<> dropVariablePointers(PreparedModule &editor) {
+  auto isCapability = [](const Inst &inst) {
+    return inst.opcode == Op::OpCapability &&
+           nameOf("Capability", inst.operands[0]).starts_with("VariablePointers");
+  };
+  if (editor.globals.remove_if(isCapability) == 0)
+    return {};
+  for (const Inst &inst : editor.code)
+    if (inst.type != 0 && editor.definition(inst.type).opcode == Op::OpTypePointer &&
+        !isChain(inst) && inst.opcode != Op::OpCopyObject &&
+        (editor.storageOf(inst.result) == spv::StorageClass::StorageBuffer ||
+         editor.storageOf(inst.result) == spv::StorageClass::Workgroup))
+      return unsayable("a variable pointer, from Op" + std::string(inst.spec().name));
+  for (const std::list<Inst> *section : {&editor.globals, &editor.code})
+    for (const Inst &inst : *section)
+      if (inst.opcode == Op::OpPtrEqual || inst.opcode == Op::OpPtrNotEqual ||
+          inst.opcode == Op::OpPtrDiff ||
+          (inst.opcode == Op::OpConstantNull &&
+           editor.definition(inst.type).opcode == Op::OpTypePointer))
+        return unsayable("a variable pointer, in Op" + std::string(inst.spec().name));
+  return {};
+}
+
 void lowerAddresses(PreparedModule &editor) {
   if (std::ranges::any_of(editor.globals, isAddressType))
     AddressLowering(editor).run();

@@ -39,8 +39,8 @@ public:
         if (inst.opcode != Op::OpTypePointer && (isAwkward(inst) || names(awkwardTypes)))
           awkwardTypes.insert(inst.result);
       } else if (inst.opcode == Op::OpConstant ? isFragileNumber(editor, inst)
-                 : inst.spec().role == binary::Role::Constant && !editor.isForeign(inst.result)
-                     ? awkwardTypes.contains(inst.type) || names(fragile)
+                 : inst.spec().role == binary::Role::Constant
+                     ? awkwardTypes.contains(inst.type) || names(fragile) || isMisspelled(inst)
                      : false) {
         fragile.insert(inst.result);
       }
@@ -58,13 +58,27 @@ public:
     for (const Inst &inst : editor.globals)
       for (uint16_t at : inst.ids)
         if (fragile.contains(inst.operands[at]) && inst.opcode != Op::OpEntryPoint)
-          return unsayable("a type or a constant that is made from a constant of this kind");
+          return unsayable("the length of an array that comes from a composite constant or a "
+                           "cooperative matrix");
     return error ? Result<>(*error) : Result<>();
   }
 
 private:
   bool isSpecializedArray(const Inst &type) const {
     return type.opcode == Op::OpTypeArray && !editor.valueOf(type.operands[1]);
+  }
+
+  /// SPIRV-Cross compares constant vectors with `!=`. glslang takes neither the length of a
+  /// cooperative matrix for a constant, nor any composite of specialization constants but a vector.
+  bool isMisspelled(const Inst &constant) const {
+    bool isVector = editor.definition(constant.type).opcode == Op::OpTypeVector;
+    if (constant.opcode != Op::OpSpecConstantOp)
+      return constant.opcode == Op::OpSpecConstantComposite && !isVector;
+    auto operation = Op(constant.operands[0]);
+    return (isVector && operation >= Op::OpLogicalEqual && operation <= Op::OpSLessThanEqual) ||
+           binary::coreSet()
+               .find(constant.operands[0])
+               ->name.starts_with("CooperativeMatrixLength");
   }
 
   bool isAwkward(const Inst &type) const {
@@ -128,7 +142,8 @@ private:
     if (auto found = built.find(id); found != built.end())
       return found->second;
     Inst copy = editor.definition(id);
-    if (copy.opcode == Op::OpConstantNull)
+    if (copy.operands
+            .empty()) // OpConstantNull, or a vector whose length is 0 until it is specialized
       return built[id] = buildNull(copy.type);
     if (copy.opcode == Op::OpConstant) {
       // Through a variable, so that glslang does not fold the cast.

@@ -55,12 +55,42 @@ void preventFolding(PreparedModule &editor) {
       continue;
     Id &first = it->operands[ids.front()];
     Id firstType = editor.definition(first).type;
-    if (onlyMovesBits(it->opcode) || (!isFloat(editor, it->type) && !isFloat(editor, firstType))) {
+    if (it->opcode != Op::OpConvertUToPtr &&
+        (onlyMovesBits(it->opcode) ||
+         (!isFloat(editor, it->type) && !isFloat(editor, firstType)))) {
       foldable.insert(it->result);
       continue;
     }
     first = editor.insert(it, Op::OpCopyObject, firstType, {first});
     editor.directions.temporaries.insert(first);
+  }
+}
+
+void keepPrecision(PreparedModule &editor) {
+  auto isRelaxed = [&](Id id) {
+    return editor.decoration(id, spv::Decoration::RelaxedPrecision).has_value();
+  };
+  bool hasRelaxedSampler = std::ranges::any_of(editor.globals, [&](const Inst &inst) {
+    return inst.opcode == Op::OpVariable &&
+           editor.storageOf(inst.result) == spv::StorageClass::UniformConstant &&
+           isRelaxed(inst.result);
+  });
+  for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
+    if (it->type == 0 || isRelaxed(it->result) || it->opcode == Op::OpPhi ||
+        (!it->spec().isPure && !isStd450(editor, *it)))
+      continue;
+    for (uint16_t at : it->ids) {
+      const Inst &source = editor.definition(it->operands[at]);
+      bool isNumber = source.type != 0 && (isFloat(editor, source.type) ||
+                                           editor.scalarOf(source.type).opcode == Op::OpTypeInt);
+      if (!isNumber || (source.opcode == Op::OpPhi
+                            ? !isRelaxed(source.result)
+                            : !hasRelaxedSampler || !source.spec().name.starts_with("Image")))
+        continue;
+      Id copy = editor.add(it, Op::OpCopyObject, source.type, {source.result});
+      editor.natives[copy] = {"$", {source.result}};
+      editor.directions.temporaries.insert(it->operands[at] = copy);
+    }
   }
 }
 

@@ -188,7 +188,7 @@ private:
              editor.definition(editor.definition(size).operands[0]).opcode !=
                  editor.definition(element).opcode)
       return fail(slot, "a descriptor heap whose stride is computed");
-    editor.directions.extensions.insert("GL_EXT_descriptor_heap");
+    editor.directions.extensions.insert({"GL_EXT_descriptor_heap", "GL_EXT_nonuniform_qualifier"});
     Id &array = arrays[type];
     if (array == 0)
       array = editor.declareBefore(editor.globals.end(), Op::OpTypeRuntimeArray, 0, {type});
@@ -214,7 +214,8 @@ private:
     result =
         editor.declareBefore(editor.globals.end(), Op::OpVariable, pointerType, {word(storage)}, 1);
     if (!layout.empty()) {
-      editor.directions.layoutsForSets[kFirstStandInSet + result] = layout;
+      editor.directions.corrections.emplace_back(formatted("set = {}", kFirstStandInSet + result),
+                                                 layout);
       decorations[Decoration::DescriptorSet] = {kFirstStandInSet + result};
     }
     for (auto &[which, operands] : decorations)

@@ -87,16 +87,13 @@ private:
 
   /// Volatile, or part of the Vulkan memory model; or a copy that GLSL has no assignment for.
   bool hasOrderedAccess(const Inst &inst) const {
-    size_t at = inst.opcode == Op::OpLoad ? 1 : 2;
-    constexpr uint32_t kHints =
-        word(spv::MemoryAccessMask::Aligned) | word(spv::MemoryAccessMask::Nontemporal);
     const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
     if (inst.opcode == Op::OpCopyMemory && type.opcode == Op::OpTypeArray &&
         !editor.valueOf(type.operands[1]))
       return true;
     spv::StorageClass storage = editor.storageOf(inst.operands[0]);
-    return inst.operands.size() > at && (inst.operands[at] & ~kHints) != 0 &&
-           storage != spv::StorageClass::UniformConstant && storage != spv::StorageClass::Input;
+    return hasOrderingOperands(inst) && storage != spv::StorageClass::UniformConstant &&
+           storage != spv::StorageClass::Input;
   }
 
   bool hasOddImageOperands(const Inst &inst) const {
@@ -154,6 +151,9 @@ private:
                      op == Op::OpVariable ||
                      (op >= Op::OpVectorExtractDynamic && op <= Op::OpCompositeInsert);
     auto isForeign = [&](Id type) { return type != 0 && editor.isForeign(type); };
+    // glslang takes the constructor of an array of matrices for that of one matrix.
+    if (op == Op::OpCompositeConstruct && editor.definition(inst.type).opcode == Op::OpTypeArray)
+      return isForeign(editor.definition(inst.type).operands[0]);
     return !movesOnly && (isForeign(inst.type) || std::ranges::any_of(inst.ids, [&](uint16_t at) {
                             return isForeign(editor.definition(inst.operands[at]).type);
                           }));
@@ -162,71 +162,6 @@ private:
   PreparedModule &editor;
   bool hasMemoryModel;
 };
-
-/// No intrinsic can take a pointer to a texel, so GLSL's own function is called, with its scope and
-/// semantics.
-Result<Spelling> spellImageAtomic(PreparedModule &editor, const Inst &inst) {
-  constexpr std::pair<std::string_view, const char *> kNames[] = {{"Load", "Load"},
-                                                                  {"Store", "Store"},
-                                                                  {"Exchange", "Exchange"},
-                                                                  {"CompareExchange", "CompSwap"},
-                                                                  {"IAdd", "Add"},
-                                                                  {"FAddEXT", "Add"},
-                                                                  {"SMin", "Min"},
-                                                                  {"UMin", "Min"},
-                                                                  {"FMinEXT", "Min"},
-                                                                  {"SMax", "Max"},
-                                                                  {"UMax", "Max"},
-                                                                  {"FMaxEXT", "Max"},
-                                                                  {"And", "And"},
-                                                                  {"Or", "Or"},
-                                                                  {"Xor", "Xor"}};
-  std::string_view name = inst.spec().name.substr(6);
-  const auto *known =
-      std::ranges::find(kNames, name, &std::pair<std::string_view, const char *>::first);
-  const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
-  const Inst &texel = editor.definition(inst.operands[0]);
-  bool compares = inst.opcode == Op::OpAtomicCompareExchange;
-  if (known == std::end(kNames) || texel.opcode != Op::OpImageTexelPointer ||
-      ((name[0] == 'S' || name[0] == 'U') && name[1] == 'M' &&
-       (name[0] == 'S') != (type.operands[1] == 1)))
-    return unsayable(formatted("Op{} on this image", inst.spec().name));
-
-  Spelling call{formatted("imageAtomic{}($, $", known->second),
-                {texel.operands[0], texel.operands[1]}};
-  const Inst &image = editor.definition(editor.pointeeOf(texel.operands[0]));
-  const Inst &place = editor.typeOf(texel.operands[1]);
-  call.pattern.replace(call.pattern.size() - 1, 1,
-                       place.opcode == Op::OpTypeVector ? formatted("ivec{}($)", place.operands[1])
-                                                        : "int($)");
-  if (image.operands[4]) {
-    call.pattern += ", int($)";
-    call.ids.push_back(texel.operands[2]);
-  }
-  for (size_t at = inst.operands.size(); at-- > size_t{3} + compares;) {
-    call.pattern += ", $";
-    call.ids.push_back(inst.operands[at]);
-  }
-  editor.directions.extensions.insert("GL_KHR_memory_scope_semantics");
-  if (type.opcode == Op::OpTypeVector) { // These functions take no scope.
-    editor.directions.extensions.insert("GL_NV_shader_atomic_fp16_vector");
-    call.pattern += ")";
-    return call;
-  }
-  if (type.opcode == Op::OpTypeFloat)
-    editor.directions.extensions.insert(
-        {"GL_EXT_shader_atomic_float", "GL_EXT_shader_atomic_float2"});
-  constexpr uint32_t kStorage = 0x1940, kOthers = 0xE00E;
-  for (size_t at = 1; at < size_t{3} + compares; ++at) {
-    std::optional<uint32_t> value = editor.valueOf(inst.operands[at]);
-    if (!value)
-      return unsayable("an atomic operation on an image with specialized semantics");
-    call.pattern += at == 1 ? formatted(", {}", *value)
-                            : formatted(", {}, {}", *value & kStorage, *value & kOthers);
-  }
-  call.pattern += ")";
-  return call;
-}
 
 /// SPIRV-Cross's analyses know what a call may do to its arguments, and whether its function is
 /// pure.
@@ -252,18 +187,11 @@ Result<Intrinsic> describe(PreparedModule &editor, const Inst &inst, Words &argu
                       formatted("id = {}", word(inst.opcode)),
                       {},
                       inst.spec().isPure};
-  if (auto native = editor.natives.find(inst.result); native != editor.natives.end()) {
-    intrinsic.native = native->second;
-  } else if (inst.spec().name.starts_with("Atomic") &&
-             editor.storageOf(inst.operands[0]) == spv::StorageClass::Image) {
-    Result<Spelling> call = spellImageAtomic(editor, inst);
-    if (!call)
-      return call.error();
-    intrinsic.native = std::move(*call);
-  }
+  SPVRT_TRY(chooseNativeCall(editor, inst, intrinsic));
   if (intrinsic.native) {
-    std::ranges::copy_if(intrinsic.native->ids, std::back_inserter(arguments),
-                         [&](Id id) { return editor.definition(id).type != 0; });
+    std::ranges::copy_if(intrinsic.native->ids, std::back_inserter(arguments), [&](Id id) {
+      return editor.definition(id).type != 0 && id != inst.result;
+    });
     return intrinsic;
   }
 
@@ -285,6 +213,10 @@ Result<Intrinsic> describe(PreparedModule &editor, const Inst &inst, Words &argu
   if (inst.type != 0 && editor.definition(inst.type).opcode == Op::OpTypePointer &&
       editor.storageOf(inst.result) != spv::StorageClass::PhysicalStorageBuffer)
     return unsayable(formatted("Op{}, which gives a pointer", inst.spec().name));
+  if (inst.type != 0 && editor.definition(inst.type).opcode == Op::OpTypeArray &&
+      !editor.valueOf(editor.definition(inst.type).operands[1]))
+    return unsayable(
+        formatted("Op{}, which gives an array whose length can be specialized", inst.spec().name));
   for (size_t at = first; at < inst.operands.size(); ++at) {
     bool isId = std::ranges::count(inst.ids, at) > 0;
     intrinsic.literals.push_back(isId ? std::nullopt : std::optional(inst.operands[at]));
@@ -293,6 +225,8 @@ Result<Intrinsic> describe(PreparedModule &editor, const Inst &inst, Words &argu
     const Inst &operand = editor.definition(arguments.emplace_back(inst.operands[at]));
     if (operand.type == 0 || operand.opcode == Op::OpFunction)
       return unsayable(formatted("Op{} with a type or a function as an operand", inst.spec().name));
+    if (editor.isLongVector(operand.type))
+      return unsayable(formatted("Op{} on a long vector", inst.spec().name));
   }
   return intrinsic;
 }

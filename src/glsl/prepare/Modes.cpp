@@ -21,7 +21,7 @@ constexpr std::string_view kKnownModes =
     "OutputLinesEXT OutputPrimitivesEXT OutputTrianglesEXT OutputLinesNV OutputPrimitivesNV "
     "OutputTrianglesNV PixelInterlockOrderedEXT PixelInterlockUnorderedEXT "
     "SampleInterlockOrderedEXT "
-    "SampleInterlockUnorderedEXT";
+    "SampleInterlockUnorderedEXT Xfb StencilRefReplacingEXT";
 
 constexpr uint32_t kFpFastMathDefault = 6028;
 constexpr uint32_t kAllowContract = 0x10000;

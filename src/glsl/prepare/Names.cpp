@@ -104,6 +104,8 @@ void restoreNames(PreparedModule &editor, std::vector<Inst> names, std::string_v
   std::map<std::pair<Id, std::string>, int> lastSuffix;
   std::set<Words> named;
   NameSet structNames;
+  // Comparing structs that lead back to themselves, SPIRV-Cross would never end.
+  bool hasCycles = std::ranges::count(editor.globals, Op::OpTypeForwardPointer, &Inst::opcode) > 0;
 
   for (bool globalsFirst : {true, false}) {
     for (Inst &name : names) {
@@ -122,7 +124,7 @@ void restoreNames(PreparedModule &editor, std::vector<Inst> names, std::string_v
              ((!isMember && taken[0].contains(text)) || !taken[scope].insert(text).second))
         text =
             stem + (stem.ends_with('_') ? "" : "_") + std::to_string(++lastSuffix[{scope, stem}]);
-      if (isStruct)
+      if (isStruct && !hasCycles)
         structNames.insert(text);
       binary::appendString(name.operands, text);
       editor.globals.push_front(name);

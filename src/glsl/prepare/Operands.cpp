@@ -36,6 +36,54 @@ void normalizeOperands(PreparedModule &editor) {
   }
 }
 
+Result<> splitOrderedAccesses(PreparedModule &editor) {
+  using enum spv::MemoryAccessMask;
+  for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
+    size_t mask = it->opcode == Op::OpLoad ? 1 : 2;
+    if ((it->opcode != Op::OpLoad && it->opcode != Op::OpStore) || !hasOrderingOperands(*it))
+      continue;
+    Inst access = *it;
+    spv::StorageClass storage = editor.storageOf(access.operands[0]);
+    const Inst &type = editor.definition(editor.pointeeOf(access.operands[0]));
+    bool isStruct = type.opcode == Op::OpTypeStruct;
+    if (!isStruct && type.opcode != Op::OpTypeArray)
+      continue;
+    size_t count = isStruct ? type.operands.size() : editor.valueOf(type.operands[1]).value_or(0);
+    if (count == 0 || count > 256 || (access.operands[mask] & edit::word(Aligned)))
+      return unsayable("an ordered access to the whole of this struct or array");
+    auto first = std::prev(it);
+    Words parts;
+    for (uint32_t member = 0; member < count; ++member) {
+      Id part = type.operands[isStruct ? member : 0];
+      Words operands = access.operands;
+      operands[0] = editor.add(it, Op::OpAccessChain, editor.pointerType(storage, part),
+                               {operands[0], editor.constant(member)});
+      if (access.opcode == Op::OpStore) {
+        operands[1] = editor.insert(it, Op::OpCompositeExtract, part, {operands[1], member});
+        std::prev(it)->ids = {0};
+      }
+      parts.push_back(editor.insert(it, access.opcode, access.type ? part : 0, operands));
+      std::prev(it)->ids = access.ids;
+    }
+    *it = {Op::OpNop};
+    if (access.opcode == Op::OpLoad)
+      *it = {Op::OpCopyObject,
+             access.type,
+             access.result,
+             {editor.add(it, Op::OpCompositeConstruct, access.type, parts)},
+             {0}};
+    it = first; // The parts may have parts.
+  }
+  return {};
+}
+
+bool hasOrderingOperands(const Inst &access) {
+  using enum spv::MemoryAccessMask;
+  size_t at = access.opcode == Op::OpLoad ? 1 : 2;
+  return access.operands.size() > at &&
+         (access.operands[at] & ~(edit::word(Aligned) | edit::word(Nontemporal))) != 0;
+}
+
 void copySpecializedArrays(PreparedModule &editor) {
   std::map<Id, int> uses;
   for (const Inst &inst : editor.code)

@@ -1,5 +1,6 @@
 #include "glsl/prepare/Prepare.h"
 
+#include "spirv/binary/Writer.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -19,7 +20,8 @@ void dropDebugInformation(PreparedModule &editor) {
     if (!inst.spec().name.starts_with("ExtInst") || inst.opcode == Op::OpExtInstImport)
       return false;
     std::string_view set = editor.definition(inst.operands[0]).string(0);
-    return binary::isNonSemanticSet(set) && set != "NonSemantic.DebugPrintf";
+    return (binary::isNonSemanticSet(set) && set != "NonSemantic.DebugPrintf") ||
+           isAmong(set, "DebugInfo OpenCL.DebugInfo.100");
   };
   std::set<Id> dropped;
   for (const std::list<Inst> *section : {&editor.globals, &editor.code})
@@ -33,6 +35,20 @@ void dropDebugInformation(PreparedModule &editor) {
   for (Inst &inst : editor.code)
     if (inst.opcode == Op::OpExpectKHR)
       inst = {Op::OpCopyObject, inst.type, inst.result, {inst.operands[0]}, {0}};
+}
+
+/// SPIRV-Cross puts the format of a `debugPrintfEXT` between quotes as it is.
+void escapeStrings(PreparedModule &editor) {
+  for (Inst &inst : editor.globals) {
+    if (inst.opcode != Op::OpString)
+      continue;
+    std::string text;
+    for (unsigned char c : inst.string(0))
+      text += std::isprint(c) && c != '"' && c != '\\' ? std::string(1, static_cast<char>(c))
+                                                       : formatted("\\{:03o}", c);
+    inst.operands.clear();
+    binary::appendString(inst.operands, text.substr(0, 4 * (UINT16_MAX - 3)));
+  }
 }
 
 /// Most extensions, and the draw parameters as built-ins, need GLSL 4.60.
@@ -113,18 +129,24 @@ Error unsayable(std::string_view what) {
 Result<> prepare(PreparedModule &editor) {
   editor.directions.version = chooseVersion(editor);
   dropDebugInformation(editor);
+  escapeStrings(editor);
   emptyUnreachableBlocks(editor);
   SPVRT_TRY(typeUntypedPointers(editor));
   requireExtensions(editor);
+  SPVRT_TRY(dropVariablePointers(editor));
   SPVRT_TRY(declareExecutionModes(editor));
   declareWorkgroupDefaults(editor);
   expandReplicates(editor);
   SPVRT_TRY(replaceForeignTypes(editor));
   lowerAddresses(editor);
   closeLeadingGaps(editor);
+  SPVRT_TRY(redeclareMeshOutputs(editor));
+  SPVRT_TRY(splitOrderedAccesses(editor));
   SPVRT_TRY(declareVariables(editor));
   normalizeOperands(editor);
   copySpecializedArrays(editor);
+  keepPrecision(editor);
+  hoistEscapingValues(editor);
   pinIndexedLoads(editor);
 
   SPVRT_TRY(buildConstants(editor));

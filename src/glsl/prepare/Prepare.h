@@ -47,6 +47,8 @@ private:
 
 /// The name of an enumerant, such as `Coherent`.
 std::string_view nameOf(std::string_view kind, uint32_t value);
+/// Whether a load, a store or a copy is volatile, or part of the Vulkan memory model.
+bool hasOrderingOperands(const Inst &access);
 /// The error for what GLSL cannot say.
 Error unsayable(std::string_view what);
 
@@ -84,8 +86,27 @@ Result<> declareVariables(PreparedModule &editor);
 /// A buffer reference must point to a block, and GLSL cannot take the address of a member.
 void lowerAddresses(PreparedModule &editor);
 
-/// A struct within a block cannot have explicit offsets, so its first member must be at 0.
+/// A struct within a block cannot have explicit offsets, so its first member must be at 0. A block
+/// cannot be empty.
 void closeLeadingGaps(PreparedModule &editor);
+
+/// SPIRV-Cross declares a mesh shader's position invariant in the manner of a vertex shader.
+Result<> redeclareMeshOutputs(PreparedModule &editor);
+
+/// An intrinsic would give a struct or an array in a block the type that it has outside one. So the
+/// accesses that need intrinsics go to its parts.
+Result<> splitOrderedAccesses(PreparedModule &editor);
+
+/// SPIRV-Cross refuses the capabilities for variable pointers, even where none is used.
+Result<> dropVariablePointers(PreparedModule &editor);
+
+/// glslang gives an operation the precision of the sampler that its operand comes from. SPIRV-Cross
+/// declares its precise copy of a phi in too narrow a scope.
+void keepPrecision(PreparedModule &editor);
+
+/// A value may be used after the selection that computes it, if the other arms never get there.
+/// SPIRV-Cross then declares it within its arm.
+void hoistEscapingValues(PreparedModule &editor);
 
 /// GLSL cannot assign an array whose length can be specialized.
 void copySpecializedArrays(PreparedModule &editor);
@@ -103,6 +124,9 @@ void keepArithmeticInOrder(PreparedModule &editor);
 
 /// Turns each instruction that SPIRV-Cross lacks, or would change, into an Intrinsic.
 Result<> callIntrinsics(PreparedModule &editor);
+
+/// Gives the intrinsic its `native` spelling, if the instruction has one.
+Result<> chooseNativeCall(PreparedModule &editor, const Inst &inst, Intrinsic &intrinsic);
 
 /// SPIRV-Cross leaves out some extensions that its text needs, and the names of newer built-ins.
 void requireExtensions(PreparedModule &editor);

@@ -131,6 +131,10 @@ private:
       spelling.pattern += "<" + arguments + ">";
     if (instruction == "TypeTensorARM" && type.operands.size() != 2)
       return unsayable("a tensor without a rank, or with a shape");
+    if (auto component = floats.find(type.operands.empty() ? 0 : type.operands[0]);
+        instruction == "TypeTensorARM" && component != floats.end())
+      directions.extensions.insert(
+          formatted("GL_ARM_tensors_{}", std::string_view(component->second->extension).substr(7)));
     directions.spellings[type.result] = std::move(spelling);
     type = native->standIn == Op::OpTypeVector
                ? Inst{Op::OpTypeVector, 0, type.result, {type.operands[0], 4}, {0}}
@@ -167,9 +171,20 @@ public:
       Id type = editor.pointeeOf(operands[0]);
       for (size_t index = 1; index < operands.size(); ++index) {
         Id part = partOf(editor, type, editor.valueOf(operands[index]).value_or(0));
-        if (needsIndices(editor, std::exchange(type, part)) && editor.isConstant(operands[index]))
+        const Inst &whole = editor.definition(std::exchange(type, part));
+        bool isOutOfRange = whole.opcode == Op::OpTypeArray && editor.valueOf(whole.operands[1]) &&
+                            editor.valueOf(operands[index]) >= editor.valueOf(whole.operands[1]);
+        if (isOutOfRange ||
+            (needsIndices(editor, whole.result) && editor.isConstant(operands[index])))
           operands[index] = hide(operands[index]);
+        if (isOutOfRange) // glslang would refuse the constant, even in code that never runs.
+          editor.directions.temporaries.insert(operands[index]);
+        if (editor.typeOf(operands[index]).operands[0] == 64)
+          editor.directions.extensions.insert("GL_EXT_shader_64bit_indexing");
       }
+    } else if (inst.spec().name.starts_with("CooperativeMatrixLength")) {
+      editor.natives[inst.result] = {"$($(0).length())", {inst.type, operands[0]}};
+      become(Op::OpCopyObject, {});
     } else if (inst.opcode == Op::OpCompositeExtract || inst.opcode == Op::OpCompositeInsert) {
       splitLastIndex(inst);
     } else if (inst.opcode == Op::OpVectorShuffle &&
@@ -188,7 +203,8 @@ public:
       become(Op::OpCompositeConstruct, parts);
     }
     if (inst.opcode == Op::OpCompositeConstruct && needsIndices(editor, inst.type)) {
-      Spelling &spelling = editor.natives[inst.result] = {"$($", {inst.type}};
+      Spelling &spelling =
+          editor.natives[inst.result] = {operands.empty() ? "$(0" : "$($", {inst.type}};
       spelling.ids.insert(spelling.ids.end(), operands.begin(), operands.end());
       for (size_t count = operands.size(); count > 1; --count)
         spelling.pattern += ", $";
@@ -250,18 +266,6 @@ Result<> replaceForeignTypes(PreparedModule &editor) {
     if (inst.spec().role == binary::Role::Type)
       SPVRT_TRY(replacer.replace(inst));
 
-  auto lengthOf = [](Id type, Id matrix) { return Spelling{"$($(0).length())", {type, matrix}}; };
-  auto isLength = [](Op opcode) {
-    return binary::coreSet().find(edit::word(opcode))->name.starts_with("CooperativeMatrixLength");
-  };
-  for (const Inst &inst : editor.globals)
-    if (inst.opcode == Op::OpSpecConstantOp && isLength(Op(inst.operands[0])))
-      editor.directions.spellings[inst.result] = lengthOf(inst.type, inst.operands[1]);
-  for (Inst &inst : editor.code)
-    if (isLength(inst.opcode)) {
-      editor.natives[inst.result] = lengthOf(inst.type, inst.operands[0]);
-      inst = {Op::OpCopyObject, inst.type, inst.result};
-    }
   return {};
 }
 

@@ -79,9 +79,17 @@ Result<> declareVariables(PreparedModule &editor) {
     return Error{ErrorKind::Unsupported,
                  "SPIRV-Cross does not implement the mesh and task shaders of SPV_NV_mesh_shader"};
   std::set<Id> raw, plainStructs;
-  for (const Inst &inst : editor.globals) {
+  for (Inst &inst : editor.globals) {
+    if (inst.opcode == Op::OpTypePointer &&
+        nameOf("StorageClass", inst.operands[0]) == "TileAttachmentQCOM")
+      inst.operands[0] = word(Storage::UniformConstant);
     if (inst.opcode != Op::OpVariable)
       continue;
+    if (nameOf("StorageClass", inst.operands[0]) == "TileAttachmentQCOM") {
+      inst.operands[0] = word(Storage::UniformConstant);
+      directions.qualifiers[inst.result] += "layout(tile_attachmentQCOM) ";
+      directions.extensions.insert("GL_QCOM_tile_shading");
+    }
     auto storage = Storage(inst.operands[0]);
     Id type = withoutArrays(editor, editor.pointeeOf(inst.result));
     if (isRaw(editor, inst))
@@ -145,7 +153,29 @@ Result<> declareVariables(PreparedModule &editor) {
   return error ? Result<>(*error) : Result<>();
 }
 
+Result<> redeclareMeshOutputs(PreparedModule &editor) {
+  if (editor.model != spv::ExecutionModel::MeshEXT)
+    return {};
+  for (const Inst &inst : editor.globals)
+    if (std::optional<uint32_t> builtIn = editor.decoration(inst.result, Decoration::BuiltIn);
+        builtIn && nameOf("BuiltIn", *builtIn).ends_with("Distance"))
+      return unsayable(
+          formatted("a mesh shader's {} outside a block", nameOf("BuiltIn", *builtIn)));
+  if (!editor.hasCapability("ClipDistance") && !editor.hasCapability("CullDistance"))
+    editor.directions.corrections.emplace_back(
+        "invariant gl_Position;", "out gl_MeshPerVertexEXT\n{\n    invariant vec4 gl_Position;\n   "
+                                  " float gl_PointSize;\n} gl_MeshVerticesEXT[];");
+  return {};
+}
+
 void closeLeadingGaps(PreparedModule &editor) {
+  for (auto it = editor.globals.begin(); it != editor.globals.end(); ++it)
+    if (it->opcode == Op::OpTypeStruct && it->operands.empty() &&
+        editor.decoration(it->result, Decoration::Block)) {
+      it->operands = {editor.declareBefore(it, Op::OpTypeInt, 0, {32, 0}, 2)};
+      editor.decorateMember(it->result, 0, Decoration::Offset, {0});
+    }
+
   std::map<Id, int> uses;
   std::map<Id, std::map<uint32_t, uint32_t *>> offsets;
   for (Inst &inst : editor.globals) {

@@ -1,0 +1,137 @@
+// The instructions whose operands no intrinsic can take, as calls of GLSL's own functions.
+
+#include "glsl/prepare/Prepare.h"
+
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt::glsl {
+namespace {
+
+using spv::Op;
+
+/// No intrinsic can take a pointer to a texel, so GLSL's own function is called, with its scope and
+/// semantics.
+Result<Spelling> spellImageAtomic(PreparedModule &editor, const Inst &inst) {
+  constexpr std::pair<std::string_view, const char *> kNames[] = {{"Load", "Load"},
+                                                                  {"Store", "Store"},
+                                                                  {"Exchange", "Exchange"},
+                                                                  {"CompareExchange", "CompSwap"},
+                                                                  {"IAdd", "Add"},
+                                                                  {"FAddEXT", "Add"},
+                                                                  {"SMin", "Min"},
+                                                                  {"UMin", "Min"},
+                                                                  {"FMinEXT", "Min"},
+                                                                  {"SMax", "Max"},
+                                                                  {"UMax", "Max"},
+                                                                  {"FMaxEXT", "Max"},
+                                                                  {"And", "And"},
+                                                                  {"Or", "Or"},
+                                                                  {"Xor", "Xor"}};
+  std::string_view name = inst.spec().name.substr(6);
+  const auto *known =
+      std::ranges::find(kNames, name, &std::pair<std::string_view, const char *>::first);
+  const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
+  const Inst &texel = editor.definition(inst.operands[0]);
+  bool compares = inst.opcode == Op::OpAtomicCompareExchange;
+  if (known == std::end(kNames) || texel.opcode != Op::OpImageTexelPointer ||
+      ((name[0] == 'S' || name[0] == 'U') && name[1] == 'M' &&
+       (name[0] == 'S') != (type.operands[1] == 1)))
+    return unsayable(formatted("Op{} on this image", inst.spec().name));
+
+  Spelling call{formatted("imageAtomic{}($, $", known->second),
+                {texel.operands[0], texel.operands[1]}};
+  const Inst &image = editor.definition(editor.pointeeOf(texel.operands[0]));
+  const Inst &place = editor.typeOf(texel.operands[1]);
+  call.pattern.replace(call.pattern.size() - 1, 1,
+                       place.opcode == Op::OpTypeVector ? formatted("ivec{}($)", place.operands[1])
+                                                        : "int($)");
+  if (image.operands[4]) {
+    call.pattern += ", int($)";
+    call.ids.push_back(texel.operands[2]);
+  }
+  for (size_t at = inst.operands.size(); at-- > size_t{3} + compares;) {
+    call.pattern += ", $";
+    call.ids.push_back(inst.operands[at]);
+  }
+  editor.directions.extensions.insert("GL_KHR_memory_scope_semantics");
+  if (type.opcode == Op::OpTypeVector) { // These functions take no scope.
+    editor.directions.extensions.insert("GL_NV_shader_atomic_fp16_vector");
+    call.pattern += ")";
+    return call;
+  }
+  if (type.opcode == Op::OpTypeFloat)
+    editor.directions.extensions.insert(
+        {"GL_EXT_shader_atomic_float", "GL_EXT_shader_atomic_float2"});
+  constexpr uint32_t kStorage = 0x1940, kOthers = 0xE00E;
+  for (size_t at = 1; at < size_t{3} + compares; ++at) {
+    std::optional<uint32_t> value = editor.valueOf(inst.operands[at]);
+    if (!value)
+      return unsayable("an atomic operation on an image with specialized semantics");
+    call.pattern += at == 1 ? formatted(", {}", *value)
+                            : formatted(", {}, {}", *value & kStorage, *value & kOthers);
+  }
+  call.pattern += ")";
+  return call;
+}
+
+/// A function of GL_NV_cooperative_vector, which takes a whole array of unknown length.
+struct VectorFunction {
+  std::string_view instruction;
+  const char *name;
+  /// The instruction's operands, in the function's order, as hexadecimal digits.
+  std::string_view order;
+};
+
+constexpr VectorFunction kVectorFunctions[] = {
+    {"CooperativeVectorLoadNV", "coopVecLoadNV", "01"},
+    {"CooperativeVectorStoreNV", "coopVecStoreNV", "201"},
+    {"CooperativeVectorMatrixMulNV", "coopVecMatMulNV", "0123456789"},
+    {"CooperativeVectorMatrixMulAddNV", "coopVecMatMulAddNV", "0123456789abc"},
+    {"CooperativeVectorOuterProductAccumulateNV", "coopVecOuterProductAccumulateNV", "2301645"},
+    {"CooperativeVectorReduceSumAccumulateNV", "coopVecReduceSumAccumulateNV", "201"},
+};
+
+Spelling spellVectorFunction(const Inst &inst, const VectorFunction &function) {
+  Spelling call{formatted("{}({}", function.name, inst.result ? "$, " : ""),
+                Words(inst.result != 0, inst.result)};
+  for (char digit : function.order) {
+    size_t at = digit <= '9' ? digit - '0' : digit - 'a' + 10;
+    bool isGiven = std::ranges::count(inst.ids, at) > 0; // A stride may be left out.
+    call.pattern += isGiven ? "$, " : "0, ";
+    if (isGiven)
+      call.ids.push_back(inst.operands[at]);
+  }
+  call.pattern.replace(call.pattern.size() - 2, 2, ")");
+  return call;
+}
+
+} // namespace
+
+Result<> chooseNativeCall(PreparedModule &editor, const Inst &inst, Intrinsic &intrinsic) {
+  std::string_view name = inst.spec().name;
+  const auto *function = std::ranges::find(kVectorFunctions, name, &VectorFunction::instruction);
+  if (auto native = editor.natives.find(inst.result); native != editor.natives.end()) {
+    intrinsic.native = native->second;
+  } else if (function != std::end(kVectorFunctions)) {
+    // GLSL takes the memory operands from the buffer's qualifiers.
+    if (size_t count = function->order.size();
+        count <= 3 && inst.operands.size() > count &&
+        (inst.operands[count] & ~edit::word(spv::MemoryAccessMask::Aligned)) != 0)
+      return unsayable(formatted("Op{} with these memory operands", name));
+    editor.directions.extensions.insert("GL_NV_cooperative_vector");
+    intrinsic.native = spellVectorFunction(inst, *function);
+    intrinsic.hasResultArgument = inst.result != 0;
+    intrinsic.isPure = false;
+  } else if (name.starts_with("Atomic") &&
+             editor.storageOf(inst.operands[0]) == spv::StorageClass::Image) {
+    Result<Spelling> call = spellImageAtomic(editor, inst);
+    if (!call)
+      return call.error();
+    intrinsic.native = std::move(*call);
+  }
+  return {};
+}
+
+} // namespace spvrt::glsl
