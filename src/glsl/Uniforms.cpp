@@ -80,7 +80,7 @@ public:
         visible[std::string(file.token(at + 1))] = type->second;
         size_t last = skipBrackets(file, at + 2) - 1;
         replacements[last] =
-            std::string(file.token(last)) + declare(file, at + 1, type->second, ", {} {}");
+            std::string(file.token(last)) + declare(file, at + 1, type->second, ", ", "");
         at = last;
       } else if (auto variable = visible.find(token);
                  variable != visible.end() && file.token(at - 1) != ".") {
@@ -95,11 +95,10 @@ private:
 
   static std::string declare(const Source &source, size_t name,
                              const std::vector<Sampler> &samplers,
-                             fmt::format_string<const std::string &, std::string> pattern) {
+                             std::string_view before, std::string_view after) {
     std::string text, sizes = source.spell(name + 1, skipBrackets(source, name + 1));
     for (const Sampler &sampler : samplers)
-      text += fmt::format(pattern, sampler.type,
-                          sampler.nameIn(source.token(name)) + sizes + sampler.sizes);
+      text += formatted("{}{} {}{}{}{}", before, sampler.type, sampler.nameIn(source.token(name)), sizes, sampler.sizes, after);
     return text;
   }
 
@@ -145,7 +144,7 @@ private:
     std::string declarations = ";";
     last = forEachName(source, last + 1, [&](size_t name) {
       uniforms[std::string(source.token(name))] = type->second;
-      declarations += declare(source, name, type->second, " uniform {} {};");
+      declarations += declare(source, name, type->second, " uniform ", ";");
     });
     replacements[last] = declarations;
     return last;

@@ -17,8 +17,13 @@ Slice::Slice(const Code &code, const Constants &constants,
 }
 
 void Slice::need(Id id, Path path) {
-  if (!constants.valueOf(id).isConstant() && declared[id].opcode() != Op::OpLabel)
-    need(declared[id], std::move(path));
+  const Instruction &inst = declared[id];
+  if (inst.opcode() == Op::OpLabel)
+    return;
+  if (!constants.valueOf(id).isConstant())
+    need(inst, std::move(path));
+  else if (inst.type != 0)
+    need(declared[inst.type]);
 }
 
 void Slice::need(const Instruction &inst, Path path) {
