@@ -94,11 +94,12 @@ private:
   using Variables = std::map<std::string, std::vector<Sampler>, std::less<>>;
 
   static std::string declare(const Source &source, size_t name,
-                             const std::vector<Sampler> &samplers,
-                             std::string_view before, std::string_view after) {
+                             const std::vector<Sampler> &samplers, std::string_view before,
+                             std::string_view after) {
     std::string text, sizes = source.spell(name + 1, skipBrackets(source, name + 1));
     for (const Sampler &sampler : samplers)
-      text += formatted("{}{} {}{}{}{}", before, sampler.type, sampler.nameIn(source.token(name)), sizes, sampler.sizes, after);
+      text += formatted("{}{} {}{}{}{}", before, sampler.type, sampler.nameIn(source.token(name)),
+                        sizes, sampler.sizes, after);
     return text;
   }
 

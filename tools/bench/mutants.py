@@ -41,7 +41,7 @@ NEXT = {
 # The last two operands of these are exchanged.
 ORDERED = {"OpFSub", "OpFDiv", "OpISub", "OpSelect", "OpBranchConditional", "OpMatrixTimesMatrix"}
 UNSEEN = {"(memory order)", "(overwritten)"}
-STAGES = {"comp", "frag", "vert", "geom", "tesc", "tese"}
+STAGES = ["comp", "frag", "vert", "geom", "tesc", "tese"]
 
 
 class Mutant(NamedTuple):
@@ -159,6 +159,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder with a MANIFEST.tsv")
     parser.add_argument("--shaders", type=int, default=210)
+    parser.add_argument("--stages", nargs="+", default=STAGES, help="by their file suffixes")
     parser.add_argument("--per-shader", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=1)
@@ -168,7 +169,7 @@ def main() -> None:
         rows = [
             row
             for row in csv.DictReader(file, delimiter="\t")
-            if STAGES & set(row["path"].split("."))
+            if set(arguments.stages) & set(row["path"].split("."))
         ]
     random.Random(arguments.seed).shuffle(rows)
 

@@ -6,11 +6,73 @@
 #include "run/judge/Runner.h"
 #include "run/judge/Sources.h"
 #include "run/search/Jobs.h"
+#include "spirv/edit/Editor.h"
 #include "spvrt/Spirv.h"
 #include "support/Format.h"
 
 namespace spvrt {
 namespace {
+
+/// Amber enables only the features that a script names. These are the ones that it has names for.
+void nameFeatures(plan::Plan &plan, const binary::Module &module) {
+  using enum spv::Capability;
+  constexpr std::pair<spv::Capability, const char *> kFeatures[] = {
+      {Geometry, "geometryShader"},
+      {Tessellation, "tessellationShader"},
+      {Float64, "shaderFloat64"},
+      {Int64, "shaderInt64"},
+      {Int16, "shaderInt16"},
+      {TessellationPointSize, "shaderTessellationAndGeometryPointSize"},
+      {GeometryPointSize, "shaderTessellationAndGeometryPointSize"},
+      {ImageGatherExtended, "shaderImageGatherExtended"},
+      {ClipDistance, "shaderClipDistance"},
+      {CullDistance, "shaderCullDistance"},
+      {SampleRateShading, "sampleRateShading"},
+      {InterpolationFunction, "sampleRateShading"},
+      {MinLod, "shaderResourceMinLod"},
+      {StorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat"},
+      {StorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat"},
+      {Float16, "Float16Int8Features.shaderFloat16"},
+      {Int8, "Float16Int8Features.shaderInt8"},
+      {StorageBuffer16BitAccess, "Storage16BitFeatures.storageBuffer16BitAccess"},
+      {UniformAndStorageBuffer16BitAccess,
+       "Storage16BitFeatures.uniformAndStorageBuffer16BitAccess"},
+      {StoragePushConstant16, "Storage16BitFeatures.storagePushConstant16"},
+      {StorageInputOutput16, "Storage16BitFeatures.storageInputOutput16"},
+      {StorageBuffer8BitAccess, "Storage8BitFeatures.storageBuffer8BitAccess"},
+      {UniformAndStorageBuffer8BitAccess, "Storage8BitFeatures.uniformAndStorageBuffer8BitAccess"},
+      {StoragePushConstant8, "Storage8BitFeatures.storagePushConstant8"},
+      {VariablePointers, "VariablePointerFeatures.variablePointers"},
+      {VariablePointersStorageBuffer, "VariablePointerFeatures.variablePointersStorageBuffer"},
+  };
+  for (const binary::Instruction &instruction : module.instructions())
+    for (auto [capability, feature] : kFeatures)
+      if (instruction.opcode() == spv::Op::OpCapability &&
+          instruction.operand(0) == edit::word(capability))
+        plan.features.emplace_back(feature);
+}
+
+/// Amber specializes only constants of 32 bits, so the others get their values as their defaults.
+Words freezeConstants(plan::Stage &stage, const binary::Module &module) {
+  edit::Editor editor(module);
+  std::erase_if(stage.specializations, [&](const plan::Specialization &given) {
+    for (edit::Inst &inst : editor.globals) {
+      if (given.size == 4 || inst.opcode != spv::Op::OpSpecConstant ||
+          editor.decoration(inst.result, spv::Decoration::SpecId) != given.id)
+        continue;
+      const edit::Inst &type = editor.definition(inst.type);
+      bool isSigned = type.opcode == spv::Op::OpTypeInt && type.operands[1] != 0;
+      uint64_t bits =
+          isSigned ? plan::Scalar{plan::Scalar::Kind::Signed, static_cast<uint8_t>(given.size * 8)}
+                         .toSigned(given.value)
+                   : given.value;
+      for (uint32_t &part : inst.operands)
+        part = static_cast<uint32_t>(std::exchange(bits, bits >> 32));
+    }
+    return given.size != 4;
+  });
+  return editor.words();
+}
 
 Result<std::vector<amber::Listing>> list(const plan::Program &program) {
   std::vector<amber::Listing> listings;
@@ -48,8 +110,15 @@ Result<std::string> record(const Input &input, const std::string &fill, const ru
   plan::Plan plan = job.launcher->plan(launch);
   if (launch.drawIndex != 0)
     return Error{ErrorKind::Unsupported, "AmberScript cannot describe a draw with a draw index"};
-  Result<std::vector<amber::Listing>> listings =
-      list(*job.launcher->prepare(plan, launch, 0, {.isPinned = options.pinFloats}));
+  plan::Program program = *job.launcher->prepare(plan, launch, 0, {.isPinned = options.pinFloats});
+  for (plan::Stage &stage : plan.pipelines.front().stages) {
+    Result<binary::Module> module = binary::Module::parse(program[stage.module].words);
+    if (!module)
+      return module.error();
+    nameFeatures(plan, *module);
+    program[stage.module].words = freezeConstants(stage, *module);
+  }
+  Result<std::vector<amber::Listing>> listings = list(program);
   if (!listings)
     return listings.error();
   Result<std::string> text = amber::write(plan, *listings);

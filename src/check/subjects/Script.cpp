@@ -11,9 +11,13 @@
 namespace spvrt {
 namespace {
 
-/// ShaderStage starts in the order of Vulkan's stage bits.
 ShaderStage stageOf(const amber::Shader &shader) {
-  return ShaderStage(std::countr_zero<uint32_t>(shader.stage));
+  using enum ShaderStage;
+  // In the order of Vulkan's stage bits.
+  constexpr std::array kStages{Vertex,     TessControl, TessEvaluation, Geometry,      Fragment,
+                               Compute,    Task,        Mesh,           RayGeneration, AnyHit,
+                               ClosestHit, Miss,        Intersection,   Callable};
+  return kStages.at(std::countr_zero<uint32_t>(shader.stage));
 }
 
 /// Makes the line numbers in a message about a shader count from the start of its script.

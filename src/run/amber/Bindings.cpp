@@ -7,8 +7,13 @@
 namespace spvrt::amber {
 
 void Parser::parseBind(Pipeline &pipeline) {
-  uint32_t what = tokens.choice({"buffer", "buffer_array", "sampler", "sampler_array"},
-                                "BUFFER, BUFFER_ARRAY, SAMPLER or SAMPLER_ARRAY");
+  uint32_t what = tokens.choice(
+      {"buffer", "buffer_array", "sampler", "sampler_array", "acceleration_structure"},
+      "BUFFER, BUFFER_ARRAY, SAMPLER, SAMPLER_ARRAY or ACCELERATION_STRUCTURE");
+  if (what == 4)
+    return parseDescriptors(
+        pipeline, {.type = VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR,
+                   .elements = {{.scene = find(scenes, "top-level acceleration structure")}}});
   bool isArray = what % 2, isSampler = what >= 2;
   plan::Binding binding{.type = VK_DESCRIPTOR_TYPE_SAMPLER};
   do
@@ -75,8 +80,9 @@ void Parser::parseDescriptors(Pipeline &pipeline, plan::Binding binding) {
   tokens.expect("BINDING");
   binding.binding = tokens.count("a binding");
 
-  bool isBuffer = binding.type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
-  if (binding.type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC) {
+  bool isBuffer = binding.type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER &&
+                  binding.type <= VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
+  if (isBuffer && binding.type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC) {
     tokens.expect("OFFSET");
     parseEach(&plan::Descriptor::dynamicOffset);
   }
@@ -106,7 +112,7 @@ uint64_t Parser::sizeOf(const plan::Pipeline &state) {
     size += sizeof stage + std::span(stage.specializations).size_bytes();
   for (const plan::Binding &binding : state.bindings)
     size += sizeof binding + std::span(binding.elements).size_bytes();
-  return size;
+  return size + state.rayTracing.groups.size() * 64;
 }
 
 /// As in Amber, an attachment takes the size of the framebuffer, whatever it was declared with.
@@ -138,12 +144,13 @@ void Parser::finishPipeline(Pipeline &pipeline) {
       script.shaders.push_back(shader);
     stages |= shader.stage;
   }
-  if (!(stages & (VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_VERTEX_BIT)))
-    tokens.fail(std::string("this pipeline has no ") + (pipeline.isCompute ? "compute" : "vertex") +
-                " shader");
+  if (pipeline.type != Pipeline::RayTracing &&
+      !(stages & (VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_VERTEX_BIT)))
+    tokens.fail(std::string("this pipeline has no ") +
+                (pipeline.type == Pipeline::Compute ? "compute" : "vertex") + " shader");
   for (plan::Binding &binding : pipeline.state.bindings)
     binding.stages = stages;
-  if (pipeline.isCompute)
+  if (pipeline.type != Pipeline::Graphics)
     return;
 
   plan::Graphics &graphics = pipeline.state.graphics;

@@ -16,9 +16,6 @@
 namespace spvrt::amber {
 
 uint32_t Parser::addBuffer(const std::string &name, Element element) {
-  // The elements of a buffer are spaced like those of an array, so a vec3 takes four scalars.
-  if (element.format && element.size % element.alignment)
-    element.size += element.alignment - element.size % element.alignment;
   plan.resources.push_back({.name = "buffer '" + name + "'"});
   elements.push_back(std::move(element));
   return static_cast<uint32_t>(elements.size() - 1);

@@ -67,7 +67,7 @@ void Parser::parseRepeat() {
 
 Parser::Pipeline &Parser::findGraphicsPipeline() {
   Pipeline &pipeline = find(pipelines, "pipeline");
-  if (pipeline.isCompute)
+  if (pipeline.type != Pipeline::Graphics)
     tokens.fail("this command needs a graphics pipeline");
   return pipeline;
 }
@@ -99,9 +99,12 @@ void Parser::parseRun() {
   spend(sizeOf(pipeline.state));
   plan::Pipeline state = pipeline.state;
   plan::Step step;
-  if (pipeline.isCompute) {
+  if (pipeline.type == Pipeline::RayTracing)
+    parseTables(pipeline, state);
+  if (pipeline.type != Pipeline::Graphics) {
     for (size_t axis = 0; axis < 3; ++axis)
-      step.arguments[axis] = tokens.count("a number of workgroups");
+      step.arguments[axis] = tokens.count(
+          pipeline.type == Pipeline::Compute ? "a number of workgroups" : "a number of rays");
   } else {
     uint32_t form = tokens.choice({"draw_array", "draw_rect", "draw_grid"},
                                   "DRAW_ARRAY, DRAW_RECT or DRAW_GRID");

@@ -72,7 +72,7 @@ void Parser::parseDeclaration(const std::string &keyword) {
     tokens.expect("fence_timeout_ms");
     tokens.count("a time");
   } else if (keyword == "ACCELERATION_STRUCTURE") {
-    skip("ray tracing is");
+    parseStructure();
   } else {
     tokens.fail("unknown command '" + keyword + "'");
   }
@@ -114,16 +114,23 @@ std::string Parser::readNamedFile(std::filesystem::path *found) {
 }
 
 VkShaderStageFlagBits Parser::parseStage(const std::string &name) {
-  // In the order of Vulkan's stage bits.
-  constexpr std::array stages{
-      "vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment",
-      "compute"};
+  // In the order of Vulkan's stage bits. Amber has no task and mesh shaders.
+  constexpr std::array stages{"vertex",
+                              "tessellation_control",
+                              "tessellation_evaluation",
+                              "geometry",
+                              "fragment",
+                              "compute",
+                              "",
+                              "",
+                              "ray_generation",
+                              "any_hit",
+                              "closest_hit",
+                              "miss",
+                              "intersection",
+                              "callable"};
   if (const auto *found = std::find(stages.begin(), stages.end(), name); found != stages.end())
     return VkShaderStageFlagBits(1 << (found - stages.begin()));
-  for (const char *other :
-       {"ray_generation", "any_hit", "closest_hit", "miss", "intersection", "callable"})
-    if (name == other)
-      skip("ray tracing is");
   tokens.fail("unknown shader type '" + name + "'");
 }
 

@@ -20,7 +20,8 @@ public:
 private:
   /// What a pipeline holds beyond the plan's.
   struct Pipeline {
-    bool isCompute = false;
+    enum Type : uint8_t { Graphics, Compute, RayTracing };
+    Type type = Graphics;
     plan::Pipeline state;
     /// In the order of `state.stages`.
     std::vector<Shader> shaders;
@@ -28,11 +29,15 @@ private:
     std::array<double, 4> clearColor{};
     float clearDepth = 1;
     uint32_t clearStencil = 0;
+    /// Shader groups by their index in `state`, and shader binding tables as such indices.
+    std::map<std::string, uint32_t> groups;
+    std::map<std::string, std::vector<uint32_t>> tables;
+    bool isLibrary = false;
   };
 
   /// Something that the script has named, or else an error.
-  template <typename T>
-  T &find(std::map<std::string, T> &all, const std::string &what) {
+  template <typename Map>
+  auto find(Map &all, const std::string &what) -> decltype((all.begin()->second)) {
     std::string name = tokens.name("the name of a " + what);
     auto found = all.find(name);
     if (found == all.end())
@@ -95,6 +100,17 @@ private:
   void sizeAttachment(uint32_t buffer, uint32_t level, const plan::Graphics &graphics);
   static uint64_t sizeOf(const plan::Pipeline &state);
 
+  // RayTracing.cpp
+  void parseStructure();
+  plan::Geometry parseGeometry();
+  plan::Instance parseInstance(plan::Scene &scene, std::map<std::string, uint32_t> &included);
+  uint32_t parseFlags(std::initializer_list<std::string_view> names);
+  /// False if the keyword is no setting of a ray-tracing pipeline.
+  bool parseRaySetting(Pipeline &pipeline, const std::string &keyword);
+  void parseShaderGroup(Pipeline &pipeline);
+  uint32_t addRayStage(Pipeline &pipeline, const Shader &shader);
+  void parseTables(const Pipeline &pipeline, plan::Pipeline &state);
+
   // Commands.cpp
   /// False if the keyword is no command.
   bool parseCommand(const std::string &keyword);
@@ -118,7 +134,8 @@ private:
   Types types;
   std::map<std::string, std::string> virtualFiles;
   std::map<std::string, Shader> shaders;
-  std::map<std::string, uint32_t> buffers, samplers;
+  std::map<std::string, uint32_t> buffers, samplers, scenes;
+  std::map<std::string, std::vector<plan::Geometry>> bottoms;
   /// By resource.
   std::vector<Element> elements;
   std::set<uint32_t> attachments;

@@ -17,13 +17,16 @@ void Parser::parsePipeline(bool derived) {
     spend(sizeOf(parent.state));
     for (const Shader &shader : parent.shaders)
       spend(shader.source.size());
-    pipeline = {parent.isCompute, parent.state, parent.shaders, parent.viewport};
+    pipeline = {.type = parent.type,
+                .state = parent.state,
+                .shaders = parent.shaders,
+                .viewport = parent.viewport,
+                .groups = parent.groups,
+                .tables = parent.tables};
   } else {
-    uint32_t type = tokens.choice({"graphics", "compute", "raytracing"}, "a pipeline type");
-    if (type == 2)
-      throw Error{ErrorKind::Unsupported, "ray tracing is not supported"};
+    pipeline.type =
+        Pipeline::Type(tokens.choice({"graphics", "compute", "raytracing"}, "a pipeline type"));
     name = newName(pipelines, "pipeline");
-    pipeline.isCompute = type == 1;
     plan::Graphics &graphics = pipeline.state.graphics;
     graphics.width = graphics.height = 250;
     graphics.blend.srcColorBlendFactor = graphics.blend.srcAlphaBlendFactor = VK_BLEND_FACTOR_ONE;
@@ -89,7 +92,7 @@ void Parser::parseSetting(Pipeline &pipeline, const std::string &keyword) {
     parseStencil(graphics.depthStencil);
   } else if (keyword == "BLEND") {
     parseBlend(graphics.blend);
-  } else {
+  } else if (pipeline.type != Pipeline::RayTracing || !parseRaySetting(pipeline, keyword)) {
     tokens.fail("unknown command '" + keyword + "' in a pipeline");
   }
 }
@@ -101,13 +104,15 @@ void Parser::parseAttach(Pipeline &pipeline) {
     shader.stage = parseStage(tokens.word("a shader type"));
   if (shader.stage == VK_SHADER_STAGE_ALL)
     tokens.fail("a multi shader needs a TYPE");
-  if ((shader.stage == VK_SHADER_STAGE_COMPUTE_BIT) != pipeline.isCompute)
+  if (pipeline.type != (shader.stage == VK_SHADER_STAGE_COMPUTE_BIT ? Pipeline::Compute
+                        : shader.stage & plan::kRayStages           ? Pipeline::RayTracing
+                                                                    : Pipeline::Graphics))
     tokens.fail("the shader '" + shader.name + "' does not suit this type of pipeline");
   if (tokens.accept("ENTRY_POINT"))
     shader.entryPoint = tokens.word("an entry point");
 
   // A derived pipeline may replace the shader of a stage, which keeps its constants.
-  size_t place = 0;
+  size_t place = pipeline.type == Pipeline::RayTracing ? addRayStage(pipeline, shader) : 0;
   while (place < pipeline.shaders.size() && pipeline.shaders[place].stage != shader.stage)
     ++place;
   pipeline.shaders.resize(std::max(pipeline.shaders.size(), place + 1));

@@ -43,7 +43,7 @@ bool isScript(const std::filesystem::path &path, std::string_view bytes);
 constexpr uint64_t kMostScriptBytes = uint64_t{1} << 30;
 
 /// Errors have the form `path:line: error: ...`. Parts of the language that are known but not run,
-/// such as ray tracing, give an error of the kind `Unsupported`, which only names them.
+/// such as HLSL, give an error of the kind `Unsupported`, which only names them.
 Result<Script> parse(std::string_view bytes, const std::filesystem::path &path,
                      uint64_t mostBytes = kMostScriptBytes);
 

@@ -10,7 +10,7 @@ namespace spvrt::amber {
 struct Element {
   /// In the order in which a script lists their values, which are not set.
   std::vector<plan::Probe> scalars;
-  uint32_t size = 0, alignment = 1;
+  uint32_t size = 0;
   plan::Field field;
   /// The format of such texels or vertex attributes, if there is one.
   const plan::Format *format = nullptr;
@@ -27,36 +27,37 @@ public:
   void parseStruct(Tokens &tokens);
 
   /// Fails at `tokens` if there is no such type.
-  Element layOut(const std::string &name, bool std140, const Tokens &tokens) const {
-    return layOut({.type = name}, {std140, tokens, bytesLeft});
-  }
+  Element layOut(const std::string &name, bool std140, const Tokens &tokens) const;
 
   static Element ofFormat(const plan::Format &format);
 
 private:
+  struct Struct;
+  /// A struct, a format, or else a scalar, vector or matrix. It may be an array of those.
+  struct Type {
+    const Struct *declared = nullptr;
+    const plan::Format *format = nullptr;
+    plan::Scalar scalar;
+    uint32_t rows = 1, columns = 1;
+    bool isArray = false;
+    uint32_t count = 1;
+  };
   struct Member {
-    std::string type, name;
-    std::optional<uint32_t> offset, arrayStride, matrixStride;
+    Type type;
+    std::string name;
+    std::optional<uint32_t> offset, arrayStride;
   };
   struct Struct {
     std::optional<uint32_t> stride;
     std::vector<Member> members;
+    /// The largest among its members', without and with STD140.
+    std::array<uint32_t, 2> alignment{};
+    uint32_t depth = 1;
   };
+  class Packer;
 
-  /// What the layout of one type passes on to its parts.
-  struct Layout {
-    bool std140;
-    const Tokens &tokens;
-    uint64_t &bytesLeft;
-    uint32_t depth = 0;
-
-    void spend(uint64_t bytes) const;
-    void append(Element &whole, const Element &part, uint64_t offset) const;
-    Element arrayOf(const Element &item, uint32_t count, std::optional<uint32_t> given) const;
-  };
-
-  Element layOut(const Member &member, Layout layout) const;
-  Element layOutStruct(const Struct &declared, const Layout &layout) const;
+  Type find(std::string name, const Tokens &tokens) const;
+  static uint32_t alignmentOf(const Type &type, bool std140);
 
   std::map<std::string, Struct> structs;
   mutable uint64_t bytesLeft = UINT64_MAX;

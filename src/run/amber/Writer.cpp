@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace spvrt::amber {
 namespace {
 
 using std::to_string;
+
+constexpr plan::Scalar kHalf{plan::Scalar::Kind::Float, 16};
 
 [[noreturn]] void cannotSay(const std::string &what) {
   throw Error{ErrorKind::Unsupported, "AmberScript cannot describe " + what};
@@ -22,10 +25,54 @@ Element elementOf(const plan::Resource &resource) {
   return Types::ofFormat(format ? *format : *plan::findFormat(VK_FORMAT_R32_UINT));
 }
 
+/// Amber reads a number as a float only if it has a point. It knows neither `inf` nor `-nan`.
+std::string writeFloat(plan::Scalar scalar, uint64_t bits) {
+  if (scalar.isNan(bits))
+    return "nan";
+  if (double number = scalar.toNumber(bits); std::isinf(number))
+    return number < 0 ? "-1.0e999" : "1.0e999";
+  std::string text = scalar.toText(bits);
+  if (text.find('.') == std::string::npos)
+    text.insert(std::min(text.find('e'), text.size()), ".0");
+  return text;
+}
+
 std::string valueAt(plan::ByteSpan bytes, uint64_t start, const plan::Probe &place) {
   uint64_t bits = plan::readBits(bytes, start * 8 + place.offset, place.scalar.bits);
-  return place.scalar.kind == plan::Scalar::Kind::Unsigned ? place.scalar.toHex(bits)
-                                                           : place.scalar.toText(bits);
+  return place.scalar.isFloat()                              ? writeFloat(place.scalar, bits)
+         : place.scalar.kind == plan::Scalar::Kind::Unsigned ? place.scalar.toHex(bits)
+                                                             : place.scalar.toText(bits);
+}
+
+/// Amber converts floats of 16 bits rightly only if they are normal or zero.
+bool isOddHalf(plan::ByteSpan bytes, uint64_t start, const plan::Probe &place) {
+  if (place.scalar != kHalf)
+    return false;
+  uint64_t magnitude = plan::readBits(bytes, start * 8 + place.offset, 15);
+  return magnitude != 0 && (magnitude < 0x400 || magnitude >= 0x7C00);
+}
+
+/// Replaces such floats. A texture keeps their values, in 32 bits. A storage image must keep its
+/// format, and gets zero or the largest float.
+plan::Resource withoutOddHalves(plan::Resource image) {
+  const plan::Format &format = *plan::findFormat(image.format);
+  if (format.components().front().scalar() != kHalf)
+    return image;
+  plan::Bytes wide(image.data.size() * 2);
+  bool hasAny = false;
+  for (uint64_t at = 0; at < image.data.size(); at += 2) {
+    uint64_t bits = plan::readBits(image.data, at * 8, 16);
+    plan::writeBits(wide, at * 16, 32, plan::kFloat32.fromNumber(kHalf.toNumber(bits)));
+    if (isOddHalf(image.data, at, {0, kHalf})) {
+      hasAny = true;
+      plan::writeBits(image.data, at * 8, 15, (bits & 0x7C00) != 0 ? 0x7BFF : 0);
+    }
+  }
+  if (hasAny && !image.observed) {
+    image.format = plan::findFormat(plan::kFloat32, format.components().size())->format;
+    image.data = std::move(wide);
+  }
+  return image;
 }
 
 std::string writeData(plan::ByteSpan bytes, const Element &element) {
@@ -116,6 +163,8 @@ std::string writeGraphics(const plan::Graphics &graphics) {
       "  FRAMEBUFFER_SIZE " + to_string(graphics.width) + " " + to_string(graphics.height) + "\n";
   if (graphics.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST)
     text += "  PATCH_CONTROL_POINTS " + to_string(graphics.patchSize) + "\n";
+  if (graphics.attributes.empty())
+    text += "  VERTEX_DATA no_vertices LOCATION 0\n";
   for (const plan::Attribute &attribute : graphics.attributes)
     text += "  VERTEX_DATA " + nameOf(attribute.resource) + " LOCATION " +
             to_string(attribute.location) + " OFFSET " + to_string(attribute.offset) + " STRIDE " +
@@ -144,9 +193,13 @@ std::string writeScript(const plan::Plan &plan, std::span<const Listing> modules
                                   "",
                                   "PATCH_LIST"};
   const plan::Pipeline &pipeline = plan.pipelines.front();
+  if (pipeline.drawsMeshes())
+    cannotSay("task and mesh shaders");
+  if (pipeline.tracesRays() || !plan.scenes.empty())
+    throw Error{ErrorKind::Unsupported, "ray tracing and ray queries are not recorded"};
   std::string text = "#!amber\n";
   for (const std::string &feature : plan.features)
-    if (text.find(feature) == std::string::npos)
+    if (text.find(" " + feature + "\n") == std::string::npos)
       text += "DEVICE_FEATURE " + feature + "\n";
   for (const plan::Stage &stage : pipeline.stages) {
     const Listing &module = modules[stage.module];
@@ -157,7 +210,14 @@ std::string writeScript(const plan::Plan &plan, std::span<const Listing> modules
   if (!pipeline.isCompute() && !pipeline.graphics.rasterize)
     text += "\nSHADER fragment no_fragments GLSL\n#version 450\nvoid main() { discard; }\nEND\n";
   for (uint32_t index = 0; index < plan.resources.size(); ++index)
-    text += writeResource(plan.resources[index], index);
+    text += writeResource(plan.resources[index].format == VK_FORMAT_UNDEFINED
+                              ? plan.resources[index]
+                              : withoutOddHalves(plan.resources[index]),
+                          index);
+  const auto &[x, y, z, firstInstance] = plan.steps.front().arguments;
+  if (!pipeline.isCompute() && pipeline.graphics.attributes.empty())
+    text += "\n# Amber draws only from a vertex buffer.\nBUFFER no_vertices DATA_TYPE float SIZE " +
+            to_string(z + x) + " FILL 0.0\n";
   for (size_t index = 0; index < plan.samplers.size(); ++index)
     text += writeSampler(plan.samplers[index], index);
 
@@ -171,13 +231,11 @@ std::string writeScript(const plan::Plan &plan, std::span<const Listing> modules
   if (pipeline.pushConstants != plan::kNone)
     text += "  BIND BUFFER " + nameOf(pipeline.pushConstants) + " AS push_constant\n";
 
-  const std::array<uint32_t, 4> &counts = plan.steps.front().arguments;
   if (pipeline.isCompute())
-    return text + "END\n\nRUN run " + to_string(counts[0]) + " " + to_string(counts[1]) + " " +
-           to_string(counts[2]) + "\n";
+    return text + "END\n\nRUN run " + to_string(x) + " " + to_string(y) + " " + to_string(z) + "\n";
   return text + "END\n\nRUN run DRAW_ARRAY AS " + topologies.at(pipeline.graphics.topology) +
-         " START_IDX 0 COUNT " + to_string(counts[0]) + " START_INSTANCE 0 INSTANCE_COUNT " +
-         to_string(counts[1]) + "\n";
+         " START_IDX " + to_string(z) + " COUNT " + to_string(x) + " START_INSTANCE " +
+         to_string(firstInstance) + " INSTANCE_COUNT " + to_string(y) + "\n";
 }
 
 } // namespace
@@ -210,6 +268,10 @@ std::string writeExpectations(const plan::Plan &plan, const plan::Plan &replayed
       if (target.resource == index)
         channels = std::countr_one(target.writeMask);
     for (uint64_t start = 0; start < bytes.size() && channels > 0; start += element.size) {
+      if (std::ranges::any_of(element.scalars, [&](const plan::Probe &place) {
+            return isOddHalf(bytes, start, place);
+          }))
+        continue;
       text += "EXPECT " + nameOf(index) + " IDX " + to_string(start) + " EQ";
       for (size_t channel = 0; channel < channels; ++channel)
         text += " " + valueAt(bytes, start, element.scalars[channel]);

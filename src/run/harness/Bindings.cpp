@@ -1,5 +1,7 @@
 #include "run/harness/Bindings.h"
 
+#include "run/harness/Scenes.h"
+
 #include <algorithm>
 
 namespace spvrt::harness {
@@ -13,7 +15,8 @@ constexpr uint32_t kRuntimeDescriptors = 32;
 /// Beyond this many, the elements of an array that is only read repeat.
 constexpr uint32_t kDistinctReadOnly = 8;
 
-constexpr std::string_view kUniformBuffer = "uniform buffer", kStorageBuffer = "storage buffer";
+constexpr std::string_view kUniformBuffer = "uniform buffer", kStorageBuffer = "storage buffer",
+                           kScene = "acceleration structure";
 
 /// Leaves room for the small constants that a shader may add to an index.
 uint32_t runtimeLength(const Index &index) {
@@ -40,6 +43,8 @@ Bindings::Bindings(const std::vector<const Shader *> &versions) {
       Storage storage = shader->index.storage(variable);
       if (storage == Storage::PushConstant)
         pushConstants.push_back({shader, variable, shader->index.contents(variable)});
+      else if (storage == Storage::ShaderRecordBufferKHR)
+        shaderRecords.push_back({shader, variable, shader->index.contents(variable)});
       else if (storage == Storage::Uniform || storage == Storage::UniformConstant ||
                storage == Storage::StorageBuffer)
         declare(*shader, variable, use);
@@ -76,6 +81,8 @@ void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
                         index.decoration(type, Decoration::BufferBlock)
                     ? kStorageBuffer
                     : kUniformBuffer;
+  } else if (index[type].opcode() == Op::OpTypeAccelerationStructureKHR) {
+    signature = kScene;
   } else if (!hasSampler) {
     throw Unrunnable("no resource can be made for Op" + std::string(index[type].spec->name));
   }
@@ -140,14 +147,12 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
   bool writable = slot.signature == kStorageBuffer;
   if (index[type].opcode() == Op::OpTypeImage) {
     image.emplace(index, type);
-    if (image->dimension == spv::Dim::SubpassData &&
-        !index.decoration(variable, Decoration::InputAttachmentIndex))
-      throw Unrunnable(
-          "an input attachment without an index needs dynamic rendering, which is not used");
     writable = image->storage;
     use.integer |= !image->scalar.isFloat();
     binding.type =
         slot.hasSampler ? VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER : image->descriptorType();
+  } else if (slot.signature == kScene) {
+    binding.type = VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
   } else if (!slot.signature.empty()) {
     binding.type = writable ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
     for (const Declaration &other : slot.declarations)
@@ -171,6 +176,8 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
       descriptor.resource =
           addImage(draft, inputs, *image, use,
                    index.decoration(variable, Decoration::NonReadable).has_value(), name, stream);
+    else if (slot.signature == kScene)
+      descriptor.scene = addScene(draft, inputs.seed, stream + 1);
     else if (!slot.signature.empty())
       descriptor.resource =
           buffers.add({shader, variable, type, key, name, stream, writable, leastSize});
@@ -188,15 +195,20 @@ void Bindings::addTo(Draft &draft, const run::Inputs &inputs, Buffers &buffers,
           draft.hints.largestInteger.value_or(kRuntimeDescriptors - 1), slot.count - 1);
     draft.pipeline().bindings.push_back(std::move(binding));
   }
-  if (pushConstants.empty())
-    return;
-  uint64_t leastSize = 0;
-  for (const Declaration &other : pushConstants)
-    leastSize = std::max(leastSize, buffers.leastSize(*other.shader, other.type));
-  auto [shader, variable, type] = pushConstants.front();
-  uint32_t resource = buffers.add(
-      {shader, variable, type, "push", "the push constants", ~uint64_t{0}, false, leastSize});
-  draft.pipeline().pushConstants = resource;
+  auto addBlock = [&](const std::vector<Declaration> &all, const char *key, const char *name,
+                      uint64_t stream) {
+    uint64_t leastSize = 0;
+    for (const Declaration &other : all)
+      leastSize = std::max(leastSize, buffers.leastSize(*other.shader, other.type));
+    auto [shader, variable, type] = all.front();
+    return buffers.add({shader, variable, type, key, name, stream, false, leastSize});
+  };
+  if (!pushConstants.empty())
+    draft.pipeline().pushConstants =
+        addBlock(pushConstants, "push", "the push constants", ~uint64_t{0});
+  if (!shaderRecords.empty())
+    draft.pipeline().rayTracing.record =
+        addBlock(shaderRecords, "record", "the shader record", ~uint64_t{1});
 }
 
 } // namespace spvrt::harness

@@ -5,7 +5,7 @@
 
 namespace spvrt::harness {
 
-/// The descriptors and push constants that any of the versions of a shader use.
+/// The descriptors, push constants and shader record that any of the versions of a shader use.
 ///
 /// Variables of different kinds may share a binding in a valid module, but no descriptor serves
 /// them all. Each further kind then moves to a free binding, in all versions alike.
@@ -48,7 +48,7 @@ private:
                          Buffers &buffers) const;
 
   std::vector<Slot> slots;
-  std::vector<Declaration> pushConstants;
+  std::vector<Declaration> pushConstants, shaderRecords;
   std::set<std::pair<uint32_t, uint32_t>> taken;
 };
 

@@ -9,13 +9,6 @@ namespace {
 
 using spv::Decoration;
 
-uint64_t extentOf(const plan::Field &field) {
-  uint64_t end = field.scalar.size();
-  for (const plan::Field &member : field.members)
-    end = std::max(end, member.offset + extentOf(member));
-  return field.count ? uint64_t{field.count - 1} * field.stride + end : end;
-}
-
 bool endsInRuntimeArray(const Index &index, Id type) {
   const Instruction &block = index[type];
   return block.opcode() == Op::OpTypeStruct && !block.operands.empty() &&
@@ -186,6 +179,10 @@ uint32_t Buffers::add(const Request &request) {
                                 : request.name + " has no runtime array, so --length does not fit");
   if (unbounded) {
     plan::Field &array = lastMember(resource.layout);
+    uint64_t room = kShaderRecordBytes - std::min(array.offset, kShaderRecordBytes);
+    uint64_t fitting = std::max<uint64_t>(room / std::max(array.stride, 1U), 1);
+    if (!length && request.key == "record")
+      length = &fitting;
     if (length) {
       array.count = static_cast<uint32_t>(*length);
       size = array.offset + *length * array.stride;

@@ -4,6 +4,9 @@
 
 namespace spvrt::harness {
 
+/// A runtime array in a shader record reaches this far. Every device allows twice as much.
+constexpr uint32_t kShaderRecordBytes = 2048;
+
 /// Adds the buffers of a shader to a draft, and with them all that their addresses point to.
 class Buffers {
 public:
@@ -16,7 +19,7 @@ public:
     Id variable;
     /// The block, without any array of descriptors.
     Id type;
-    /// `SET.BINDING` or `push`.
+    /// `SET.BINDING`, `push` or `record`.
     std::string key;
     std::string name;
     uint64_t stream;

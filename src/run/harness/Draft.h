@@ -10,7 +10,7 @@ namespace spvrt::harness {
 /// A buffer or the push constants, as the user may name them.
 struct Block {
   uint32_t resource;
-  /// `SET.BINDING` or `push`, and the names of the variable and of its type.
+  /// `SET.BINDING`, `push` or `record`, and the names of the variable and of its type.
   std::string key, variableName, typeName;
   /// The user has given its bytes.
   bool isGiven = false;
@@ -84,10 +84,13 @@ private:
   std::vector<std::pair<uint64_t, Recipe>> recipes;
 };
 
+/// The bytes from the start of a field to the end of its last scalar.
+uint64_t extentOf(const plan::Field &field);
+
 /// The member that ends a block, which is the only one that can be a runtime array.
 plan::Field &lastMember(plan::Field &block);
 
-/// The shader, its feeder and its idle stage.
+/// The shader, and up to two partners that are made from its declarations.
 constexpr uint32_t kOwnModules = 3;
 
 } // namespace spvrt::harness

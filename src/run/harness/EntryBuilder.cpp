@@ -1,22 +1,41 @@
 #include "run/harness/EntryBuilder.h"
 
+#include "run/harness/Varyings.h"
 #include "spirv/binary/Writer.h"
 
 namespace spvrt::harness {
 
 using Storage = spv::StorageClass;
 
+namespace {
+
+/// The capability for computing with a scalar of fewer than 32 bits.
+spv::Capability arithmeticOf(Scalar scalar) {
+  using enum spv::Capability;
+  return scalar.isFloat() ? Float16 : scalar.bits == 8 ? Int8 : Int16;
+}
+
+} // namespace
+
 EntryBuilder::EntryBuilder(Model model) : model(model) {
   capability(spv::Capability::Shader);
   if (model == Model::TessellationControl || model == Model::TessellationEvaluation)
     capability(spv::Capability::Tessellation);
+  bool isOfMeshes = model == Model::TaskEXT || model == Model::MeshEXT;
+  if (isOfMeshes || model >= Model::RayGenerationKHR) {
+    version = 0x10400;
+    capability(isOfMeshes ? spv::Capability::MeshShadingEXT : spv::Capability::RayTracingKHR);
+    extension(isOfMeshes ? "SPV_EXT_mesh_shader" : "SPV_KHR_ray_tracing");
+  }
   declare(Op::OpMemoryModel, 0,
           {word(spv::AddressingModel::Logical), word(spv::MemoryModel::GLSL450)});
 }
 
-EntryBuilder::EntryBuilder(const Shader &shader)
+EntryBuilder::EntryBuilder(const Shader &shader, bool keepsMain)
     : Editor(shader.index.module()), shader(&shader), model(shader.model), name(shader.name),
       interface(shader.interface()) {
+  if (keepsMain)
+    main = shader.entryPoint->operand(1);
   globals.remove_if([&](edit::Inst &inst) {
     if (inst.opcode == Op::OpMemoryModel)
       vulkanMemoryModel = inst.operands[1] == word(spv::MemoryModel::Vulkan);
@@ -46,6 +65,60 @@ Id EntryBuilder::variable(Storage storage, Id contents, Id initializer) {
   if (version >= 0x10400 || storage == Storage::Input || storage == Storage::Output)
     interface.push_back(id);
   return id;
+}
+
+void EntryBuilder::mirrorDecorations(const Index &from, Id source, Id target, uint32_t member) {
+  using enum spv::Decoration;
+  for (spv::Decoration decoration : {Location, Component, BuiltIn, Patch, Block})
+    if (std::optional<uint32_t> value = from.decoration(source, decoration, member)) {
+      Words operands(decoration != Patch && decoration != Block, *value);
+      if (member == Index::kWhole)
+        decorate(target, decoration, operands);
+      else
+        decorateMember(target, member, decoration, operands);
+    }
+}
+
+Id EntryBuilder::mirror(const Index &from, Id source) {
+  using enum spv::Capability;
+  const Instruction &definition = from[source];
+  if (shader && &from == &shader->index)
+    return source;
+  if (definition.opcode() == Op::OpTypeBool)
+    return boolType();
+  if (Scalar scalar = from.isAddress(source) ? Scalar{.bits = 64} : from.scalar(source);
+      scalar.bits) {
+    if (scalar.bits == 64)
+      capability(scalar.isFloat() ? Float64 : Int64);
+    if (scalar.bits < 32 && from.hasCapability(arithmeticOf(scalar)))
+      capability(arithmeticOf(scalar));
+    return type(scalar);
+  }
+  if (mirrors.contains(source))
+    return mirrors[source];
+  if (definition.opcode() != Op::OpTypeStruct) {
+    uint32_t length = from.length(source);
+    Words operands{mirror(from, from.element(source)),
+                   from.isArray(source) ? constant(length) : length};
+    return mirrors[source] = type(definition.opcode(), operands);
+  }
+  Words members;
+  for (size_t member = 0; member < definition.operands.size(); ++member)
+    members.push_back(mirror(from, definition.operand(member)));
+  Id made = type(Op::OpTypeStruct, members);
+  mirrorDecorations(from, source, made);
+  for (uint32_t member = 0; member < members.size(); ++member)
+    mirrorDecorations(from, source, made, member);
+  return mirrors[source] = made;
+}
+
+void EntryBuilder::remove(const std::set<Id> &ids) {
+  globals.remove_if([&](const edit::Inst &inst) {
+    bool describes = inst.spec().role == binary::Role::Annotation || inst.opcode == Op::OpName ||
+                     inst.opcode == Op::OpMemberName;
+    return ids.contains(describes && !inst.operands.empty() ? inst.operands[0] : inst.result);
+  });
+  std::erase_if(interface, [&](Id id) { return ids.contains(id); });
 }
 
 Id EntryBuilder::wordBuffer(uint32_t binding, bool readOnly) {
@@ -79,9 +152,37 @@ Id EntryBuilder::fromWords(Scalar scalar, Id low, Id high) {
     low = compute(Op::OpCompositeConstruct, type(plan::kUint32, 2), {low, high});
   if (scalar.bits == 16 && scalar.isFloat())
     return compute(Op::OpFConvert, type(scalar), {fromWords(plan::kFloat32, low, high)});
-  if (scalar.bits == 16)
+  if (scalar.bits < 32)
     return compute(Op::OpSConvert, type(scalar), {low});
   return scalar == plan::kUint32 ? low : compute(Op::OpBitcast, type(scalar), {low});
+}
+
+std::array<Id, 2> EntryBuilder::toWords(Scalar scalar, Id value) {
+  if (scalar.bits == 64) {
+    Id pair = compute(Op::OpBitcast, type(plan::kUint32, 2), {value});
+    return {apply(Op::OpCompositeExtract, pair, 0), apply(Op::OpCompositeExtract, pair, 1)};
+  }
+  if (scalar.bits < 32 && !scalar.isFloat()) // The rest of the word stays as it started.
+    return {
+        add(compute(Op::OpUConvert, uintType(), {value}), constant(kSentinel & ~scalar.mask()))};
+  if (scalar.bits < 32)
+    value = compute(Op::OpFConvert, type(plan::kFloat32), {value});
+  return {scalar == plan::kUint32 ? value : compute(Op::OpBitcast, uintType(), {value})};
+}
+
+Id EntryBuilder::asWord(Id integer) {
+  const edit::Inst &own = typeOf(integer);
+  if (own.result == uintType())
+    return integer;
+  return compute(own.operands[0] == 32 ? Op::OpBitcast : Op::OpUConvert, uintType(), {integer});
+}
+
+Id EntryBuilder::atomicScope() {
+  return constant(word(vulkanMemoryModel ? spv::Scope::QueueFamily : spv::Scope::Device));
+}
+
+Id EntryBuilder::atomic(Op op, Id pointer, Id value) {
+  return compute(op, uintType(), {pointer, atomicScope(), constant(0), value});
 }
 
 Id EntryBuilder::builtin(spv::BuiltIn which, Scalar scalar, uint32_t count) {
@@ -102,10 +203,71 @@ Id EntryBuilder::builtin(spv::BuiltIn which, Scalar scalar, uint32_t count) {
 }
 
 bool EntryBuilder::canCompute(Scalar scalar) const {
-  using enum spv::Capability;
-  return scalar.bits >= 32 || shader->index.hasCapability(scalar.isFloat()   ? Float16
-                                                          : scalar.bits == 8 ? Int8
-                                                                             : Int16);
+  return scalar.bits >= 32 || shader->index.hasCapability(arithmeticOf(scalar));
+}
+
+Id EntryBuilder::gridIndex() {
+  using enum spv::BuiltIn;
+  bool isOfRays = stageBitOf(model) >= VK_SHADER_STAGE_RAYGEN_BIT_KHR;
+  Id place = builtin(isOfRays ? LaunchIdKHR : WorkgroupId, plan::kUint32, 3);
+  Id size = builtin(isOfRays ? LaunchSizeKHR : NumWorkgroups, plan::kUint32, 3);
+  Id number = constant(0);
+  for (uint32_t axis : {2, 1, 0}) {
+    Id rows = apply(Op::OpIMul, number, apply(Op::OpCompositeExtract, size, axis));
+    number = add(rows, apply(Op::OpCompositeExtract, place, axis));
+  }
+  return number;
+}
+
+void EntryBuilder::barrier() {
+  using enum spv::MemorySemanticsMask;
+  Id group = constant(word(spv::Scope::Workgroup));
+  emit(Op::OpControlBarrier,
+       {group, group, constant(word(AcquireRelease) | word(WorkgroupMemory))});
+}
+
+void EntryBuilder::when(Id condition, const std::function<void()> &body) {
+  Id then = newId(), end = newId();
+  emit(Op::OpSelectionMerge, {end, 0});
+  emit(Op::OpBranchConditional, {condition, then, end});
+  label(then);
+  body();
+  emit(Op::OpBranch, {end});
+  label(end);
+}
+
+void EntryBuilder::forRange(Id first, uint32_t end, uint32_t step,
+                            const std::function<void(Id)> &body) {
+  Id variable = counter(), head = newId(), start = newId(), next = newId(), merge = newId();
+  emit(Op::OpStore, {variable, first});
+  emit(Op::OpBranch, {head});
+  label(head);
+  Id at = load(variable), hasMore = test(Op::OpULessThan, at, constant(end));
+  emit(Op::OpLoopMerge, {merge, next, word(spv::LoopControlMask::DontUnroll)});
+  emit(Op::OpBranchConditional, {hasMore, start, merge});
+  label(start);
+  body(at);
+  emit(Op::OpBranch, {next});
+  label(next);
+  emit(Op::OpStore, {variable, add(at, constant(step))});
+  emit(Op::OpBranch, {head});
+  label(merge);
+}
+
+Id EntryBuilder::function(const Words &parameterTypes,
+                          const std::function<void(const Words &)> &body) {
+  Position saved = std::exchange(cursor, code.begin());
+  Words signature = parameterTypes, parameters;
+  signature.insert(signature.begin(), type(Op::OpTypeVoid));
+  Id made = compute(Op::OpFunction, signature[0], {0, type(Op::OpTypeFunction, signature)});
+  for (Id parameter : parameterTypes)
+    parameters.push_back(compute(Op::OpFunctionParameter, parameter, {}));
+  label(newId());
+  body(parameters);
+  emit(Op::OpReturn);
+  emit(Op::OpFunctionEnd);
+  cursor = saved;
+  return made;
 }
 
 void EntryBuilder::beginMain() {
@@ -115,8 +277,9 @@ void EntryBuilder::beginMain() {
   label(newId());
 }
 
-void EntryBuilder::callShader() {
-  compute(Op::OpFunctionCall, type(Op::OpTypeVoid), {shader->entryPoint->operand(1)});
+void EntryBuilder::call(Id function, Words arguments) {
+  arguments.insert(arguments.begin(), function);
+  compute(Op::OpFunctionCall, type(Op::OpTypeVoid), std::move(arguments));
 }
 
 void EntryBuilder::shrinkWorkgroup() {
@@ -131,8 +294,11 @@ void EntryBuilder::shrinkWorkgroup() {
 }
 
 Words EntryBuilder::finish() {
-  emit(Op::OpReturn);
-  emit(Op::OpFunctionEnd);
+  if (code.back().opcode != Op::OpFunctionEnd) {
+    if (code.back().spec().role != binary::Role::Terminator)
+      emit(Op::OpReturn);
+    emit(Op::OpFunctionEnd);
+  }
   Words operands{word(model), main};
   binary::appendString(operands, name);
   operands.insert(operands.end(), interface.begin(), interface.end());

@@ -236,8 +236,7 @@ Id Index::contents(Id variable) const {
   if (definition.opcode() == Op::OpVariable)
     return element(definition.type);
   if (definition.operands.size() < 2)
-    throw Unrunnable(
-        "no inputs can be made for descriptor heaps and other variables without a type");
+    throw Unrunnable("no inputs can be made for a variable without a type");
   return definition.operand(1);
 }
 

@@ -7,6 +7,17 @@ namespace {
 
 using Storage = spv::StorageClass;
 
+/// The instructions that a stage records.
+constexpr std::array kObservedOps{Op::OpEmitVertex,
+                                  Op::OpEmitStreamVertex,
+                                  Op::OpSetMeshOutputsEXT,
+                                  Op::OpEmitMeshTasksEXT,
+                                  Op::OpTraceRayKHR,
+                                  Op::OpExecuteCallableKHR,
+                                  Op::OpReportIntersectionKHR,
+                                  Op::OpIgnoreIntersectionKHR,
+                                  Op::OpTerminateRayKHR};
+
 /// For each pointer, image or sampler, the global variables that it may come from.
 class Origins {
 public:
@@ -147,7 +158,7 @@ void Shader::findUses() {
         if (to && !from && !convertedAddress)
           convertedAddress = instruction.type;
       }
-      hasOutput |= op == Op::OpEmitVertex || op == Op::OpEmitStreamVertex;
+      hasOutput |= std::ranges::count(kObservedOps, op) > 0;
     }
 
   for (Id variable : interface())
@@ -157,8 +168,11 @@ void Shader::findUses() {
   for (const auto &[variable, use] : uses) {
     writesMemory |= use.written && index.decoration(variable, spv::Decoration::Binding);
     // A geometry shader's outputs are seen only through the vertices that it emits.
-    hasOutput |=
-        use.written && index.storage(variable) == Storage::Output && model != Model::Geometry;
+    Storage storage = index.storage(variable);
+    hasOutput |= use.written && ((storage == Storage::Output && model != Model::Geometry) ||
+                                 storage == Storage::TaskPayloadWorkgroupEXT ||
+                                 storage == Storage::IncomingRayPayloadKHR ||
+                                 storage == Storage::IncomingCallableDataKHR);
   }
   hasOutput |= writesMemory;
 }
@@ -169,9 +183,21 @@ bool Shader::has(Op op) const {
   });
 }
 
+bool Shader::hasWorkgroups() const {
+  return model == Model::GLCompute || model == Model::TaskEXT || model == Model::MeshEXT;
+}
+
+Id Shader::variableIn(Storage storage) const {
+  for (const auto &[variable, use] : uses)
+    if (index.storage(variable) == storage)
+      return variable;
+  return 0;
+}
+
 void Shader::findAxes() {
   std::set<Id> grids{builtinInput(spv::BuiltIn::GlobalInvocationId),
-                     builtinInput(spv::BuiltIn::WorkgroupId)};
+                     builtinInput(spv::BuiltIn::WorkgroupId),
+                     builtinInput(spv::BuiltIn::LaunchIdKHR)};
   for (const auto &[function, body] : functions)
     for (const Instruction &instruction : body)
       for (size_t operand = 0; operand < instruction.operands.size(); ++operand) {
@@ -248,6 +274,26 @@ Id Shader::builtinInput(spv::BuiltIn which) const {
         index.decoration(variable, spv::Decoration::BuiltIn) == word(which))
       return variable;
   return 0;
+}
+
+VkShaderStageFlagBits stageBitOf(Model model) {
+  // In the order of Vulkan's stage bits.
+  constexpr std::array kModels{Model::Vertex,
+                               Model::TessellationControl,
+                               Model::TessellationEvaluation,
+                               Model::Geometry,
+                               Model::Fragment,
+                               Model::GLCompute,
+                               Model::TaskEXT,
+                               Model::MeshEXT,
+                               Model::RayGenerationKHR,
+                               Model::AnyHitKHR,
+                               Model::ClosestHitKHR,
+                               Model::MissKHR,
+                               Model::IntersectionKHR,
+                               Model::CallableKHR};
+  const auto *found = std::ranges::find(kModels, model);
+  return VkShaderStageFlagBits(found == kModels.end() ? 0 : 1 << (found - kModels.begin()));
 }
 
 std::vector<std::pair<std::string, Model>> entryPoints(WordSpan words) {

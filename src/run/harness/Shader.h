@@ -2,6 +2,8 @@
 
 #include "run/harness/Index.h"
 
+#include <vulkan/vulkan_core.h>
+
 #include <array>
 #include <set>
 
@@ -31,10 +33,16 @@ public:
   std::optional<std::vector<uint32_t>> mode(spv::ExecutionMode which) const;
   uint32_t modeOr(spv::ExecutionMode which, uint32_t absent) const;
   std::array<uint32_t, 3> workgroupSize() const;
+  bool hasWorkgroups() const;
+  bool isRayStage() const {
+    return model >= Model::RayGenerationKHR && model <= Model::CallableKHR;
+  }
   /// Whether any function that it can call has such an instruction.
   bool has(Op op) const;
   /// The variables that OpEntryPoint lists.
   std::vector<Id> interface() const;
+  /// The first variable of this storage class that its code names, or 0.
+  Id variableIn(spv::StorageClass storage) const;
   /// The input variable that is this built-in, or 0.
   Id builtinInput(spv::BuiltIn which) const;
 
@@ -48,7 +56,7 @@ public:
   std::map<Id, std::span<const Instruction>> functions;
   /// The global variables that those functions name.
   std::map<Id, Use> uses;
-  /// The axes along which it can tell workgroups apart.
+  /// The axes along which it can tell workgroups or rays apart.
   std::array<bool, 3> axes{};
   /// Whether it has an instruction whose effect can be seen after a run.
   bool hasOutput = false;
@@ -66,6 +74,9 @@ private:
 
   mutable std::optional<std::array<uint32_t, 3>> knownSize;
 };
+
+/// 0 for a model that is not run.
+VkShaderStageFlagBits stageBitOf(Model model);
 
 /// The names and models of a module's entry points.
 std::vector<std::pair<std::string, Model>> entryPoints(WordSpan words);

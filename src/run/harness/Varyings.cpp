@@ -30,6 +30,10 @@ constexpr BuiltinPlace kBuiltins[] = {
     {spv::BuiltIn::SampleMask, "gl_SampleMask", record::kSampleMask, 1, false},
     {spv::BuiltIn::FragStencilRefEXT, "gl_FragStencilRef", 32, 1, false},
     {spv::BuiltIn::PrimitiveShadingRateKHR, "gl_PrimitiveShadingRate", 33, 1, false},
+    {spv::BuiltIn::PrimitivePointIndicesEXT, "indices", record::kIndices, 1, false},
+    {spv::BuiltIn::PrimitiveLineIndicesEXT, "indices", record::kIndices, 2, false},
+    {spv::BuiltIn::PrimitiveTriangleIndicesEXT, "indices", record::kIndices, 3, false},
+    {spv::BuiltIn::CullPrimitiveEXT, "gl_CullPrimitiveEXT", record::kIsCulled, 1, false},
 };
 
 const BuiltinPlace *findBuiltin(uint32_t builtin) {
@@ -61,7 +65,8 @@ private:
     using enum spv::Capability;
     if (builtin == spv::BuiltIn::PointSize && index[varying.variable].operands.size() > 1)
       return true; // The block's initializer sets it.
-    if (builtin == spv::BuiltIn::PointSize && shader.model != Model::Vertex)
+    if (builtin == spv::BuiltIn::PointSize && shader.model != Model::Vertex &&
+        shader.model != Model::MeshEXT)
       return index.hasCapability(shader.model == Model::Geometry ? GeometryPointSize
                                                                  : TessellationPointSize);
     return ((builtin != spv::BuiltIn::ClipDistance || index.hasCapability(ClipDistance)) &&
@@ -144,7 +149,7 @@ private:
 
   void addLeaf(Id type, std::string name, uint32_t place, std::optional<uint32_t> start,
                uint32_t component) {
-    if (index[type].opcode() == Op::OpTypeBool || index.scalar(type).bits < 16)
+    if ((index[type].opcode() == Op::OpTypeBool && start) || index.scalar(type).bits < 16)
       throw Unrunnable("'" + name + "' has a type that cannot pass between stages");
     varying.leaves.push_back(
         {std::move(name), path, type, index.scalar(type), place, start, component});
@@ -161,8 +166,10 @@ private:
 std::vector<Varying> varyingsOf(const Shader &shader, Storage storage) {
   const Index &index = shader.index;
   bool isInput = storage == Storage::Input;
-  bool hasPatches =
-      shader.model == (isInput ? Model::TessellationEvaluation : Model::TessellationControl);
+  bool isMesh = shader.model == Model::MeshEXT;
+  bool hasPatches = isMesh || shader.model == (isInput ? Model::TessellationEvaluation
+                                                       : Model::TessellationControl);
+  Decoration marker = isMesh ? Decoration::PerPrimitiveEXT : Decoration::Patch;
   bool hasVertices =
       hasPatches ||
       (isInput && (shader.model == Model::TessellationControl || shader.model == Model::Geometry));
@@ -177,10 +184,10 @@ std::vector<Varying> varyingsOf(const Shader &shader, Storage storage) {
     Id type = index.contents(variable), innermost = type;
     while (index.isArray(innermost))
       innermost = index.element(innermost);
-    bool patch = hasPatches && (!passedOn || index.decoration(variable, Decoration::Patch) ||
-                                index.decoration(innermost, Decoration::Patch, 0));
+    bool patch = hasPatches && (!passedOn || index.decoration(variable, marker) ||
+                                index.decoration(innermost, marker, 0));
     bool perVertex =
-        index.isArray(type) && ((hasVertices && !patch) ||
+        index.isArray(type) && ((hasVertices && !patch) || isMesh ||
                                 index.decoration(variable, Decoration::PerVertexKHR).has_value());
     Varying &varying = varyings.emplace_back(
         Varying{variable, perVertex ? index.element(type) : type, perVertex, patch, {}});

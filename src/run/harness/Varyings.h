@@ -15,6 +15,8 @@ constexpr uint32_t kPosition = 0, kPointSize = 4, kClip = 8, kCull = 16, kOuterL
                    kInnerLevels = 28;
 /// Of a geometry shader: the stream that the vertex went to, and that a primitive ended before it.
 constexpr uint32_t kStream = 34, kCut = 35;
+/// Of a mesh shader's primitive, which has no position.
+constexpr uint32_t kIndices = 0, kIsCulled = 3;
 constexpr uint32_t kSampleMask = 31, kLocations = 36;
 } // namespace record
 
@@ -42,10 +44,10 @@ struct Leaf {
 
 struct Varying {
   Id variable;
-  /// Without the array of vertices.
+  /// Without the array of vertices or primitives.
   Id type;
   bool perVertex;
-  /// In a tessellation shader, whether it belongs to the whole patch.
+  /// Whether it belongs to the whole patch or, in a mesh shader, to a primitive.
   bool patch;
   std::vector<Leaf> leaves;
 };

@@ -65,8 +65,10 @@ private:
           written.insert(object);
       }
     // Blocks in workgroup memory overlap each other, and are left alone.
-    if (index.storage(variable) == Storage::Workgroup &&
-        !index.decoration(type, Decoration::Block)) {
+    Storage storage = index.storage(variable);
+    if ((storage == Storage::Workgroup && !index.decoration(type, Decoration::Block)) ||
+        (use.written && shader.hasWorkgroups() &&
+         (storage == Storage::Output || storage == Storage::TaskPayloadWorkgroupEXT))) {
       place.object = setting.sharedObject();
       place.offset = editor.constant(layout.sharedRecords);
       layout.sharedRecords += countScalars(index, type);
@@ -241,6 +243,11 @@ private:
       uint32_t stride = strideOf(place, type), length = index.length(type);
       if (length == 0 && place.isDescriptorArray)
         length = static_cast<uint32_t>(setting.bindings[place.object].elements.size());
+      // Nothing makes an access to a shader record robust.
+      if (length == 0 && stride != 0 &&
+          index[chain.type].operand(0) == word(Storage::ShaderRecordBufferKHR))
+        length = std::max(
+            (kShaderRecordBytes - std::min(memberOffset, kShaderRecordBytes)) / stride, 1U);
       if (length != 0) {
         auto [at, isBad] = clamp(chain.operand(operand), length, 0);
         // A control shader may write only the vertex that InvocationId itself names.

@@ -59,6 +59,9 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
                         .data = plan::Bytes(4),
                         .zeros = fits ? static_cast<uint32_t>(bytes) : 0};
 
+  if (layout.countsCalls)
+    shadow.zeros = static_cast<uint32_t>(std::min(invocations * 4, 0x1p30));
+
   for (auto [binding, resource] :
        {std::pair(setting.shadowBinding, &shadow), std::pair(setting.reportBinding, &report)}) {
     plan.pipelines[pipeline].bindings.push_back(
@@ -67,7 +70,7 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
          .elements = {{.resource = static_cast<uint32_t>(plan.resources.size())}}});
     plan.resources.push_back(std::move(*resource));
   }
-  if (stage != VK_SHADER_STAGE_COMPUTE_BIT)
+  if (stage != VK_SHADER_STAGE_COMPUTE_BIT && !(stage & plan::kRayStages))
     plan.features.emplace_back(stage == VK_SHADER_STAGE_FRAGMENT_BIT
                                    ? "fragmentStoresAndAtomics"
                                    : "vertexPipelineStoresAndAtomics");

@@ -8,7 +8,7 @@
 namespace spvrt::instrument {
 namespace {
 
-/// An invocation reports before it ends or becomes a helper. Where that changes no result, it
+/// An invocation reports before it may end or become a helper. Where that changes no result, it
 /// becomes a helper only at its end instead, and so can report all that it did. Returns the private
 /// word that then says whether it is to become one, or 0.
 Id reportBeforeDiscards(const Shader &shader, Report &report) {
@@ -24,29 +24,21 @@ Id reportBeforeDiscards(const Shader &shader, Report &report) {
         isDemoted = isDemoted ? isDemoted : editor.counter();
         *editor.cursor = {.opcode = Op::OpStore, .operands = {isDemoted, editor.constant(1)}};
       } else if (op == Op::OpKill || op == Op::OpTerminateInvocation ||
-                 op == Op::OpDemoteToHelperInvocation) {
+                 op == Op::OpDemoteToHelperInvocation || op == Op::OpEmitMeshTasksEXT ||
+                 op == Op::OpIgnoreIntersectionKHR || op == Op::OpTerminateRayKHR ||
+                 op == Op::OpReportIntersectionKHR) {
         report.flush();
       }
     }
   return isDemoted;
 }
 
-void demoteIf(EntryBuilder &editor, Id isDemoted) {
-  Id holds = editor.test(Op::OpINotEqual, editor.load(isDemoted), editor.constant(0));
-  Id demote = editor.newId(), end = editor.newId();
-  editor.emit(Op::OpSelectionMerge, {end, 0});
-  editor.emit(Op::OpBranchConditional, {holds, demote, end});
-  editor.label(demote);
-  editor.emit(Op::OpDemoteToHelperInvocation);
-  editor.emit(Op::OpBranch, {end});
-  editor.label(end);
-}
-
 } // namespace
 
 Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Setting &setting) {
   uint32_t groupSize = 1;
-  if (shader.model == Model::GLCompute && !isSingle)
+  isSingle &= shader.hasWorkgroups();
+  if (shader.hasWorkgroups() && !isSingle)
     for (uint32_t size : shader.workgroupSize())
       groupSize *= size;
   EntryBuilder editor(shader);
@@ -65,9 +57,12 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
       guardOperations(shader, *report);
   }
   result.hasUnwritten = startVariables(shader, editor, form.startsOtherwise);
-  bool hasBarriers = shader.has(Op::OpControlBarrier);
+  // The invocations of a task shader end together.
+  bool hasBarriers = shader.has(Op::OpControlBarrier) || shader.model == Model::TaskEXT;
   Id isDemoted = 0;
   if (report) {
+    if (setting.rays)
+      result.layout.countsCalls = guardCalls(shader, *setting.rays, *report, *shadow);
     result.layout.mayMisbehave =
         shader.has(Op::OpLoopMerge) || std::ranges::any_of(report->faults, [](const auto &fault) {
           return fault.second.kind == Kind::OutOfBounds;
@@ -77,19 +72,20 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
   }
 
   editor.beginMain();
-  if (shader.model == Model::GLCompute)
+  if (shader.hasWorkgroups())
     result.hasSharedMemory = startSharedMemory(shader, editor, form.startsOtherwise, groupSize);
   if (report)
-    report->begin(shader.model, hasBarriers);
+    report->begin(shader, hasBarriers);
   if (!result.layout.recordBytes.empty())
-    shadow->begin(shader.model);
+    shadow->begin(shader);
   editor.callShader();
   if (report) {
     if (shader.model == Model::Fragment && result.layout.mayMisbehave)
       report->collectFromHelpers();
     report->flush();
     if (isDemoted)
-      demoteIf(editor, isDemoted);
+      editor.when(editor.test(Op::OpINotEqual, editor.load(isDemoted), editor.constant(0)),
+                  [&] { editor.emit(Op::OpDemoteToHelperInvocation); });
     result.layout.faults = std::move(report->faults);
   }
   result.words = editor.finish();

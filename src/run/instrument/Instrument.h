@@ -13,6 +13,8 @@ struct Setting {
   /// The memory objects are these bindings, then workgroup memory, then all behind addresses.
   std::vector<plan::Binding> bindings;
   bool findsRaces = true, findsUndefined = true;
+  /// Set where the shader's own traces and calls choose among the entries of these tables.
+  std::optional<plan::RayTracing> rays;
 
   uint32_t sharedObject() const { return static_cast<uint32_t>(bindings.size()); }
   uint32_t addressedObject() const { return sharedObject() + 1; }
@@ -28,6 +30,8 @@ struct Layout {
   uint32_t sharedRecords = 0;
   uint32_t blocks = 0;
   bool followsAddresses = false;
+  /// Whether the shadow buffer has a word for each ray, which says how deep its calls nest.
+  bool countsCalls = false;
   /// False if it has no loop, and no index or address that could be out of range.
   bool mayMisbehave = false;
 };
@@ -43,7 +47,7 @@ struct Rewritten {
   bool isChanged = false;
 };
 
-/// With `isSingle`, a compute shader's workgroups have one invocation.
+/// With `isSingle`, any workgroups have one invocation.
 Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Setting &setting);
 
 /// A hash for each block that the shader can reach, in the order of a guarded copy's report. It

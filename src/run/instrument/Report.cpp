@@ -7,20 +7,10 @@ namespace {
 enum Gravity : uint8_t { Race = 1, Undefined, InHelper, OutOfBounds };
 constexpr uint32_t kGravityShift = 24;
 
-Id scopeOf(EntryBuilder &editor) {
-  return editor.constant(
-      word(editor.usesVulkanMemoryModel() ? spv::Scope::QueueFamily : spv::Scope::Device));
-}
-
 } // namespace
 
 Id Report::merged(Op atomic, uint32_t place) {
   return std::get<2>(merges.emplace_back(atomic, place, editor.counter()));
-}
-
-Id Report::atomic(Op op, Id pointer, Id value) {
-  return editor.compute(op, editor.uintType(),
-                        {pointer, scopeOf(editor), editor.constant(0), value});
 }
 
 void Report::raise(Id variable, Id value) {
@@ -39,13 +29,13 @@ void Report::flag(Id isBad, Kind kind, std::string what, bool isInHelper) {
   raise(fault, editor.select(isBad, editor.constant(code), editor.constant(0)));
 }
 
-void Report::begin(Model model, bool hasBarriers) {
+void Report::begin(const Shader &shader, bool hasBarriers) {
   Id isSpent =
       editor.test(Op::OpUGreaterThan, read(slot::kTotalIterations), read(slot::kTotalBudget));
   Id own = editor.select(isSpent, editor.constant(0), read(slot::kBudget));
   if (hasBarriers) {
     Id hash = editor.constant(0);
-    if (model == Model::GLCompute) {
+    if (shader.hasWorkgroups()) {
       Id place = editor.builtin(spv::BuiltIn::WorkgroupId, plan::kUint32, 3);
       for (uint32_t axis : {2, 1, 0})
         hash = editor.scale(hash, 17, editor.apply(Op::OpCompositeExtract, place, axis));
@@ -56,8 +46,9 @@ void Report::begin(Model model, bool hasBarriers) {
                    editor.apply(Op::OpUMod, hash, editor.constant(slot::kGroupBudgetCount))));
     // The word is written only once, so all who share it agree without a barrier.
     Id zero = editor.constant(0), one = editor.constant(1);
-    Id first = editor.compute(Op::OpAtomicCompareExchange, editor.uintType(),
-                              {shared, scopeOf(editor), zero, zero, editor.add(own, one), zero});
+    Id first =
+        editor.compute(Op::OpAtomicCompareExchange, editor.uintType(),
+                       {shared, editor.atomicScope(), zero, zero, editor.add(own, one), zero});
     own = editor.select(editor.test(Op::OpIEqual, first, zero), own,
                         editor.apply(Op::OpISub, first, one));
   }
@@ -95,14 +86,14 @@ void Report::collectFromHelpers() {
 
 void Report::flush() {
   for (auto [op, place, variable] : merges)
-    atomic(op, wordAt(place), editor.load(variable));
+    editor.atomic(op, wordAt(place), editor.load(variable));
   Id count = editor.load(iterations);
-  atomic(Op::OpAtomicUMax, wordAt(slot::kIterations), count);
-  atomic(Op::OpAtomicIAdd, wordAt(slot::kTotalIterations),
-         editor.apply(Op::OpUDiv, count, editor.constant(slot::kIterationUnit)));
+  editor.atomic(Op::OpAtomicUMax, wordAt(slot::kIterations), count);
+  editor.atomic(Op::OpAtomicIAdd, wordAt(slot::kTotalIterations),
+                editor.apply(Op::OpUDiv, count, editor.constant(slot::kIterationUnit)));
   // The launch is lost once one invocation gives up, so those that start later give up at once.
-  atomic(Op::OpAtomicUMin, wordAt(slot::kBudget),
-         editor.select(gaveUp(), editor.constant(0), editor.constant(UINT32_MAX)));
+  editor.atomic(Op::OpAtomicUMin, wordAt(slot::kBudget),
+                editor.select(gaveUp(), editor.constant(0), editor.constant(UINT32_MAX)));
 }
 
 } // namespace spvrt::instrument

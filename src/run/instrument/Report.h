@@ -49,14 +49,14 @@ public:
 
   // These add code at the editor's cursor.
   Id read(uint32_t place) { return editor.load(wordAt(place)); }
-  Id atomic(Op op, Id pointer, Id value);
+
   Id wordAt(uint32_t place) { return editor.wordPointer(buffer, editor.constant(place)); }
   /// Raises a private word to at least `value`.
   void raise(Id variable, Id value);
   /// Notes a fault if the boolean `isBad` holds. Bounds count for most, and races for least.
   void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false);
   /// Reads the budget. With `hasBarriers`, all invocations of a workgroup or patch get the same.
-  void begin(Model model, bool hasBarriers);
+  void begin(const Shader &shader, bool hasBarriers);
   /// Helper invocations cannot write to memory. This lets the others of their quad flag it for them
   /// if they gave up or went out of bounds. It must stand in uniform control flow.
   void collectFromHelpers();

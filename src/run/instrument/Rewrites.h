@@ -1,6 +1,7 @@
 #pragma once
 
-#include "run/instrument/Report.h"
+#include "run/instrument/Shadow.h"
+#include "run/plan/Scene.h"
 
 // Small rewrites of a shader's functions, which Instrument.cpp puts together.
 
@@ -18,6 +19,10 @@ uint32_t guardLoops(const Shader &shader, Report &report, uint32_t firstWord, bo
 /// not there, and cube maps sampled in no direction.
 void guardOperations(const Shader &shader, Report &report);
 
+/// Leaves out a trace or a call that would choose an entry beyond its table, or nest deeper than
+/// the pipeline allows. Says whether it counts their depth.
+bool guardCalls(const Shader &shader, const plan::RayTracing &rays, Report &report, Shadow &shadow);
+
 /// Adds NoContraction to every float operation, and says whether there is any.
 bool pinFloats(const Shader &shader, EntryBuilder &editor);
 
@@ -25,7 +30,7 @@ bool pinFloats(const Shader &shader, EntryBuilder &editor);
 /// their type and on `otherwise`. Says whether there are any.
 bool startVariables(const Shader &shader, EntryBuilder &editor, bool otherwise);
 
-/// The same for workgroup memory, by code at the cursor.
+/// The same for workgroup memory and a task shader's payload, by code at the cursor.
 bool startSharedMemory(const Shader &shader, EntryBuilder &editor, bool otherwise,
                        uint32_t groupSize);
 

@@ -15,20 +15,14 @@ Shadow::Shadow(Report &report, uint32_t binding, uint32_t groupSize)
       buffer(editor.wordBuffer(binding, false)), stamp(editor.counter()),
       groupNumber(editor.counter()) {}
 
-void Shadow::begin(Model model) {
-  Id group = editor.constant(0), self = 0;
-  if (model == Model::GLCompute) {
-    Id place = editor.builtin(spv::BuiltIn::WorkgroupId, plan::kUint32, 3);
-    Id count = editor.builtin(spv::BuiltIn::NumWorkgroups, plan::kUint32, 3);
-    for (uint32_t axis : {2, 1, 0})
-      group = editor.add(
-          editor.apply(Op::OpIMul, group, editor.apply(Op::OpCompositeExtract, count, axis)),
-          editor.apply(Op::OpCompositeExtract, place, axis));
-    self = editor.scale(group, groupSize, editor.builtin(spv::BuiltIn::LocalInvocationIndex));
-  } else {
-    self = group =
-        report.atomic(Op::OpAtomicIAdd, report.wordAt(slot::kInvocationCount), editor.constant(1));
-  }
+void Shadow::begin(const Shader &shader) {
+  Id group = shader.hasWorkgroups() || shader.isRayStage()
+                 ? editor.gridIndex()
+                 : editor.atomic(Op::OpAtomicIAdd, report.wordAt(slot::kInvocationCount),
+                                 editor.constant(1));
+  Id self = shader.hasWorkgroups()
+                ? editor.scale(group, groupSize, editor.builtin(spv::BuiltIn::LocalInvocationIndex))
+                : group;
   editor.emit(Op::OpStore, {groupNumber, group});
   editor.emit(Op::OpStore, {stamp, editor.add(self, editor.constant(1))});
 }
@@ -105,7 +99,7 @@ bool ordersOnlyByBarriers(const Shader &shader) {
       Op op = instruction.opcode();
       if (op == Op::OpBeginInvocationInterlockEXT || op == Op::OpControlBarrierArriveINTEL ||
           (op == Op::OpControlBarrier &&
-           (shader.model != Model::GLCompute ||
+           (!shader.hasWorkgroups() ||
             valueOf(instruction.operand(0)) != word(spv::Scope::Workgroup))))
         return false;
       // A fence for workgroup memory alone goes with a barrier, and orders nothing beyond it.

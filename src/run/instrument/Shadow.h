@@ -16,11 +16,12 @@ public:
   /// The most invocations that records can tell apart.
   static constexpr uint32_t kMostInvocations = (1U << kInvocationBits) - 1;
 
-  /// `groupSize` is 1 outside compute shaders.
+  /// `groupSize` is 1 in a stage without workgroups.
   Shadow(Report &report, uint32_t binding, uint32_t groupSize);
 
   // These add code at the editor's cursor.
-  void begin(Model model);
+  void begin(const Shader &shader);
+  Id wordAt(Id place) { return editor.wordPointer(buffer, place); }
   void passBarrier();
   /// The number of the invocation's workgroup.
   Id group() { return editor.load(groupNumber); }

@@ -104,7 +104,8 @@ bool defineComponents(const Index &index, EntryBuilder &editor, Values &values,
 void fill(const Index &index, EntryBuilder &editor, Values &values, Id pointer, Id type, Id first,
           uint32_t step) {
   auto part = [&](Id partType, Id at) {
-    return editor.compute(Op::OpAccessChain, editor.pointerType(Storage::Workgroup, partType),
+    return editor.compute(Op::OpAccessChain,
+                          editor.pointerType(Storage(editor.typeOf(pointer).operands[0]), partType),
                           {pointer, at});
   };
   if (index[type].opcode() == Op::OpTypeStruct) {
@@ -112,23 +113,10 @@ void fill(const Index &index, EntryBuilder &editor, Values &values, Id pointer, 
       fill(index, editor, values, part(index[type].operand(member), editor.constant(member)),
            index[type].operand(member), first, step);
   } else if (index[type].opcode() == Op::OpTypeArray) {
-    Id counter = editor.counter();
-    Id head = editor.newId(), body = editor.newId(), next = editor.newId(), end = editor.newId();
-    editor.emit(Op::OpStore, {counter, first});
-    editor.emit(Op::OpBranch, {head});
-    editor.label(head);
-    Id at = editor.load(counter);
-    Id hasMore = editor.test(Op::OpULessThan, at, editor.constant(index.length(type)));
-    editor.emit(Op::OpLoopMerge, {end, next, word(spv::LoopControlMask::DontUnroll)});
-    editor.emit(Op::OpBranchConditional, {hasMore, body, end});
-    editor.label(body);
-    fill(index, editor, values, part(index.element(type), at), index.element(type),
-         editor.constant(0), 1);
-    editor.emit(Op::OpBranch, {next});
-    editor.label(next);
-    editor.emit(Op::OpStore, {counter, editor.add(at, editor.constant(step))});
-    editor.emit(Op::OpBranch, {head});
-    editor.label(end);
+    editor.forRange(first, index.length(type), step, [&](Id at) {
+      fill(index, editor, values, part(index.element(type), at), index.element(type),
+           editor.constant(0), 1);
+    });
   } else if (Id value = values.of(type)) {
     editor.emit(Op::OpStore, {pointer, value});
   }
@@ -184,18 +172,17 @@ bool startSharedMemory(const Shader &shader, EntryBuilder &editor, bool otherwis
   Values values(index, editor, otherwise);
   Id self = 0;
   for (const auto &[variable, use] : shader.uses) {
-    if (index[variable].opcode() != Op::OpVariable ||
-        index.storage(variable) != Storage::Workgroup || index[variable].operands.size() > 1)
+    bool isShared = index.storage(variable) == Storage::Workgroup ||
+                    (index.storage(variable) == Storage::TaskPayloadWorkgroupEXT &&
+                     shader.model == Model::TaskEXT);
+    if (index[variable].opcode() != Op::OpVariable || !isShared ||
+        index[variable].operands.size() > 1)
       continue;
     self = self ? self : editor.builtin(spv::BuiltIn::LocalInvocationIndex);
     fill(index, editor, values, variable, index.contents(variable), self, groupSize);
   }
-  if (self) {
-    using enum spv::MemorySemanticsMask;
-    Id group = editor.constant(word(spv::Scope::Workgroup));
-    editor.emit(Op::OpControlBarrier,
-                {group, group, editor.constant(word(AcquireRelease) | word(WorkgroupMemory))});
-  }
+  if (self)
+    editor.barrier();
   return self != 0;
 }
 

@@ -3,7 +3,6 @@
 #include "run/plan/Codec.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace spvrt::run {
 namespace {
@@ -11,10 +10,10 @@ namespace {
 using namespace harness;
 
 Shader shaderOf(const plan::Stage &stage, const plan::Module &module) {
-  // Execution models are numbered in the order of Vulkan's stage bits.
-  std::pair wanted(module.entryPoint, Model(std::countr_zero<uint32_t>(stage.stage)));
   std::vector<std::pair<std::string, Model>> all = entryPoints(module.words);
-  auto entry = std::ranges::find(all, wanted);
+  auto entry = std::ranges::find_if(all, [&](const auto &each) {
+    return each.first == module.entryPoint && stageBitOf(each.second) == stage.stage;
+  });
   if (entry == all.end())
     throw Unrunnable("a module lacks its entry point");
   Specializations values;
@@ -45,7 +44,8 @@ StoredLaunches::Guarded StoredLaunches::makeGuarded(const plan::Plan &plan,
           if (auto own = shader.index.decoration(instruction.result, spv::Decoration::Binding))
             free = std::max(free, *own + 1);
       // Its author chose these inputs, so only what endangers the device is sought.
-      instrument::Setting setting{free, free + 1, pipeline.bindings, false, false};
+      instrument::Setting setting{free,  free + 1, pipeline.bindings,
+                                  false, false,    pipeline.rayTracing};
       instrument::Rewritten copy = instrument::rewrite(shader, {.budget = 1}, false, setting);
       if (!copy.layout.mayMisbehave)
         continue;
@@ -84,7 +84,12 @@ const plan::Program *StoredLaunches::prepare(plan::Plan &plan, const plan::Launc
   current[version] = &guarded[key];
   for (const Copy &copy : current[version]->copies) {
     plan.pipelines[copy.guard.pipeline].stages[copy.stage].module = copy.module;
-    copy.guard.addBuffers(plan, form, 1, 1);
+    double rays = 1;
+    for (const plan::Step &step : plan.steps)
+      if (step.runsPipeline() && step.subject == copy.guard.pipeline &&
+          copy.guard.layout.countsCalls)
+        rays = std::max(rays, 1.0 * step.arguments[0] * step.arguments[1] * step.arguments[2]);
+    copy.guard.addBuffers(plan, form, 1, rays);
   }
   return &current[version]->program;
 }

@@ -2,7 +2,9 @@
 
 #include "run/plan/Format.h"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace spvrt::plan {
 namespace {
@@ -15,6 +17,7 @@ public:
   void run() {
     checkEach("resource", plan.resources);
     checkEach("sampler", plan.samplers);
+    checkEach("scene", plan.scenes);
     checkEach("pipeline", plan.pipelines);
     checkEach("step", plan.steps);
     checkEach("expectation", plan.expectations);
@@ -97,13 +100,23 @@ private:
     upTo(VK_COMPARE_OP_ALWAYS, {sampler.compareOp});
   }
 
+  void check(const Scene &scene) const {
+    const char *fault = findFault(scene);
+    need(!fault, fault);
+  }
+
   void check(const Binding &binding) const {
+    need(!binding.elements.empty(), "has an empty binding");
+    if (binding.type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR) {
+      for (const Descriptor &element : binding.elements)
+        need(element.scene < plan.scenes.size(), "names a scene that is not there");
+      return;
+    }
     VkDescriptorType type = binding.type;
     bool hasSampler = type <= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
     bool hasTexels = type <= VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER ||
                      type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
     upTo(VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, {type});
-    need(!binding.elements.empty(), "has an empty binding");
     for (const Descriptor &element : binding.elements) {
       need(!hasSampler || element.sampler < plan.samplers.size(),
            "names a sampler that is not there");
@@ -164,6 +177,10 @@ private:
     if (pipeline.pushConstants != kNone)
       resource(pipeline.pushConstants);
     check(pipeline.graphics);
+    const char *fault = findRayFault(pipeline);
+    need(!fault, fault);
+    if (pipeline.rayTracing.record)
+      resource(*pipeline.rayTracing.record);
   }
 
   void check(const Step &step) const {
@@ -199,6 +216,61 @@ private:
 };
 
 } // namespace
+
+const char *findFault(const Scene &scene) {
+  auto isFinite = [](float number) { return std::isfinite(number); };
+  for (const std::vector<Geometry> &bottom : scene.bottoms) {
+    if (bottom.empty())
+      return "has no geometry";
+    for (const Geometry &geometry : bottom) {
+      const std::vector<float> &numbers = geometry.coordinates;
+      if (geometry.areBoxes != bottom.front().areBoxes)
+        return "mixes triangles and boxes";
+      if (numbers.empty() || numbers.size() % geometry.primitiveSize() != 0)
+        return "needs nine numbers for each triangle, and six for each box";
+      if (!std::ranges::all_of(numbers, isFinite) || geometry.flags >= 4)
+        return "has a geometry with unknown flags, or with a number that is not finite";
+      for (size_t at = 0; geometry.areBoxes && at < numbers.size(); ++at)
+        if (at % 6 < 3 && numbers[at] > numbers[at + 3])
+          return "has a box whose first corner is not its least";
+    }
+  }
+  for (const Instance &instance : scene.instances) {
+    if (instance.bottom >= scene.bottoms.size() || instance.mask > 0xFF ||
+        (instance.customIndex | instance.tableOffset) >> 24 != 0 ||
+        !std::ranges::all_of(instance.transform, isFinite))
+      return "has an instance with a number that is out of range";
+    if (instance.flags >=
+        (VK_GEOMETRY_INSTANCE_FORCE_OPAQUE_BIT_KHR | VK_GEOMETRY_INSTANCE_FORCE_NO_OPAQUE_BIT_KHR))
+      return "has an instance whose flags are unknown or conflict";
+  }
+  return nullptr;
+}
+
+const char *findRayFault(const Pipeline &pipeline) {
+  const RayTracing &rays = pipeline.rayTracing;
+  if (pipeline.stageFlags() & (pipeline.tracesRays() ? ~kRayStages : kRayStages))
+    return "mixes ray tracing with other stages";
+  std::vector<VkShaderStageFlags> groupStages;
+  for (const std::vector<uint32_t> &group : rays.groups) {
+    VkShaderStageFlags &stages = groupStages.emplace_back();
+    for (uint32_t stage : group) {
+      if (stage >= pipeline.stages.size())
+        return "names a shader that is not there";
+      stages |= pipeline.stages[stage].stage;
+    }
+    if (group.size() > 1 && (stages & ~kHitStages))
+      return "has an impossible shader group";
+  }
+  for (size_t table = 0; table < rays.tables.size(); ++table)
+    for (uint32_t group : rays.tables[table])
+      if (group >= rays.groups.size() || (groupStages[group] & ~kTableStages[table]) ||
+          (!groupStages[group] && table != RayTracing::Hit))
+        return "has a shader group in a table of another kind";
+  return pipeline.tracesRays() && rays.tables[RayTracing::Generation].empty()
+             ? "has no ray generation shader"
+             : nullptr;
+}
 
 Result<> check(const Plan &plan) {
   try {

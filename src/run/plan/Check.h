@@ -12,4 +12,8 @@ Result<> check(const Plan &plan);
 /// Whether `program` has each module that the plan's pipelines name.
 Result<> check(const Plan &plan, const Program &program);
 
+/// Parts of that check. Each gives null, or the rest of a sentence about its argument.
+const char *findFault(const Scene &scene);
+const char *findRayFault(const Pipeline &pipeline);
+
 } // namespace spvrt::plan

@@ -56,7 +56,7 @@ struct Stored {
   std::vector<Job> jobs;
 };
 
-/// For Request, Progress, Greeting, Pipeline, Plan, Sources and Stored.
+/// For Request, Progress, Greeting, Pipeline, Scene, Plan, Sources and Stored.
 template <typename T>
 std::string encode(const T &value);
 

@@ -26,7 +26,8 @@ Request::Item outline(const Execution &execution) {
                       .steps = plan.steps,
                       .features = plan.features,
                       .extensions = plan.extensions,
-                      .limits = plan.limits}};
+                      .limits = plan.limits,
+                      .scenes = plan.scenes}};
   for (const Resource &each : plan.resources)
     item.plan.resources.push_back({.name = each.name,
                                    .format = each.format,

@@ -12,7 +12,7 @@ struct Launch {
     /// One of the fixed ways to fill the inputs.
     Fill,
     Search,
-    /// A searched launch of one invocation, for a compute shader whose invocations always race.
+    /// A searched launch of one invocation, for a dispatched shader whose invocations always race.
     Single,
   };
   Source source = Source::Fill;

@@ -19,4 +19,11 @@ uint64_t Shape::texelsBefore(uint32_t index) const {
   return sum;
 }
 
+VkShaderStageFlags Pipeline::stageFlags() const {
+  VkShaderStageFlags flags = 0;
+  for (const Stage &each : stages)
+    flags |= each.stage;
+  return flags;
+}
+
 } // namespace spvrt::plan

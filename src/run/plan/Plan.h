@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/plan/Expectation.h"
+#include "run/plan/Scene.h"
 #include "spvrt/Core.h"
 #include "support/Address.h"
 
@@ -89,6 +90,7 @@ struct Descriptor {
   /// Of a buffer, in bytes. A range of 0 reaches to the end.
   uint32_t offset = 0, range = 0, dynamicOffset = 0;
   uint32_t baseLevel = 0;
+  uint32_t scene = kNone;
 };
 
 struct Binding {
@@ -116,6 +118,18 @@ struct Stage {
   /// 0 for any. The two constants below stand for the device's extremes.
   uint32_t subgroupSize = 0;
 };
+constexpr VkShaderStageFlags kRayStages =
+    VK_SHADER_STAGE_RAYGEN_BIT_KHR | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |
+    VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR |
+    VK_SHADER_STAGE_INTERSECTION_BIT_KHR | VK_SHADER_STAGE_CALLABLE_BIT_KHR;
+/// Those that make up a hit group.
+constexpr VkShaderStageFlags kHitStages = VK_SHADER_STAGE_ANY_HIT_BIT_KHR |
+                                          VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR |
+                                          VK_SHADER_STAGE_INTERSECTION_BIT_KHR;
+/// The stages whose groups each of a pipeline's shader binding tables may hold.
+constexpr std::array<VkShaderStageFlags, 4> kTableStages{VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+                                                         VK_SHADER_STAGE_MISS_BIT_KHR, kHitStages,
+                                                         VK_SHADER_STAGE_CALLABLE_BIT_KHR};
 constexpr uint32_t kSmallestSubgroup = kNone - 1, kLargestSubgroup = kNone;
 
 struct Attribute {
@@ -169,8 +183,14 @@ struct Pipeline {
   std::vector<Binding> bindings;
   uint32_t pushConstants = kNone;
   Graphics graphics;
+  RayTracing rayTracing;
 
+  VkShaderStageFlags stageFlags() const;
   bool isCompute() const { return stages.front().stage == VK_SHADER_STAGE_COMPUTE_BIT; }
+  bool drawsMeshes() const { return stageFlags() & VK_SHADER_STAGE_MESH_BIT_EXT; }
+  bool tracesRays() const { return !rayTracing.groups.empty(); }
+  /// Whether it is launched over a grid, and not over vertices.
+  bool isDispatched() const { return isCompute() || drawsMeshes() || tracesRays(); }
 };
 
 /// Each step sees all that the steps before it wrote.
@@ -179,8 +199,8 @@ struct Step {
   Kind kind = Kind::Dispatch;
   /// The pipeline to run, the image to clear, or the resource to copy to.
   uint32_t subject = 0;
-  /// Dispatch: workgroups in x, y and z. Draw: vertices, instances, first vertex, first instance.
-  /// Clear: the words of a VkClearValue. Copy: the source.
+  /// Dispatch: workgroups or rays in x, y and z. Draw: vertices, instances, first vertex, first
+  /// instance. Clear: the words of a VkClearValue. Copy: the source.
   std::array<uint32_t, 4> arguments{};
   /// The mipmap level to clear.
   uint32_t level = 0;
@@ -205,6 +225,7 @@ struct Plan {
   std::vector<Expectation> expectations;
   /// Its inputs hold NaNs or readily lead to them, so the bits of NaNs in its results are open.
   bool feedsNans = false;
+  std::vector<Scene> scenes;
 };
 
 struct Module {

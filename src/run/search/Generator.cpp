@@ -88,16 +88,16 @@ std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
   if (source == Source::Fill)
     return number < kFills ? std::optional(launch) : std::nullopt;
   if (source == Source::Single &&
-      (!draft.plan.pipelines.front().isCompute() ||
+      (!draft.plan.pipelines.front().isDispatched() ||
        programs.versions.front()->mode(spv::ExecutionMode::DerivativeGroupQuadsNV) ||
        programs.versions.front()->mode(spv::ExecutionMode::DerivativeGroupLinearNV)))
     return std::nullopt;
 
   Filler shape = randomFor(launch, Shape), values = randomFor(launch, Values);
   programs.stage->vary(launch, shape);
-  bool isCompute = draft.plan.pipelines.front().isCompute();
+  bool isDispatched = draft.plan.pipelines.front().isDispatched();
   launch.values =
-      parameters.draw(values, searchHints, isCompute ? std::ranges::max(launch.arguments) : 4);
+      parameters.draw(values, searchHints, isDispatched ? std::ranges::max(launch.arguments) : 4);
   for (const auto &[resource, array] : draft.arrays)
     if (Filler random = randomFor(launch, Lengths + (uint64_t{resource} << 32)); !array.isFixed)
       launch.lengths[resource] = std::max<uint64_t>(
@@ -158,7 +158,7 @@ plan::Plan Generator::plan(const Launch &launch) const {
       return std::array{side(), side()};
     };
     std::array<uint32_t, 2> common = drawSize();
-    if (draft.plan.pipelines.front().isCompute())
+    if (draft.plan.pipelines.front().isDispatched())
       variation.hints.resolution = common;
     variation.nextImageSize = [&random, drawSize, common] {
       return random.percent(20) ? drawSize() : common;

@@ -75,6 +75,7 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
           Kind::Unsupported,
           formatted("{} shaders are not run",
                     binary::operandKind("ExecutionModel").find(word(model))->name));
+      job.original = {{original, name}};
       anySkipped = true;
       continue;
     }

@@ -1,5 +1,6 @@
 #include "run/search/Programs.h"
 
+#include "run/harness/Lowering.h"
 #include "run/instrument/Shadow.h"
 #include "support/Format.h"
 
@@ -41,8 +42,13 @@ std::vector<WordSpan> wordsOf(std::span<const EntryOf> modules) {
 
 Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
     : inputs(std::move(given)), constants(wordsOf(modules), inputs) {
-  for (const EntryOf &module : modules)
-    versions.push_back(&keep(module.words, module.entry, versions.size()));
+  std::vector<size_t> entries;
+  for (const EntryOf &module : modules) {
+    const Shader &shader = keep(module.words, module.entry, versions.size());
+    std::optional<Words> lowered = lower(shader);
+    entries.push_back(lowered ? 0 : module.entry);
+    versions.push_back(lowered ? &keep(*lowered, 0, versions.size()) : &shader);
+  }
   const Shader &original = *versions.front();
   draft.emplace(original);
   draft->hints.isWellScaled = inputs.wellScaled;
@@ -55,8 +61,7 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
 
   setting = {bindings->takeFreeBinding(), bindings->takeFreeBinding(), draft->pipeline().bindings};
   for (uint32_t version = 0; version < versions.size(); ++version) {
-    versions[version] =
-        &keep(bindings->rebound(*versions[version]), modules[version].entry, version);
+    versions[version] = &keep(bindings->rebound(*versions[version]), entries[version], version);
     blockHashes.push_back(instrument::hashBlocks(*versions[version]));
     setting.findsRaces &= instrument::ordersOnlyByBarriers(*versions[version]);
   }
@@ -97,7 +102,7 @@ const plan::Program *Programs::program(uint32_t version, plan::Form form, bool i
 void Programs::addGuardBuffers(plan::Plan &plan, uint32_t version, const plan::Form &form,
                                bool isSingle) const {
   double groups = 1, invocations = static_cast<double>(stage->invocations);
-  if (plan.pipelines.front().isCompute()) {
+  if (plan.pipelines.front().isDispatched()) {
     invocations = 1;
     for (size_t axis = 0; axis < 3; ++axis) {
       groups *= plan.steps[draft->before.size()].arguments[axis];

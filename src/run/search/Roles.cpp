@@ -27,8 +27,8 @@ public:
     for (const auto &[variable, use] : shader.uses) {
       Storage storage = index.storage(variable);
       auto binding = index.decoration(variable, spv::Decoration::Binding);
-      if (storage == Storage::PushConstant)
-        fixed[variable] = {kPushSet, 0, 0};
+      if (storage == Storage::PushConstant || storage == Storage::ShaderRecordBufferKHR)
+        fixed[variable] = {kPushSet, storage != Storage::PushConstant, 0};
       else if (binding && index[index.contents(variable)].opcode() == Op::OpTypeStruct)
         fixed[variable] = {index.decoration(variable, spv::Decoration::DescriptorSet).value_or(0),
                            *binding, 0};

@@ -33,16 +33,6 @@ vk::raii::Device createDevice(const vk::raii::PhysicalDevice &physical, uint32_t
            .ppEnabledExtensionNames = extensions.data()}};
 }
 
-Buffer makeBufferIn(MemoryPool &pool, const vk::raii::Device &device, size_t size,
-                    vk::BufferUsageFlags usage, Residence residence) {
-  Buffer made{{device, {.size = size, .usage = usage}}, size};
-  MemoryPool::Piece piece = pool.take(made.handle.getMemoryRequirements(), residence, false);
-  made.handle.bindMemory(piece.memory, piece.offset);
-  if (piece.mapped)
-    made.bytes = {piece.mapped, size};
-  return made;
-}
-
 } // namespace
 
 Device::Device(const vk::raii::PhysicalDevice &physical, const Features &features, Needs needs)
@@ -53,10 +43,12 @@ Device::Device(const vk::raii::PhysicalDevice &physical, const Features &feature
       commands(std::move(
           vk::raii::CommandBuffers(handle, {.commandPool = *pool, .commandBufferCount = 1})[0])),
       memory(handle, physical.getMemoryProperties(), false),
+      addressedMemory(handle, physical.getMemoryProperties(), true),
       arenaMemory(handle, physical.getMemoryProperties(), true) {}
 
 Buffer Device::makeBuffer(size_t size, vk::BufferUsageFlags usage, Residence residence) {
-  return makeBufferIn(memory, handle, size, usage, residence);
+  bool hasAddress(usage & vk::BufferUsageFlagBits::eShaderDeviceAddress);
+  return (hasAddress ? addressedMemory : memory).makeBuffer(size, usage, residence);
 }
 
 vk::raii::Image Device::makeImage(const vk::ImageCreateInfo &info) {
@@ -74,10 +66,8 @@ void Device::growArena(size_t size) {
     throw Lacking("the feature bufferDeviceAddress");
   arena = {};
   arenaMemory.takeBack();
-  arena = makeBufferIn(arenaMemory, handle, size,
-                       eShaderDeviceAddress | eStorageBuffer | eTransferSrc | eTransferDst,
-                       Residence::Device);
-  arenaAddress = handle.getBufferAddress({.buffer = *arena.handle});
+  arena = arenaMemory.makeBuffer(
+      size, eShaderDeviceAddress | eStorageBuffer | eTransferSrc | eTransferDst, Residence::Device);
 }
 
 void fullBarrier(const vk::raii::CommandBuffer &commands) {
@@ -94,6 +84,7 @@ void fullBarrier(const vk::raii::CommandBuffer &commands) {
 const vk::raii::CommandBuffer &Device::begin() {
   pool.reset();
   memory.takeBack();
+  addressedMemory.takeBack();
   commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
   return commands;
 }
@@ -106,21 +97,19 @@ void Device::submit() const {
 }
 
 void Device::checkLimit(const std::string &name, uint64_t value) const {
-#define LIMIT(member)                                                                              \
-  {                                                                                                \
-    #member, limits.member                                                                         \
+#define LIMIT_IN(properties, member) {#member, properties.member}
+#define LIMIT(member) LIMIT_IN(limits, member)
+#define LIMITS_IN(properties, member)                                                              \
+  {#member "[0]", properties.member[0]}, {#member "[1]", properties.member[1]}, {                  \
+    #member "[2]", properties.member[2]                                                            \
   }
   const std::pair<std::string_view, uint64_t> known[] = {
       LIMIT(maxBoundDescriptorSets),
       LIMIT(maxColorAttachments),
       LIMIT(maxComputeSharedMemorySize),
-      LIMIT(maxComputeWorkGroupCount[0]),
-      LIMIT(maxComputeWorkGroupCount[1]),
-      LIMIT(maxComputeWorkGroupCount[2]),
+      LIMITS_IN(limits, maxComputeWorkGroupCount),
       LIMIT(maxComputeWorkGroupInvocations),
-      LIMIT(maxComputeWorkGroupSize[0]),
-      LIMIT(maxComputeWorkGroupSize[1]),
-      LIMIT(maxComputeWorkGroupSize[2]),
+      LIMITS_IN(limits, maxComputeWorkGroupSize),
       LIMIT(maxFragmentInputComponents),
       LIMIT(maxFragmentOutputAttachments),
       LIMIT(maxFramebufferHeight),
@@ -148,8 +137,29 @@ void Device::checkLimit(const std::string &name, uint64_t value) const {
       LIMIT(maxVertexInputAttributes),
       LIMIT(maxVertexInputBindings),
       LIMIT(maxVertexOutputComponents),
+      LIMIT_IN(features.mesh, maxMeshOutputComponents),
+      LIMIT_IN(features.mesh, maxMeshOutputPrimitives),
+      LIMIT_IN(features.mesh, maxMeshOutputVertices),
+      LIMIT_IN(features.mesh, maxMeshSharedMemorySize),
+      LIMITS_IN(features.mesh, maxMeshWorkGroupCount),
+      LIMIT_IN(features.mesh, maxMeshWorkGroupInvocations),
+      LIMITS_IN(features.mesh, maxMeshWorkGroupSize),
+      LIMIT_IN(features.mesh, maxMeshWorkGroupTotalCount),
+      LIMIT_IN(features.mesh, maxTaskPayloadSize),
+      LIMIT_IN(features.mesh, maxTaskSharedMemorySize),
+      LIMITS_IN(features.mesh, maxTaskWorkGroupCount),
+      LIMIT_IN(features.mesh, maxTaskWorkGroupInvocations),
+      LIMITS_IN(features.mesh, maxTaskWorkGroupSize),
+      LIMIT_IN(features.mesh, maxTaskWorkGroupTotalCount),
+      LIMIT_IN(features.rays, maxRayDispatchInvocationCount),
+      LIMIT_IN(features.rays, maxRayHitAttributeSize),
+      LIMIT_IN(features.rays, maxRayRecursionDepth),
+      LIMIT_IN(features.rays, maxShaderGroupStride),
+      LIMIT_IN(features.structures, maxPerStageDescriptorAccelerationStructures),
   };
+#undef LIMITS_IN
 #undef LIMIT
+#undef LIMIT_IN
   for (auto [limit, offered] : known)
     if (limit == name) {
       if (offered < value)

@@ -1,16 +1,9 @@
 #pragma once
 
 #include "run/vulkan/Features.h"
-#include "run/vulkan/Memory.h"
+#include "run/vulkan/Scenes.h"
 
 namespace spvrt::vulkan {
-
-struct Buffer {
-  vk::raii::Buffer handle = nullptr;
-  vk::DeviceSize size = 0;
-  /// For `Residence::Host`.
-  std::span<std::byte> bytes;
-};
 
 /// A logical device with one queue.
 class Device {
@@ -45,13 +38,13 @@ private:
   vk::raii::Queue queue;
   vk::raii::CommandPool pool;
   vk::raii::CommandBuffer commands;
-  MemoryPool memory, arenaMemory;
+  MemoryPool memory, addressedMemory, arenaMemory;
 
 public:
   /// Holds the resources that shaders reach by address. It stays in place from one execution to the
   /// next, so that a shader which computes with addresses repeats its results.
   Buffer arena;
-  vk::DeviceAddress arenaAddress = 0;
+  Scenes scenes{*this};
 };
 
 /// Makes all that was written before visible to all that comes after.

@@ -67,6 +67,21 @@ struct Executor::State {
     satisfied.insert(std::move(key));
   }
 
+  void takeTurn() {
+    instance.throwValidationError(); // Invalid commands may do anything to a GPU.
+    if (turn->isShared())
+      enter(Phase::Waiting);
+    turn->take();
+  }
+
+  /// This is not the shader's time: a driver may first have to compile its own shaders for it.
+  void buildScenes(const plan::Plan &plan) {
+    device->scenes.build(plan.scenes, [&] {
+      takeTurn();
+      enter(Phase::Preparing);
+    });
+  }
+
   /// The pipelines of an item by their index, or null for those that no step runs.
   std::vector<const Pipeline *> compile(const Item &item) {
     const plan::Plan &plan = item.plan;
@@ -81,7 +96,7 @@ struct Executor::State {
       std::string key = pipelineKey(plan, source, item.program);
       if (!pipelines.contains(key)) {
         onPhase(phase = Phase::Compiling); // Each pipeline gets the whole time limit.
-        if (source.isCompute())
+        if (source.isCompute() || source.tracesRays())
           emptyDispatches.push_back({.subject = step.subject});
       }
       compiled[step.subject] =
@@ -89,6 +104,8 @@ struct Executor::State {
     }
     // Drivers for the CPU put off most of their compiling until a pipeline is first used.
     if (!emptyDispatches.empty() && !turn->isShared()) {
+      buildScenes(plan);
+      enter(Phase::Compiling);
       Resources resources(*device, device->begin(), plan);
       std::vector<StepObjects> objects;
       record(resources, emptyDispatches, compiled, objects);
@@ -118,6 +135,7 @@ struct Executor::State {
         promoteExtensions(module.words);
       prepareDevice(item);
     }
+    device->scenes.trim();
     std::vector<std::vector<const Pipeline *>> compiled;
     for (const Item &item : request.items) {
       for (const auto &[name, value] : item.plan.limits)
@@ -127,6 +145,8 @@ struct Executor::State {
     }
 
     enter(Phase::Preparing);
+    for (const Item &item : request.items)
+      buildScenes(item.plan);
     const vk::raii::CommandBuffer &commands = device->begin();
     std::deque<Resources> resources;
     std::vector<StepObjects> objects;
@@ -134,11 +154,7 @@ struct Executor::State {
       const plan::Plan &plan = request.items[index].plan;
       record(resources.emplace_back(*device, commands, plan), plan.steps, compiled[index], objects);
     }
-    instance.throwValidationError(); // Invalid commands may do anything to a GPU.
-
-    if (turn->isShared())
-      enter(Phase::Waiting);
-    turn->take();
+    takeTurn();
     enter(Phase::Executing);
     auto start = std::chrono::steady_clock::now();
     std::clock_t ticks = std::clock();

@@ -142,6 +142,12 @@ Features::Features(const vk::raii::PhysicalDevice &device, uint32_t version) : v
     query(floatControls);
   if (provide("VK_VERSION_1_3 VK_EXT_subgroup_size_control", ignored))
     query(sizeControl);
+  if (provide("VK_EXT_mesh_shader", ignored))
+    query(mesh);
+  if (provide("VK_KHR_ray_tracing_pipeline", ignored))
+    query(rays);
+  if (provide("VK_KHR_acceleration_structure", ignored))
+    query(structures);
   auto queryStages = [&](auto properties, auto member, std::string_view extension,
                          std::string_view capability) {
     if (provide(extension, ignored))
@@ -218,9 +224,12 @@ bool Features::enable(std::string_view feature, Needs &needs, std::string_view s
       feature == "cooperativeMatrix" || feature == "cooperativeMatrixRobustBufferAccess";
   if (isOfMatrices && structName.empty())
     structName = "VkPhysicalDeviceCooperativeMatrixFeaturesKHR";
+  bool isOfMeshes = feature == "meshShader" || feature == "taskShader";
+  if (isOfMeshes)
+    structName = "VkPhysicalDeviceMeshShaderFeaturesEXT";
   // A struct that a core version has absorbed must not be chained beside that version's struct, so
   // the first struct that is offered decides. Only vendors' structs reuse names for other things.
-  bool exact = structName.ends_with("NV") || isOfMatrices ||
+  bool exact = structName.ends_with("NV") || isOfMatrices || isOfMeshes ||
                (feature == "bufferDeviceAddress" && structName.ends_with("EXT"));
   for (uint32_t index = 0; index < std::size(kFeatureStructs); ++index) {
     const FeatureStruct &candidate = kFeatureStructs[index];
@@ -353,7 +362,18 @@ Needs Features::needsOf(const plan::Plan &plan, const plan::Program &program) co
   for (const std::string &extension : plan.extensions)
     if (!provide(extension, needs))
       throw Lacking("the extension " + extension);
-  for (const std::string &feature : plan.features)
+  std::vector<std::string> wanted = plan.features;
+  for (const plan::Pipeline &pipeline : plan.pipelines) {
+    if (pipeline.stageFlags() & VK_SHADER_STAGE_TASK_BIT_EXT)
+      wanted.emplace_back("taskShader");
+    if (pipeline.drawsMeshes())
+      wanted.emplace_back("meshShader");
+    if (pipeline.tracesRays())
+      wanted.insert(wanted.end(), {"rayTracingPipeline", "bufferDeviceAddress"});
+  }
+  if (!plan.scenes.empty())
+    wanted.insert(wanted.end(), {"accelerationStructure", "bufferDeviceAddress"});
+  for (const std::string &feature : wanted)
     if (!enable(feature, needs) && !hasProperty(feature) && !matrices.contains(feature))
       throw Lacking("the feature " + feature);
   for (std::string_view feature : split(kWanted))

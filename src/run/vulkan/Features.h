@@ -43,6 +43,11 @@ public:
   /// Throws Lacking unless the stage's subgroup size can be had.
   void checkSubgroupSize(vk::ShaderStageFlags stage, uint32_t size) const;
 
+  /// Zeros where the device lacks the extension.
+  vk::PhysicalDeviceMeshShaderPropertiesEXT mesh;
+  vk::PhysicalDeviceRayTracingPipelinePropertiesKHR rays;
+  vk::PhysicalDeviceAccelerationStructurePropertiesKHR structures;
+
 private:
   /// Whether one of the versions and extensions in a list is offered. If so it is added to `needs`.
   bool provide(std::string_view providers, Needs &needs) const;

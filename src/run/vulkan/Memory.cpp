@@ -46,6 +46,21 @@ MemoryPool::Piece MemoryPool::take(const vk::MemoryRequirements &requirements, R
   return {*block->memory, offset, block->mapped ? block->mapped + offset : nullptr};
 }
 
+Buffer MemoryPool::makeBuffer(size_t size, vk::BufferUsageFlags usage, Residence residence) {
+  constexpr vk::DeviceSize kAddressAlignment = 256;
+  Buffer made{{device, {.size = size, .usage = usage}}, size};
+  vk::MemoryRequirements requirements = made.handle.getMemoryRequirements();
+  if (isAddressable)
+    requirements.alignment = std::max(requirements.alignment, kAddressAlignment);
+  Piece piece = take(requirements, residence, false);
+  made.handle.bindMemory(piece.memory, piece.offset);
+  if (piece.mapped)
+    made.bytes = {piece.mapped, size};
+  if (isAddressable)
+    made.address = device.getBufferAddress({.buffer = *made.handle});
+  return made;
+}
+
 void MemoryPool::takeBack() {
   vk::DeviceSize total = 0;
   for (Block &block : blocks) {

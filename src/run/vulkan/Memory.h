@@ -3,11 +3,21 @@
 #include "run/vulkan/Vulkan.h"
 
 #include <deque>
+#include <span>
 
 namespace spvrt::vulkan {
 
 /// Where memory lies: where the device reads it fastest, or where the host can map it.
 enum class Residence : uint8_t { Device, Host };
+
+struct Buffer {
+  vk::raii::Buffer handle = nullptr;
+  vk::DeviceSize size = 0;
+  /// For `Residence::Host`.
+  std::span<std::byte> bytes;
+  /// In addressable memory.
+  vk::DeviceAddress address = 0;
+};
 
 /// Hands out pieces of a few large allocations, and takes them all back at once.
 class MemoryPool {
@@ -24,6 +34,7 @@ public:
     std::byte *mapped;
   };
   Piece take(const vk::MemoryRequirements &requirements, Residence residence, bool isImage);
+  Buffer makeBuffer(size_t size, vk::BufferUsageFlags usage, Residence residence);
   /// Nothing may be bound to its pieces any more.
   void takeBack();
 

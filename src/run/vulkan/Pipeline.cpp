@@ -55,7 +55,9 @@ void checkDescriptorLimits(const Device &device, const plan::Pipeline &source) {
     for (const plan::Binding &binding : source.bindings) {
       if (!(binding.stages & stage.stage))
         continue;
-      counts[kinds.at(binding.type)] += binding.elements.size();
+      bool isScene = binding.type == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
+      counts[isScene ? "AccelerationStructures" : kinds.at(binding.type)] +=
+          binding.elements.size();
       if (binding.type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
         counts["Samplers"] += binding.elements.size();
     }
@@ -90,14 +92,15 @@ std::string pipelineKey(const plan::Plan &plan, const plan::Pipeline &source,
 
 Pipeline::Pipeline(const Device &device, const plan::Plan &plan, const plan::Pipeline &source,
                    const plan::Program &program)
-    : bindPoint(source.isCompute() ? vk::PipelineBindPoint::eCompute
-                                   : vk::PipelineBindPoint::eGraphics) {
+    : bindPoint(source.isCompute()    ? vk::PipelineBindPoint::eCompute
+                : source.tracesRays() ? vk::PipelineBindPoint::eRayTracingKHR
+                                      : vk::PipelineBindPoint::eGraphics),
+      stages(source.stageFlags()) {
   std::deque<Shader> storage;
   std::vector<vk::PipelineShaderStageCreateInfo> shaders;
-  for (const plan::Stage &stage : source.stages) {
+  shaders.reserve(source.stages.size());
+  for (const plan::Stage &stage : source.stages)
     shaders.push_back(storage.emplace_back().build(device, stage, program.at(stage.module)));
-    stages |= shaders.back().stage;
-  }
   makeLayout(device, plan, source);
   if (source.isCompute()) {
     handle = vk::raii::Pipeline(
@@ -105,8 +108,47 @@ Pipeline::Pipeline(const Device &device, const plan::Plan &plan, const plan::Pip
         vk::ComputePipelineCreateInfo{.stage = shaders.front(), .layout = *layout});
     return;
   }
+  if (source.tracesRays()) {
+    makeRayTracing(device, source.rayTracing, shaders);
+    return;
+  }
   makeRenderPass(device, plan, source);
   makeGraphics(device, source.graphics, shaders);
+}
+
+void Pipeline::makeRayTracing(const Device &device, const plan::RayTracing &rays,
+                              const std::vector<vk::PipelineShaderStageCreateInfo> &shaders) {
+  using Type = vk::RayTracingShaderGroupTypeKHR;
+  using enum vk::ShaderStageFlagBits;
+  device.checkLimit("maxRayRecursionDepth", rays.depth);
+  std::vector<vk::RayTracingShaderGroupCreateInfoKHR> groups;
+  for (const std::vector<uint32_t> &members : rays.groups) {
+    vk::RayTracingShaderGroupCreateInfoKHR group{.type = Type::eTrianglesHitGroup,
+                                                 .generalShader = VK_SHADER_UNUSED_KHR,
+                                                 .closestHitShader = VK_SHADER_UNUSED_KHR,
+                                                 .anyHitShader = VK_SHADER_UNUSED_KHR,
+                                                 .intersectionShader = VK_SHADER_UNUSED_KHR};
+    for (uint32_t index : members)
+      if (vk::ShaderStageFlagBits stage = shaders.at(index).stage; stage == eClosestHitKHR) {
+        group.closestHitShader = index;
+      } else if (stage == eAnyHitKHR) {
+        group.anyHitShader = index;
+      } else {
+        group.type = stage == eIntersectionKHR ? Type::eProceduralHitGroup : Type::eGeneral;
+        (stage == eIntersectionKHR ? group.intersectionShader : group.generalShader) = index;
+      }
+    groups.push_back(group);
+  }
+  handle = vk::raii::Pipeline(
+      device.handle, nullptr, nullptr,
+      vk::RayTracingPipelineCreateInfoKHR{.stageCount = countOf(shaders),
+                                          .pStages = shaders.data(),
+                                          .groupCount = countOf(groups),
+                                          .pGroups = groups.data(),
+                                          .maxPipelineRayRecursionDepth = rays.depth,
+                                          .layout = *layout});
+  groupHandles = handle.getRayTracingShaderGroupHandlesKHR<std::byte>(
+      0, countOf(groups), groups.size() * device.features.rays.shaderGroupHandleSize);
 }
 
 void Pipeline::makeLayout(const Device &device, const plan::Plan &plan,

@@ -25,10 +25,14 @@ public:
   std::vector<Attachment> attachments;
   vk::raii::RenderPass renderPass = nullptr;
   vk::raii::Pipeline handle = nullptr;
+  /// The handles of its shader groups, one after the other.
+  std::vector<std::byte> groupHandles;
 
 private:
   void makeLayout(const Device &device, const plan::Plan &plan, const plan::Pipeline &source);
   void makeRenderPass(const Device &device, const plan::Plan &plan, const plan::Pipeline &source);
+  void makeRayTracing(const Device &device, const plan::RayTracing &rays,
+                      const std::vector<vk::PipelineShaderStageCreateInfo> &shaders);
   void makeGraphics(const Device &device, const plan::Graphics &graphics,
                     const std::vector<vk::PipelineShaderStageCreateInfo> &shaders);
 };

@@ -40,7 +40,7 @@ Resources::Resources(Device &device, const vk::raii::CommandBuffer &commands,
                      const plan::Plan &plan)
     : device(device), commands(commands), plan(plan), items(plan.resources.size()) {
   collectUsage();
-  vk::DeviceAddress next = roundUp(device.arenaAddress + kArenaMargin, plan::kAddressAlignment);
+  vk::DeviceAddress next = roundUp(device.arena.address + kArenaMargin, plan::kAddressAlignment);
   for (uint32_t index = 0; index < items.size(); ++index) {
     if (plan.resources[index].addressable)
       items[index].address = std::exchange(next, next + plan::addressSpan(plan.resources[index]));
@@ -94,7 +94,8 @@ void Resources::collectUsage() {
   for (const plan::Pipeline &pipeline : plan.pipelines) {
     for (const plan::Binding &binding : pipeline.bindings)
       for (const plan::Descriptor &element : binding.elements)
-        use(element.resource, usages.at(binding.type).first, usages.at(binding.type).second);
+        if (binding.type != VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR)
+          use(element.resource, usages.at(binding.type).first, usages.at(binding.type).second);
     const plan::Graphics &graphics = pipeline.graphics;
     for (const plan::Attribute &attribute : graphics.attributes)
       use(attribute.resource, BufferUsage::eVertexBuffer, {});

@@ -66,12 +66,18 @@ private:
     vk::DescriptorImageInfo image{.imageLayout = vk::ImageLayout::eGeneral};
     vk::DescriptorBufferInfo buffer;
     vk::BufferView texels;
+    vk::AccelerationStructureKHR scene;
+    vk::WriteDescriptorSetAccelerationStructureKHR scenes{.accelerationStructureCount = 1,
+                                                          .pAccelerationStructures = &scene};
     if (type == eSampler || type == eCombinedImageSampler)
       image.sampler = resources.sampler(element.sampler);
     if (type == eUniformBufferDynamic || type == eStorageBufferDynamic)
       dynamicOffsets[{binding.set, binding.binding, index}] = element.dynamicOffset;
     switch (type) {
     case eSampler:
+      break;
+    case eAccelerationStructureKHR:
+      scene = device.scenes.handleOf(resources.plan.scenes.at(element.scene));
       break;
     case eUniformTexelBuffer:
     case eStorageTexelBuffer:
@@ -87,7 +93,8 @@ private:
       image.imageView = resources.shaderView(element.resource, element.baseLevel);
       (type == eStorageImage ? writtenImages : readImages).insert(element.resource);
     }
-    device.handle.updateDescriptorSets(vk::WriteDescriptorSet{.dstSet = sets[binding.set],
+    device.handle.updateDescriptorSets(vk::WriteDescriptorSet{.pNext = scene ? &scenes : nullptr,
+                                                              .dstSet = sets[binding.set],
                                                               .dstBinding = binding.binding,
                                                               .dstArrayElement = index,
                                                               .descriptorCount = 1,
@@ -104,6 +111,23 @@ private:
   /// Vulkan wants them in the order of set, binding and element.
   std::map<std::array<uint32_t, 3>, uint32_t> dynamicOffsets;
 };
+
+void checkGrid(const Device &device, const plan::Pipeline &source, const plan::Step &step) {
+  const std::array<uint32_t, 4> &counts = step.arguments;
+  auto total = static_cast<uint64_t>(std::min(1.0 * counts[0] * counts[1] * counts[2], 0x1p62));
+  if (source.tracesRays())
+    return device.checkLimit("maxRayDispatchInvocationCount", total);
+  for (auto [stage, limit] : {std::pair(VK_SHADER_STAGE_COMPUTE_BIT, "maxComputeWorkGroup"),
+                              std::pair(VK_SHADER_STAGE_TASK_BIT_EXT, "maxTaskWorkGroup"),
+                              std::pair(VK_SHADER_STAGE_MESH_BIT_EXT, "maxMeshWorkGroup")}) {
+    if (!(source.stageFlags() & stage))
+      continue;
+    for (size_t axis = 0; axis < 3; ++axis)
+      device.checkLimit(limit + ("Count[" + std::to_string(axis) + "]"), counts[axis]);
+    if (!source.isCompute())
+      device.checkLimit(limit + std::string("TotalCount"), total);
+  }
+}
 
 void draw(const vk::raii::CommandBuffer &commands, const plan::Graphics &graphics,
           const plan::Step &step, const Resources &resources, const Buffer &indirect) {
@@ -129,11 +153,11 @@ StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Res
   const plan::Graphics &graphics = source.graphics;
   Descriptors descriptors(device, source, pipeline, resources);
   vk::raii::Framebuffer framebuffer = nullptr;
-  if (source.isCompute()) {
-    for (size_t axis = 0; axis < 3; ++axis)
-      device.checkLimit("maxComputeWorkGroupCount[" + std::to_string(axis) + "]",
-                        step.arguments[axis]);
-  } else {
+  Tables tables;
+  checkGrid(device, source, step);
+  if (source.tracesRays()) {
+    tables = makeTables(source.rayTracing, pipeline, resources);
+  } else if (!source.isCompute()) {
     std::vector<vk::ImageView> views;
     for (const Attachment &attachment : pipeline.attachments) {
       views.push_back(resources.attachmentView(attachment.resource, attachment.level));
@@ -164,16 +188,23 @@ StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Res
     if (uint32_t size = pushSize(resources.plan, source))
       commands.pushConstants<std::byte>(*pipeline.layout, pipeline.stages, 0,
                                         {size, resources.stagedBytes(source.pushConstants).data()});
+    auto [x, y, z, unused] = step.arguments;
     if (source.isCompute())
-      return commands.dispatch(step.arguments[0], step.arguments[1], step.arguments[2]);
+      return commands.dispatch(x, y, z);
+    if (const auto &[generation, miss, hit, callable] = tables.regions; source.tracesRays())
+      return commands.traceRaysKHR(generation, miss, hit, callable, x, y, z);
     commands.beginRenderPass({.renderPass = *pipeline.renderPass,
                               .framebuffer = *framebuffer,
                               .renderArea = {{0, 0}, {graphics.width, graphics.height}}},
                              vk::SubpassContents::eInline);
-    draw(commands, graphics, step, resources, indirect);
+    if (source.drawsMeshes())
+      commands.drawMeshTasksEXT(x, y, z);
+    else
+      draw(commands, graphics, step, resources, indirect);
     commands.endRenderPass();
   });
-  return {std::move(descriptors.pool), std::move(framebuffer), std::move(indirect)};
+  return {std::move(descriptors.pool), std::move(framebuffer), std::move(indirect),
+          std::move(tables)};
 }
 
 void recordClear(const plan::Step &step, Resources &resources) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "run/vulkan/Pipeline.h"
-#include "run/vulkan/Resources.h"
+#include "run/vulkan/Tables.h"
 
 namespace spvrt::vulkan {
 
@@ -10,6 +9,7 @@ struct StepObjects {
   vk::raii::DescriptorPool pool = nullptr;
   vk::raii::Framebuffer framebuffer = nullptr;
   Buffer indirect;
+  Tables tables;
 };
 
 /// Records a dispatch or a draw.

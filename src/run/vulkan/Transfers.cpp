@@ -98,7 +98,7 @@ std::span<std::byte> Resources::stagedBytes(uint32_t index) const {
 
 std::pair<vk::Buffer, vk::DeviceSize> Resources::placeOf(uint32_t index) const {
   if (vk::DeviceAddress address = items.at(index).address)
-    return {*device.arena.handle, address - device.arenaAddress};
+    return {*device.arena.handle, address - device.arena.address};
   return {buffer(index), 0};
 }
 

@@ -134,7 +134,7 @@ void Scalarizer::lowerOp(Operation *op) {
   bool hasNoEffect = extension && (dialect::isDebugInfoSet(*extension.set) ||
                                    binary::isNonSemanticSet(extension.set->name));
   if (hasNoEffect || flow::isGlobalValue(op) || name == dialect::kAnnotateOp ||
-      name == "spirv.x.Nop" || name == "spirv.KHR.AssumeTrue" ||
+      name == dialect::kLabelOp || name == "spirv.x.Nop" || name == "spirv.KHR.AssumeTrue" ||
       (name == "spirv.x.ExtInst" && op->use_empty() &&
        binary::isNonSemanticSet(
            mlir::cast<mlir::StringAttr>(

@@ -147,6 +147,8 @@ State Lifter::emitBlock(Index index, State state, Extent extent) {
   for (Value phi : block.phis)
     if (slots.of(phi) != kNone)
       state.values[slots.of(phi)] = read(slots.incoming(phi), state);
+  if (block.label && block.label->hasAttr(dialect::kTagAttr)) // An instruction names this block.
+    emitOp(block.label, state);
   for (llvm::ArrayRef<Operation *> ops :
        {llvm::ArrayRef<Operation *>(block.before), llvm::ArrayRef<Operation *>(block.body),
         llvm::ArrayRef<Operation *>(block.after)})

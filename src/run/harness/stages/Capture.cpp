@@ -54,24 +54,15 @@ void Capturer::store(Id index, uint32_t place, Id value) {
 }
 
 void Capturer::capture(Id vertexRecord, Id patchRecord) {
-  Id word = editor.uintType();
+
   for (const Varying &output : outputs) {
     Id index = output.patch ? patchRecord : vertexRecord;
     for (const Leaf &leaf : output.leaves) {
       Id value = editor.compute(Op::OpLoad, leaf.type, {pointerTo(output, leaf)});
-      if (leaf.scalar.bits == 64) {
-        Id pair = editor.compute(Op::OpBitcast, editor.type(plan::kUint32, 2), {value});
-        store(index, leaf.word + 1, editor.compute(Op::OpCompositeExtract, word, {pair, 1}));
-        value = editor.compute(Op::OpCompositeExtract, word, {pair, 0});
-      } else if (leaf.scalar.bits == 16 && !leaf.scalar.isFloat()) {
-        value = editor.compute(Op::OpUConvert, word, {value});
-        value = editor.add(value, editor.constant(kSentinel & 0xFFFF0000));
-      } else if (leaf.scalar != plan::kUint32) {
-        if (leaf.scalar.bits == 16)
-          value = editor.compute(Op::OpFConvert, editor.type(plan::kFloat32), {value});
-        value = editor.compute(Op::OpBitcast, word, {value});
-      }
-      store(index, leaf.word, value);
+      auto [low, high] = editor.toWords(leaf.scalar, value);
+      store(index, leaf.word, low);
+      if (high)
+        store(index, leaf.word + 1, high);
     }
   }
 }

@@ -1,4 +1,4 @@
-#include "run/harness/stages/Stage.h"
+#include "run/harness/stages/Compute.h"
 
 #include "support/Format.h"
 
@@ -50,114 +50,107 @@ bool numbersAcrossGroups(const Shader &shader, uint32_t size) {
   return false;
 }
 
-class Compute final : public Stage {
-public:
-  explicit Compute(const StageContext &context) : Stage(context, VK_SHADER_STAGE_COMPUTE_BIT) {
-    std::array<uint32_t, 3> size = original.workgroupSize(), groups{1, 1, 1};
-    // Workgroups that a shader cannot tell apart would race for the same memory.
-    bool isLine = !original.axes[1] && !original.axes[2];
-    for (size_t axis = 0; axis < 3; ++axis) {
-      if (!original.axes[axis])
-        continue;
-      if (axis < 2 && inputs.imageSize)
-        groups[axis] = ((*inputs.imageSize)[axis] - 1) / size[axis] + 1;
-      else if (isLine)
-        groups[axis] = std::clamp(256 / size[axis], 2U, 64U);
-      else
-        groups[axis] = axis == 2 ? 2 : std::clamp(kDefaultImageSize[axis] / size[axis], 2U, 8U);
-    }
-    for (size_t axis = 0; axis < 3; ++axis) {
-      keepsInvocations[axis] = original.axes[axis] && numbersAcrossGroups(original, size[axis]);
-      for (const Shader *version : versions)
-        if (uint32_t own = version->workgroupSize()[axis]; keepsInvocations[axis])
-          multiples[axis] = std::lcm(multiples[axis], own / std::gcd(own, size[axis]));
-      groups[axis] = roundUp(inputs.dispatch.value_or(groups)[axis], axis);
-    }
-    draft.plan.steps.push_back({.arguments = {groups[0], groups[1], groups[2]}});
-    double total = 1;
-    for (size_t axis = 0; axis < 3; ++axis)
-      total *= static_cast<double>(size[axis]) * groups[axis];
-    invocations = static_cast<uint64_t>(std::min(total, 0x1p32));
-
-    for (const Shader *version : versions) {
-      size = version->workgroupSize();
-      for (size_t axis = 0; axis < 3; ++axis)
-        draft.requireLimit(formatted("maxComputeWorkGroupSize[{}]", axis), size[axis]);
-      draft.requireLimit("maxComputeWorkGroupInvocations", uint64_t{size[0]} * size[1] * size[2]);
-      draft.requireLimit("maxComputeSharedMemorySize", sharedMemory(*version));
-    }
-  }
-
-  plan::Program program(const Shader &version) const override {
-    plan::Program modules(kOwnModules, {{}, "main"});
-    modules[0] = {Words(version.words.begin(), version.words.end()), version.name};
-    return modules;
-  }
-
-  void vary(plan::Launch &launch, Filler &random) const override {
-    bool isWide = random.percent(15);
-    size_t wideAxis = original.axes[1] || original.axes[2] ? random.below(3) : 0;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      auto count = static_cast<uint32_t>(isWide && axis == wideAxis ? 17 : 1 + random.below(4));
-      // Small workgroups need more to reach past a tile.
-      if (isWide && axis == wideAxis && random.percent(50))
-        count = std::max(count, 300 / original.workgroupSize()[axis]);
-      if (launch.source == plan::Launch::Source::Single)
-        launch.arguments[axis] = 1;
-      else if (original.axes[axis] && !inputs.dispatch)
-        launch.arguments[axis] = roundUp(count, axis);
-    }
-  }
-
-  /// Versions with different workgroup sizes get the same invocations.
-  void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const override {
-    Stage::place(launch, version, plan);
-    for (size_t axis = 0; axis < 3; ++axis)
-      if (keepsInvocations[axis] && launch.source != plan::Launch::Source::Single)
-        plan.steps[draft.before.size()].arguments[axis] = uint64_t{launch.arguments[axis]} *
-                                                          original.workgroupSize()[axis] /
-                                                          version.workgroupSize()[axis];
-  }
-
-  uint64_t invocationsOf(const plan::Launch &launch) const override {
-    uint64_t count = 1;
-    for (size_t axis = 0; axis < 3; ++axis)
-      count = std::min(count * launch.arguments[axis], uint64_t{1} << 32) *
-              original.workgroupSize()[axis];
-    return count;
-  }
-
-  std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override {
-    std::vector<plan::Launch> smaller;
-    for (size_t axis = 0; axis < 3 && !inputs.dispatch; ++axis)
-      for (uint32_t count :
-           {0U, launch.arguments[axis] / 2, launch.arguments[axis] - multiples[axis]})
-        if (count = roundUp(std::max(count, 1U), axis);
-            count < launch.arguments[axis] && count < 1U << 24)
-          smaller.emplace_back(launch).arguments[axis] = count;
-    return smaller;
-  }
-
-  std::vector<std::string> options(const plan::Launch &launch) const override {
-    const auto &[x, y, z, unused] = launch.arguments;
-    return {"--dispatch", formatted("{}x{}x{}", x, y, z)};
-  }
-
-private:
-  uint32_t roundUp(uint32_t groups, size_t axis) const {
-    return (groups + multiples[axis] - 1) / multiples[axis] * multiples[axis];
-  }
-
-  /// Whether the versions get the same invocations along each axis, or else the same workgroups.
-  std::array<bool, 3> keepsInvocations{};
-  /// The original's workgroups come in multiples of these, so that each version has whole ones.
-  std::array<uint32_t, 3> multiples{1, 1, 1};
-};
-
 } // namespace
 
+Compute::Compute(const StageContext &context, std::string_view kind) : Stage(context) {
+  std::array<uint32_t, 3> size = original.workgroupSize(), groups{1, 1, 1};
+  // Workgroups that a shader cannot tell apart would race for the same memory.
+  bool isLine = !original.axes[1] && !original.axes[2];
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (!original.axes[axis])
+      continue;
+    if (axis < 2 && inputs.imageSize)
+      groups[axis] = ((*inputs.imageSize)[axis] - 1) / size[axis] + 1;
+    else if (isLine)
+      groups[axis] = std::clamp(256 / size[axis], 2U, 64U);
+    else
+      groups[axis] = axis == 2 ? 2 : std::clamp(kDefaultImageSize[axis] / size[axis], 2U, 8U);
+  }
+  for (size_t axis = 0; axis < 3; ++axis) {
+    keepsInvocations[axis] =
+        isCompute() && original.axes[axis] && numbersAcrossGroups(original, size[axis]);
+    for (const Shader *version : versions)
+      if (uint32_t own = version->workgroupSize()[axis]; keepsInvocations[axis])
+        multiples[axis] = std::lcm(multiples[axis], own / std::gcd(own, size[axis]));
+    groups[axis] = roundUp(inputs.dispatch.value_or(groups)[axis], axis);
+  }
+  draft.plan.steps.push_back({.arguments = {groups[0], groups[1], groups[2]}});
+  double total = 1;
+  for (size_t axis = 0; axis < 3; ++axis)
+    total *= static_cast<double>(size[axis]) * groups[axis];
+  invocations = static_cast<uint64_t>(std::min(total, 0x1p32));
+
+  for (const Shader *version : versions) {
+    size = version->workgroupSize();
+    for (size_t axis = 0; axis < 3; ++axis)
+      draft.requireLimit(formatted("max{}WorkGroupSize[{}]", kind, axis), size[axis]);
+    draft.requireLimit(formatted("max{}WorkGroupInvocations", kind),
+                       uint64_t{size[0]} * size[1] * size[2]);
+    draft.requireLimit(formatted("max{}SharedMemorySize", kind), sharedMemory(*version));
+  }
+}
+
+plan::Program Compute::program(const Shader &version) const {
+  plan::Program modules(kOwnModules, {{}, "main"});
+  modules[0] = {Words(version.words.begin(), version.words.end()), version.name};
+  return modules;
+}
+
+void Compute::vary(plan::Launch &launch, Filler &random) const {
+  bool isWide = random.percent(15);
+  size_t wideAxis = original.axes[1] || original.axes[2] ? random.below(3) : 0;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    auto count = static_cast<uint32_t>(isWide && axis == wideAxis ? 17 : 1 + random.below(4));
+    // Small workgroups need more to reach past a tile.
+    if (isWide && axis == wideAxis && random.percent(50) && isCompute())
+      count = std::max(count, 300 / original.workgroupSize()[axis]);
+    if (launch.source == plan::Launch::Source::Single)
+      launch.arguments[axis] = 1;
+    else if (original.axes[axis] && !inputs.dispatch)
+      launch.arguments[axis] = roundUp(count, axis);
+  }
+}
+
+/// Versions with different workgroup sizes get the same invocations.
+void Compute::place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const {
+  Stage::place(launch, version, plan);
+  for (size_t axis = 0; axis < 3; ++axis)
+    if (keepsInvocations[axis] && launch.source != plan::Launch::Source::Single)
+      plan.steps[draft.before.size()].arguments[axis] = uint64_t{launch.arguments[axis]} *
+                                                        original.workgroupSize()[axis] /
+                                                        version.workgroupSize()[axis];
+}
+
+uint64_t Compute::invocationsOf(const plan::Launch &launch) const {
+  uint64_t count = 1;
+  for (size_t axis = 0; axis < 3; ++axis)
+    count = std::min(count * launch.arguments[axis], uint64_t{1} << 32) *
+            original.workgroupSize()[axis];
+  return count;
+}
+
+std::vector<plan::Launch> Compute::smallerThan(const plan::Launch &launch) const {
+  std::vector<plan::Launch> smaller;
+  for (size_t axis = 0; axis < 3 && !inputs.dispatch; ++axis)
+    for (uint32_t count :
+         {0U, launch.arguments[axis] / 2, launch.arguments[axis] - multiples[axis]})
+      if (count = roundUp(std::max(count, 1U), axis);
+          count < launch.arguments[axis] && count < 1U << 24)
+        smaller.emplace_back(launch).arguments[axis] = count;
+  return smaller;
+}
+
+std::vector<std::string> Compute::options(const plan::Launch &launch) const {
+  const auto &[x, y, z, unused] = launch.arguments;
+  return {"--dispatch", formatted("{}x{}x{}", x, y, z)};
+}
+
+uint32_t Compute::roundUp(uint32_t groups, size_t axis) const {
+  return (groups + multiples[axis] - 1) / multiples[axis] * multiples[axis];
+}
+
 std::unique_ptr<Stage> makeCompute(const StageContext &context) {
-  return std::make_unique<Compute>(context);
+  return std::make_unique<Compute>(context, "Compute");
 }
 
 } // namespace spvrt::harness

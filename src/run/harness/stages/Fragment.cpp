@@ -55,7 +55,7 @@ bool shadesSamples(const Shader &shader) {
 
 class Fragment final : public Graphics {
 public:
-  explicit Fragment(const StageContext &context) : Graphics(context, VK_SHADER_STAGE_FRAGMENT_BIT) {
+  explicit Fragment(const StageContext &context) : Graphics(context) {
     plan::Graphics &graphics = draft.pipeline().graphics;
     auto [width, height] = draft.hints.resolution;
     graphics.width = frame.width = width;

@@ -10,7 +10,7 @@ using spv::BuiltIn;
 
 class Geometry final : public Graphics {
 public:
-  explicit Geometry(const StageContext &context) : Graphics(context, VK_SHADER_STAGE_GEOMETRY_BIT) {
+  explicit Geometry(const StageContext &context) : Graphics(context) {
     constexpr std::tuple<Mode, VkPrimitiveTopology, uint32_t> primitives[] = {
         {Mode::InputPoints, VK_PRIMITIVE_TOPOLOGY_POINT_LIST, 1},
         {Mode::InputLines, VK_PRIMITIVE_TOPOLOGY_LINE_LIST, 2},

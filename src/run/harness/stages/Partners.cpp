@@ -54,13 +54,11 @@ public:
 
     for (const Varying &input : inputsOf(shader)) {
       bool arrayed = isControl && !input.patch;
-      Id type = mirror(input.type);
+      Id type = editor.mirror(index, input.type);
       if (arrayed)
         type = editor.type(Op::OpTypeArray, {type, editor.constant(frame.inputVertices)});
       Id output = editor.variable(Storage::Output, type);
-      for (Decoration decoration : kMirrored)
-        if (std::optional<uint32_t> value = index.decoration(input.variable, decoration))
-          editor.decorate(output, decoration, parameters(decoration, *value));
+      editor.mirrorDecorations(index, input.variable, output);
       for (const Leaf &leaf : input.leaves)
         feed(output, arrayed ? vertex : 0, leaf, input.patch ? patchRecord : vertexRecord);
     }
@@ -86,48 +84,12 @@ public:
   }
 
 private:
-  static constexpr std::array kMirrored{Decoration::Location, Decoration::Component,
-                                        Decoration::BuiltIn, Decoration::Patch};
-
-  static Words parameters(Decoration decoration, uint32_t value) {
-    return decoration == Decoration::Patch ? Words{} : Words{value};
-  }
-
-  Id mirror(Id type) {
-    if (Scalar scalar = index.scalar(type); scalar.bits) {
-      hasNarrowTypes |= scalar.bits == 16;
-      if (scalar.bits == 64)
-        editor.capability(scalar.isFloat() ? Capability::Float64 : Capability::Int64);
-      Capability narrow = scalar.isFloat() ? Capability::Float16 : Capability::Int16;
-      if (scalar.bits == 16 && index.hasCapability(narrow))
-        editor.capability(narrow);
-      return editor.type(scalar);
-    }
-    const Instruction &definition = index[type];
-    if (definition.opcode() != Op::OpTypeStruct) {
-      uint32_t length = index.length(type);
-      return editor.type(
-          definition.opcode(),
-          {mirror(index.element(type)), index.isArray(type) ? editor.constant(length) : length});
-    }
-    Words members;
-    for (size_t member = 0; member < definition.operands.size(); ++member)
-      members.push_back(mirror(definition.operand(member)));
-    Id made = editor.type(Op::OpTypeStruct, members);
-    if (index.decoration(type, Decoration::Block))
-      editor.decorate(made, Decoration::Block);
-    for (uint32_t member = 0; member < members.size(); ++member)
-      for (Decoration decoration : kMirrored)
-        if (std::optional<uint32_t> value = index.decoration(type, decoration, member))
-          editor.decorateMember(made, member, decoration, parameters(decoration, *value));
-    return made;
-  }
-
   void feed(Id output, Id vertex, const Leaf &leaf, Id recordIndex) {
     auto read = [&](uint32_t place) {
       return editor.load(editor.wordPointer(
           buffer, editor.scale(recordIndex, frame.feedStride, editor.constant(place))));
     };
+    hasNarrowTypes |= leaf.scalar.bits == 16;
     Words chain{output};
     if (vertex)
       chain.push_back(vertex);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/harness/Bindings.h"
+#include "run/harness/stages/Payloads.h"
 #include "run/plan/Launcher.h"
 
 #include <memory>
@@ -22,7 +23,7 @@ struct StageContext {
 /// resources.
 class Stage : protected StageContext {
 public:
-  Stage(const StageContext &context, VkShaderStageFlagBits stage);
+  explicit Stage(const StageContext &context);
   virtual ~Stage() = default;
 
   /// The `kOwnModules` modules that run one version.
@@ -41,6 +42,18 @@ public:
   const VkShaderStageFlagBits stage;
   /// Of the fills.
   uint64_t invocations = 0;
+
+protected:
+  /// Adds a buffer of the harness that has `count` records of the layout `record`. Without a count
+  /// it has one for each workgroup or ray of a launch. Without a recipe its records are zeros.
+  Records addRecords(plan::Resource resource, plan::Field record, VkShaderStageFlags stages,
+                     Draft::Recipe recipe = nullptr, std::optional<uint32_t> count = std::nullopt);
+  /// Adds a generated stage to the pipeline, and returns its index there.
+  uint32_t addPartner(Model model, uint32_t module);
+
+private:
+  /// The resources whose records follow the launch.
+  std::vector<uint32_t> perLaunch;
 };
 
 using MakeStage = std::unique_ptr<Stage>(const StageContext &);

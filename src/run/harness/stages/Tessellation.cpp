@@ -14,10 +14,7 @@ constexpr uint32_t kTessellationGrid = 13;
 
 class Tessellation final : public Graphics {
 public:
-  explicit Tessellation(const StageContext &context)
-      : Graphics(context, context.original.model == Model::TessellationControl
-                              ? VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT
-                              : VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT) {
+  explicit Tessellation(const StageContext &context) : Graphics(context) {
     constexpr uint32_t patches = 4, largestPatch = 32;
     bool isControl = original.model == Model::TessellationControl;
     frame.inputVertices = largestPatch;

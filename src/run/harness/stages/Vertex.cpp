@@ -10,7 +10,7 @@ constexpr uint32_t kInstances = 2;
 
 class Vertex final : public Graphics {
 public:
-  explicit Vertex(const StageContext &context) : Graphics(context, VK_SHADER_STAGE_VERTEX_BIT) {
+  explicit Vertex(const StageContext &context) : Graphics(context) {
     frame.width = 48;
     invocations = frame.width * kInstances;
     uint32_t feed = addFeed(frame.width, stage);

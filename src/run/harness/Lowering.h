@@ -1,0 +1,17 @@
+#pragma once
+
+#include "run/harness/Shader.h"
+
+namespace spvrt::harness {
+
+/// Rewrites what generated inputs cannot serve as it is, alike in all versions of a shader:
+///
+/// - Descriptor heaps, and acceleration structures that are named by address, become arrays of
+///   descriptors.
+/// - An input attachment without an index gets one.
+/// - A ray query starts only with a valid ray.
+///
+/// The result has one entry point. There is none if the shader has nothing of this.
+std::optional<Words> lower(const Shader &shader);
+
+} // namespace spvrt::harness
