@@ -32,12 +32,12 @@ void Parser::parseStructure() {
   plan.scenes.push_back(std::move(scene));
 }
 
-/// The names stand for bits from the lowest on. Numbers may stand among them.
+/// The rest of the line or, if that is empty, the lines up to an END. The names stand for bits from
+/// the lowest on, and numbers may stand among them.
 uint32_t Parser::parseFlags(std::initializer_list<std::string_view> names) {
   uint32_t flags = 0;
-  do
+  for (bool isBlock = tokens.peek().empty(); isBlock ? tokens.inBlock() : !tokens.peek().empty() && tokens.peek() != "END";)
     flags |= tokens.atNumber() ? tokens.count("flags") : 1U << tokens.choice(names, "a flag");
-  while (!tokens.peek().empty() && tokens.peek() != "END");
   return flags;
 }
 
@@ -62,30 +62,22 @@ plan::Instance Parser::parseInstance(plan::Scene &scene,
     scene.bottoms.push_back(bottom);
   }
   plan::Instance instance{.bottom = entry->second};
-  // A list of flags may go on over several lines.
-  for (bool isInFlags = false; tokens.inBlock();) {
+  while (tokens.inBlock()) {
     if (tokens.accept("FLAGS")) {
-      isInFlags = true;
-    } else if (tokens.accept("TRANSFORM")) {
+      // A script has no micromaps, so the two flags for them change nothing.
+      instance.flags |= 0xF & parseFlags({"triangle_facing_cull_disable", "triangle_flip_facing", "force_opaque", "force_no_opaque", "force_opacity_micromap_2_state", "disable_opacity_micromaps"});
+} else if (tokens.accept("TRANSFORM")) {
       size_t count = 0;
       for (; tokens.inBlock(); ++count)
         instance.transform[count % 12] = static_cast<float>(tokens.real("a number of a transform"));
       if (count != instance.transform.size())
         tokens.fail("a TRANSFORM has 12 numbers");
-      isInFlags = false;
-    } else if (std::string_view next = tokens.peek();
-               isInFlags && next != "INDEX" && next != "OFFSET" && next != "MASK") {
-      // A script has no micromaps, so the two flags for them change nothing.
-      instance.flags |=
-          0xF & parseFlags({"triangle_facing_cull_disable", "triangle_flip_facing", "force_opaque",
-                            "force_no_opaque", "force_opacity_micromap_2_state",
-                            "disable_opacity_micromaps"});
-    } else {
+      } else {
       std::array numbers{&instance.customIndex, &instance.tableOffset, &instance.mask};
       uint32_t which =
           tokens.choice({"index", "offset", "mask"}, "INDEX, OFFSET, MASK, FLAGS or TRANSFORM");
       *numbers[which] = tokens.count("a number");
-      isInFlags = false;
+      
     }
   }
   return instance;
@@ -130,7 +122,7 @@ bool Parser::parseRaySetting(Pipeline &pipeline, const std::string &keyword) {
   } else if (keyword == "MAX_RAY_PAYLOAD_SIZE" || keyword == "MAX_RAY_HIT_ATTRIBUTE_SIZE") {
     tokens.count("a number of bytes"); // Vulkan needs them only to link libraries.
   } else if (keyword == "FLAGS") {
-    pipeline.isLibrary = !tokens.choice({"library"}, "LIBRARY");
+    pipeline.isLibrary = parseFlags({"library"}) != 0;
   } else if (keyword == "USE_LIBRARY") { // Its shaders are compiled as part of each user.
     do {
       const Pipeline &library = find(pipelines, "pipeline");

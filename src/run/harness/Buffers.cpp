@@ -179,10 +179,6 @@ uint32_t Buffers::add(const Request &request) {
                                 : request.name + " has no runtime array, so --length does not fit");
   if (unbounded) {
     plan::Field &array = lastMember(resource.layout);
-    uint64_t room = kShaderRecordBytes - std::min(array.offset, kShaderRecordBytes);
-    uint64_t fitting = std::max<uint64_t>(room / std::max(array.stride, 1U), 1);
-    if (!length && request.key == "record")
-      length = &fitting;
     if (length) {
       array.count = static_cast<uint32_t>(*length);
       size = array.offset + *length * array.stride;

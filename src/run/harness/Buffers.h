@@ -4,9 +4,6 @@
 
 namespace spvrt::harness {
 
-/// A runtime array in a shader record reaches this far. Every device allows twice as much.
-constexpr uint32_t kShaderRecordBytes = 2048;
-
 /// Adds the buffers of a shader to a draft, and with them all that their addresses point to.
 class Buffers {
 public:

@@ -243,11 +243,6 @@ private:
       uint32_t stride = strideOf(place, type), length = index.length(type);
       if (length == 0 && place.isDescriptorArray)
         length = static_cast<uint32_t>(setting.bindings[place.object].elements.size());
-      // Nothing makes an access to a shader record robust.
-      if (length == 0 && stride != 0 &&
-          index[chain.type].operand(0) == word(Storage::ShaderRecordBufferKHR))
-        length = std::max(
-            (kShaderRecordBytes - std::min(memberOffset, kShaderRecordBytes)) / stride, 1U);
       if (length != 0) {
         auto [at, isBad] = clamp(chain.operand(operand), length, 0);
         // A control shader may write only the vertex that InvocationId itself names.
