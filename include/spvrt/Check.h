@@ -25,6 +25,11 @@ struct InputOptions {
   /// If not set, the contents and the suffix tell.
   std::optional<InputKind> kind;
   OnActivity onActivity;
+  /// A file of GLSL that is read before each shader's own text, or nothing.
+  std::string preamble;
+  /// By a suffix such as `hlsl`, the program that makes SPIR-V from such files, with its arguments.
+  /// `{in}` and `{out}` stand for the files, and `{defines}` for a `-D` for each macro.
+  std::map<std::string, std::vector<std::string>> compilers;
 };
 
 /// A shader of any kind, as SPIR-V.
@@ -139,6 +144,13 @@ struct Shader {
   std::map<std::string, std::string> dependencies;
   /// The verdicts are those of an earlier run.
   bool reused = false;
+  /// Where `path` alone does not say what was checked: the files, and before them the options that
+  /// are this shader's own.
+  std::vector<std::string> arguments;
+  /// Of the overrides, those that fit nothing in it. Not set if there are none, or it was not run.
+  std::optional<std::vector<std::string>> unusedOverrides;
+  /// It did not compile for a name that is not declared. Reports do not store this.
+  bool lacksName = false;
 
   const Check *find(std::string_view name) const;
   /// The worst status among the checks that were not skipped.
@@ -164,6 +176,8 @@ struct Report {
   std::vector<Shader> shaders;
   /// What all verdicts depend on besides the options, such as `tool` and `device`, by name.
   std::map<std::string, std::string> environment;
+  /// The subcommand that made it. Empty for the round trip.
+  std::string command;
 };
 
 /// The check's `cause`, or else its reason without places, ids and numbers.

@@ -50,6 +50,8 @@ struct CompileOptions {
   bool otherDialects = true;
   /// If set, it receives the warnings, in the form `name:line: warning: ...`.
   std::vector<std::string> *warnings = nullptr;
+  /// A file that is read as if it were included after `#version`, or nothing.
+  std::string preamble;
 };
 
 /// Finds the stage with the macros and the include folders of `options`, which may switch pragmas

@@ -27,7 +27,8 @@ struct Inputs {
   std::optional<std::array<uint32_t, 2>> imageSize;
   /// Values as text, such as `2.5` or `true`, by the constant's id or name.
   std::map<std::string, std::string> specializations;
-  /// Bytes, by `SET.BINDING`, by the name of the block or its variable, or for `push`.
+  /// Raw bytes or a .npy file, by `SET.BINDING`, by the name of the block or its variable, or for
+  /// `push` or `record`.
   std::map<std::string, std::string> buffers;
   /// Numbers, separated by commas, by the name of a block's member, such as `p.rows`.
   std::map<std::string, std::string> members;
@@ -37,6 +38,8 @@ struct Inputs {
   std::string fill;
   /// Generated floats are finite and of moderate size. A comparison sets it, see `extremeFloats`.
   bool wellScaled = false;
+  /// These inputs are for many shaders, so one that a shader has no place for is no error.
+  bool mayNotFit = false;
 };
 
 struct Options {

@@ -74,6 +74,8 @@ enum class Kind : uint8_t {
   Unsupported,
   /// Another program, or the system, killed the process that made the check.
   Killed,
+  /// Only one of two folders has the file.
+  Unpaired,
 };
 
 /// The spelling in reports, such as `bits_differ`.

@@ -168,11 +168,15 @@ private:
         define += " 1";
       preamble += "#define " + define + "\n";
     }
-    if (commonTab.empty())
-      return preamble + dialect.prologue;
-    return formatted("#extension GL_GOOGLE_include_directive : enable\n{}{}#include \"{}\"\n",
-                     preamble, dialect.prologue,
-                     std::filesystem::path(commonTab).filename().string());
+    std::string includes;
+    if (!options.preamble.empty())
+      includes =
+          formatted("#include \"{}\"\n", std::filesystem::absolute(options.preamble).string());
+    if (!commonTab.empty())
+      includes +=
+          formatted("#include \"{}\"\n", std::filesystem::path(commonTab).filename().string());
+    return (includes.empty() ? "" : "#extension GL_GOOGLE_include_directive : enable\n") +
+           preamble + dialect.prologue + includes;
   }
 
   void configure(glslang::TShader &shader) const {
@@ -259,6 +263,10 @@ private:
 Result<Words> compileGlsl(std::string_view text, std::string_view name,
                           const CompileOptions &options) {
   return Compilation(text, name, options).run();
+}
+
+bool glsl::isAboutUndeclaredName(std::string_view errors) {
+  return contains(errors, "undeclared identifier") || contains(errors, "unexpected IDENTIFIER");
 }
 
 std::optional<std::string> glsl::preprocess(std::string_view text, std::string_view name,

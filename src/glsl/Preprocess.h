@@ -8,4 +8,8 @@ namespace spvrt::glsl {
 std::optional<std::string> preprocess(std::string_view text, std::string_view name,
                                       const CompileOptions &options);
 
+/// Whether glslang has stopped at a name that it does not know, as it does where a macro is
+/// missing.
+bool isAboutUndeclaredName(std::string_view errors);
+
 } // namespace spvrt::glsl

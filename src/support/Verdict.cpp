@@ -49,8 +49,9 @@ constexpr std::pair<Kind, std::string_view> kKindNames[] = {
     {Kind::MissingFeature, "missing_feature"},
     {Kind::Unsupported, "unsupported"},
     {Kind::Killed, "killed"},
+    {Kind::Unpaired, "unpaired"},
 };
-static_assert(std::size(kKindNames) == static_cast<size_t>(Kind::Killed) + 1);
+static_assert(std::size(kKindNames) == static_cast<size_t>(Kind::Unpaired) + 1);
 
 constexpr std::array kWorstFirst{Status::Fail, Status::Inconclusive, Status::Skipped, Status::Pass};
 

@@ -15,7 +15,7 @@ namespace {
 struct Arguments {
   std::vector<std::string> inputs;
   std::string output, against;
-  corpus::CorpusOptions corpus{.isForBundle = true};
+  corpus::CorpusOptions corpus{.purpose = Job::Purpose::Bundle};
 };
 
 /// Prints the checks that did not pass, and returns the exit status for a shader that is left out.
@@ -37,23 +37,22 @@ int explain(const report::Shader &shader) {
   return isLeftOut ? ExitFailed : ExitSuccess;
 }
 
-Result<std::vector<corpus::Entry>> findShaders(const Arguments &arguments) {
-  auto entries = corpus::discover(arguments.inputs, arguments.output);
+Result<std::vector<corpus::Entry>> findShaders(Arguments &arguments, const CLI::App &command) {
+  auto entries = findSubjects(arguments.inputs, arguments.against, arguments.output,
+                              arguments.corpus.pool.checks, command);
   if (!entries)
     return entries;
-  if (!arguments.against.empty() && entries->size() != 1)
-    return Error{ErrorKind::Usage, "error: --against needs exactly one input"};
-  corpus::Entry &first = entries->front();
-  if (first.against = arguments.against; !first.against.empty() && amber::isScript(first.path, ""))
-    return Error{ErrorKind::Usage, first.path + ": error: --against takes shaders, not scripts"};
+  if (const std::string &first = arguments.inputs.front();
+      !arguments.against.empty() && amber::isScript(first, ""))
+    return Error{ErrorKind::Usage, first + ": error: --against takes shaders, not scripts"};
   Outputs outputs;
   SPVRT_TRY(outputs.add(std::filesystem::path(arguments.output) / "shaders", "-o"));
   SPVRT_TRY(spareInputs(outputs, *entries));
   return entries;
 }
 
-int bundle(Arguments &arguments) {
-  Result<std::vector<corpus::Entry>> entries = findShaders(arguments);
+int bundle(Arguments &arguments, const CLI::App &command) {
+  Result<std::vector<corpus::Entry>> entries = findShaders(arguments, command);
   if (!entries)
     return fail(entries.error());
   Result<run::BundleWriter> writer =
@@ -71,10 +70,14 @@ int bundle(Arguments &arguments) {
       ++count;
     }
   };
-  auto shaders = corpus::checkAll(*entries, std::move(arguments.corpus),
+  auto shaders = corpus::checkAll(*entries, arguments.corpus,
                                   {.onShader = add, .shouldStop = [&] { return !added; }});
   if (!shaders || !added)
     return fail(shaders ? added.error() : shaders.error());
+  if (Result<> fitted =
+          corpus::checkOverrides(*entries, *shaders, arguments.corpus.pool.checks.run.inputs);
+      !fitted)
+    return fail(fitted.error());
   if (count == 0)
     return status;
   if (Result<> finished = writer->finish(); !finished)
@@ -91,13 +94,14 @@ Command addBundleCommand(CLI::App &app) {
   RoundTripOptions &trip = arguments->corpus.pool.checks;
   CLI::App *parser = app.add_subcommand(
       "bundle", "Save the runs of some shaders, for spv-roundtrip-runner on another machine");
-  parser->add_option("INPUT", arguments->inputs, "Shaders, or folders to search")->required();
+  parser->add_option("INPUT", arguments->inputs, "Shaders, folders to search, or manifests")
+      ->required();
   parser->add_option("-o,--output", arguments->output, "The folder to write")
       ->type_name("DIR")
       ->required();
   parser->add_flag("--no-glsl", trip.noGlsl, "Do not go back to GLSL");
   parser->add_option("--against", arguments->against, "Compare with this, not with the round trip")
-      ->type_name("SHADER");
+      ->type_name("SHADER|DIR");
   addInputOptions(*parser, trip.input);
   addRunOptions(*parser, trip.run);
   addWorkerOptions(*parser, arguments->corpus.pool);
@@ -106,7 +110,7 @@ Command addBundleCommand(CLI::App &app) {
   for (const char *name : {"--device", "--validation-layer"})
     parser->remove_option(parser->get_option(name));
   parser->footer("Example:\n  spv-roundtrip bundle shaders -o trip && spv-roundtrip-runner trip");
-  return {parser, [arguments] { return bundle(*arguments); }};
+  return {parser, [arguments, parser] { return bundle(*arguments, *parser); }};
 }
 
 } // namespace spvrt::tool

@@ -5,18 +5,21 @@ spvrt_program(spv-roundtrip
     CfgCommand.cpp
     CheckCommand.cpp
     CompareCommand.cpp
+    CorpusRun.cpp
     DevicesCommand.cpp
     DiffCommand.cpp
     Isolation.cpp
     Main.cpp
+    Manifest.cpp
     MergeCommand.cpp
     Options.cpp
     RecordCommand.cpp
     ReportOptions.cpp
+    RunCommand.cpp
     RunOptions.cpp
     TranslateCommands.cpp
     Workers.cpp
-  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_corpus spvrt_explain)
+  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_corpus spvrt_explain tomlplusplus::tomlplusplus)
 target_compile_definitions(spv-roundtrip PRIVATE
   SPVRT_MLIR_VERSION="${LLVM_PACKAGE_VERSION}")
 # Only argument parsing is compiled here, and CLI11 is slow to parse and to optimize.

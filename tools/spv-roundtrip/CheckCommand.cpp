@@ -1,253 +1,12 @@
 #include "Commands.h"
+#include "CorpusRun.h"
 #include "Options.h"
-#include "ReportOptions.h"
 #include "RunOptions.h"
 #include "Workers.h"
 #include "check/corpus/Worker.h"
-#include "check/report/Formats.h"
-#include "check/report/Journal.h"
-#include "run/judge/Runner.h"
-#include "support/Files.h"
-#include "support/Text.h"
-
-#include <csignal>
-#include <iostream>
-
-#include <unistd.h>
 
 namespace spvrt::tool {
 namespace {
-
-struct Arguments {
-  std::vector<std::string> inputs;
-  corpus::CorpusOptions corpus;
-  ReportOptions report;
-  std::optional<report::Shard> shard;
-  std::string resume, emitGlsl;
-  bool verbose = false;
-  bool isWorker = false;
-};
-
-/// With at most this many shaders, a web page shows the stages of all.
-constexpr size_t kFewShaders = 20;
-
-volatile std::sig_atomic_t stopSignal = 0;
-
-/// The arguments that bear on verdicts, in a fixed order.
-std::vector<std::string> verdictOptions(const CLI::App &parser) {
-  std::vector<std::string> words;
-  for (const CLI::Option *option : parser.get_options()) {
-    const std::string &group = option->get_group();
-    if (option->count() == 0 || (group != "Input" && group != "Checks" && group != "Run"))
-      continue;
-    if (option->get_items_expected_max() == 0) {
-      words.push_back(option->get_name());
-      continue;
-    }
-    for (const std::string &value : option->results())
-      words.insert(words.end(), {option->get_name(), value});
-  }
-  return words;
-}
-
-class Checker {
-public:
-  Checker(Arguments &arguments, std::vector<std::string> options) : arguments(arguments) {
-    report.options = std::move(options);
-    report.strict = arguments.report.strict;
-  }
-
-  int run() {
-    if (Result<> checked = check(); !checked) {
-      showProgress("");
-      return fail(checked.error());
-    }
-    if (entries.size() != 1)
-      arguments.report.terminal() << report::toSummary(report, style);
-    arguments.report.terminal().flush();
-    int status = arguments.report.conclude(report);
-    if (!report.complete) {
-      std::cerr << "interrupted after " << report.shaders.size() << " of " << entries.size()
-                << " shaders"
-                << (arguments.report.json.empty()
-                        ? ""
-                        : "; go on with --resume " + arguments.report.json)
-                << "\n";
-      return 128 + stopSignal;
-    }
-    if (stopSignal == SIGPIPE)
-      return 128 + SIGPIPE;
-    return arguments.emitGlsl.empty() ? status : std::max(status, writeGlsl());
-  }
-
-private:
-  Result<> check() {
-    arguments.report.stdoutIsTaken = arguments.emitGlsl == "-";
-    SPVRT_TRY(arguments.report.prepare());
-    SPVRT_TRY(findShaders());
-    SPVRT_TRY(protectInputs());
-    report.environment = describeEnvironment(arguments.corpus.pool.checks);
-    SPVRT_TRY(readEarlierRun());
-    chooseDetails();
-
-    // Without SA_RESTART, so that it also ends a wait for standard input.
-    struct sigaction action{}, earlier{};
-    action.sa_handler = [](int received) { stopSignal = received; };
-    for (int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
-      if (sigaction(signal, &action, &earlier); signal == SIGHUP && earlier.sa_handler == SIG_IGN)
-        sigaction(signal, &earlier, nullptr); // As under nohup.
-
-    report::Journal journal(arguments.report.json, report);
-    Result<> spared;
-    size_t done = 0, failed = 0;
-    auto onFinished = [&](const report::Shader &shader) {
-      if (spared && (spared = arguments.report.outputs.spareAll(shader.dependencies)))
-        journal.add(shader);
-      failed += shader.status() == Status::Fail;
-      showProgress(report::progressBar(++done, entries.size(), failed));
-    };
-    auto shaders = corpus::checkAll(entries, std::move(arguments.corpus),
-                                    {[&](report::Shader &shader) { show(shader); }, onFinished,
-                                     [&] { return stopSignal != 0 || !spared; }});
-    SPVRT_TRY(spared);
-    if (!shaders)
-      return shaders.error();
-    showProgress("");
-    report.shaders = std::move(*shaders);
-    report.complete = report.shaders.size() == entries.size();
-    return {};
-  }
-
-  Result<> findShaders() {
-    auto found = corpus::discover(arguments.inputs, arguments.corpus.keep);
-    if (!found)
-      return found.error();
-    entries = std::move(*found);
-    style = arguments.report.style();
-    style.everyCheck = arguments.verbose || entries.size() <= arguments.inputs.size();
-    hasProgressBar = !style.everyCheck && isatty(STDERR_FILENO);
-    if ((report.shard = arguments.shard))
-      corpus::keepShard(entries, *report.shard);
-    if (!arguments.emitGlsl.empty() && entries.size() != 1)
-      return Error{ErrorKind::Usage, "error: --emit-glsl takes exactly one shader"};
-    return {};
-  }
-
-  Result<> readEarlierRun() {
-    auto findDevice = [&] {
-      run::Session session;
-      plan::DeviceInfo device;
-      if (session.runner().connect(arguments.corpus.pool.checks.run))
-        device = session.runner().device();
-      return report::nameDevice(device.name, device.driver);
-    };
-    Result<report::EarlierRun> earlier =
-        report::EarlierRun::read(arguments.resume, report, findDevice);
-    if (!earlier)
-      return earlier.error();
-    if (!earlier->note.empty())
-      std::cerr << report::printable(earlier->note) << "\n";
-    arguments.corpus.earlier = std::move(*earlier);
-    return {};
-  }
-
-  Result<> protectInputs() {
-    Outputs &outputs = arguments.report.outputs;
-    SPVRT_TRY(outputs.add(arguments.emitGlsl, "--emit-glsl"));
-    for (const corpus::Entry &entry : entries)
-      if (!arguments.corpus.keep.empty())
-        SPVRT_TRY(outputs.add(std::filesystem::path(arguments.corpus.keep) / entry.name, "--keep"));
-    for (const std::string &plugin : arguments.corpus.pool.checks.transforms.passOptions.plugins)
-      SPVRT_TRY(outputs.spare(plugin));
-    if (std::error_code ignored;
-        arguments.resume != arguments.report.json &&
-        !std::filesystem::equivalent(arguments.resume, arguments.report.json, ignored))
-      SPVRT_TRY(outputs.spare(arguments.resume));
-    SPVRT_TRY(outputs.spare(arguments.report.expect));
-    return spareInputs(outputs, entries);
-  }
-
-  void chooseDetails() {
-    corpus::CorpusOptions &corpus = arguments.corpus;
-    bool hasPage = !arguments.report.html.empty();
-    if (hasPage && entries.size() <= kFewShaders)
-      corpus.details = Details::Always;
-    else if (std::erase(corpus.detailPatterns, "failed") > 0 || hasPage)
-      corpus.details = Details::IfFailed;
-    if (!arguments.emitGlsl.empty() && corpus.details != Details::Always)
-      corpus.details = corpus.details == Details::Never ? Details::TextOnly : Details::Always;
-  }
-
-  void showProgress(const std::string &bar) const {
-    if (hasProgressBar)
-      std::cerr << "\r\033[K" + bar;
-  }
-
-  void show(report::Shader &shader) {
-    arguments.report.expectations.mark(shader);
-    auto needsAttention = [](const report::Check &check) {
-      return check.isNews(true) || check.isThin;
-    };
-    if (hasProgressBar && std::ranges::none_of(shader.checks, needsAttention))
-      return;
-    showProgress("");
-    // Diagnostics go to standard error whole and unindented, where editors look for them.
-    report::Shader shown{shader.path, "", shader.targetEnv, shader.checks};
-    shown.reused = shader.reused;
-    std::string diagnostics;
-    if (report::Check &input = shown.checks.front();
-        style.everyCheck && (input.kind == Kind::InvalidInput || input.kind == Kind::UsageError)) {
-      diagnostics = report::printable(input.reason) + "\n";
-      input.reason = std::string(splitDiagnostic(input.reason).text);
-    }
-    std::cerr << diagnostics;
-    arguments.report.terminal() << report::toText(shown, style) << std::flush;
-  }
-
-  int writeGlsl() const {
-    const report::Shader &shader = report.shaders.front();
-    auto stage = std::ranges::find_if(shader.stages, &report::Stage::isFinalGlsl);
-    const report::Check *check = shader.find("glsl");
-    if (stage == shader.stages.end() || !check || check->status != Status::Pass)
-      return fail({ErrorKind::Unsupported,
-                   shader.path + ": error: no GLSL is written, as the glsl check did not pass"});
-    Result<> written = writeFile(arguments.emitGlsl, stage->content);
-    return written ? ExitSuccess : fail(written.error());
-  }
-
-  Arguments &arguments;
-  report::Report report;
-  report::TerminalStyle style;
-  std::vector<corpus::Entry> entries;
-  bool hasProgressBar = false;
-};
-
-report::Shard parseShard(const std::string &text) {
-  report::Shard shard;
-  char slash = 0;
-  std::istringstream stream(text);
-  if (!(stream >> shard.index >> slash >> shard.count) || !stream.eof() || slash != '/' ||
-      text.find('-') != std::string::npos || shard.index < 1 || shard.index > shard.count)
-    throw CLI::ValidationError("--shard", "expected I/N with I from 1 to N, not '" + text + "'");
-  return shard;
-}
-
-void addCorpusOptions(CLI::App &app, Arguments &arguments) {
-  const std::string group = "Corpus";
-  addJobsOption(app, arguments.corpus.pool);
-  app.add_option_function<std::string>(
-         "--shard", [&arguments](const std::string &text) { arguments.shard = parseShard(text); },
-         "Check only the I-th of N parts, counted from 1")
-      ->type_name("I/N")
-      ->group(group);
-  app.add_option("--resume", arguments.resume,
-                 "Reuse the verdicts of this JSON report that still hold")
-      ->type_name("FILE")
-      ->group(group);
-  app.add_flag("-v,--verbose", arguments.verbose, "Show every check of the shaders in folders")
-      ->group(group);
-  app.add_flag("--worker", arguments.isWorker)->group("");
-}
 
 void addTransformOptions(CLI::App &app, RoundTripOptions &trip) {
   const std::string group = "Checks";
@@ -283,9 +42,10 @@ void addTransformOptions(CLI::App &app, RoundTripOptions &trip) {
 } // namespace
 
 Command addCheckCommand(CLI::App &app) {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<CorpusArguments>();
   RoundTripOptions &trip = arguments->corpus.pool.checks;
-  app.add_option("INPUT", arguments->inputs, "Shaders, or folders to search; - is standard input");
+  app.add_option("INPUT", arguments->inputs,
+                 "Shaders, folders to search, or .toml manifests; - is standard input");
   addInputOptions(app, trip.input);
   app.add_flag("--no-run", trip.noRun, "Run nothing on Vulkan")->group("Checks");
   CLI::Option *noGlsl =
@@ -296,12 +56,7 @@ Command addCheckCommand(CLI::App &app) {
   addRunOptions(app, trip.run);
   addCorpusOptions(app, *arguments);
 
-  addReportOptions(app, arguments->report);
-  app.add_option("--details", arguments->corpus.detailPatterns,
-                 "Put the stages of matching shaders, or of 'failed' ones, in JSON and HTML")
-      ->type_name("GLOB")
-      ->allow_extra_args(false)
-      ->group("Report");
+  CLI::Option *worker = app.add_flag("--worker")->group("");
   app.add_option("--keep", arguments->corpus.keep, "Save every stage, in a folder for each shader")
       ->type_name("DIR")
       ->group("Report");
@@ -313,14 +68,14 @@ Command addCheckCommand(CLI::App &app) {
   app.footer("Examples:\n  spv-roundtrip water.frag\n"
              "  spv-roundtrip shaders/ --html report.html");
 
-  return {&app, [arguments, &app]() -> int {
-            if (arguments->isWorker) {
+  return {&app, [arguments, worker, &app]() -> int {
+            if (worker->count() > 0) {
               corpus::serveJobs();
               return ExitSuccess;
             }
             if (arguments->inputs.empty())
               return fail({ErrorKind::Usage, "error: name a shader or a folder; see --help"});
-            return Checker(*arguments, verdictOptions(app)).run();
+            return runCorpus(*arguments, app);
           }};
 }
 

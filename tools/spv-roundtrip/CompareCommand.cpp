@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "CorpusRun.h"
 #include "Options.h"
 #include "RunOptions.h"
 #include "Workers.h"
@@ -11,27 +12,20 @@
 namespace spvrt::tool {
 namespace {
 
-struct Arguments {
-  corpus::Entry pair;
-  corpus::CorpusOptions corpus;
-  std::string json;
-};
-
-Result<report::Shader> check(Arguments &arguments) {
+Result<report::Shader> check(CorpusArguments &arguments, const corpus::Entry &pair) {
   Outputs outputs;
-  SPVRT_TRY(outputs.addReport(arguments.json, "--json", ".json", "{"));
-  SPVRT_TRY(spareInputs(outputs, {&arguments.pair, 1}));
-  auto shaders = corpus::checkAll({&arguments.pair, 1}, std::move(arguments.corpus),
-                                  {[](report::Shader &) {}});
+  SPVRT_TRY(outputs.addReport(arguments.report.json, "--json", ".json", "{"));
+  SPVRT_TRY(spareInputs(outputs, {&pair, 1}));
+  auto shaders = corpus::checkAll({&pair, 1}, arguments.corpus, {[](report::Shader &) {}});
   if (!shaders)
-    return Error{shaders.error().kind, arguments.pair.path + ": error: " + shaders.error().message};
+    return Error{shaders.error().kind, pair.path + ": error: " + shaders.error().message};
   SPVRT_TRY(outputs.spareAll(shaders->front().dependencies));
   return std::move(shaders->front());
 }
 
-int compare(Arguments &arguments) {
-  const corpus::Entry &job = arguments.pair;
-  Result<report::Shader> shader = check(arguments);
+int comparePair(CorpusArguments &arguments) {
+  corpus::Entry job{{arguments.inputs.front()}, "", "", {arguments.against}};
+  Result<report::Shader> shader = check(arguments, job);
   if (!shader)
     return fail(shader.error());
   // Only a comparison that could be made is reported.
@@ -45,14 +39,15 @@ int compare(Arguments &arguments) {
     return fail({ErrorKind::Usage, job.path + ": error: " + shader->find("run")->reason});
   shader->checks.erase(shader->checks.begin());
 
-  std::ostream &terminal = arguments.json == "-" ? std::cerr : std::cout;
+  std::ostream &terminal = arguments.report.json == "-" ? std::cerr : std::cout;
   terminal << report::toEvidenceText(
-      {.path = job.path + " and " + job.against, .checks = shader->checks});
+      {.path = job.path + " and " + job.against.path, .checks = shader->checks});
   if (const report::Check *run = shader->find("run"); run && !report::deviceOf(*run).empty())
     terminal << "device: " << report::printable(report::deviceOf(*run)) << "\n";
-  if (!arguments.json.empty())
+  if (!arguments.report.json.empty())
     if (Result<> written =
-            writeFile(arguments.json, report::toIndentedJson({.shaders = {*shader}}));
+            writeFile(arguments.report.json,
+                      report::toIndentedJson({.shaders = {*shader}, .command = "compare"}));
         !written)
       return fail(written.error());
   if (shader->status() == Status::Fail)
@@ -64,13 +59,14 @@ int compare(Arguments &arguments) {
 } // namespace
 
 Command addCompareCommand(CLI::App &app) {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<CorpusArguments>();
   RoundTripOptions &trip = arguments->corpus.pool.checks;
   CLI::App *parser = app.add_subcommand("compare", "Do two shaders give the same bits on Vulkan?");
-  parser->add_option("A", arguments->pair.path, "A shader, for which inputs are generated")
+  parser
+      ->add_option("A", arguments->inputs.emplace_back(),
+                   "A shader, for which inputs are generated; or a folder or a manifest")
       ->required();
-  parser->add_option("B", arguments->pair.against, "Another version of it")->required();
-  parser->add_option("--json", arguments->json, "Write the verdict as JSON")->type_name("FILE");
+  parser->add_option("B", arguments->against, "Another version of it")->required();
   parser->add_option("--keep", arguments->corpus.keep, "Save before, after and difference pictures")
       ->type_name("DIR");
   addInputOptions(*parser, trip.input);
@@ -82,10 +78,15 @@ Command addCompareCommand(CLI::App &app) {
       ->group("Run");
   addWorkerOptions(*parser, arguments->corpus.pool);
   addRequireOption(*parser, trip.required);
+  addCorpusOptions(*parser, *arguments);
   parser->footer("Exit status: 0 the same bits, 1 a difference or an invalid shader, 2 wrong usage,"
                  "\n3 inconclusive or skipped.\n\n"
-                 "Example:\n  spv-roundtrip compare shader.spv optimized.spv --keep pictures");
-  return {parser, [arguments] { return compare(*arguments); }};
+                 "Examples:\n  spv-roundtrip compare shader.spv optimized.spv --keep pictures\n"
+                 "  spv-roundtrip compare build optimized --junit report.xml");
+  return {parser, [arguments, parser] {
+            return arguments->isPlainPair() ? comparePair(*arguments)
+                                            : runCorpus(*arguments, *parser);
+          }};
 }
 
 } // namespace spvrt::tool

@@ -1,6 +1,8 @@
 #include "Commands.h"
+#include "CorpusRun.h"
 #include "Isolation.h"
 #include "Options.h"
+#include "Workers.h"
 #include "check/report/Terminal.h"
 #include "spvrt/Spirv.h"
 
@@ -9,31 +11,29 @@
 namespace spvrt::tool {
 namespace {
 
-struct Arguments {
-  std::string left, right;
-  InputOptions input{.validate = false};
+struct Arguments : CorpusArguments {
   size_t limit = 10;
 };
 
 int run(const Arguments &arguments, Isolated &process) {
-  Result<Input> left = process.load(arguments.left, arguments.input);
+  Result<Input> left = process.load(arguments.inputs[0], arguments.corpus.pool.checks.input);
   if (!left)
     return fail(left.error());
-  Result<Input> right = process.load(arguments.right, arguments.input);
+  Result<Input> right = process.load(arguments.against, arguments.corpus.pool.checks.input);
   if (!right)
     return fail(right.error());
   process.begin("the structural comparison");
   Result<std::vector<Difference>> differences = diff(left->words, right->words, arguments.limit);
   if (!differences)
-    return fail({differences.error().kind, arguments.left + ", " + arguments.right +
+    return fail({differences.error().kind, arguments.inputs[0] + ", " + arguments.against +
                                                ": error: " + differences.error().message});
   process.begin("writing the output", false);
   if (differences->empty()) {
     std::cout << "the same program\n";
     return ExitSuccess;
   }
-  std::cout << report::printable("--- " + arguments.left + "\n+++ " + arguments.right + "\n" +
-                                 toString(*differences));
+  std::cout << report::printable("--- " + arguments.inputs[0] + "\n+++ " + arguments.against +
+                                 "\n" + toString(*differences));
   return ExitFailed;
 }
 
@@ -42,14 +42,26 @@ int run(const Arguments &arguments, Isolated &process) {
 Command addDiffCommand(CLI::App &app) {
   auto arguments = std::make_shared<Arguments>();
   CLI::App *parser = app.add_subcommand("diff", "Are two shaders the same program? Runs nothing");
-  parser->add_option("A", arguments->left, "A shader")->required();
-  parser->add_option("B", arguments->right, "Another")->required();
+  parser->add_option("A", arguments->inputs.emplace_back(), "A shader, a folder or a manifest")
+      ->required();
+  parser->add_option("B", arguments->against, "Another")->required();
   parser->add_option("--limit", arguments->limit, "How many differences to show (default: 10)")
       ->type_name("N");
-  addInputOptions(*parser, arguments->input);
-  parser->footer("Example:\n  spv-roundtrip diff before.spv after.spv");
-  return isolated(parser, nullptr,
-                  [arguments](Isolated &process) { return run(*arguments, process); });
+  corpus::PoolOptions &pool = arguments->corpus.pool;
+  pool.checks.input.validate = false;
+  arguments->corpus.purpose = Job::Purpose::Diff;
+  addInputOptions(*parser, pool.checks.input);
+  addTimeoutOption(*parser, pool.checks.run.timeoutSeconds)->group("Checks");
+  addWorkerOptions(*parser, pool);
+  addCorpusOptions(*parser, *arguments);
+  parser->footer(
+      "Examples:\n  spv-roundtrip diff before.spv after.spv\n  spv-roundtrip diff before after");
+  return {parser, [arguments, parser, &pool] {
+            if (!arguments->isPlainPair() || !arguments->report.json.empty())
+              return runCorpus(*arguments, *parser);
+            return runIsolated({pool.checks.run.timeoutSeconds, pool.memoryLimitMiB}, "", *parser,
+                               [&](Isolated &process) { return run(*arguments, process); });
+          }};
 }
 
 } // namespace spvrt::tool

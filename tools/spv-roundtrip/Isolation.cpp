@@ -1,8 +1,10 @@
 #include "Isolation.h"
 
+#include "Manifest.h"
 #include "Options.h"
 #include "check/report/Terminal.h"
 #include "support/Files.h"
+#include "support/Format.h"
 
 #include <iostream>
 
@@ -12,27 +14,60 @@ void Isolated::begin(std::string_view step, bool isTimed) const {
   announce(path + ": error: " + std::string(step), isTimed);
 }
 
-Result<Input> Isolated::load(const std::string &file, InputOptions options) {
+Result<Input> Isolated::load(const std::string &file, RoundTripOptions &options) {
   path = file;
   Outputs outputs;
   SPVRT_TRY(outputs.add(output, "-o"));
   SPVRT_TRY(outputs.spare(file));
-  options.onActivity = [this](std::string_view step) { begin(step); };
   begin("reading the file", false);
   ReadLog log;
-  Result<Input> input = loadInput(file, options);
+  if (corpus::isManifest(file)) {
+    Result<std::vector<corpus::Entry>> entries = readManifest(file, options, command);
+    if (!entries)
+      return entries.error();
+    if (entries->size() != 1)
+      return Error{ErrorKind::Usage, formatted("{}: error: this command takes one shader, and the "
+                                               "manifest lists {}; -D chooses among permutations",
+                                               file, entries->size())};
+    path = entries->front().path;
+    options = entries->front().optionsOver(options);
+    read.merge(entries->front().dependencies);
+  }
+  options.run.entryPoint = options.input.entryPoint;
+  options.input.onActivity = [this](std::string_view step) { begin(step); };
+  Result<Input> input = loadInput(path, options.input);
   if (input)
     for (const std::string &warning : input->warnings)
       std::cerr << report::printable(warning) << "\n";
-  SPVRT_TRY(outputs.spareAll(log.files));
-  SPVRT_TRY(outputs.spareAll(filesOfOptions()));
+  read.merge(log.files);
+  SPVRT_TRY(spareRead(outputs));
   return input;
+}
+
+Result<> Isolated::spareRead(const Outputs &outputs) const {
+  SPVRT_TRY(outputs.spareAll(read));
+  return outputs.spareAll(filesOfOptions());
 }
 
 int Isolated::write(std::string_view bytes) const {
   begin("writing the output", false);
   Result<> written = writeFile(output, bytes);
   return written ? ExitSuccess : fail(written.error());
+}
+
+int runIsolated(const Limits &limits, const std::string &output, const CLI::App &command,
+                const std::function<int(Isolated &)> &work) {
+  auto ending = isolate(limits, [&](const Announce &announce) {
+    Isolated process(announce, limits, output, command);
+    return flushOutput(work(process));
+  });
+  if (!ending)
+    return fail(ending.error());
+  const auto *verdict = std::get_if<Verdict>(&*ending);
+  if (!verdict)
+    return std::get<int>(*ending);
+  fail({ErrorKind::InvalidInput, verdict->reason});
+  return verdict->failed() ? ExitFailed : ExitUndecided;
 }
 
 Command isolated(CLI::App *parser, const std::string *output, std::function<int(Isolated &)> work,
@@ -44,17 +79,7 @@ Command isolated(CLI::App *parser, const std::string *output, std::function<int(
   return {parser, [=, work = std::move(work)]() -> int {
             if (timeoutSeconds)
               limits->timeoutSeconds = *timeoutSeconds;
-            auto ending = isolate(*limits, [&](const Announce &announce) {
-              Isolated process(announce, *limits, output ? *output : "");
-              return flushOutput(work(process));
-            });
-            if (!ending)
-              return fail(ending.error());
-            const auto *verdict = std::get_if<Verdict>(&*ending);
-            if (!verdict)
-              return std::get<int>(*ending);
-            fail({ErrorKind::InvalidInput, verdict->reason});
-            return verdict->failed() ? ExitFailed : ExitUndecided;
+            return runIsolated(*limits, output ? *output : "", *parser, work);
           }};
 }
 

@@ -31,9 +31,9 @@ static int dispatch(int argc, char **argv) {
                                         "\n" + libraryVersions());
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
-      addImportCommand(app),  addExportCommand(app), addDiffCommand(app),
-      addCompareCommand(app), addBundleCommand(app), addRecordCommand(app),
-      addDevicesCommand(app), addCfgCommand(app),    addMergeCommand(app),
+      addImportCommand(app), addExportCommand(app), addDiffCommand(app),    addCompareCommand(app),
+      addBundleCommand(app), addRecordCommand(app), addDevicesCommand(app), addCfgCommand(app),
+      addMergeCommand(app),  addRunCommand(app),
   };
   Command mainJob = addCheckCommand(app);
   try {

@@ -54,6 +54,27 @@ void addInputOptions(CLI::App &parser, InputOptions &options) {
       ->type_name("NAME[=V]")
       ->allow_extra_args(false)
       ->group(group);
+  parser.add_option("--preamble", options.preamble, "GLSL to read before each shader's own text")
+      ->type_name("FILE")
+      ->check(CLI::Validator(CLI::ExistingFile).description(""))
+      ->group(group);
+  parser
+      .add_option(
+          "--compiler",
+          "Makes SPIR-V from files with this suffix, such as hlsl='dxc -spirv {in} -Fo {out}'")
+      ->type_name("SUFFIX=COMMAND")
+      ->take_all()
+      ->each([&options](const std::string &text) {
+        size_t equals = std::min(text.find('='), text.size()), start = text.starts_with('.');
+        std::vector<std::string> words =
+            CLI::detail::split_up(text.substr(std::min(equals + 1, text.size())));
+        if (equals <= start || std::ranges::count(words, "{in}") == 0 ||
+            std::ranges::count(words, "{out}") == 0)
+          throw CLI::ValidationError(
+              "expected SUFFIX=COMMAND, with {in} and {out} as whole arguments");
+        options.compilers[CLI::detail::to_lower(text.substr(start, equals - start))] = words;
+      })
+      ->group(group);
 }
 
 CLI::Option *addTimeoutOption(CLI::App &parser, double &seconds) {

@@ -11,7 +11,7 @@ namespace spvrt::tool {
 /// --target-env and --scalar-block-layout.
 void addValidationOptions(CLI::App &parser, InputOptions &options);
 
-/// Those, and -S, -e, -I and -D.
+/// Those, and -S, -e, -I, -D, --preamble and --compiler.
 void addInputOptions(CLI::App &parser, InputOptions &options);
 
 CLI::Option *addTimeoutOption(CLI::App &parser, double &seconds);

@@ -9,20 +9,16 @@ namespace {
 
 struct Arguments {
   std::string path, output;
-  InputOptions input;
-  run::Options run;
+  RoundTripOptions options;
 };
 
 int recordRun(Arguments &arguments, Isolated &process) {
-  Result<Input> input = process.load(arguments.path, arguments.input);
+  Result<Input> input = process.load(arguments.path, arguments.options);
   if (!input)
     return fail(input.error());
-  arguments.run.entryPoint = arguments.input.entryPoint;
-  const std::string &fill = arguments.run.inputs.fill;
   process.begin("the recording", false);
   run::Session session;
-  Result<std::string> script =
-      record(*input, fill.empty() ? "plain" : fill, arguments.run, session);
+  Result<std::string> script = record(*input, arguments.options.run, session);
   if (!script)
     return fail({script.error().kind, arguments.path + ": error: " + script.error().message});
   return process.write(*script);
@@ -38,17 +34,15 @@ Command addRecordCommand(CLI::App &app) {
   parser->add_option("-o,--output", arguments->output, "The script to write; - is standard output")
       ->type_name("FILE")
       ->required();
-  addInputOptions(*parser, arguments->input);
-  addRunOptions(*parser, arguments->run);
-  for (const char *name : {"--tolerance-ulps", "--atol", "--rtol", "--extreme-floats", "--launches",
-                           "--min-coverage", "--exact-nans"})
-    parser->remove_option(parser->get_option(name));
+  addInputOptions(*parser, arguments->options.input);
+  addRunOptions(*parser, arguments->options.run);
+  removeComparisonOptions(*parser);
   parser->footer(
       "Example:\n  spv-roundtrip record shader.comp --seed 7 --fill special -o bug.amber");
   return isolated(
       parser, &arguments->output,
       [arguments](Isolated &process) { return recordRun(*arguments, process); },
-      &arguments->run.timeoutSeconds);
+      &arguments->options.run.timeoutSeconds);
 }
 
 } // namespace spvrt::tool

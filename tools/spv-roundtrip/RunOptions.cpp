@@ -61,7 +61,7 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
   addTimeoutOption(parser, options.timeoutSeconds)->group("Run");
   add("--device", "NAME|INDEX", "The Vulkan device (default: a GPU, if there is one)",
       [&](auto &text) { options.device = text; });
-  add("--dispatch", "XxYxZ", "The workgroups of a compute shader", [&](auto &text) {
+  add("--dispatch", "XxYxZ", "The number of workgroups, or of rays", [&](auto &text) {
     inputs.dispatch = parseSize<3>(text, 1);
   })->take_all();
   add("--image-size", "WxH", "The size of render targets and images (default: 32x32)",
@@ -70,7 +70,8 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
     auto [name, value] = splitAssignment(text);
     inputs.specializations[name] = value;
   })->take_all();
-  add("--buffer", "SET.BINDING|NAME|push=FILE", "Takes the bytes of a buffer from a file",
+  add("--buffer", "SET.BINDING|NAME|push=FILE",
+      "Takes a buffer from a .npy file, or from raw bytes",
       [&](auto &text) {
         auto [name, path] = splitAssignment(text);
         Result<std::string> bytes = readFile(path);
@@ -130,6 +131,12 @@ void addRunOptions(CLI::App &parser, run::Options &options) {
       .add_flag("--validation-layer", options.validationLayer,
                 "Runs under the Khronos validation layer")
       ->group("Run");
+}
+
+void removeComparisonOptions(CLI::App &parser) {
+  for (const char *name : {"--tolerance-ulps", "--atol", "--rtol", "--extreme-floats", "--launches",
+                           "--min-coverage", "--exact-nans"})
+    parser.remove_option(parser.get_option(name));
 }
 
 void addRequireOption(CLI::App &parser, std::vector<std::string> &required) {

@@ -1,5 +1,6 @@
 #include "Workers.h"
 
+#include "Manifest.h"
 #include "Options.h"
 #include "support/Files.h"
 #include "support/Process.h"
@@ -45,10 +46,29 @@ void addJobsOption(CLI::App &parser, corpus::PoolOptions &pool) {
       ->group("Corpus");
 }
 
+Result<std::vector<corpus::Entry>>
+findSubjects(std::span<const std::string> inputs, const std::string &against,
+             const std::string &excluded, RoundTripOptions &options, const CLI::App &command) {
+  if (!against.empty() && inputs.size() != 1)
+    return Error{ErrorKind::Usage, "error: --against needs exactly one input"};
+  if (!against.empty() && !corpus::isCollection(inputs[0]) && !corpus::isCollection(against))
+    return std::vector<corpus::Entry>{{{inputs[0]}, "", "", {against}}};
+  options.run.inputs.mayNotFit = inputs.size() > 1 || corpus::isCollection(inputs[0]);
+  corpus::Search search{options.input, excluded, [&](const std::string &path) {
+                          return readManifest(path, options, command);
+                        }};
+  auto entries = against.empty() ? corpus::discover(inputs, search)
+                                 : corpus::discoverPairs(inputs[0], against, search);
+  options.run.inputs.mayNotFit |= entries && entries->size() > 1;
+  return entries;
+}
+
 Result<> spareInputs(const Outputs &outputs, std::span<const corpus::Entry> entries) {
   for (const corpus::Entry &entry : entries) {
+    SPVRT_TRY(outputs.spare(entry.origin.substr(0, entry.origin.rfind(':'))));
     SPVRT_TRY(outputs.spare(entry.path));
-    SPVRT_TRY(outputs.spare(entry.against));
+    SPVRT_TRY(outputs.spare(entry.against.path));
+    SPVRT_TRY(outputs.spareAll(entry.dependencies));
   }
   return outputs.spareAll(filesOfOptions());
 }

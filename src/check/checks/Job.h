@@ -21,8 +21,18 @@ struct Job {
   std::string against;
   /// Its contents, if they are not to be read from there.
   std::optional<std::string> againstBytes;
-  /// Nothing is executed. Instead the report's only stage holds what a bundle needs to do that.
-  bool isForBundle = false;
+
+  enum class Purpose : uint8_t {
+    Check,
+    /// Nothing is executed. Instead the report's only stage holds what a bundle needs to do that.
+    Bundle,
+    /// The two versions are only compared as programs.
+    Diff,
+  };
+  Purpose purpose = Purpose::Check;
+  /// Its own, and those for reading the second version, where they are not the common ones.
+  std::optional<RoundTripOptions> options;
+  std::optional<InputOptions> againstInput;
 };
 
 /// What is being done for a shader.

@@ -14,10 +14,10 @@ std::span<const CheckRow> checkTable() {
   using enum Subject::Trait;
   // clang-format off
   static const CheckRow rows[] = {
-      {.name = "input", .make = checkInput, .trait = Any},
+      {.name = "input", .make = checkInput, .trait = Any, .isInDiff = true},
       {.name = "mlir", .make = checkMlir, .needs = {"input"}},
       {.name = "structure", .make = checkStructure, .needs = {"input", "mlir"},
-       .needsSameProgram = true},
+       .needsSameProgram = true, .isInDiff = true},
       // The GLSL is made first, so that the original runs once for both comparisons.
       {.name = "run", .make = checkRun, .needs = {"input", "mlir"}, .after = {"glsl"},
        .trait = Any, .executes = true},

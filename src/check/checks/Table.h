@@ -26,6 +26,8 @@ struct CheckRow {
   bool usesGlsl = false;
   /// --passes and --via scf turn these off.
   bool needsSameProgram = false;
+  /// `diff` makes these, and no others.
+  bool isInDiff = false;
 };
 
 /// All checks, in the order of reports.

@@ -3,6 +3,7 @@
 #include "check/checks/Details.h"
 #include "check/report/Describe.h"
 #include "check/subjects/Script.h"
+#include "glsl/Preprocess.h"
 #include "run/bundle/Bundle.h"
 #include "run/judge/Judge.h"
 #include "support/Format.h"
@@ -14,7 +15,7 @@ namespace {
 
 std::unique_ptr<Subject> makeSubject(const Job &job) {
   if (!job.against.empty())
-    return makePairSubject(job.path, job.against, job.againstBytes);
+    return makePairSubject(job.path, job.against, job.againstBytes, job.againstInput);
   if (amber::isScript(job.path, job.bytes.value_or("")))
     return std::make_unique<ScriptSubject>(job.path);
   return makeShaderSubject(job.path);
@@ -28,15 +29,17 @@ const report::Check *findSettled(const Job &job, std::string_view name) {
 } // namespace
 
 Walk::Walk(const Job &job, const RoundTripOptions &given, run::Session &session, OnStep onStep)
-    : job(job), options(given), session(session), subject(makeSubject(job)),
-      onStep(std::move(onStep)) {
+    : job(job), options(job.options ? *job.options : given), session(session),
+      subject(makeSubject(job)), onStep(std::move(onStep)) {
   options.run.entryPoint = options.input.entryPoint;
-  options.noRun |= job.isForBundle;
+  options.noRun |= job.purpose == Job::Purpose::Bundle;
   // The passes must end before the limit on their step does, to be named as the cause.
   options.transforms.passOptions.timeout = options.run.timeoutSeconds * 0.8;
 }
 
 bool Walk::isListed(const CheckRow &row) const {
+  if (job.purpose == Job::Purpose::Diff)
+    return row.isInDiff;
   return subject->has(row.trait) && (!row.isWanted || row.isWanted(*this));
 }
 
@@ -111,11 +114,14 @@ Result<report::Shader> Walk::report() {
   }
   shader.digest = digest;
   shader.dependencies = dependencies;
+  shader.unusedOverrides = unusedOverrides;
+  shader.lacksName =
+      verdictOf("input")->failed() && glsl::isAboutUndeclaredName(verdictOf("input")->reason);
   if (!subject->has(Subject::Trait::Expectations) && verdictOf("input")->passed()) {
     shader.targetEnv = subject->shaders.front().input.rules.env.name;
     report::addRemarks(shader.checks.front(), subject->shaders.front().input);
   }
-  if (job.isForBundle)
+  if (job.purpose == Job::Purpose::Bundle)
     addBundledRuns(shader);
   current = "details";
   isSaving = true;
@@ -129,16 +135,18 @@ void Walk::addBundledRuns(report::Shader &shader) {
         verdict && !verdict->passed() && verdict->status != Status::Skipped)
       return;
   auto run = std::ranges::find(shader.checks, "run", &report::Check::name);
-  if (findSettled(job, "run"))
+  if (findSettled(job, "run") || (findSettled(job, "input") && !job.against.empty()))
     return;
   current = "run";
   announcer()("preparing the runs");
   Result<plan::Workload> workload = subject->makeRuns(subject->shaders, hasGlsl(), options.run);
-  if (workload)
-    shader.stages.push_back({"runs", "application/cbor", run::encodeForBundle(*workload)});
-  else
+  if (!workload) {
     *run = report::describe("run", failureOf(workload.error(), Kind::UsageError));
-  shader.usageError |= !workload;
+    shader.usageError = true;
+    return;
+  }
+  shader.stages.push_back({"runs", "application/cbor", run::encodeForBundle(*workload)});
+  shader.unusedOverrides = workload->unusedOverrides;
 }
 
 OnActivity Walk::announcer(const Verdict *failure, Step::Phase phase) const {
@@ -177,6 +185,7 @@ Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool wi
   Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings);
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
     return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
+  unusedOverrides = workload->unusedOverrides;
   return run::judge(workload->jobs, workload->checks.size(), *policy);
 }
 

@@ -53,6 +53,7 @@ private:
   std::optional<Verdict> findObstacle(const CheckRow &row) const;
 
   OnStep onStep;
+  std::optional<std::vector<std::string>> unusedOverrides;
   std::string_view current;
   bool isSaving = false;
   std::map<std::string_view, Verdict> verdicts;

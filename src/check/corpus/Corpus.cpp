@@ -1,7 +1,10 @@
 #include "check/corpus/Corpus.h"
 
+#include "check/input/Compilers.h"
 #include "check/report/Describe.h"
+#include "run/search/Jobs.h"
 #include "support/Files.h"
+#include "support/Format.h"
 
 #include <algorithm>
 #include <map>
@@ -18,7 +21,7 @@ constexpr size_t kMostFailuresInDetail = 200;
 
 bool isChosen(const Entry &entry, const CorpusOptions &options) {
   return std::ranges::any_of(options.detailPatterns, [&](const std::string &pattern) {
-    return fnmatch(pattern.c_str(), entry.path.c_str(), 0) == 0 ||
+    return pattern == entry.label() || fnmatch(pattern.c_str(), entry.path.c_str(), 0) == 0 ||
            fnmatch(pattern.c_str(), fs::path(entry.path).filename().c_str(), 0) == 0;
   });
 }
@@ -36,8 +39,14 @@ Details detailsOf(const Entry &entry, const CorpusOptions &options) {
 Job makeJob(const Entry &entry, const CorpusOptions &options) {
   Job job{.path = entry.path,
           .details = detailsOf(entry, options),
-          .against = entry.against,
-          .isForBundle = options.isForBundle};
+          .against = entry.against.path,
+          .purpose = options.purpose};
+  if (entry.hasOwnOptions())
+    job.options = entry.optionsOver(options.pool.checks);
+  if (entry.hasOwnOptions() || entry.against.hasOwnOptions())
+    job.againstInput = entry.against.optionsOver(options.pool.checks).input;
+  if (entry.refusal)
+    job.settled = {report::describe("input", *entry.refusal)};
   for (auto [path, bytes] :
        {std::pair(&job.path, &job.bytes), std::pair(&job.against, &job.againstBytes)}) {
     if (!isStream(*path))
@@ -55,12 +64,25 @@ Job makeJob(const Entry &entry, const CorpusOptions &options) {
   return job;
 }
 
+/// What a command needs besides the common options to check an entry, if its path is not enough.
+std::vector<std::string> argumentsOf(const Entry &entry) {
+  std::vector<std::string> words = entry.arguments;
+  for (const std::string &path : {entry.path, entry.against.path})
+    if (!path.empty() && !(entry.arguments.empty() && entry.against.path.empty()))
+      words.push_back((path.size() > 1 && path.starts_with('-') ? "./" : "") + path);
+  return words;
+}
+
 /// The earlier run's report, unless this run asks for stages that it did not save.
 std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &options) {
-  if (!options.earlier.has(entry.path) || isStream(entry.path) || !options.keep.empty())
+  // What another compiler reads is not known.
+  const InputOptions &input = options.pool.checks.input;
+  if (!options.earlier.has(entry.label()) || isStream(entry.path) || !options.keep.empty() ||
+      findCompiler(entry.path, input) || findCompiler(entry.against.path, input))
     return std::nullopt;
-  std::optional<report::Shader> shader = options.earlier.take(entry.path, digestOfFile(entry.path));
-  if (!shader || (!entry.against.empty() && !shader->dependencies.contains(entry.against)))
+  std::optional<report::Shader> shader =
+      options.earlier.take(entry.label(), digestOfFile(entry.path));
+  if (!shader || entry.refusal || shader->arguments != argumentsOf(entry))
     return std::nullopt;
   Details details = detailsOf(entry, options);
   bool hasFailed =
@@ -73,7 +95,7 @@ std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &op
 
 } // namespace
 
-Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions options,
+Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions &options,
                                              const Listener &listener) {
   std::vector<report::Shader> shaders;
   shaders.reserve(entries.size());
@@ -104,14 +126,42 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
       open.push_back(index);
   }
 
-  SPVRT_TRY(
-      runPool(options.pool,
-              {open.size(), [&](size_t job) { return makeJob(entries[open[job]], options); },
-               [&](size_t job, report::Shader shader) { finish(open[job], std::move(shader)); },
-               listener.shouldStop}));
+  SPVRT_TRY(runPool(options.pool,
+                    {open.size(), [&](size_t job) { return makeJob(entries[open[job]], options); },
+                     [&](size_t job, report::Shader shader) {
+                       const Entry &entry = entries[open[job]];
+                       shader.path = entry.label();
+                       shader.arguments = argumentsOf(entry);
+                       shader.dependencies.insert(entry.dependencies.begin(),
+                                                  entry.dependencies.end());
+                       finish(open[job], std::move(shader));
+                     },
+                     listener.shouldStop}));
   while (!early.empty())
     deliverNext();
   return shaders;
+}
+
+Result<> checkOverrides(std::span<const Entry> entries, std::span<const report::Shader> shaders,
+                        const run::Inputs &common) {
+  std::set<std::string> forAll = search::overridesOf(common);
+  // By where the override was given, and its name.
+  std::map<std::pair<std::string, std::string>, bool> fits;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const Entry &entry = entries[index];
+    if (const auto &unused = shaders[index].unusedOverrides)
+      for (const std::string &each :
+           entry.options ? search::overridesOf(entry.options->run.inputs) : forAll)
+        fits[{forAll.contains(each) ? "" : entry.origin + ": ", each}] |=
+            std::ranges::count(*unused, each) == 0;
+  }
+  for (const auto &[given, fitsAny] : fits)
+    if (!fitsAny)
+      return Error{
+          ErrorKind::Usage,
+          formatted("{}error: {} fits none of the shaders; give it to one of them alone to see why",
+                    given.first, given.second)};
+  return {};
 }
 
 } // namespace spvrt::corpus

@@ -15,7 +15,7 @@ struct CorpusOptions {
   /// Shell patterns for paths or file names.
   std::vector<std::string> detailPatterns;
   report::EarlierRun earlier;
-  bool isForBundle = false;
+  Job::Purpose purpose = Job::Purpose::Check;
 };
 
 struct Listener {
@@ -28,7 +28,12 @@ struct Listener {
 };
 
 /// The reports of all entries, in their order; or, after a stop, of those that finished.
-Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions options,
+Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions &options,
                                              const Listener &listener);
+
+/// It is an error if an override fits none of the shaders that it was given for, and that were run.
+/// `shaders` are the reports of all entries.
+Result<> checkOverrides(std::span<const Entry> entries, std::span<const report::Shader> shaders,
+                        const run::Inputs &common);
 
 } // namespace spvrt::corpus

@@ -1,7 +1,10 @@
 #include "check/corpus/Discover.h"
 
-#include "spvrt/Check.h"
+#include "check/input/Compilers.h"
+#include "glsl/Sections.h"
+#include "run/amber/Script.h"
 #include "support/Files.h"
+#include "support/Format.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -12,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Result<std::vector<std::string>> shadersIn(const fs::path &root, const std::string &excluded) {
+Result<std::vector<std::string>> shadersIn(const fs::path &root, const Search &search) {
   std::vector<std::string> found;
   std::set<fs::path> visited; // Links may form a cycle.
   std::error_code ignored;
@@ -26,9 +29,9 @@ Result<std::vector<std::string>> shadersIn(const fs::path &root, const std::stri
       if (path.filename().string().starts_with('.'))
         continue;
       if (!it->is_directory(ignored)) {
-        if (!it->is_other(ignored) && isShaderFile(path))
+        if (!it->is_other(ignored) && (findCompiler(path, search.options) || isShaderFile(path)))
           found.push_back(path);
-      } else if (!fs::equivalent(path, excluded, ignored)) {
+      } else if (!fs::equivalent(path, search.excluded, ignored)) {
         pending.insert(path);
       }
     }
@@ -41,32 +44,122 @@ Result<std::vector<std::string>> shadersIn(const fs::path &root, const std::stri
   return found;
 }
 
+/// Those of a file that has several.
+std::vector<ShaderStage> stagesOf(const std::string &path, const InputOptions &options) {
+  std::string suffix = toLower(fs::path(path).extension().string());
+  if (std::error_code ignored; options.stage || (suffix != ".glsl" && suffix != ".slang") ||
+                               findCompiler(path, options) || !fs::is_regular_file(path, ignored))
+    return {};
+  Result<std::string> text = readFile(path);
+  text = text ? cleanText(*text) : text;
+  std::vector<ShaderStage> stages = glsl::stagesOfSections(text ? *text : "");
+  return stages.size() > 1 ? stages : std::vector<ShaderStage>();
+}
+
 } // namespace
 
-Result<std::vector<Entry>> discover(std::span<const std::string> inputs,
-                                    const std::string &excluded) {
-  std::vector<Entry> entries;
-  std::set<std::string> paths, names;
+RoundTripOptions Version::optionsOver(const RoundTripOptions &common) const {
+  RoundTripOptions own = options ? *options : common;
+  own.input.defines.insert(own.input.defines.begin(), defines.begin(), defines.end());
+  own.input.stage = stage ? stage : own.input.stage;
+  return own;
+}
+
+bool isManifest(const fs::path &path) { return toLower(path.extension().string()) == ".toml"; }
+
+bool isCollection(const fs::path &path) {
   std::error_code ignored;
-  auto add = [&](const std::string &path, const std::string &name) {
-    if (!paths.insert(fs::absolute(path, ignored).lexically_normal()).second)
+  return isManifest(path) || (path != "-" && fs::is_directory(path, ignored));
+}
+
+Result<std::vector<Entry>> discover(std::span<const std::string> inputs, const Search &search) {
+  std::vector<Entry> entries;
+  std::set<std::string> labels, names;
+  std::error_code ignored;
+  auto add = [&](Entry entry) {
+    if (!labels
+             .insert(fs::absolute(entry.path, ignored).lexically_normal().string() + entry.variant)
+             .second)
       return;
-    std::string unique = name;
-    for (int n = 2; !names.insert(unique).second; ++n)
-      unique = name + "-" + std::to_string(n);
-    entries.push_back({path, unique});
+    std::string name = entry.name;
+    for (int n = 2; !names.insert(entry.name).second; ++n)
+      entry.name = name + "-" + std::to_string(n);
+    entries.push_back(std::move(entry));
+  };
+  auto addFile = [&](const std::string &path, const std::string &name) {
+    std::vector<ShaderStage> stages = stagesOf(path, search.options);
+    if (stages.empty())
+      add({{path}, name});
+    for (ShaderStage stage : stages) {
+      Entry entry{{.path = path, .stage = stage}, name, formatted("[{}]", toString(stage))};
+      entry.name += entry.variant;
+      entry.arguments = {"--stage", std::string(toString(stage))};
+      add(std::move(entry));
+    }
   };
   for (const std::string &input : inputs) {
-    if (input == "-" || !fs::is_directory(input, ignored)) {
-      add(input, input == "-" ? "stdin" : fs::path(input).filename().string());
-      continue;
+    if (input != "-" && fs::is_directory(input, ignored)) {
+      Result<std::vector<std::string>> found = shadersIn(input, search);
+      if (!found)
+        return found.error();
+      for (const std::string &path : *found)
+        addFile(path, fs::path(path).lexically_relative(input));
+    } else if (isManifest(input) && search.readManifest) {
+      Result<std::vector<Entry>> listed = search.readManifest(input);
+      if (!listed)
+        return listed;
+      std::ranges::for_each(*listed, add);
+    } else {
+      addFile(input, input == "-" ? "stdin" : fs::path(input).filename().string());
     }
-    Result<std::vector<std::string>> found = shadersIn(input, excluded);
-    if (!found)
-      return found.error();
-    for (const std::string &path : *found)
-      add(path, fs::path(path).lexically_relative(input));
   }
+  return entries;
+}
+
+Result<std::vector<Entry>> discoverPairs(const std::string &first, const std::string &second,
+                                         const Search &search) {
+  if (!isCollection(first) || !isCollection(second))
+    return Error{ErrorKind::Usage,
+                 formatted("{}: error: a folder or a manifest is compared only with another",
+                           isCollection(first) ? second : first)};
+  Result<std::vector<Entry>> entries = discover({&first, 1}, search),
+                             others = discover({&second, 1}, search);
+  if (!entries || !others)
+    return entries ? others : entries;
+  std::map<std::string, Entry> unpaired;
+  for (Entry &other : *others)
+    unpaired.emplace(other.name, other);
+  auto pair = [&](Entry &entry, const std::string &name) {
+    if (auto other =
+            entry.against.path.empty() ? unpaired.extract(name) : decltype(unpaired)::node_type()) {
+      entry.against = static_cast<const Version &>(other.mapped());
+      entry.dependencies.merge(other.mapped().dependencies);
+      // The launches are the same for both, so a manifest gives them from either side.
+      if (!entry.options && entry.against.options)
+        std::tie(entry.options, entry.arguments, entry.origin) =
+            std::tie(entry.against.options, other.mapped().arguments, other.mapped().origin);
+    }
+  };
+  for (Entry &entry : *entries)
+    pair(entry, entry.name);
+  for (Entry &entry : *entries)
+    pair(entry, entry.name.ends_with(".spv") ? entry.name.substr(0, entry.name.size() - 4)
+                                             : entry.name + ".spv");
+
+  auto leaveAlone = [](Entry &entry, const std::string &other) {
+    entry.against.path =
+        fs::path(isManifest(other) ? fs::path(other).parent_path().string() : other) / entry.name;
+    entry.refusal =
+        Verdict::inconclusive(Kind::Unpaired, formatted("it has no counterpart in {}", other));
+  };
+  for (Entry &entry : *entries)
+    if (entry.against.path.empty())
+      leaveAlone(entry, second);
+    else if (amber::isScript(entry.path, ""))
+      entry.refusal =
+          Verdict::skipped(Kind::Unsupported, "scripts are not compared with each other");
+  for (auto &[name, other] : unpaired)
+    leaveAlone(entries->emplace_back(std::move(other)), first);
   return entries;
 }
 
@@ -74,7 +167,9 @@ void keepShard(std::vector<Entry> &entries, report::Shard &shard) {
   std::string names, digests;
   for (const Entry &entry : entries) {
     names += entry.name + '\0';
-    digests += digestOfFile(entry.path) + digestOfFile(entry.against);
+    digests += digestOfFile(entry.path) + digestOfFile(entry.against.path);
+    for (const std::string &argument : entry.arguments)
+      digests += argument + '\0';
   }
   shard.contents = digestOf(digests);
   shard.corpus = digestOf(names);

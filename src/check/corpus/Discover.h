@@ -1,24 +1,34 @@
 #pragma once
 
-#include "spvrt/Check.h"
-#include "spvrt/Core.h"
+#include "check/corpus/Entry.h"
 
+#include <functional>
 #include <span>
 
 namespace spvrt::corpus {
 
-struct Entry {
-  std::string path;
-  /// A relative path that no other entry has, and that does not depend on where the corpus lies.
-  std::string name;
-  /// A second version to compare with, in place of the round trip.
-  std::string against;
+struct Search {
+  /// They say which suffixes have a compiler, and whether a stage is chosen.
+  const InputOptions &options;
+  /// A folder to leave out.
+  std::string excluded;
+  /// Without it, a manifest is a file like any other.
+  std::function<Result<std::vector<Entry>>(const std::string &path)> readManifest;
 };
 
-/// The files among `inputs` and the shaders in the folders, each once, in a fixed order. Hidden
-/// folders and `excluded` are left out. A folder that is unreadable or has no shader is an error.
-Result<std::vector<Entry>> discover(std::span<const std::string> inputs,
-                                    const std::string &excluded = {});
+bool isManifest(const std::filesystem::path &path);
+/// A folder or a manifest.
+bool isCollection(const std::filesystem::path &path);
+
+/// The files among `inputs`, and the shaders in the folders and manifests, each once, in a fixed
+/// order. A file with several stages has an entry for each. Hidden folders are left out. A folder
+/// that is unreadable or has no shader is an error.
+Result<std::vector<Entry>> discover(std::span<const std::string> inputs, const Search &search);
+
+/// Pairs the shaders of two collections by their names, with or without a further `.spv`. Those
+/// that have no partner get a refusal.
+Result<std::vector<Entry>> discoverPairs(const std::string &first, const std::string &second,
+                                         const Search &search);
 
 /// Leaves the entries of one shard, and fills in its `corpus` and `contents`. A shader's shard
 /// depends only on its name, so it stays the same when others come and go.

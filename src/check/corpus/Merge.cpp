@@ -19,7 +19,7 @@ Result<> checkSameRun(const Report &part, const std::string &file, const Report 
                       const std::string &firstFile) {
   if (!part.complete)
     return refusal(file, "its run was interrupted; finish it with --resume");
-  if (part.options != first.options)
+  if (part.options != first.options || part.command != first.command)
     return refusal(file, "it was made with other options than " + firstFile);
   if (std::optional<std::string> name = report::findOtherEnvironment(part, first))
     return refusal(file, formatted("its '{}' differs from that of {}", *name, firstFile));
@@ -85,7 +85,10 @@ Result<Report> merge(std::span<const std::string> files) {
     if (!part)
       return part.error();
     if (&file == files.data())
-      merged = {.options = part->options, .shard = part->shard, .environment = part->environment};
+      merged = {.options = part->options,
+                .shard = part->shard,
+                .environment = part->environment,
+                .command = part->command};
     SPVRT_TRY(checkSameRun(*part, file, merged, files.front()));
     if (part->shard)
       if (auto [other, isNew] = fileOfShard.emplace(part->shard->index, file); !isNew)

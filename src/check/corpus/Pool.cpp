@@ -68,7 +68,9 @@ public:
   }
 
 private:
-  double timeout() const { return options.checks.run.timeoutSeconds; }
+  double timeout(const Slot &slot) const {
+    return (slot.job.options ? *slot.job.options : options.checks).run.timeoutSeconds;
+  }
 
   Result<> send(Slot &slot) {
     if (!slot.process) {
@@ -80,7 +82,7 @@ private:
     }
     slot.step.reset();
     slot.watchdog.emplace(*slot.process,
-                          Limits{std::max(timeout(), kLeastStartSeconds), UINT64_MAX});
+                          Limits{std::max(timeout(slot), kLeastStartSeconds), UINT64_MAX});
     slot.process->channel().send(encodeJob(slot.job)); // A dead worker shows when it is read.
     return {};
   }
@@ -94,8 +96,9 @@ private:
       return *reply.error;
     slot.step = std::move(reply.step);
     bool isLong = slot.step && slot.step->phase != Step::Phase::Translating;
-    slot.watchdog.emplace(*slot.process, Limits{timeout() * (isLong ? kTimeoutsPerComparison : 1),
-                                                options.memoryLimitMiB});
+    slot.watchdog.emplace(
+        *slot.process,
+        Limits{timeout(slot) * (isLong ? kTimeoutsPerComparison : 1), options.memoryLimitMiB});
     if (reply.shader)
       finish(slot, std::move(*reply.shader));
     return {};

@@ -9,7 +9,8 @@ namespace report {
 SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes, ran, isThin,
              isTransient)
 SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl)
-SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError, dependencies)
+SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError, dependencies,
+             unusedOverrides, lacksName)
 } // namespace report
 
 // NOLINTBEGIN(readability-identifier-naming): the library's names
@@ -20,12 +21,13 @@ void from_json(const nlohmann::json &json, TargetEnv &env) {
 // NOLINTEND(readability-identifier-naming)
 
 SPVRT_FIELDS(InputOptions, env, stage, entryPoint, includeDirs, defines, scalarBlockLayout,
-             validate, kind)
+             validate, kind, preamble, compilers)
 SPVRT_FIELDS(PassOptions, command, plugins, timeout)
 SPVRT_FIELDS(Transforms, passes, passOptions, viaScf)
 SPVRT_FIELDS(RoundTripOptions, input, run, transforms, cpuPath, noRun, noGlsl, required)
 SPVRT_FIELDS(Error, kind, message)
-SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, isForBundle)
+SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, purpose, options,
+             againstInput)
 SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase)
 
 namespace corpus {

@@ -1,6 +1,8 @@
 #include "spvrt/Check.h"
 
+#include "check/input/Compilers.h"
 #include "check/input/Read.h"
+#include "glsl/Sections.h"
 #include "glsl/Source.h"
 #include "spirv/binary/Module.h"
 #include "spirv/explain/Explain.h"
@@ -85,6 +87,16 @@ private:
   }
 
   Result<> dispatch(std::string_view bytes) {
+    if (const auto *compiler = findCompiler(path, options); compiler && !options.kind) {
+      Result<std::string> compiled = runCompiler(*compiler, path, options);
+      if (!compiled)
+        return compiled.error();
+      if (!options.defines.empty() && std::ranges::count(*compiler, "{defines}") == 0)
+        input.note = "its compiler gets no macros, since --compiler has no {defines}";
+      Result<Words> words = wordsFromBytes(*compiled);
+      return words ? accept(std::move(*words), options.env)
+                   : error("what its compiler wrote: " + words.error().message);
+    }
     if (hasSpirvMagic(bytes)) {
       if (options.kind == InputKind::Mlir)
         return error("this is a SPIR-V binary, not MLIR");
@@ -157,10 +169,26 @@ private:
     CompileOptions compile{.entryPoint = options.entryPoint,
                            .includeDirs = options.includeDirs,
                            .defines = options.defines,
-                           .warnings = &input.warnings};
+                           .warnings = &input.warnings,
+                           .preamble = options.preamble};
+    std::vector<ShaderStage> sections = glsl::stagesOfSections(input.source);
+    if (std::optional<Error> foreign = findMissingCompiler(path);
+        foreign && sections.empty() && !options.kind &&
+        !glsl::Source(input.source).has({"#", "version"}))
+      return *foreign;
+    std::optional<ShaderStage> chosen =
+        sections.size() == 1 && !options.stage ? sections.front() : options.stage;
+    if (!sections.empty()) {
+      std::string names;
+      for (ShaderStage each : sections)
+        names += formatted("{}{}", names.empty() ? "" : ", ", toString(each));
+      if (std::ranges::count(sections, chosen) == 0)
+        return error("it has sections for these stages: " + names + "; choose one with -S",
+                     ErrorKind::Usage);
+      input.source = glsl::sectionOf(input.source, *chosen);
+    }
     announce(options.onActivity, "glslang");
-    Result<ShaderStage> stage =
-        options.stage ? *options.stage : findStage(name, input.source, compile);
+    Result<ShaderStage> stage = chosen ? *chosen : findStage(name, input.source, compile);
     if (!stage)
       return stage.error();
     compile.stage = *stage;
@@ -278,12 +306,14 @@ bool isShaderFile(const fs::path &path) {
   if (kindOfSuffix(path) || suffix == ".amber" ||
       (stage && suffix == "." + std::string(toString(*stage))))
     return true;
-  if (!stage && suffix != ".glsl")
+  if (!stage && suffix != ".glsl" && suffix != ".slang")
     return startsAsSpirv(path);
   // `.glsl` is also the suffix of headers, and `.cs` and `.fs` those of other languages.
   Result<std::string> text = readFile(path);
   if (!text || hasSpirvMagic(*text) || (stage && suffix == ".glsl"))
     return true;
+  if (suffix == ".slang") // Both libretro's GLSL and the language Slang have it.
+    return !glsl::stagesOfSections(*text).empty();
   glsl::Source source(*text);
   return source.hasMain() || source.isShadertoy() || source.has({"pragma", "shader_stage"}) ||
          (stage && source.has({"#", "version"}));

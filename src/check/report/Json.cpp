@@ -68,6 +68,9 @@ Shader decodeShader(const Json &json) {
   shader.usageError = json.value("usage_error", false);
   shader.dependencies = json.value("dependencies", shader.dependencies);
   shader.reused = json.value("reused", false);
+  shader.arguments = json.value("arguments", shader.arguments);
+  if (auto unused = json.find("unused_overrides"); unused != json.end())
+    shader.unusedOverrides = unused->get<std::vector<std::string>>();
   for (const auto &[name, check] : json.at("checks").items())
     shader.checks.push_back(decodeCheck(name, check));
   for (const Json &stage : json.value("stages", Json::array()))
@@ -82,6 +85,7 @@ Result<Report> decodeReport(const Json &json) {
                            dump(json.at("version")), kJsonVersion)};
   Report report;
   report.options = json.value("options", std::vector<std::string>());
+  report.command = json.value("command", "");
   report.complete = json.value("complete", true);
   report.strict = json.value("strict", false);
   report.environment = json.value("environment", report.environment);
@@ -169,6 +173,10 @@ std::string toJson(const Shader &shader) {
     json["digest"] = shader.digest;
   if (!shader.dependencies.empty())
     json["dependencies"] = shader.dependencies;
+  if (!shader.arguments.empty())
+    json["arguments"] = shader.arguments;
+  if (shader.unusedOverrides)
+    json["unused_overrides"] = *shader.unusedOverrides;
   if (shader.reused)
     json["reused"] = true;
   if (!shader.targetEnv.empty())
@@ -194,6 +202,8 @@ std::string toJson(const Report &report) {
                      {"count", shard->count},
                      {"corpus", shard->corpus},
                      {"contents", shard->contents}};
+  if (!report.command.empty())
+    head["command"] = report.command;
   if (!report.environment.empty())
     head["environment"] = report.environment;
 

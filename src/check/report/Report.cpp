@@ -31,9 +31,24 @@ Status Shader::status() const {
 }
 
 std::string repeatCommand(const Report &report, const Shader &shader) {
-  std::string command = "spv-roundtrip";
-  for (const std::string &option : report.options)
-    command += " " + shellWord(option);
+  std::string command =
+      "spv-roundtrip" + (report.command.empty() ? "" : " " + shellWord(report.command));
+  // The common options come last, since they count for more.
+  std::vector<std::string> words = shader.arguments;
+  size_t files = std::min<size_t>(words.size(), report.command.empty() ? 1 : 2);
+  words.insert(words.end() - static_cast<ptrdiff_t>(files), report.options.begin(),
+               report.options.end());
+  for (size_t at = 0; at < words.size(); ++at) {
+    std::string given = at + 1 < words.size()
+                            ? words[at] + " " + words[at + 1].substr(0, words[at + 1].find('='))
+                            : "";
+    if (shader.unusedOverrides && std::ranges::count(*shader.unusedOverrides, given) > 0)
+      ++at; // For one shader alone it would be an error.
+    else
+      command += " " + shellWord(words[at]);
+  }
+  if (files != 0)
+    return command;
   // `./` keeps a bare name from being read as an option or a subcommand.
   bool isAmbiguous = shader.path != "-" && (shader.path.starts_with('-') ||
                                             shader.path.find_first_of("./") == std::string::npos);

@@ -69,7 +69,7 @@ Result<EarlierRun> EarlierRun::read(const std::string &file, const Report &curre
     isRaised |= change > 0;
     isLowered |= change < 0;
   }
-  if (isLowered || then != now)
+  if (isLowered || then != now || earlier->command != current.command)
     return Error{ErrorKind::Usage, formatted("{}: error: it was made with other options: {}", file,
                                              repeatCommand(*earlier, {"INPUT..."}))};
   if (std::optional<std::string> part = findOtherEnvironment(*earlier, current)) {

@@ -173,7 +173,15 @@ std::string toSummary(const Report &report, const TerminalStyle &style) {
       formatted("; {} never ran", std::ranges::count_if(report.shaders, [](const Shader &shader) {
                   return !shader.find("run") || !shader.find("run")->ran;
                 }));
-  return "\n" + totals(report) + causes(report, style) + "\n" + last + "\n";
+  constexpr ptrdiff_t kManyFailures = 3;
+  std::string advice;
+  if (auto count = std::ranges::count_if(report.shaders, &Shader::lacksName);
+      count >= kManyFailures)
+    advice = formatted("\n{} shaders use names that they do not declare. If their build gives each "
+                       "its own macros, list\nthose in a manifest, and name that .toml file as the "
+                       "input: see docs/projects.md\n",
+                       count);
+  return "\n" + totals(report) + causes(report, style) + advice + "\n" + last + "\n";
 }
 
 std::string progressBar(size_t done, size_t total, size_t failed) {

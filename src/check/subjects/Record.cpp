@@ -1,11 +1,10 @@
 #include "check/subjects/Record.h"
 
+#include "check/subjects/Launch.h"
 #include "check/subjects/Script.h"
 #include "run/amber/Writer.h"
 #include "run/judge/Judge.h"
 #include "run/judge/Runner.h"
-#include "run/judge/Sources.h"
-#include "run/search/Jobs.h"
 #include "spirv/edit/Editor.h"
 #include "spvrt/Spirv.h"
 #include "support/Format.h"
@@ -90,27 +89,15 @@ Result<std::vector<amber::Listing>> list(const plan::Program &program) {
 
 } // namespace
 
-Result<std::string> record(const Input &input, const std::string &fill, const run::Options &options,
-                           run::Session &session) {
-  plan::Sources sources = run::makeSources(input.words, {}, options);
-  sources.inputs.fill = fill;
-  Result<plan::Workload> workload = search::makeWorkload(std::move(sources));
-  if (!workload)
-    return workload.error();
-  const std::vector<plan::Job> &jobs = workload->jobs;
-  if (jobs.size() != 1)
-    return Error{
-        ErrorKind::Usage,
-        formatted("a script holds one entry point, and the module has {}; name one with -e",
-                  jobs.size())};
-  const plan::Job &job = jobs.front();
-  if (job.refusal)
-    return Error{ErrorKind::Unsupported, job.refusal->reason};
-  plan::Launch launch = *job.launcher->chosenLaunch();
-  plan::Plan plan = job.launcher->plan(launch);
+Result<std::string> record(const Input &input, const run::Options &options, run::Session &session) {
+  Result<plan::Job> job = jobOfOneLaunch(input, options);
+  if (!job)
+    return job.error();
+  plan::Launch launch = *job->launcher->chosenLaunch();
+  plan::Plan plan = job->launcher->plan(launch);
   if (launch.drawIndex != 0)
     return Error{ErrorKind::Unsupported, "AmberScript cannot describe a draw with a draw index"};
-  plan::Program program = *job.launcher->prepare(plan, launch, 0, {.isPinned = options.pinFloats});
+  plan::Program program = *job->launcher->prepare(plan, launch, 0, {.isPinned = options.pinFloats});
   for (plan::Stage &stage : plan.pipelines.front().stages) {
     Result<binary::Module> module = binary::Module::parse(program[stage.module].words);
     if (!module)
@@ -133,7 +120,8 @@ Result<std::string> record(const Input &input, const std::string &fill, const ru
   run::Runner &runner = session.runner();
   SPVRT_TRY(runner.connect(options));
   plan::Outcome outcome =
-      run::executeSafely(script.makeRuns(script.shaders, false, {})->jobs[0], runner, options);
+      run::executeSafely(script.makeRuns(script.shaders, false, {})->jobs[0], runner, options)
+          .outcome;
   if (outcome.kind == plan::Outcome::Kind::Unsupported)
     return Error{ErrorKind::Unsupported, outcome.message};
   *text += formatted("\n# Seen on {}, {}:\n", runner.device().name, runner.device().driver);

@@ -73,15 +73,17 @@ private:
 /// The second version takes the place of the exported module.
 class PairSubject final : public ShaderSubject {
 public:
-  PairSubject(const std::string &first, std::string second, std::optional<std::string> bytes)
-      : ShaderSubject(first), second(std::move(second)), secondBytes(std::move(bytes)) {}
+  PairSubject(const std::string &first, std::string second, std::optional<std::string> bytes,
+              std::optional<InputOptions> options)
+      : ShaderSubject(first), second(std::move(second)), secondBytes(std::move(bytes)),
+        secondOptions(std::move(options)) {}
 
   bool has(Trait trait) const override { return trait == Trait::Any; }
 
   Verdict load(std::string_view bytes, const InputOptions &options) override {
     if (Verdict first = ShaderSubject::load(bytes, options); !first.passed())
       return first;
-    InputOptions own = options;
+    InputOptions own = secondOptions.value_or(options);
     own.onActivity = [&](std::string_view activity) {
       announce(options.onActivity, formatted("{}, on {},", activity, second));
     };
@@ -98,6 +100,7 @@ private:
 
   std::string second;
   std::optional<std::string> secondBytes;
+  std::optional<InputOptions> secondOptions;
 };
 
 } // namespace
@@ -107,8 +110,10 @@ std::unique_ptr<Subject> makeShaderSubject(const std::string &path) {
 }
 
 std::unique_ptr<Subject> makePairSubject(const std::string &path, const std::string &second,
-                                         std::optional<std::string> secondBytes) {
-  return std::make_unique<PairSubject>(path, second, std::move(secondBytes));
+                                         std::optional<std::string> secondBytes,
+                                         std::optional<InputOptions> secondOptions) {
+  return std::make_unique<PairSubject>(path, second, std::move(secondBytes),
+                                       std::move(secondOptions));
 }
 
 } // namespace spvrt

@@ -34,8 +34,10 @@ public:
 /// A shader in any language, which is compared with its own round trip.
 std::unique_ptr<Subject> makeShaderSubject(const std::string &path);
 
-/// A shader that is compared with another version, in the file `second`, which may have been read.
+/// A shader that is compared with another version, in the file `second`, which may have been read
+/// and may have options of its own.
 std::unique_ptr<Subject> makePairSubject(const std::string &path, const std::string &second,
-                                         std::optional<std::string> secondBytes);
+                                         std::optional<std::string> secondBytes,
+                                         std::optional<InputOptions> secondOptions);
 
 } // namespace spvrt

@@ -36,7 +36,8 @@ void Parser::parseStructure() {
 /// the lowest on, and numbers may stand among them.
 uint32_t Parser::parseFlags(std::initializer_list<std::string_view> names) {
   uint32_t flags = 0;
-  for (bool isBlock = tokens.peek().empty(); isBlock ? tokens.inBlock() : !tokens.peek().empty() && tokens.peek() != "END";)
+  for (bool isBlock = tokens.peek().empty();
+       isBlock ? tokens.inBlock() : !tokens.peek().empty() && tokens.peek() != "END";)
     flags |= tokens.atNumber() ? tokens.count("flags") : 1U << tokens.choice(names, "a flag");
   return flags;
 }
@@ -65,19 +66,21 @@ plan::Instance Parser::parseInstance(plan::Scene &scene,
   while (tokens.inBlock()) {
     if (tokens.accept("FLAGS")) {
       // A script has no micromaps, so the two flags for them change nothing.
-      instance.flags |= 0xF & parseFlags({"triangle_facing_cull_disable", "triangle_flip_facing", "force_opaque", "force_no_opaque", "force_opacity_micromap_2_state", "disable_opacity_micromaps"});
-} else if (tokens.accept("TRANSFORM")) {
+      instance.flags |=
+          0xF & parseFlags({"triangle_facing_cull_disable", "triangle_flip_facing", "force_opaque",
+                            "force_no_opaque", "force_opacity_micromap_2_state",
+                            "disable_opacity_micromaps"});
+    } else if (tokens.accept("TRANSFORM")) {
       size_t count = 0;
       for (; tokens.inBlock(); ++count)
         instance.transform[count % 12] = static_cast<float>(tokens.real("a number of a transform"));
       if (count != instance.transform.size())
         tokens.fail("a TRANSFORM has 12 numbers");
-      } else {
+    } else {
       std::array numbers{&instance.customIndex, &instance.tableOffset, &instance.mask};
       uint32_t which =
           tokens.choice({"index", "offset", "mask"}, "INDEX, OFFSET, MASK, FLAGS or TRANSFORM");
       *numbers[which] = tokens.count("a number");
-      
     }
   }
   return instance;

@@ -111,7 +111,8 @@ void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
                             {&shader, variable, type});
   slot->hasSampler |= hasSampler;
   slot->count = std::max(slot->count, static_cast<uint32_t>(count));
-  for (bool Use::*flag : {&Use::atomic, &Use::compared, &Use::integer, &Use::indexed})
+  for (bool Use::*flag :
+       {&Use::written, &Use::atomic, &Use::compared, &Use::integer, &Use::indexed})
     slot->use.*flag |= use.*flag;
 }
 
@@ -181,6 +182,13 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
     else if (!slot.signature.empty())
       descriptor.resource =
           buffers.add({shader, variable, type, key, name, stream, writable, leastSize});
+    if (descriptor.resource == plan::kNone)
+      continue;
+    plan::Resource &resource = draft.plan.resources[descriptor.resource];
+    for (const std::string &label : {key, index.name(variable), image ? "" : index.name(type)})
+      if (!label.empty())
+        resource.label = label + (slot.count > 1 ? "." + std::to_string(element) : "");
+    resource.isOnlyRead = !use.written;
   }
   return binding;
 }

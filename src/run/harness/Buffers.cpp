@@ -1,5 +1,6 @@
 #include "run/harness/Buffers.h"
 
+#include "run/plan/Npy.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -39,6 +40,27 @@ bool isWriteOnly(const Index &index, Id variable, Id type) {
   return true;
 }
 
+Result<plan::Bytes> readGiven(std::string_view file, const Buffers::Request &request,
+                              plan::Field layout, bool isUnbounded) {
+  constexpr uint64_t kMostPushed = 256; // No device of Vulkan 1.4 has fewer, and few have more.
+  if (isUnbounded)
+    lastMember(layout).count = 1;
+  Result<plan::Bytes> bytes =
+      plan::isNpy(file) ? plan::fromNpy(file, std::move(layout), isUnbounded) : plan::toBytes(file);
+  if (!bytes)
+    return Error{ErrorKind::Usage,
+                 formatted("the array given for {} {}", request.name, bytes.error().message)};
+  bool isPushed = request.key == "push";
+  if (bytes->size() < std::max<uint64_t>(request.leastSize, 1) ||
+      (isPushed && bytes->size() > std::max(request.leastSize, kMostPushed)))
+    return Error{ErrorKind::Usage,
+                 formatted("the contents given for {} have {} bytes, but it needs {}", request.name,
+                           bytes->size(), request.leastSize)};
+  if (isPushed)
+    bytes->resize(std::max<uint64_t>(request.leastSize, 1));
+  return bytes;
+}
+
 } // namespace
 
 std::string quotedName(const Index &index, Id variable, Id type) {
@@ -62,7 +84,8 @@ plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking)
                                                                   ? " %" + std::to_string(type)
                                                                   : quotedName(index, type, type)),
                    .addressable = true,
-                   .observed = true},
+                   .observed = true,
+                   .label = "memory"},
                   0xADD0000 + pointees.size(), Draft::random);
     plan::Field item = layOut(shader, type, {16, false}, true);
     bool unbounded = endsInRuntimeArray(index, type);
@@ -157,26 +180,31 @@ uint32_t Buffers::add(const Request &request) {
                                                  index.name(request.type)});
   auto find = [&](const auto &given) {
     for (const std::string &key : {block.key, block.variableName, block.typeName})
-      if (auto found = given.find(key); !key.empty() && found != given.end()) {
-        overridden.insert(key);
-        return &found->second;
-      }
-    return decltype(&given.begin()->second)();
+      if (auto found = given.find(key); !key.empty() && found != given.end())
+        return &*found;
+    return decltype(&*given.begin())();
   };
-  if (const std::string *bytes = find(inputs.buffers)) {
-    if (bytes->size() < std::max<uint64_t>(request.leastSize, 1))
-      throw BadOverride(formatted("the contents given for {} have {} bytes, but it needs {}",
-                                  request.name, bytes->size(), request.leastSize));
-    block.isGiven = true;
-    resource.data = plan::toBytes(*bytes);
-    if (unbounded)
-      lastMember(resource.layout).count = UINT32_MAX;
-    return draft.add(std::move(resource), 0, nullptr);
+  if (const auto *given = find(inputs.buffers)) {
+    Result<plan::Bytes> bytes = readGiven(given->second, request, resource.layout, unbounded);
+    if (bytes) {
+      overridden.insert({"--buffer " + given->first, "--length " + given->first});
+      block.isGiven = true;
+      resource.data = std::move(*bytes);
+      if (unbounded)
+        lastMember(resource.layout).count = UINT32_MAX;
+      return draft.add(std::move(resource), 0, nullptr);
+    }
+    // A set and a binding may stand for quite another block in another shader. A name does not.
+    if (!inputs.mayNotFit || given->first != block.key)
+      throw BadOverride(bytes.error().message);
   }
-  const uint64_t *length = find(inputs.lengths);
+  const auto *givenLength = unbounded || !inputs.mayNotFit ? find(inputs.lengths) : nullptr;
+  const uint64_t *length = givenLength ? &givenLength->second : nullptr;
   if (length && (!unbounded || *length == 0 || *length > UINT32_MAX))
     throw BadOverride(unbounded ? formatted("{} cannot have {} elements", request.name, *length)
                                 : request.name + " has no runtime array, so --length does not fit");
+  if (length)
+    overridden.insert("--length " + givenLength->first);
   if (unbounded) {
     plan::Field &array = lastMember(resource.layout);
     if (length) {

@@ -29,7 +29,7 @@ public:
   /// The bytes that a block needs, with one element in any runtime array.
   uint64_t leastSize(const Shader &shader, Id type);
 
-  /// The keys of `Inputs::buffers` and `Inputs::lengths` that a buffer has answered to.
+  /// The overrides that a buffer has answered to, such as `--length Source`.
   std::set<std::string> overridden;
 
 private:

@@ -94,8 +94,11 @@ Constants::Constants(std::span<const WordSpan> versions, const run::Inputs &inpu
 
   for (const auto &[name, text] : inputs.specializations) {
     auto id = ids.find(name);
+    if (id == ids.end() && inputs.mayNotFit)
+      continue;
     if (id == ids.end())
       throw BadOverride("the module has no specialization constant '" + name + "'");
+    overridden.insert("--spec " + name);
     const Constant &constant = constants.at(id->second);
     std::optional<uint64_t> value = constant.scalar.parse(text);
     if (constant.isBoolean && (text == "true" || text == "false"))

@@ -21,6 +21,9 @@ public:
   uint32_t setCount() const;
   std::vector<plan::Specialization> values(size_t version, uint32_t set) const;
 
+  /// The overrides that a constant has answered to, such as `--spec 3`.
+  std::set<std::string> overridden;
+
 private:
   struct Constant {
     Scalar scalar;

@@ -30,8 +30,10 @@ void Report::flag(Id isBad, Kind kind, std::string what, bool isInHelper) {
 }
 
 void Report::begin(const Shader &shader, bool hasBarriers) {
-  // lavapipe mostly crashes in a fragment shader that first writes to memory after it has indexed textures non-uniformly, as a guarded copy would without this write.
-  if (shader.model == Model::Fragment && shader.index.hasCapability(spv::Capability::ShaderNonUniform))
+  // lavapipe mostly crashes in a fragment shader that first writes to memory after it has indexed
+  // textures non-uniformly, as a guarded copy would without this write.
+  if (shader.model == Model::Fragment &&
+      shader.index.hasCapability(spv::Capability::ShaderNonUniform))
     editor.atomic(Op::OpAtomicIAdd, wordAt(slot::kInvocationCount), editor.constant(1));
   Id isSpent =
       editor.test(Op::OpUGreaterThan, read(slot::kTotalIterations), read(slot::kTotalBudget));

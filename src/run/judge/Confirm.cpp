@@ -105,9 +105,11 @@ private:
         return Finding{Type::SetAside, verdictOf(again, "with the original, ")};
       if (std::optional<plan::Mismatch> mismatch = pair.compare(plan, first, again)) {
         Difference difference = describe(plan, *mismatch, pair.job.seed);
-        return distrust(Kind::NotRepeatable,
-                        formatted("the original does not repeat: {} varies at {}",
-                                  difference.resource, difference.place));
+        return distrust(
+            Kind::NotRepeatable,
+            formatted("the original does not repeat: {} varies at {}; look for a race or a value "
+                      "that is never written, and try one workgroup with --dispatch 1",
+                      difference.resource, difference.place));
       }
     }
     return std::nullopt;

@@ -124,18 +124,25 @@ Verdict verdictOf(const plan::Outcome &outcome, std::string_view context) {
                                reason);
 }
 
-plan::Outcome executeSafely(const plan::Job &job, Backend &backend, const Options &options) {
+Executed executeSafely(const plan::Job &job, Backend &backend, const Options &options,
+                       bool isTimed) {
   backend.beginJob();
   StoredLaunches stored(job);
   Policy policy{.reference = backend, .options = options};
   plan::Version same{.likeness = Likeness::SameProgram};
-  Pair pair{job, stored, policy, same, 0};
-  Probe probe = Prober(pair).probe({.mayBeLong = true});
+  Pair pair{job, job.launcher ? *job.launcher : stored, policy, same, 0};
+  Probe probe = Prober(pair).probe(
+      {.launch = pair.launcher.chosenLaunch().value_or(plan::Launch()), .mayBeLong = true});
   if (probe.failure)
-    return *probe.failure;
+    return {.outcome = *probe.failure};
   if (probe.first->isUnsafe())
-    return {plan::Outcome::Kind::Faulted, "it is not run, because " + probe.first->what};
-  return pair.executeUnguarded(probe.plan, probe.launch, false);
+    return {
+        .outcome = {plan::Outcome::Kind::Faulted, "it is not run, because " + probe.first->what}};
+  probe.plan.isTimed = isTimed;
+  plan::Outcome outcome = pair.executeUnguarded(probe.plan, probe.launch, false);
+  if (isTimed && outcome.done())
+    outcome = pair.executeUnguarded(probe.plan, probe.launch, false);
+  return {std::move(probe.plan), std::move(outcome), probe.first->what};
 }
 
 Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candidates,

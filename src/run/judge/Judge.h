@@ -45,9 +45,19 @@ inline Result<std::vector<Verdict>> judge(Backend &backend, std::span<const plan
   return judge(jobs, candidates, {.reference = backend, .options = options});
 }
 
-/// Runs the original of a job with finished plans on the first of them, if its guarded copy
-/// finishes that safely. Otherwise the outcome is `Faulted`, and says why.
-plan::Outcome executeSafely(const plan::Job &job, Backend &backend, const Options &options);
+struct Executed {
+  /// With its buffers grown to what the shader needs.
+  plan::Plan plan;
+  plan::Outcome outcome;
+  /// Why the results may be undefined, if the guarded copy has seen a reason.
+  std::string doubt;
+};
+
+/// Runs the original of a job on its chosen launch or its first plan, if its guarded copy finishes
+/// that safely. Otherwise the outcome is `Faulted`, and says why. A launch that `isTimed` runs
+/// twice, since a driver may compile during the first.
+Executed executeSafely(const plan::Job &job, Backend &backend, const Options &options,
+                       bool isTimed = false);
 
 /// Makes sure of the devices that the options name, and gives the policy of running on them.
 Result<Policy> connect(Session &session, const Options &options);

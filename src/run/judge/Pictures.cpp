@@ -33,18 +33,26 @@ Color colorOf(const plan::Format &format, plan::ByteSpan texel) {
   return color;
 }
 
-Result<> savePng(const std::filesystem::path &path, const std::vector<Color> &pixels, int width) {
+/// Empty if memory runs out.
+std::string encodePng(const std::vector<Color> &pixels, int width) {
   std::string png;
   auto append = [](void *out, void *data, int size) {
     static_cast<std::string *>(out)->append(static_cast<const char *>(data), size);
   };
-  if (!stbi_write_png_to_func(append, &png, width, static_cast<int>(pixels.size() / width), 3,
-                              pixels.data(), 0))
-    return Error{ErrorKind::System, path.string() + ": error: cannot encode the picture"};
-  return writeFile(path, png);
+  stbi_write_png_to_func(append, &png, width, static_cast<int>(pixels.size() / width), 3,
+                         pixels.data(), 0);
+  return png;
 }
 
 } // namespace
+
+std::string toPng(const plan::Resource &image, plan::ByteSpan contents) {
+  const plan::Format &format = *plan::findFormat(image.format);
+  std::vector<Color> pixels(image.shape.texels());
+  for (size_t texel = 0; texel < pixels.size(); ++texel)
+    pixels[texel] = colorOf(format, contents.subspan(texel * format.size, format.size));
+  return encodePng(pixels, static_cast<int>(image.shape.width));
+}
 
 Result<std::vector<std::string>> savePictures(const std::filesystem::path &folder,
                                               const std::string &stem, const plan::Plan &plan,
@@ -87,7 +95,7 @@ Result<std::vector<std::string>> savePictures(const std::filesystem::path &folde
     constexpr std::array endings{".before.png", ".after.png", ".difference.png"};
     for (size_t which = 0; which < endings.size(); ++which) {
       paths.push_back(folder / (name + endings[which]));
-      SPVRT_TRY(savePng(paths.back(), pictures[which], static_cast<int>(width)));
+      SPVRT_TRY(writeFile(paths.back(), encodePng(pictures[which], static_cast<int>(width))));
     }
   }
   return paths;

@@ -16,4 +16,7 @@ Result<std::vector<std::string>> savePictures(const std::filesystem::path &folde
                                               const plan::Outcome &before,
                                               const plan::Outcome &after);
 
+/// The first level of an image, with its layers from top to bottom.
+std::string toPng(const plan::Resource &image, plan::ByteSpan contents);
+
 } // namespace spvrt::run

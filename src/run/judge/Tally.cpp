@@ -118,7 +118,11 @@ std::optional<Verdict> Tally::findShortfall() const {
                   commonest->second, all.launches, faults.at(commonest->first), kAdvice));
   }
   if (useful == 0)
-    return Verdict::inconclusive(Kind::NothingWritten, "nothing was written");
+    return Verdict::inconclusive(Kind::NothingWritten,
+                                 pair.job.launcher
+                                     ? formatted("nothing was written; {}", kAdvice)
+                                     : "nothing was written; see that the script starts its "
+                                       "outputs with other values than the shaders write");
   if (all.changedBlocksTotal != 0 && all.changedBlocksExecuted == 0)
     return Verdict::inconclusive(Kind::ChangedCodeNotRun,
                                  formatted("no launch reached the changed code; {}", kAdvice));

@@ -27,7 +27,8 @@ Request::Item outline(const Execution &execution) {
                       .features = plan.features,
                       .extensions = plan.extensions,
                       .limits = plan.limits,
-                      .scenes = plan.scenes}};
+                      .scenes = plan.scenes,
+                      .isTimed = plan.isTimed}};
   for (const Resource &each : plan.resources)
     item.plan.resources.push_back({.name = each.name,
                                    .format = each.format,

@@ -61,6 +61,8 @@ struct Workload {
   std::vector<Job> jobs;
   /// Set if the jobs were made from these.
   std::optional<Sources> sources;
+  /// The overrides that fit nothing in it. Not set if there are none, or it cannot be run.
+  std::optional<std::vector<std::string>> unusedOverrides;
 };
 
 } // namespace spvrt::plan

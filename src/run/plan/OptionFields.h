@@ -8,7 +8,7 @@
 namespace spvrt::run {
 
 SPVRT_FIELDS(Inputs, seed, dispatch, imageSize, specializations, buffers, members, lengths, fill,
-             wellScaled)
+             wellScaled, mayNotFit)
 SPVRT_FIELDS(Options, entryPoint, inputs, timeoutSeconds, device, toleranceUlps, validationLayer,
              launches, exactNans, pinFloats, minCoverage, absoluteTolerance, relativeTolerance,
              extremeFloats, againstDevice)

@@ -65,6 +65,10 @@ struct Resource {
   uint32_t zeros = 0;
   /// Whether shaders apply atomic operations to its texels.
   bool atomic = false;
+  /// What the source calls a generated resource, and whether no instruction writes it. Neither is
+  /// stored.
+  std::string label;
+  bool isOnlyRead = false;
 };
 
 constexpr size_t kAddressAlignment = 4096;
@@ -226,6 +230,8 @@ struct Plan {
   /// Its inputs hold NaNs or readily lead to them, so the bits of NaNs in its results are open.
   bool feedsNans = false;
   std::vector<Scene> scenes;
+  /// Asks for `Outcome::shaderSeconds`.
+  bool isTimed = false;
 };
 
 struct Module {
@@ -263,6 +269,9 @@ struct Outcome {
   std::vector<Bytes> contents;
   /// How long the device took over the whole submission.
   double seconds = 0;
+  /// How long the submission's timed dispatches and draws took, by the device's timestamps, if it
+  /// has any.
+  std::optional<double> shaderSeconds;
 
   bool done() const { return kind == Kind::Done; }
 };

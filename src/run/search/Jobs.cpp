@@ -46,22 +46,27 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
   return modules;
 }
 
-template <typename Given>
-Result<> checkUsed(const Given &given, const std::set<std::string> &used, std::string_view what) {
-  for (const auto &[name, value] : given)
-    if (!used.contains(name))
-      return Error{ErrorKind::Usage, formatted("the shader uses no {} '{}'", what, name)};
-  return {};
-}
-
 } // namespace
+
+std::set<std::string> overridesOf(const run::Inputs &inputs) {
+  std::set<std::string> all;
+  auto add = [&](const char *option, const auto &given) {
+    for (const auto &[name, value] : given)
+      all.insert(option + name);
+  };
+  add("--buffer ", inputs.buffers);
+  add("--length ", inputs.lengths);
+  add("--set ", inputs.members);
+  add("--spec ", inputs.specializations);
+  return all;
+}
 
 Result<plan::Workload> makeWorkload(plan::Sources sources) {
   const run::Inputs &inputs = sources.inputs;
   const auto &[original, entryPoint] = sources.original;
   EntryPoints all = entryPoints(original);
   plan::Workload workload;
-  std::set<std::string> buffers, members;
+  std::set<std::string> unused = overridesOf(inputs);
   bool anySkipped = false;
   for (size_t entry = 0; entry < all.size(); ++entry) {
     const auto &[name, model] = all[entry];
@@ -81,9 +86,10 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
     }
     try {
       auto generator = std::make_shared<Generator>(modules, inputs);
-      buffers.merge(generator->programs.overridden);
-      members.insert(generator->parameters.overridden.begin(),
-                     generator->parameters.overridden.end());
+      std::erase_if(unused, [&](const std::string &each) {
+        return generator->programs.overridden.contains(each) ||
+               generator->parameters.overridden.contains(each);
+      });
       if (std::ranges::any_of(generator->programs.versions, &Shader::hasOutput))
         job.launcher = std::move(generator);
       else
@@ -98,11 +104,15 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
   }
   if (workload.jobs.empty() && !entryPoint.empty())
     return Error{ErrorKind::Usage, formatted("the module has no entry point '{}'", entryPoint)};
-  if (!anySkipped) {
-    SPVRT_TRY(checkUsed(inputs.buffers, buffers, "buffer"));
-    SPVRT_TRY(checkUsed(inputs.lengths, buffers, "buffer"));
-    SPVRT_TRY(checkUsed(inputs.members, members, "block with a member"));
+  if (!anySkipped && !inputs.mayNotFit && !unused.empty()) {
+    const std::string &first = *unused.begin();
+    return Error{ErrorKind::Usage,
+                 formatted("the shader uses no {} '{}'",
+                           first.starts_with("--set") ? "block with a member" : "buffer",
+                           first.substr(first.find(' ') + 1))};
   }
+  if (!anySkipped && !overridesOf(inputs).empty())
+    workload.unusedOverrides.emplace(unused.begin(), unused.end());
   for (const plan::Sources::Candidate &candidate : sources.candidates)
     workload.checks.push_back(candidate.name);
   workload.sources = std::move(sources);

@@ -109,7 +109,7 @@ void Parameters::set(const std::vector<Member> &members, const std::string &name
   std::vector<const Member *> found = find(members, name);
   if (found.empty())
     return;
-  overridden.insert(name);
+  overridden.insert("--set " + name);
   if (const Block *first = found.front()->block, *last = found.back()->block;
       first->key != last->key)
     throw BadOverride(formatted("'{0}' is a member of two blocks; write {1}.{0} or {2}.{0}", name,

@@ -57,7 +57,8 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
   Buffers buffers(*draft, inputs, stage->invocations);
   bindings->addTo(*draft, inputs, buffers, stage->stage);
   requireMatrices(*draft, original.index);
-  overridden = std::move(buffers.overridden);
+  overridden = constants.overridden;
+  overridden.merge(buffers.overridden);
 
   setting = {bindings->takeFreeBinding(), bindings->takeFreeBinding(), draft->pipeline().bindings};
   for (uint32_t version = 0; version < versions.size(); ++version) {

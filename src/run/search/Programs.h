@@ -34,7 +34,7 @@ public:
   std::vector<const harness::Shader *> versions;
   std::optional<harness::Draft> draft;
   std::unique_ptr<harness::Stage> stage;
-  /// The keys of `inputs` that a buffer has answered to.
+  /// The overrides that a buffer or a constant has answered to.
   std::set<std::string> overridden;
   /// For each version.
   std::vector<std::vector<uint64_t>> blockHashes;

@@ -170,7 +170,9 @@ struct Executor::State {
     std::vector<plan::Outcome> outcomes;
     outcomes.reserve(resources.size());
     for (const Resources &each : resources)
-      outcomes.push_back({.contents = each.contents(), .seconds = seconds});
+      outcomes.push_back({.contents = each.contents(),
+                          .seconds = seconds,
+                          .shaderSeconds = secondsOf(objects, *device)});
     return outcomes;
   }
 

@@ -112,6 +112,10 @@ private:
   std::map<std::array<uint32_t, 3>, uint32_t> dynamicOffsets;
 };
 
+uint32_t timestampBits(const Device &device) {
+  return device.physical.getQueueFamilyProperties()[device.queueFamily].timestampValidBits;
+}
+
 void checkGrid(const Device &device, const plan::Pipeline &source, const plan::Step &step) {
   const std::array<uint32_t, 4> &counts = step.arguments;
   auto total = static_cast<uint64_t>(std::min(1.0 * counts[0] * counts[1] * counts[2], 0x1p62));
@@ -182,7 +186,7 @@ StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Res
                       indirect.bytes.last(sizeof step.arguments).begin());
   }
 
-  resources.around(descriptors.readImages, descriptors.writtenImages, [&] {
+  auto launch = [&] {
     commands.bindPipeline(pipeline.bindPoint, *pipeline.handle);
     descriptors.bind(commands, pipeline);
     if (uint32_t size = pushSize(resources.plan, source))
@@ -202,9 +206,34 @@ StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Res
     else
       draw(commands, graphics, step, resources, indirect);
     commands.endRenderPass();
+  };
+  vk::raii::QueryPool timestamps = nullptr;
+  if (resources.plan.isTimed && timestampBits(device) != 0)
+    timestamps = vk::raii::QueryPool(device.handle,
+                                     {.queryType = vk::QueryType::eTimestamp, .queryCount = 2});
+  resources.around(descriptors.readImages, descriptors.writtenImages, [&] {
+    if (!*timestamps)
+      return launch();
+    commands.resetQueryPool(*timestamps, 0, 2);
+    commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *timestamps, 0);
+    launch();
+    commands.writeTimestamp(vk::PipelineStageFlagBits::eBottomOfPipe, *timestamps, 1);
   });
   return {std::move(descriptors.pool), std::move(framebuffer), std::move(indirect),
-          std::move(tables)};
+          std::move(tables), std::move(timestamps)};
+}
+
+std::optional<double> secondsOf(std::span<const StepObjects> steps, const Device &device) {
+  std::optional<double> seconds;
+  for (const StepObjects &step : steps)
+    if (*step.timestamps) {
+      auto [result, ticks] = step.timestamps.getResults<uint64_t>(
+          0, 2, 16, 8, vk::QueryResultFlagBits::e64 | vk::QueryResultFlagBits::eWait);
+      uint64_t elapsed = (ticks[1] - ticks[0]) & (UINT64_MAX >> (64 - timestampBits(device)));
+      seconds =
+          seconds.value_or(0) + static_cast<double>(elapsed) * device.limits.timestampPeriod * 1e-9;
+    }
+  return seconds;
 }
 
 void recordClear(const plan::Step &step, Resources &resources) {

@@ -10,10 +10,15 @@ struct StepObjects {
   vk::raii::Framebuffer framebuffer = nullptr;
   Buffer indirect;
   Tables tables;
+  /// Of a timed plan, before and after the step.
+  vk::raii::QueryPool timestamps = nullptr;
 };
 
 /// Records a dispatch or a draw.
 StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Resources &resources);
+
+/// After the submission. Nothing if the steps were not timed.
+std::optional<double> secondsOf(std::span<const StepObjects> steps, const Device &device);
 
 void recordClear(const plan::Step &step, Resources &resources);
 

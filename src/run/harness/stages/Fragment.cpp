@@ -126,7 +126,8 @@ private:
                                        "' at location " + std::to_string(*leaf.location),
                                .format = plan::findFormat({leaf.scalar.kind, 32}, 4)->format,
                                .shape = {.width = frame.width, .height = draft.hints.resolution[1]},
-                               .observed = true};
+                               .observed = true,
+                               .label = leaf.name.substr(0, leaf.name.rfind('.'))};
           Draft::resize(image, image.shape.texels() * 16);
           fillWithSentinel(image.data);
           target.resource = draft.add(std::move(image), 0, nullptr);

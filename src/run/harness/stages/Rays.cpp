@@ -118,6 +118,9 @@ private:
     // Rays that a ray generation shader cannot tell apart would all do the same.
     for (size_t axis = 0; axis < 2 && model == Model::RayGenerationKHR; ++axis)
       grid[axis] = original.axes[axis] ? draft.hints.resolution[axis] : 1;
+    if (original.uses.contains(original.builtinInput(spv::BuiltIn::LaunchSizeKHR)) &&
+        original.axes == std::array<bool, 3>{})
+      grid = {4, 3, 2};
     grid = inputs.dispatch.value_or(grid);
     draft.plan.steps.push_back({.arguments = {grid[0], grid[1], grid[2]}});
     invocations = static_cast<uint64_t>(std::min(1.0 * grid[0] * grid[1] * grid[2], 0x1p32));
@@ -145,7 +148,7 @@ private:
     addGroup(Table::Generation, {addPartner(Model::RayGenerationKHR, Launcher)});
     if (incoming)
       launching.payloads =
-          addRecords({.name = "the incoming payload", .observed = true},
+          addRecords({.name = "the incoming payload", .observed = true, .label = "payload"},
                      rayRecordOf(largest(incomingStorage)), launcher, Draft::random);
     if (model == Model::CallableKHR) {
       addGroup(Table::Callable, {0});
@@ -224,7 +227,11 @@ private:
                               .count = capacity,
                               .stride = static_cast<uint32_t>(bytes),
                               .members = {event}});
-    return {addRecords({.name = std::move(name), .observed = true}, record, stage), capacity};
+    return {
+        addRecords(
+            {.name = std::move(name), .observed = true, .label = record.members.back().name + "s"},
+            record, stage),
+        capacity};
   }
 
   /// A callee must declare its caller's type of payload, so each type gets partners of its own.

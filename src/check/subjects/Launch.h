@@ -1,0 +1,27 @@
+#pragma once
+
+#include "run/plan/Job.h"
+#include "spvrt/Check.h"
+
+namespace spvrt {
+
+/// The job of a shader's only entry point, with one launch chosen: `plain`, unless the options name
+/// another.
+Result<plan::Job> jobOfOneLaunch(const Input &input, const run::Options &options);
+
+struct Launched {
+  /// The contents of each file, by its name: a .npy for each output, and a .png for each image.
+  std::map<std::string, std::string> files;
+  std::string device;
+  /// By the device's timestamps.
+  std::optional<double> seconds;
+  /// Why the results may be undefined, or nothing.
+  std::string doubt;
+};
+
+/// Runs that launch on Vulkan or, given a path, on the CPU. An error is `Unsupported` if the launch
+/// gives no result.
+Result<Launched> launchOnce(const Input &input, const run::Options &options,
+                            std::optional<cpu::Path> path, run::Session &session);
+
+} // namespace spvrt

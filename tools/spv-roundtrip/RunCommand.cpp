@@ -1,0 +1,91 @@
+#include "Commands.h"
+#include "Isolation.h"
+#include "Options.h"
+#include "RunOptions.h"
+#include "check/report/Terminal.h"
+#include "check/subjects/Launch.h"
+#include "support/Files.h"
+#include "support/Format.h"
+
+#include <iostream>
+
+namespace spvrt::tool {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Arguments {
+  std::string path, folder;
+  RoundTripOptions options;
+};
+
+Result<> save(const Launched &launched, const fs::path &folder, const Isolated &process) {
+  Outputs outputs;
+  for (const auto &[name, bytes] : launched.files)
+    SPVRT_TRY(outputs.add(folder / name, "--out"));
+  SPVRT_TRY(process.spareRead(outputs));
+  if (std::error_code code; !fs::create_directories(folder, code) && code)
+    return Error{ErrorKind::System,
+                 formatted("{}: error: cannot create: {}", folder.string(), code.message())};
+  for (const auto &[name, bytes] : launched.files) {
+    SPVRT_TRY(writeFile(folder / name, bytes));
+    std::cout << report::printable((folder / name).string()) << "\n";
+  }
+  return {};
+}
+
+int runOnce(Arguments &arguments, Isolated &process) {
+  Result<Input> input = process.load(arguments.path, arguments.options);
+  if (!input)
+    return fail(input.error());
+  process.begin("the launch", false);
+  run::Session session;
+  Result<Launched> launched =
+      launchOnce(*input, arguments.options.run, arguments.options.cpuPath, session);
+  if (!launched)
+    return fail({launched.error().kind, arguments.path + ": error: " + launched.error().message});
+  if (!launched->doubt.empty())
+    std::cerr << report::printable(formatted("{}: warning: the results may be undefined: {}\n",
+                                             arguments.path, launched->doubt));
+  if (Result<> saved = save(*launched, arguments.folder, process); !saved)
+    return fail(saved.error());
+  std::cout << "device: " << report::printable(launched->device) << "\n";
+  if (launched->seconds)
+    std::cout << formatted("time on the device: {:.4f} ms\n", *launched->seconds * 1000);
+  return ExitSuccess;
+}
+
+} // namespace
+
+Command addRunCommand(CLI::App &app) {
+  auto arguments = std::make_shared<Arguments>();
+  RoundTripOptions &options = arguments->options;
+  CLI::App *parser =
+      app.add_subcommand("run", "Launch a shader once on your data, and save its outputs");
+  parser->add_option("IN", arguments->path, "A shader")->required();
+  parser
+      ->add_option("-o,--out", arguments->folder,
+                   "The folder for a .npy of each output, and a .png of each image")
+      ->type_name("DIR")
+      ->required();
+  parser
+      ->add_option_function<std::string>(
+          "--via",
+          [&options](const std::string &way) {
+            options.cpuPath = way == "llvm" ? cpu::Path::Llvm : cpu::Path::Cpp;
+          },
+          "Run a compute shader on the CPU, and not on Vulkan")
+      ->type_name("llvm|c")
+      ->check(CLI::IsMember({"llvm", "c"}).description(""));
+  addInputOptions(*parser, options.input);
+  addRunOptions(*parser, options.run);
+  removeComparisonOptions(*parser);
+  parser->footer("Inputs that you do not give are generated.\n\nExample:\n"
+                 "  spv-roundtrip run scale.comp --buffer Source=x.npy --set p.count=100 "
+                 "--dispatch 2 --out out");
+  return isolated(
+      parser, nullptr, [arguments](Isolated &process) { return runOnce(*arguments, process); },
+      &options.run.timeoutSeconds);
+}
+
+} // namespace spvrt::tool
