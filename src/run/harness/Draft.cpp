@@ -51,6 +51,13 @@ plan::Field &lastMember(plan::Field &block) {
 }
 
 uint32_t Draft::add(plan::Resource resource, uint64_t stream, Recipe recipe) {
+  constexpr uint64_t kMostBytes = 1 << 30;
+  uint64_t total = resource.data.size();
+  for (const plan::Resource &other : plan.resources)
+    total += other.data.size();
+  if (total > kMostBytes)
+    throw Unrunnable(
+        "the shader's resources together need more than 1 GiB, which is not generated");
   plan.resources.push_back(std::move(resource));
   recipes.emplace_back(stream, std::move(recipe));
   return static_cast<uint32_t>(recipes.size() - 1);

@@ -107,6 +107,9 @@ Id EntryBuilder::mirror(const Index &from, Id source) {
     members.push_back(mirror(from, definition.operand(member)));
   Id made = type(Op::OpTypeStruct, members);
   mirrorDecorations(from, source, made);
+  if (from.decoration(source, spv::Decoration::BuiltIn,
+                      0)) // spirv-val lets an array of them lack it.
+    decorate(made, spv::Decoration::Block);
   for (uint32_t member = 0; member < members.size(); ++member)
     mirrorDecorations(from, source, made, member);
   return mirrors[source] = made;
