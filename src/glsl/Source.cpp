@@ -58,7 +58,7 @@ std::string Source::replace(const std::map<size_t, std::string> &replacements) c
   for (const auto &[index, replacement] : replacements) {
     if (index >= tokens.size())
       break;
-    result.append(next, tokens[index].data()).append(replacement);
+    result.append(next, tokens[index].begin()).append(replacement);
     next = tokens[index].data() + tokens[index].size();
   }
   return result.append(next, text.data() + text.size());

@@ -117,7 +117,8 @@ private:
     auto shaders = corpus::checkAll(entries, arguments.corpus,
                                     {[&](report::Shader &shader) { show(shader); }, onFinished,
                                      [&] { return stopSignal != 0 || !spared; }});
-    SPVRT_TRY(spared);
+    if (!spared)
+      return spared.error();
     if (!shaders)
       return shaders.error();
     showProgress("");

@@ -10,7 +10,7 @@
 namespace spvrt::glsl {
 namespace {
 
-std::string asLiteral(std::string number) {
+std::string asLiteral(const std::string &number) {
   return number.find_first_of(".e") == std::string::npos ? number + ".0" : number;
 }
 

@@ -45,10 +45,10 @@ public:
     for (auto it = editor.code.begin(); it != editor.code.end(); ++it)
       if (it->opcode == Op::OpPtrAccessChain && isAddress(it->result))
         step(it);
-    for (auto it = editor.code.begin(); it != editor.code.end(); ++it)
-      for (uint16_t at : it->ids)
-        if (Id &id = it->operands[at];
-            isAddress(id) && isChain(editor.definition(id)) && !dereferences(*it, at))
+    for (Inst &inst : editor.code)
+      for (uint16_t at : inst.ids)
+        if (Id &id = inst.operands[at];
+            isAddress(id) && isChain(editor.definition(id)) && !dereferences(inst, at))
           id = asValue(id);
     wrapPointees();
   }

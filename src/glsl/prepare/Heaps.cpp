@@ -198,7 +198,7 @@ private:
 
   /// Finds or declares a variable with the memory qualifiers and the `further` decorations of
   /// `model`.
-  Id variable(Id type, Storage storage, Id model, std::vector<Decoration> further,
+  Id variable(Id type, Storage storage, Id model, const std::vector<Decoration> &further,
               const std::string &layout) {
     std::map<Decoration, Words> decorations;
     for (Decoration which : kMemoryQualifiers)

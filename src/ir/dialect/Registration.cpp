@@ -15,6 +15,10 @@ template <typename Self, template <typename> class... Traits>
 struct ExtensionOp : mlir::Op<Self, mlir::OpTrait::ZeroRegions, Traits...> {
   using mlir::Op<Self, mlir::OpTrait::ZeroRegions, Traits...>::Op;
   static llvm::StringRef getOperationName() { return dialect::kExtensionPrefix; }
+  /// MLIR's own casts to `Self` would compare type IDs, and each name has an ID of its own.
+  static bool classof(mlir::Operation *op) {
+    return op->getName().getStringRef().starts_with(dialect::kExtensionPrefix);
+  }
 
   mlir::LogicalResult verify() {
     mlir::Operation *op = this->getOperation();

@@ -32,17 +32,18 @@ public:
         for (auto [reached, from] : search(merge->operand(1), {header, merge->operand(0)}, false))
           inContinue.insert(reached);
     // A block comes after those that dominate it, so this takes inner loops first.
-    for (auto header = headers.rbegin(); header != headers.rend(); ++header) {
-      Id merge = merges[*header]->operand(0);
-      std::map<Id, Id> from = search(*header, {merge}, true);
+    std::ranges::reverse(headers);
+    for (Id header : headers) {
+      Id merge = merges[header]->operand(0);
+      std::map<Id, Id> from = search(header, {merge}, true);
       if (!from.contains(merge)) {
-        if (inContinue.contains(*header) || !canSplit(*header))
+        if (inContinue.contains(header) || !canSplit(header))
           throw Unrunnable("a loop in a continue construct has no way out");
-        returning.insert(*header);
+        returning.insert(header);
       }
-      for (Id at = merge; from.contains(merge) && at != *header; at = from[at])
-        if (from[at] == *header || !merges.contains(from[at]))
-          turns[from[at]] = {*header, at};
+      for (Id at = merge; from.contains(merge) && at != header; at = from[at])
+        if (from[at] == header || !merges.contains(from[at]))
+          turns[from[at]] = {header, at};
     }
   }
 

@@ -97,11 +97,11 @@ void Device::submit() const {
 }
 
 void Device::checkLimit(const std::string &name, uint64_t value) const {
-#define LIMIT_IN(properties, member) {#member, properties.member}
+#define LIMIT_IN(properties, member) {#member, (properties).member}
 #define LIMIT(member) LIMIT_IN(limits, member)
 #define LIMITS_IN(properties, member)                                                              \
-  {#member "[0]", properties.member[0]}, {#member "[1]", properties.member[1]}, {                  \
-    #member "[2]", properties.member[2]                                                            \
+  {#member "[0]", (properties).member[0]}, {#member "[1]", (properties).member[1]}, {              \
+    #member "[2]", (properties).member[2]                                                          \
   }
   const std::pair<std::string_view, uint64_t> known[] = {
       LIMIT(maxBoundDescriptorSets),

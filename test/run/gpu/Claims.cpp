@@ -70,8 +70,11 @@ constexpr auto kCreatePipeline = [](auto, auto, auto, auto, auto, VkPipeline *pi
 /// A single shape, of 16x16 halves.
 template <typename Shape, VkStructureType Type>
 VkResult getMatrixShapes(VkPhysicalDevice, uint32_t *count, Shape *shapes) {
-  Shape shape{.sType = Type, .MSize = 16, .NSize = 16, .KSize = 16};
-  shape.scope = decltype(shape.scope)(VK_SCOPE_SUBGROUP_NV);
+  Shape shape{.sType = Type,
+              .MSize = 16,
+              .NSize = 16,
+              .KSize = 16,
+              .scope = decltype(Shape::scope)(VK_SCOPE_SUBGROUP_NV)};
   return enumerate<Shape>({shape}, count, shapes);
 }
 

@@ -1,7 +1,8 @@
 """Usage: disturb.py worker|parent SIGNAL COMMAND...
 
 Starts the command, which must use one worker, waits until that worker is stuck in a shader, and
-signals it or the command; a worker that is killed three times over. Exits with the command's status once the worker is gone too.
+signals it or the command. A worker is killed three times over.
+Exits with the command's status once the worker is gone too.
 """
 
 import os

@@ -4,7 +4,16 @@ import struct
 import sys
 from pathlib import Path
 
-NAMES = "devices allocations submissions launches collisions host_buffers losses stalls".split()
+NAMES = [
+    "devices",
+    "allocations",
+    "submissions",
+    "launches",
+    "collisions",
+    "host_buffers",
+    "losses",
+    "stalls",
+]
 values = struct.unpack_from(f"{len(NAMES)}Q", Path(sys.argv[1]).read_bytes())
 counters = dict(zip(NAMES, values, strict=True))
 print(counters)
