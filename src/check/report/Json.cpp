@@ -1,5 +1,6 @@
 #include "check/report/Formats.h"
 
+#include "support/Codec.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
@@ -33,6 +34,14 @@ Json encode(const Check &check) {
   return json;
 }
 
+/// Reads whole numbers, and refuses those that `T` cannot hold.
+template <typename T>
+T numbersAt(const Json &json, const char *key) {
+  T value{};
+  codec::read(json.at(key), key, value);
+  return value;
+}
+
 Check decodeCheck(const std::string &name, Json json) {
   Check check{name, Status::Skipped, json.value("reason", ""), json.value("summary", "")};
   std::string status = json.at("status");
@@ -46,7 +55,7 @@ Check decodeCheck(const std::string &name, Json json) {
     json.erase("kind");
   }
   Json evidence = json.value("evidence", Json::object());
-  check.ran = evidence.value("fills", 0) != 0;
+  check.ran = evidence.contains("fills") && numbersAt<size_t>(evidence, "fills") != 0;
   check.isThin = evidence.value("thin", false);
   check.notes = evidence.value("notes", json.value("warnings", std::vector<std::string>()));
   check.expectedToFail = json.value("expected_to_fail", false);
@@ -61,8 +70,8 @@ Check decodeCheck(const std::string &name, Json json) {
 
 Shader decodeShader(const Json &json) {
   Shader shader{json.at("path"), json.value("digest", ""), json.value("target_env", "")};
-  if (auto bytes = json.find("path_bytes"); bytes != json.end()) {
-    std::vector<uint8_t> exact = *bytes;
+  if (json.contains("path_bytes")) {
+    auto exact = numbersAt<std::vector<uint8_t>>(json, "path_bytes");
     shader.path.assign(exact.begin(), exact.end());
   }
   shader.usageError = json.value("usage_error", false);
@@ -90,8 +99,8 @@ Result<Report> decodeReport(const Json &json) {
   report.strict = json.value("strict", false);
   report.environment = json.value("environment", report.environment);
   if (auto shard = json.find("shard"); shard != json.end())
-    report.shard = Shard{shard->at("index"), shard->at("count"), shard->at("corpus"),
-                         shard->value("contents", "")};
+    report.shard = Shard{numbersAt<size_t>(*shard, "index"), numbersAt<size_t>(*shard, "count"),
+                         shard->at("corpus"), shard->value("contents", "")};
   for (const Json &shader : json.at("shaders"))
     report.shaders.push_back(decodeShader(shader));
   return report;

@@ -47,6 +47,12 @@ constexpr std::pair<std::string_view, std::string_view> kCompanions[] = {
     {"VK_KHR_shader_draw_parameters", "shaderDrawParameters"},
 };
 
+/// Capabilities that take a further feature in a mesh shader.
+constexpr std::pair<std::string_view, std::string_view> kInMeshShaders[] = {
+    {"FragmentShadingRateKHR", "primitiveFragmentShadingRateMeshShader"},
+    {"MultiView", "multiviewMeshShader"},
+};
+
 std::vector<std::string_view> split(std::string_view list) {
   std::vector<std::string_view> items;
   while (!list.empty()) {
@@ -329,6 +335,10 @@ void Features::addModule(const plan::Module &source, vk::ShaderStageFlags stage,
       if (auto only = stagesWith.find(names.front());
           only != stagesWith.end() && !(only->second & stage))
         throw Lacking(formatted("the capability {} in this stage", names.front()));
+      for (auto [capability, feature] : kInMeshShaders)
+        if (names.front() == capability && (stage & vk::ShaderStageFlagBits::eMeshEXT) &&
+            !enable(feature, needs))
+          throw Lacking(formatted("the feature {}", feature));
     } else if (instruction.spec->name.starts_with("Atomic")) {
       if (std::string feature = featureOfAtomic(*module, instruction);
           !feature.empty() && !enable(feature, needs))
