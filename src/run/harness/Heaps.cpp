@@ -1,6 +1,7 @@
 #include "run/harness/Heaps.h"
 
 #include "run/harness/Images.h"
+#include "run/harness/ScalarLayout.h"
 #include "spirv/binary/Writer.h"
 #include "support/Format.h"
 
@@ -142,7 +143,9 @@ private:
     if (name == "BufferPointerEXT") {
       const Instruction &pointer = index[instruction.type];
       Id block = pointer.opcode() == Op::OpTypePointer ? pointer.operand(1) : blockOf(instruction);
-      requireLayout(block);
+      // spirv-val looks at the layout of a block only if a variable holds it.
+      if (!hasScalarLayout(index, block))
+        throw Unrunnable("a block in a descriptor heap lacks a valid offset or stride");
       Id chosen = descriptor(Storage(pointer.operand(0)), block, 0);
       replace(Op::OpCopyObject, editor.definition(chosen).type, {chosen});
       if (pointer.opcode() != Op::OpTypePointer)
@@ -184,30 +187,6 @@ private:
       type = part;
     }
     return offset;
-  }
-
-  /// spirv-val looks at the layout of a block only if a variable holds it.
-  void requireLayout(Id type) {
-    if (!laidOut.insert(type).second)
-      return;
-    auto require = [&](Decoration which, uint32_t member) {
-      if (!index.decoration(type, which, member))
-        throw Unrunnable("a block in a descriptor heap lacks an offset or a stride");
-    };
-    if (index.isArray(type)) {
-      require(Decoration::ArrayStride, Index::kWhole);
-      requireLayout(index.element(type));
-    } else if (index[type].opcode() == Op::OpTypeStruct) {
-      for (uint32_t member = 0; member < index[type].operands.size(); ++member) {
-        Id part = index[type].operand(member);
-        require(Decoration::Offset, member);
-        requireLayout(part);
-        while (index.isArray(part))
-          part = index.element(part);
-        if (index[part].opcode() == Op::OpTypeMatrix)
-          require(Decoration::MatrixStride, member);
-      }
-    }
   }
 
   /// The block as which the code sees a buffer's untyped pointer.
@@ -365,7 +344,7 @@ private:
   /// The offsets of members, and the strides of arrays, that are given by an id.
   std::map<std::pair<Id, uint32_t>, Id> places;
   std::map<std::pair<Storage, Id>, Id> arrays;
-  std::set<Id> dead, replaced, nonUniform, laidOut;
+  std::set<Id> dead, replaced, nonUniform;
 };
 
 } // namespace
