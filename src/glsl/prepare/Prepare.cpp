@@ -28,10 +28,10 @@ void dropDebugInformation(PreparedModule &editor) {
     for (const Inst &inst : *section)
       if (isNoise(inst))
         dropped.insert(inst.result);
-  editor.globals.remove_if([&](const Inst &inst) {
-    return isNoise(inst) || (inst.opcode == Op::OpName && dropped.contains(inst.operands[0]));
-  });
-  editor.code.remove_if(isNoise);
+  for (std::list<Inst> *section : {&editor.globals, &editor.code}) {
+    editor.eraseResults(dropped, *section);
+    section->remove_if(isNoise);
+  }
   for (Inst &inst : editor.code)
     if (inst.opcode == Op::OpExpectKHR)
       inst = {Op::OpCopyObject, inst.type, inst.result, {inst.operands[0]}, {0}};
@@ -104,18 +104,6 @@ bool PreparedModule::hasCapability(std::string_view name) const {
 
 bool PreparedModule::isLongVector(Id type) const {
   return definition(type).opcode == Op::OpTypeVector && definition(type).operands[1] > 4;
-}
-
-void PreparedModule::eraseResults(const std::set<Id> &ids, std::list<Inst> &section) {
-  for (auto it = section.begin(); it != section.end();) {
-    bool isAttached = it->opcode == Op::OpName || it->opcode == Op::OpMemberName ||
-                      (it->spec().role == binary::Role::Annotation && !it->operands.empty());
-    // They stay where `definition` can find them.
-    if (ids.contains(isAttached ? it->operands[0] : it->result))
-      erased.splice(erased.end(), section, it++);
-    else
-      ++it;
-  }
 }
 
 std::string_view nameOf(std::string_view kind, uint32_t value) {

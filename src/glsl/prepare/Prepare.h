@@ -32,17 +32,12 @@ struct PreparedModule : edit::Editor {
     return spv::StorageClass(typeOf(pointer).operands[0]);
   }
   Id pointeeOf(Id pointer) const { return typeOf(pointer).operands[1]; }
-  /// Removes the instructions with these results, and their names and decorations, from a section.
-  void eraseResults(const std::set<Id> &ids, std::list<Inst> &section);
 
   Id entryFunction = 0;
   spv::ExecutionModel model;
   Directions directions;
   /// The results that are written in GLSL's own words, although SPIRV-Cross would use others.
   std::map<Id, Spelling> natives;
-
-private:
-  std::list<Inst> erased;
 };
 
 /// The name of an enumerant, such as `Coherent`.

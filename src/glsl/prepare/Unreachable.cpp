@@ -78,10 +78,7 @@ void emptyUnreachableBlocks(PreparedModule &editor) {
       dropEntries(*it, reachable);
     ++it;
   }
-  editor.globals.remove_if([&](const Inst &inst) {
-    return (inst.opcode == Op::OpName || inst.opcode == Op::OpDecorate) &&
-           removed.contains(inst.operands[0]);
-  });
+  editor.eraseResults(removed, editor.globals);
 }
 
 } // namespace spvrt::glsl

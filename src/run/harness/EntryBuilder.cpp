@@ -116,11 +116,7 @@ Id EntryBuilder::mirror(const Index &from, Id source) {
 }
 
 void EntryBuilder::remove(const std::set<Id> &ids) {
-  globals.remove_if([&](const edit::Inst &inst) {
-    bool describes = inst.spec().role == binary::Role::Annotation || inst.opcode == Op::OpName ||
-                     inst.opcode == Op::OpMemberName;
-    return ids.contains(describes && !inst.operands.empty() ? inst.operands[0] : inst.result);
-  });
+  eraseResults(ids, globals);
   std::erase_if(interface, [&](Id id) { return ids.contains(id); });
 }
 

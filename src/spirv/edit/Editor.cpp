@@ -148,6 +148,18 @@ Id Editor::duplicate(Id type) {
   return copy;
 }
 
+void Editor::eraseResults(const std::set<Id> &ids, std::list<Inst> &section) {
+  for (auto it = section.begin(); it != section.end();) {
+    bool isAttached = it->opcode == Op::OpName || it->opcode == Op::OpMemberName ||
+                      (it->spec().role == binary::Role::Annotation && !it->operands.empty());
+    Id id = isAttached ? it->operands[0] : it->result;
+    if (id != 0 && ids.contains(id))
+      erased.splice(erased.end(), section, it++);
+    else
+      ++it;
+  }
+}
+
 Id Editor::insert(Position before, Op opcode, Id type, Words operands) {
   return define(*code.emplace(before, opcode, type, type != 0 ? newId() : 0, std::move(operands)));
 }

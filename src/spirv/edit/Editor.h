@@ -4,6 +4,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 namespace spvrt::edit {
@@ -76,6 +77,8 @@ public:
 
   /// Declares a copy of a type right after it, with its decorations and the names of its members.
   Id duplicate(Id type);
+  /// Removes the instructions with these results, and their names and decorations, from a section.
+  void eraseResults(const std::set<Id> &ids, std::list<Inst> &section);
 
   /// Adds an instruction to a function, with a new result if it has a type.
   Id insert(Position before, spv::Op opcode, Id type, Words operands);
@@ -99,6 +102,8 @@ private:
   Id bound = 1;
   const binary::Instruction *firstOriginal = nullptr;
   std::vector<Position> positions;
+  /// What `eraseResults` removed stays where `definition` can find it.
+  std::list<Inst> erased;
   std::unordered_map<Id, Inst *> definitions;
   std::map<std::tuple<spv::Op, Id, Words>, Id> declared;
   std::map<std::pair<Id, spv::Decoration>, uint32_t> decorations;
