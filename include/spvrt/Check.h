@@ -44,6 +44,8 @@ struct Input {
   std::string note;
   /// The compiler's warnings, each in the form `path:line: warning: ...`.
   std::vector<std::string> warnings;
+  /// The text or bytecode of a kernel or a lifted module, of which `words` is the lowering.
+  std::string unlowered;
 
   /// The source, if that is assembly.
   std::string_view assembly() const {
@@ -62,15 +64,17 @@ Result<Input> parseInput(std::string_view bytes, const std::filesystem::path &pa
 /// Whether a file that was found in a folder is a shader, and not a header or something else.
 bool isShaderFile(const std::filesystem::path &path);
 
-/// What is done to the MLIR between import and export, in this order.
+/// What is done to the MLIR between import and export: `passes` first, then the trip through SCF.
 struct Transforms {
   /// A pass pipeline, if any.
   std::optional<std::string> passes;
   PassOptions passOptions;
   /// Lifts control flow to SCF, and lowers it again.
   bool viaScf = false;
+  /// A pipeline for the lifted and raised form, if any.
+  std::optional<std::string> scfPasses;
 
-  bool any() const { return passes || viaScf; }
+  bool any() const { return passes || viaScf || scfPasses; }
 };
 
 struct RoundTripOptions {
@@ -110,6 +114,8 @@ struct Check {
   bool ran = false, isThin = false;
   /// It was shaped by a timeout, a lost device or a killed process, and is worth making again.
   bool isTransient = false;
+  /// Passes were run, and left the module as it was.
+  bool isUnchanged = false;
 
   bool failed(bool strict) const {
     return status == Status::Fail || (strict && status == Status::Inconclusive);

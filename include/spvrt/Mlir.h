@@ -28,8 +28,9 @@ Result<mlir::OwningOpRef<mlir::spirv::ModuleOp>> deserialize(WordSpan words,
 /// Translates a `spirv.module`, imported or written by others, to a SPIR-V binary.
 ///
 /// The module must verify, and is left as it is. What cannot be expressed is an error at its
-/// location. The result is not validated.
-Result<Words> serialize(mlir::spirv::ModuleOp module);
+/// location. The result is not validated. `origins` gets the op that each instruction is for.
+Result<Words> serialize(mlir::spirv::ModuleOp module,
+                        std::vector<mlir::Operation *> *origins = nullptr);
 
 // The rest transforms everything under a root module. Each transformation reports its errors as
 // MLIR diagnostics, and is also a pass, under the name in its comment.
@@ -54,8 +55,12 @@ void protect(mlir::ModuleOp root);
 void unprotect(mlir::ModuleOp root);
 
 /// `spvx-lift-to-scf`: replaces each `spirv.module` by a builtin module whose functions have no
-/// branch, and whose variables are values where possible.
+/// branch, and whose variables are values, within the limits that docs/passes.md gives.
 mlir::LogicalResult liftToScf(mlir::ModuleOp root);
+
+/// `spvx-raise`: in lifted modules, replaces SPIR-V ops by those of arith, math and vector that
+/// mean the same, and moves loads of memory that nothing can write out of loops.
+void raiseOps(mlir::ModuleOp root);
 
 /// `spvx-lower-to-spirv`: replaces each lifted module and each `gpu.module` by a `spirv.module`.
 mlir::LogicalResult lowerToSpirv(mlir::ModuleOp root);

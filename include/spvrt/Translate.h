@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spvrt/Core.h"
+#include "spvrt/Verdict.h"
 
 // The translator for callers that want bytes in and bytes out, and none of MLIR's headers.
 // Each call has an MLIR context of its own, so nothing but the returned bytes is carried over.
@@ -21,8 +21,31 @@ Result<std::string> importModule(WordSpan words, const ImportOptions &options = 
 /// `name:line:column: error: ...`.
 Result<Words> exportModule(std::string_view mlir, std::string_view name);
 
+/// Where an op stands in MLIR text or, for bytecode, the place that its location names.
+struct MlirPlace {
+  /// Empty if the op has no place.
+  std::string file;
+  unsigned line = 0, column = 0;
+  /// The name of the op that was exported. In a kernel, that is the result of lowering.
+  std::string op;
+};
+
+/// For each instruction of what `exportModule` gives, the op that it was made for. A type or a
+/// constant belongs to the first op that needs it.
+Result<std::vector<MlirPlace>> locateInstructions(std::string_view mlir, std::string_view name);
+
+/// Whether MLIR holds a kernel or a lifted module, which `exportModule` lowers before it
+/// translates.
+bool needsLowering(std::string_view mlir);
+
+struct LiftOptions {
+  /// Also turn SPIR-V ops into those of arith, math and vector that mean the same.
+  bool raise = false;
+};
+
 /// The text of a module whose control flow is SCF. `exportModule` lowers it again.
-Result<std::string> liftModule(std::string_view mlir, std::string_view name);
+Result<std::string> liftModule(std::string_view mlir, std::string_view name,
+                               const LiftOptions &options = {});
 
 struct PassOptions {
   /// The program that runs the passes: a shell command that takes mlir-opt's arguments. If empty,
@@ -32,13 +55,17 @@ struct PassOptions {
   std::vector<std::string> plugins;
   /// In seconds; 0 for no limit.
   double timeout = 0;
+  /// Whether the module is guarded against the known faults of upstream's passes.
+  bool guards = true;
 };
 
 /// The text of a module after a pass pipeline such as `canonicalize,spirv.module(cse)`, run in
 /// another process. An empty pipeline changes nothing. A pipeline, plugin or command that cannot be
-/// used at all is an error of the kind `Usage`.
+/// used at all is an error of the kind `Usage`. What happened is added to `effects`, also if the
+/// passes fail.
 Result<std::string> runPasses(std::string_view mlir, std::string_view name,
-                              std::string_view pipeline, const PassOptions &options = {});
+                              std::string_view pipeline, const PassOptions &options = {},
+                              PassEffects *effects = nullptr);
 
 /// Each pass of a pipeline as a pipeline of its own. Joined by commas, they do what it does.
 std::vector<std::string> splitPipeline(std::string_view pipeline);

@@ -3,6 +3,7 @@
 #include "spvrt/Core.h"
 
 #include <map>
+#include <set>
 
 // The answer of one check. Code decides by its status, kind and evidence, never by its reason.
 
@@ -85,6 +86,14 @@ std::optional<Status> parseStatus(std::string_view name);
 
 /// The order in which one verdict stands for several: fail, inconclusive, skipped, pass.
 bool isWorse(Status status, Status other);
+
+/// What happened when pass pipelines were run on a module.
+struct PassEffects {
+  /// Whether the module that came out of any pipeline differs from the one that went in.
+  bool changed = false;
+  /// The guards that altered what the passes saw, by their names in docs/passes.md.
+  std::set<std::string> guards;
+};
 
 namespace run {
 
@@ -176,6 +185,8 @@ struct Verdict {
   std::vector<std::string> repeatOptions;
   /// Where the second version ran, if on another device.
   std::string againstDevice, againstDriver;
+  /// Only in the `mlir` check, after passes.
+  std::optional<PassEffects> passEffects;
 
   static Verdict pass() { return {.status = Status::Pass}; }
   static Verdict fail(Kind kind, std::string reason) {

@@ -34,7 +34,7 @@ spvrt_mlir_library(passes FOLDERS passes passes/kernel passes/protect passes/scf
   PUBLIC spvrt_dialect
   PRIVATE spvrt_flatten MLIRAffineToStandard MLIRArithToSPIRV MLIRArithTransforms MLIRFuncToSPIRV
     MLIRGPUToSPIRV MLIRIndexToSPIRV MLIRMathToSPIRV MLIRMathTransforms MLIRMemRefToSPIRV
-    MLIRMemRefTransforms MLIRSCFTransforms MLIRSPIRVTransforms MLIRUBToSPIRV MLIRVectorToSPIRV
+    MLIRMemRefTransforms MLIRSCFTransforms MLIRSCFUtils MLIRSPIRVTransforms MLIRUBToSPIRV MLIRVectorToSPIRV
     MLIRVectorTransforms)
 # A library of its own, so that programs that do not compile for the CPU need no LLVM IR.
 spvrt_mlir_library(cpu_passes FOLDERS passes/cpu

@@ -1,16 +1,13 @@
 // mlir-opt with the `spirv.x.*` ops, our passes, and the dialects and passes that shaders meet.
 
+#include "Upstream.h"
 #include "ir/passes/cpu/Passes.h"
 #include "spvrt/Mlir.h"
 
-#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
-#include "mlir/Dialect/SPIRV/Transforms/Passes.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "mlir/Transforms/Passes.h"
 
 int main(int argc, char **argv) {
-  mlir::registerTransformsPasses();
-  mlir::spirv::registerSPIRVPasses();
+  spvrt::registerUpstreamPasses();
   spvrt::registerPasses();
   spvrt::registerCpuPasses();
 
@@ -18,7 +15,7 @@ int main(int argc, char **argv) {
   spvrt::registerDialects(registry);
   spvrt::registerExtensionOps(registry);
   spvrt::registerKernelDialects(registry);
-  mlir::func::registerInlinerExtension(registry);
+  spvrt::registerUpstreamExtensions(registry);
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "Runs MLIR passes on imported shaders\n", registry));
 }

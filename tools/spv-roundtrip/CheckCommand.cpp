@@ -4,6 +4,7 @@
 #include "RunOptions.h"
 #include "Workers.h"
 #include "check/corpus/Worker.h"
+#include "support/Format.h"
 
 namespace spvrt::tool {
 namespace {
@@ -11,20 +12,25 @@ namespace {
 void addTransformOptions(CLI::App &app, RoundTripOptions &trip) {
   const std::string group = "Checks";
   Transforms &transforms = trip.transforms;
-  CLI::Option *passes =
-      app.add_option("--passes", transforms.passes, "Run MLIR passes between import and export")
-          ->type_name("PIPELINE")
-          ->group(group);
+  app.add_option("--passes", transforms.passes, "Run MLIR passes between import and export")
+      ->type_name("PIPELINE")
+      ->group(group);
+  app.add_option("--scf-passes", transforms.scfPasses,
+                 "Lift to scf, arith, math and vector, run MLIR passes, and lower again")
+      ->type_name("PIPELINE")
+      ->group(group);
+  app.add_flag_callback(
+         "--no-guards", [&transforms] { transforms.passOptions.guards = false; },
+         "Do not shield the module from the known faults of upstream's passes")
+      ->group(group);
   app.add_option("--pass-plugin", transforms.passOptions.plugins, "Load further passes")
       ->type_name("FILE")
       ->allow_extra_args(false)
       ->check(CLI::Validator(CLI::ExistingFile).description(""))
-      ->needs(passes)
       ->group(group);
   app.add_option("--opt", transforms.passOptions.command,
                  "Run the passes with this shell command, which takes mlir-opt's arguments")
       ->type_name("COMMAND")
-      ->needs(passes)
       ->group(group);
   app.add_option_function<std::string>(
          "--via",
@@ -75,6 +81,10 @@ Command addCheckCommand(CLI::App &app) {
             }
             if (arguments->inputs.empty())
               return fail({ErrorKind::Usage, "error: name a shader or a folder; see --help"});
+            for (const char *option : {"--pass-plugin", "--opt", "--no-guards"})
+              if (app.count(option) > 0 && app.count("--passes") + app.count("--scf-passes") == 0)
+                return fail({ErrorKind::Usage,
+                             formatted("error: {} requires --passes or --scf-passes", option)});
             return runCorpus(*arguments, app);
           }};
 }

@@ -7,21 +7,28 @@ namespace spvrt {
 Verdict blamePass(Walk &walk, Verdict verdict,
                   const std::function<bool(std::span<const Forms>, const Verdict &)> &areRight) {
   Transforms beginning = walk.options.transforms;
-  if (!verdict.failed() || verdict.kind == Kind::UsageError || !beginning.passes)
+  if (!verdict.failed() || verdict.kind == Kind::UsageError ||
+      !(beginning.passes || beginning.scfPasses))
     return verdict;
   std::vector<Forms> forms = walk.subject->shaders;
   auto translates = [&](Forms &shader) {
-    shader.mlir =
-        throughMlir(shader.input.words, shader.input.rules, walk.announcer(&verdict), beginning);
+    shader.mlir = throughMlir(shader.input, walk.announcer(&verdict), beginning);
     return shader.mlir.verdict.passed();
   };
-  std::vector<std::string> passes = splitPipeline(*std::exchange(beginning.passes, ""));
+  // Each pass, with the pipeline that it belongs to.
+  std::vector<std::pair<std::string, std::string *>> passes;
+  for (std::optional<std::string> *pipeline : {&beginning.passes, &beginning.scfPasses})
+    if (*pipeline)
+      for (std::string &pass : splitPipeline(std::exchange(**pipeline, "")))
+        passes.emplace_back(std::move(pass), &**pipeline);
   size_t count = 0;
   for (;
        count < passes.size() && std::ranges::all_of(forms, translates) && areRight(forms, verdict);
-       ++count)
-    beginning.passes->append(count == 0 ? "" : ",").append(passes[count]);
-  verdict.wrongPass = {count == 0 ? "" : passes[count - 1], count, passes.size()};
+       ++count) {
+    auto &[pass, pipeline] = passes[count];
+    pipeline->append(pipeline->empty() ? "" : ",").append(pass);
+  }
+  verdict.wrongPass = {count == 0 ? "" : passes[count - 1].first, count, passes.size()};
   return verdict;
 }
 

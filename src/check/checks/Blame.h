@@ -6,7 +6,7 @@
 
 namespace spvrt {
 
-/// After --passes, tries ever longer beginnings of the pipeline. The pass at fault is the first
+/// After passes, tries ever longer beginnings of the pipeline. The pass at fault is the first
 /// after which a result is invalid, or the results are not `areRight`.
 Verdict blamePass(Walk &walk, Verdict verdict,
                   const std::function<bool(std::span<const Forms>, const Verdict &)> &areRight);

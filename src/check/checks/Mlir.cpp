@@ -5,12 +5,17 @@
 namespace spvrt {
 
 Result<Verdict> checkMlir(Walk &walk) {
+  const Transforms &transforms = walk.options.transforms;
+  PassEffects all;
   Verdict verdict = walk.worstAmongShaders([&](size_t index) {
     Forms &shader = walk.subject->shaders[index];
-    shader.mlir = throughMlir(shader.input.words, shader.input.rules, walk.announcer(),
-                              walk.options.transforms);
+    shader.mlir = throughMlir(shader.input, walk.announcer(), transforms);
+    all.changed |= shader.mlir.effects.changed;
+    all.guards.insert(shader.mlir.effects.guards.begin(), shader.mlir.effects.guards.end());
     return shader.mlir.verdict;
   });
+  if ((transforms.passes || transforms.scfPasses) && !walk.subject->shaders.empty())
+    verdict.passEffects = std::move(all);
   return blamePass(walk, std::move(verdict),
                    [](std::span<const Forms>, const Verdict &) { return true; });
 }

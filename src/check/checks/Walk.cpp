@@ -56,8 +56,7 @@ std::optional<Verdict> Walk::findObstacle(const CheckRow &row) const {
   if (row.usesGlsl && options.noGlsl)
     return Verdict::skipped(Kind::TurnedOff, "--no-glsl was given");
   if (row.needsSameProgram && options.transforms.any())
-    return Verdict::skipped(Kind::TurnedOff,
-                            "--passes and --via scf change the program on purpose");
+    return Verdict::skipped(Kind::TurnedOff, "passes and --via scf change the program on purpose");
   for (std::string_view name : row.needs) {
     const Verdict *needed = verdictOf(name);
     // A script that has no shader to translate may still expect something.

@@ -7,7 +7,7 @@ namespace spvrt {
 
 namespace report {
 SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes, ran, isThin,
-             isTransient)
+             isTransient, isUnchanged)
 SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl)
 SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError, dependencies,
              unusedOverrides, lacksName)
@@ -22,8 +22,8 @@ void from_json(const nlohmann::json &json, TargetEnv &env) {
 
 SPVRT_FIELDS(InputOptions, env, stage, entryPoint, includeDirs, defines, scalarBlockLayout,
              validate, kind, preamble, compilers)
-SPVRT_FIELDS(PassOptions, command, plugins, timeout)
-SPVRT_FIELDS(Transforms, passes, passOptions, viaScf)
+SPVRT_FIELDS(PassOptions, command, plugins, timeout, guards)
+SPVRT_FIELDS(Transforms, passes, passOptions, viaScf, scfPasses)
 SPVRT_FIELDS(RoundTripOptions, input, run, transforms, cpuPath, noRun, noGlsl, required)
 SPVRT_FIELDS(Error, kind, message)
 SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, purpose, options,

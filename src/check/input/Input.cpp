@@ -1,6 +1,7 @@
 #include "spvrt/Check.h"
 
 #include "check/input/Compilers.h"
+#include "check/input/MlirPlace.h"
 #include "check/input/Read.h"
 #include "glsl/Sections.h"
 #include "glsl/Source.h"
@@ -125,7 +126,12 @@ private:
     input.kind = InputKind::Mlir;
     announce(options.onActivity, "the export from MLIR");
     Result<Words> words = exportModule(mlir, name);
-    return words ? accept(std::move(*words), options.env) : words.error();
+    if (!words)
+      return words.error();
+    mlirSource = mlir;
+    if (needsLowering(mlir))
+      input.unlowered = mlir;
+    return accept(std::move(*words), options.env);
   }
 
   Result<> loadAssembly() {
@@ -257,15 +263,24 @@ private:
   }
 
   Error explain(const Violation &violation) const {
-    std::string place = name;
+    std::string place = name, note;
     std::string message = "invalid for " + std::string(input.rules.env.name) + ": ";
     if (input.kind == InputKind::Assembly) {
       if (auto lines = indexAssembly(input.source).lines; violation.instruction - 1 < lines.size())
         place += ":" + std::to_string(lines[violation.instruction - 1]);
+    } else if (input.kind == InputKind::Mlir) {
+      if (std::optional<MlirPlace> op = findPlace(mlirSource, name, violation)) {
+        // The location of an op in bytecode can be a line of the shader that it was imported from.
+        if (op->file == name)
+          place = toString(*op);
+        else
+          note = noteOn(*op);
+        message = formatted("'{}' op is {}", op->op, message);
+      }
     } else if (input.kind == InputKind::Binary && violation.instruction != 0) {
       message = "instruction " + std::to_string(violation.instruction) + ": " + message;
     }
-    message += violation.message;
+    message += violation.message + note;
     if (!input.rules.scalarBlockLayout && !findViolation(input.words, {input.rules.env, true}))
       message += "\nnote: it is valid with --scalar-block-layout";
     message += explainViolations(input.words, {name, input.assembly()});
@@ -276,6 +291,8 @@ private:
   std::string name;
   const InputOptions &options;
   Input input;
+  /// The text or bytecode, if the input is MLIR.
+  std::string_view mlirSource;
 };
 
 } // namespace

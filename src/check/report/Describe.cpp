@@ -90,6 +90,17 @@ std::string blameOf(const Verdict &verdict) {
   return verdict.originalGlsl ? kRemarks[static_cast<size_t>(*verdict.originalGlsl)] : "";
 }
 
+std::string summaryOfPasses(const Verdict &verdict) {
+  const auto &[changed, guards] = *verdict.passEffects;
+  std::string text = !verdict.passed() ? ""
+                     : changed         ? "the passes changed the module"
+                                       : "the passes changed nothing";
+  std::string separator = text.empty() ? "guards: " : "; guards: ";
+  for (const std::string &guard : guards)
+    text += std::exchange(separator, ", ") + guard;
+  return text;
+}
+
 } // namespace
 
 Check describe(std::string name, const Verdict &verdict) {
@@ -102,7 +113,9 @@ Check describe(std::string name, const Verdict &verdict) {
                               other ? ": " + run::explain(*other) : "",
                               verdict.reason.substr(head.size())),
           .summary = summary(verdict),
-          .fields = verdict.device.empty() ? "" : toJson(verdict),
+          .fields = verdict.passEffects      ? toJson(*verdict.passEffects)
+                    : verdict.device.empty() ? ""
+                                             : toJson(verdict),
           .kind = verdict.kind,
           .cause = verdict.passed() ? "" : causeOf(verdict) + blame,
           .notes = verdict.evidence.notes,
@@ -110,7 +123,8 @@ Check describe(std::string name, const Verdict &verdict) {
           .isThin = verdict.passed() && verdict.evidence.isThin(),
           .isTransient = verdict.kind == Kind::TimedOut || verdict.kind == Kind::Killed ||
                          (verdict.kind == Kind::Crashed && !verdict.failed()) ||
-                         verdict.evidence.wasDisturbed};
+                         verdict.evidence.wasDisturbed,
+          .isUnchanged = verdict.passed() && verdict.passEffects && !verdict.passEffects->changed};
 }
 
 void addRemarks(Check &check, const Input &input) {
@@ -125,6 +139,8 @@ std::string causeOf(const Check &check) {
 }
 
 std::string summary(const Verdict &verdict) {
+  if (verdict.passEffects)
+    return summaryOfPasses(verdict);
   const run::Evidence &evidence = verdict.evidence;
   if (evidence.fills == 0)
     return verdict.passed() && !evidence.notes.empty() ? evidence.notes.front() : "";

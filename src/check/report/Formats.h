@@ -25,6 +25,7 @@ Result<Shader> shaderFromJson(std::string_view text);
 
 /// The object of a check that ran on a device.
 std::string toJson(const Verdict &verdict);
+std::string toJson(const PassEffects &effects);
 std::string warningsToJson(const std::vector<std::string> &warnings);
 
 inline std::string nameDevice(const std::string &device, const std::string &driver) {

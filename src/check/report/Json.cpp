@@ -60,6 +60,7 @@ Check decodeCheck(const std::string &name, Json json) {
   check.notes = evidence.value("notes", json.value("warnings", std::vector<std::string>()));
   check.expectedToFail = json.value("expected_to_fail", false);
   check.isTransient = json.value("transient", false);
+  check.isUnchanged = check.status == Status::Pass && !json.value("changed", true);
   for (const char *known :
        {"status", "reason", "cause", "summary", "transient", "expected_to_fail"})
     json.erase(known);
@@ -168,6 +169,10 @@ std::string toJson(const Verdict &verdict) {
   if (verdict.originalGlsl)
     json["original"] = kFindings[static_cast<size_t>(*verdict.originalGlsl)];
   return dump(json);
+}
+
+std::string toJson(const PassEffects &effects) {
+  return dump({{"changed", effects.changed}, {"guards", effects.guards}});
 }
 
 std::string warningsToJson(const std::vector<std::string> &warnings) {

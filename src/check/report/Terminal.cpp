@@ -59,6 +59,10 @@ bool isThin(const Shader &shader) {
   return shader.status() == Status::Pass && run && run->isThin;
 }
 
+bool isUnchanged(const Shader &shader) {
+  return std::ranges::any_of(shader.checks, &Check::isUnchanged);
+}
+
 std::string totals(const Report &report) {
   std::vector<std::string> names;
   std::map<std::string, std::array<size_t, 4>> counts;
@@ -167,6 +171,8 @@ std::string toSummary(const Report &report, const TerminalStyle &style) {
     last += formatted("; known failures: {}", known);
   if (auto thin = std::ranges::count_if(report.shaders, isThin); thin > 0)
     last += formatted("; thin passes: {}", thin);
+  if (auto unchanged = std::ranges::count_if(report.shaders, isUnchanged); unchanged > 0)
+    last += formatted("; unchanged by the passes: {}", unchanged);
   if (auto reused = std::ranges::count_if(report.shaders, &Shader::reused); reused > 0)
     last += formatted("; reused: {}", reused);
   last +=

@@ -41,6 +41,7 @@ Result<> Forms::save(const fs::path &folder) const {
   SPVRT_TRY(put("module.mlir", mlir.mlir));
   SPVRT_TRY(put("passed.mlir", mlir.passed));
   SPVRT_TRY(put("lifted.mlir", mlir.lifted));
+  SPVRT_TRY(put("lifted-passed.mlir", mlir.liftedPassed));
   SPVRT_TRY(put("cpu.ll", llvmIr));
   SPVRT_TRY(put("cpu.cpp", cpp));
   SPVRT_TRY(putModule("output", mlir.words));
@@ -65,6 +66,7 @@ std::vector<report::Stage> Forms::forReport() const {
   add("MLIR", mlir.mlir);
   add("MLIR, after the passes", mlir.passed);
   add("MLIR, in SCF", mlir.lifted);
+  add("MLIR, in SCF, after the passes", mlir.liftedPassed);
   add("SPIR-V, out", assemblyOf(mlir.words));
   for (const GlslLeg &leg : glsl)
     add(&leg == glsl.data() ? "GLSL, out" : "GLSL, out: " + leg.entryPoint.name, leg.glsl,

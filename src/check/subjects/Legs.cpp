@@ -1,7 +1,6 @@
 #include "check/subjects/Legs.h"
 
 #include "spirv/binary/Module.h"
-#include "spirv/explain/Explain.h"
 #include "spirv/interface/Interface.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -88,54 +87,6 @@ Result<Words> recompile(const std::string &glsl, const std::string &name,
 }
 
 } // namespace
-
-MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivity &onActivity,
-                    const Transforms &transforms) {
-  MlirLeg leg;
-  announce(onActivity, "the import to MLIR");
-  Result<std::string> mlir = importModule(words);
-  if (!mlir)
-    return {Verdict::fail(Kind::ImportFailed, "import failed: " + mlir.error().message)};
-  leg.mlir = std::move(*mlir);
-
-  const std::string *text = &leg.mlir;
-  std::string_view name = "module.mlir";
-  auto advance = [&](Result<std::string> result, std::string &stage, std::string_view stageName) {
-    if (!result) {
-      leg.verdict = failureOf(result.error(), Kind::TransformFailed);
-      return false;
-    }
-    text = &(stage = std::move(*result));
-    name = stageName;
-    return true;
-  };
-  if (transforms.passes) {
-    announce(onActivity, "the passes");
-    if (!advance(runPasses(*text, name, *transforms.passes, transforms.passOptions), leg.passed,
-                 "passed.mlir"))
-      return leg;
-  }
-  if (transforms.viaScf) {
-    announce(onActivity, "the lifting to SCF");
-    if (!advance(liftModule(*text, name), leg.lifted, "lifted.mlir"))
-      return leg;
-  }
-
-  announce(onActivity, "the export from MLIR");
-  Result<Words> exported = exportModule(*text, name);
-  if (!exported) {
-    leg.verdict = Verdict::fail(Kind::ExportFailed, "export failed: " + exported.error().message);
-    return leg;
-  }
-  leg.words = std::move(*exported);
-
-  announce(onActivity, "spirv-val");
-  if (Result<> valid = validate(leg.words, rules); !valid)
-    leg.verdict = Verdict::fail(Kind::InvalidOutput,
-                                formatted("the exported module is {}{}", valid.error().message,
-                                          explainViolations(leg.words, {"output.spv"})));
-  return leg;
-}
 
 std::string glslFileName(size_t index) {
   return index == 0 ? "output.glsl" : formatted("output-{}.glsl", index + 1);

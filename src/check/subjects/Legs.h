@@ -10,14 +10,15 @@ namespace spvrt {
 struct MlirLeg {
   Verdict verdict = Verdict::pass();
   std::string mlir;
-  /// The text after the passes, and in SCF form.
-  std::string passed, lifted;
+  /// The text after the passes, in SCF form, and after the passes on that form. For a kernel, the
+  /// last is the kernel after all passes that saw it.
+  std::string passed, lifted, liftedPassed;
   Words words;
+  PassEffects effects;
 };
 
 /// Imports, prints, parses, verifies, transforms, exports and validates.
-MlirLeg throughMlir(WordSpan words, const ValidateOptions &rules, const OnActivity &onActivity,
-                    const Transforms &transforms);
+MlirLeg throughMlir(const Input &input, const OnActivity &onActivity, const Transforms &transforms);
 
 struct GlslLeg {
   EntryPoint entryPoint;

@@ -77,6 +77,9 @@ enum class Section : uint8_t {
   Declarations,
   Prototypes,
   Functions,
+  /// Only for upstream's graph ops. Ours keep their order among the functions.
+  GraphEntryPoints,
+  Graphs,
 };
 
 /// Where a module-level instruction of the core set goes.

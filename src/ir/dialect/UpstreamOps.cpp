@@ -43,4 +43,13 @@ const UpstreamOp *findUpstreamOp(const binary::InstructionSpec &spec) {
 
 const UpstreamOp *findUpstreamOp(llvm::StringRef name) { return lookup().byName.lookup(name); }
 
+GrammarOp instructionOf(mlir::Operation *op) {
+  llvm::StringRef name = op->getName().getStringRef();
+  const UpstreamOp *upstream = findUpstreamOp(name);
+  if (!upstream)
+    return findExtensionOp(name);
+  const binary::InstructionSet *set = setWithPrefix(upstream->prefix);
+  return {set, set->find(upstream->opcode)};
+}
+
 } // namespace spvrt::dialect

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spirv/binary/Grammar.h"
+#include "ir/dialect/ExtensionOps.h"
 
 #include "mlir/IR/Attributes.h"
 
@@ -51,5 +51,8 @@ struct UpstreamOp {
 /// The op for an instruction, or null.
 const UpstreamOp *findUpstreamOp(const binary::InstructionSpec &spec);
 const UpstreamOp *findUpstreamOp(llvm::StringRef name);
+
+/// The instruction that an op stands for, whether it is upstream's or ours; if any.
+GrammarOp instructionOf(mlir::Operation *op);
 
 } // namespace spvrt::dialect

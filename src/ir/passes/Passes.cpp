@@ -1,5 +1,7 @@
 #include "spvrt/Mlir.h"
 
+#include "ir/passes/scf/Form.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -59,9 +61,10 @@ void registerAsPass(llvm::StringRef argument, llvm::StringRef description,
 
 void registerKernelDialects(mlir::DialectRegistry &registry) {
   using namespace mlir;
-  registry.insert<affine::AffineDialect, arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
-                  index::IndexDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                  spirv::SPIRVDialect, ub::UBDialect, vector::VectorDialect>();
+  registry
+      .insert<affine::AffineDialect, arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
+              index::IndexDialect, math::MathDialect, memref::MemRefDialect, mlir::scf::SCFDialect,
+              spirv::SPIRVDialect, ub::UBDialect, vector::VectorDialect>();
 }
 
 void registerPasses() {
@@ -72,6 +75,9 @@ void registerPasses() {
                  infallible(protect));
   registerAsPass("spvx-unprotect", "Remove the guards of spvx-protect", infallible(unprotect));
   registerAsPass("spvx-lift-to-scf", "Turn SPIR-V control flow into SCF", liftToScf);
+  registerAsPass("spvx-raise", "Turn the SPIR-V ops of lifted modules into arith, math and vector",
+                 infallible(raiseOps));
+  scf::registerUnrollPass();
   registerAsPass("spvx-lower-to-spirv", "Turn lifted modules and kernels into SPIR-V",
                  lowerToSpirv);
 }

@@ -75,15 +75,30 @@ void ModuleExporter::decorateVariable(Id target, spirv::GlobalVariableOp variabl
 
 void ModuleExporter::decorate(Id target, std::optional<uint32_t> member, uint32_t decoration,
                               mlir::Attribute value) {
+  // Upstream lists the cache controls of all levels in one attribute.
+  if (auto levels = mlir::dyn_cast_or_null<mlir::ArrayAttr>(value);
+      levels && !levels.empty() &&
+      llvm::all_of(
+          levels,
+          llvm::IsaPred<spirv::CacheControlLoadINTELAttr, spirv::CacheControlStoreINTELAttr>)) {
+    for (mlir::Attribute level : levels)
+      decorate(target, member, decoration, level);
+    return;
+  }
+
   mlir::Builder builder(module.getContext());
+  auto number = [&](auto each) { return builder.getI32IntegerAttr(word(each)); };
   llvm::SmallVector<mlir::Attribute> args;
   if (auto linkage = mlir::dyn_cast_or_null<spirv::LinkageAttributesAttr>(value))
-    args = {linkage.getLinkageName(),
-            builder.getI32IntegerAttr(word(linkage.getLinkageType().getValue()))};
+    args = {linkage.getLinkageName(), number(linkage.getLinkageType().getValue())};
   else if (auto rounding = mlir::dyn_cast_or_null<spirv::FPRoundingModeAttr>(value))
-    args = {builder.getI32IntegerAttr(word(rounding.getValue()))};
+    args = {number(rounding.getValue())};
   else if (auto fastMath = mlir::dyn_cast_or_null<spirv::FPFastMathModeAttr>(value))
-    args = {builder.getI32IntegerAttr(word(fastMath.getValue()))};
+    args = {number(fastMath.getValue())};
+  else if (auto load = mlir::dyn_cast_or_null<spirv::CacheControlLoadINTELAttr>(value))
+    args = {number(load.getCacheLevel()), number(load.getLoadCacheControl())};
+  else if (auto store = mlir::dyn_cast_or_null<spirv::CacheControlStoreINTELAttr>(value))
+    args = {number(store.getCacheLevel()), number(store.getStoreCacheControl())};
   else if (value && !mlir::isa<mlir::UnitAttr>(value))
     args = {value};
 

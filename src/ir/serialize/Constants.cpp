@@ -54,6 +54,10 @@ Id ModuleExporter::exportConstant(mlir::Attribute value, mlir::Type type,
   if (auto truth = mlir::dyn_cast<mlir::BoolAttr>(value))
     return declare(truth.getValue() ? OpConstantTrue : OpConstantFalse, operands, 1, declaration);
   if (auto dense = mlir::dyn_cast<mlir::DenseElementsAttr>(value)) {
+    // A tensor may have more elements than one instruction could list.
+    if (mlir::isa<spirv::TensorArmType>(type) &&
+        llvm::all_of(dense.getRawData(), [](char byte) { return byte == 0; }))
+      return declare(OpConstantNull, operands, 1, declaration);
     size_t next = 0;
     return denseId(dense, type, next, declaration);
   }
@@ -78,7 +82,7 @@ Id ModuleExporter::denseId(mlir::DenseElementsAttr values, mlir::Type type, size
     return constantId(values.getValues<mlir::Attribute>()[next++], type);
   }
   if (!mlir::isa<mlir::VectorType, spirv::ArrayType, spirv::MatrixType,
-                 spirv::CooperativeMatrixType>(type) ||
+                 spirv::CooperativeMatrixType, spirv::TensorArmType>(type) ||
       !mlir::isa<spirv::CompositeType>(type))
     fail("has elements as the value of a type that is not made of them");
 
@@ -89,19 +93,28 @@ Id ModuleExporter::denseId(mlir::DenseElementsAttr values, mlir::Type type, size
   if (filled && !values.isSplat())
     fail("needs the same value in all elements of a cooperative matrix");
   Nesting nesting(*this);
-  unsigned count = filled ? 1 : composite.getNumElements();
+  size_t count = filled ? 1 : composite.getNumElements();
+  mlir::Type part = composite.getElementType(0);
+  // A tensor is made of tensors of one dimension less.
+  if (auto tensor = mlir::dyn_cast<spirv::TensorArmType>(type)) {
+    if (!tensor.hasStaticShape())
+      fail("is a constant tensor whose shape is not known");
+    count = tensor.getShape().front();
+    if (tensor.getRank() > 1)
+      part = spirv::TensorArmType::get(tensor.getShape().drop_front(), part);
+  }
   if (count > binary::kMaxOperandWords)
     fail("needs an instruction of more than 65,535 words");
   if (values.isSplat() && count != 0) {
     // A short text can have more equal elements than there is time to visit.
     size_t start = next;
-    operands.append(count, denseId(values, composite.getElementType(0), next, {}));
+    operands.append(count, denseId(values, part, next, {}));
     if (next - start > (values.getNumElements() - start) / count)
       fail("has fewer elements than its type");
     next = start + (next - start) * count;
   } else {
-    for (unsigned i = 0; i < count; ++i)
-      operands.push_back(denseId(values, composite.getElementType(i), next, {}));
+    for (size_t i = 0; i < count; ++i)
+      operands.push_back(denseId(values, part, next, {}));
   }
   return declare(OpConstantComposite, operands, 1, declaration);
 }

@@ -119,6 +119,10 @@ void ModuleExporter::exportGlobal(mlir::Operation *op) {
     for (const llvm::APInt &value : mode.getValues().getAsValueRange<mlir::IntegerAttr>())
       operands.push_back(value.getZExtValue());
     emit(Section::ExecutionModes, OpExecutionMode, operands);
+  } else if (auto graphEntry = mlir::dyn_cast<spirv::GraphEntryPointARMOp>(op)) {
+    exportGraphEntryPoint(graphEntry);
+  } else if (auto graph = mlir::dyn_cast<spirv::GraphARMOp>(op)) {
+    exportGraph(graph, id);
   } else {
     exportUpstreamSymbol(op, id);
   }

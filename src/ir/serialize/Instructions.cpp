@@ -50,17 +50,13 @@ const Meaning &ModuleExporter::meaningOf(mlir::Operation *op) {
   auto [entry, added] = meanings.try_emplace(op->getName());
   Meaning &meaning = entry->second;
   if (added) {
-    llvm::StringRef name = op->getName().getStringRef();
-    meaning.upstream = dialect::findUpstreamOp(name);
+    meaning.instruction = dialect::instructionOf(op);
+    meaning.upstream = dialect::findUpstreamOp(op->getName().getStringRef());
     if (meaning.upstream) {
-      const binary::InstructionSet *set = dialect::setWithPrefix(meaning.upstream->prefix);
-      meaning.instruction = {set, set->find(meaning.upstream->opcode)};
       auto isValue = [](const auto &argument) { return argument.kind == ArgumentKind::Value; };
       meaning.isPlain = meaning.instruction && !meaning.instruction.isExtended() &&
                         llvm::all_of(meaning.upstream->arguments, isValue) &&
                         !mlir::isa<spirv::GenericCastToPtrExplicitOp>(op);
-    } else {
-      meaning.instruction = dialect::findExtensionOp(name);
     }
   }
   return meaning;

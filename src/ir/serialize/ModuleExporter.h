@@ -114,9 +114,11 @@ public:
   mlir::Location nowhere;
   /// The header's version word.
   uint32_t version = 0;
+  /// If set before `run`, gets the op that each instruction was emitted for.
+  std::vector<mlir::Operation *> *origins = nullptr;
 
 private:
-  static constexpr size_t kSections = static_cast<size_t>(Section::Functions) + 1;
+  static constexpr size_t kSections = static_cast<size_t>(Section::Graphs) + 1;
 
   struct Symbol {
     mlir::Operation *op = nullptr;
@@ -164,7 +166,13 @@ private:
                  uint32_t stride);
   Id exportStruct(spirv::StructType type);
   void decorateStruct(spirv::StructType type, Id id);
+  Id exportTensor(spirv::TensorArmType type);
   void markAsBlock(spirv::PointerType pointer);
+  void markAddressedBlocks();
+
+  // Graphs.cpp
+  void exportGraphEntryPoint(spirv::GraphEntryPointARMOp entry);
+  void exportGraph(spirv::GraphARMOp graph, Id id);
 
   // Constants.cpp
   Id exportConstant(mlir::Attribute value, mlir::Type type, mlir::Operation *declaration);
@@ -181,6 +189,7 @@ private:
   bool isOwnAttribute(llvm::StringRef name) const;
 
   std::array<llvm::SmallVector<uint32_t, 128>, kSections> sections;
+  std::array<std::vector<mlir::Operation *>, kSections> sectionOrigins;
   std::array<std::array<uint32_t, 3>, kSections> lines{};
   bool isImported = false;
   Id bound = 1;

@@ -35,6 +35,8 @@ void ModuleExporter::emit(Section section, spv::Op opcode, llvm::ArrayRef<uint32
   uint32_t *out = words.data() + start;
   *out = (operands.size() + 1) << spv::WordCountShift | word(opcode);
   llvm::copy(operands, out + 1);
+  if (origins)
+    sectionOrigins[static_cast<size_t>(section)].push_back(current);
 }
 
 /// A location is a line of the program only if the module has an OpString for its file. Any other
@@ -124,6 +126,8 @@ Words ModuleExporter::run() {
     }
   }
   exportGroupUses();
+  if (!isImported)
+    markAddressedBlocks();
   for (const auto &[tag, label] : taggedLabels)
     if (current = label.user; !label.isPlaced)
       fail("names a block by a tag that no 'spirv.x.label' has");
@@ -139,14 +143,19 @@ Words ModuleExporter::assemble() {
   words.reserve(wordCount);
   for (const auto &section : sections)
     llvm::append_range(words, section);
+  if (origins)
+    for (const auto &section : sectionOrigins)
+      llvm::append_range(*origins, section);
   return words;
 }
 
 } // namespace exporter
 
-Result<Words> serialize(mlir::spirv::ModuleOp module) {
+Result<Words> serialize(mlir::spirv::ModuleOp module, std::vector<mlir::Operation *> *origins) {
   try {
-    return exporter::ModuleExporter(module).run();
+    exporter::ModuleExporter exporter(module);
+    exporter.origins = origins;
+    return exporter.run();
   } catch (dialect::Failure &failure) {
     return std::move(failure.error);
   }

@@ -63,6 +63,8 @@ Id ModuleExporter::exportType(mlir::Type type) {
     return exportArray(type, array.getElementType(), std::nullopt, array.getArrayStride());
   if (auto structType = mlir::dyn_cast<StructType>(type))
     return exportStruct(structType);
+  if (auto tensor = mlir::dyn_cast<spirv::TensorArmType>(type))
+    return exportTensor(tensor);
 
   if (auto pointer = mlir::dyn_cast<spirv::PointerType>(type)) {
     if (auto open = openStructs.find(pointer.getPointeeType()); open != openStructs.end()) {
@@ -96,6 +98,20 @@ Id ModuleExporter::exportArray(mlir::Type type, mlir::Type element, std::optiona
     operands.push_back(unsignedId(*length, lengthType ? lengthType.getValue() : nullptr));
   }
   return declare(length ? OpTypeArray : OpTypeRuntimeArray, operands, 0, op, stride);
+}
+
+/// The rank and the shape are constants, and each is left out unless it is known.
+Id ModuleExporter::exportTensor(spirv::TensorArmType type) {
+  Operands operands{typeId(type.getElementType())};
+  if (type.hasRank())
+    operands.push_back(unsignedId(type.getRank()));
+  if (type.hasStaticShape()) {
+    mlir::Builder builder(type.getContext());
+    operands.push_back(
+        constantId(builder.getI32ArrayAttr(llvm::to_vector_of<int32_t>(type.getShape())),
+                   spirv::ArrayType::get(builder.getI32Type(), type.getRank())));
+  }
+  return declare(opcodeNamed(*this, "TypeTensorARM"), operands, 0, declarationOf(type));
 }
 
 Id ModuleExporter::exportStruct(StructType type) {
@@ -147,11 +163,31 @@ void ModuleExporter::markAsBlock(spirv::PointerType pointer) {
   using enum spirv::StorageClass;
   auto pointee = mlir::dyn_cast<StructType>(pointer.getPointeeType());
   if (pointee &&
-      llvm::is_contained({StorageBuffer, Uniform, PushConstant}, pointer.getStorageClass()) &&
+      llvm::is_contained({StorageBuffer, Uniform, PushConstant, PhysicalStorageBuffer},
+                         pointer.getStorageClass()) &&
       !pointee.hasDecoration(spirv::Decoration::Block) &&
       !pointee.hasDecoration(spirv::Decoration::BufferBlock) &&
       decorated.insert({typeId(pointee), word(spv::Decoration::Block)}).second)
     emit(Section::Decorations, OpDecorate, {typeId(pointee), word(spv::Decoration::Block)});
+}
+
+/// The same for what a buffer address points at, unless that also lies within something else, where
+/// no block may be.
+void ModuleExporter::markAddressedBlocks() {
+  llvm::DenseSet<mlir::Type> nested;
+  std::map<Id, spirv::PointerType> addresses;
+  for (auto [type, id] : types) {
+    if (auto outer = mlir::dyn_cast<StructType>(type))
+      nested.insert_range(outer.getElementTypes());
+    else if (mlir::isa<spirv::ArrayType, spirv::RuntimeArrayType>(type))
+      nested.insert(mlir::cast<spirv::CompositeType>(type).getElementType(0));
+    else if (auto pointer = mlir::dyn_cast<spirv::PointerType>(type);
+             pointer && pointer.getStorageClass() == spirv::StorageClass::PhysicalStorageBuffer)
+      addresses[id] = pointer;
+  }
+  for (spirv::PointerType pointer : llvm::make_second_range(addresses))
+    if (!nested.contains(pointer.getPointeeType()))
+      markAsBlock(pointer);
 }
 
 } // namespace spvrt::exporter

@@ -1,5 +1,6 @@
 // Runs a pass pipeline in an opt tool, ours or the user's.
 
+#include "ir/passes/protect/Protect.h"
 #include "ir/translate/Text.h"
 #include "spvrt/Mlir.h"
 #include "spvrt/Translate.h"
@@ -84,18 +85,24 @@ std::vector<std::string> splitPipeline(std::string_view pipeline) {
 }
 
 Result<std::string> runPasses(std::string_view mlir, std::string_view name,
-                              std::string_view pipeline, const PassOptions &options) {
-  std::string bytes;
+                              std::string_view pipeline, const PassOptions &options,
+                              PassEffects *effects) {
+  std::string bytes, before;
   {
     Context context;
     Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
     if (!root)
       return root.error();
-    protect(**root);
+    absorbAnnotations(**root);
+    if (Guards guards = options.guards ? addGuards(**root) : Guards(); effects)
+      effects->guards.merge(guards);
     llvm::raw_string_ostream out(bytes);
     Diagnostics diagnostics(context, name);
     if (mlir::failed(mlir::writeBytecodeToFile(**root, out)))
       return diagnostics.error();
+    // What an empty pipeline would give, so that the guards themselves count as no change.
+    unprotect(**root);
+    before = printMlir(**root);
   }
 
   Result<std::string> output = runTool(bytes, pipeline, options);
@@ -111,7 +118,10 @@ Result<std::string> runPasses(std::string_view mlir, std::string_view name,
   if (!root)
     return root.error();
   unprotect(**root);
-  return printMlir(**root);
+  std::string after = printMlir(**root);
+  if (effects)
+    effects->changed |= after != before;
+  return after;
 }
 
 } // namespace spvrt

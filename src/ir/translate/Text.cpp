@@ -4,6 +4,8 @@
 #include "ir/translate/Precheck.h"
 #include "spvrt/Mlir.h"
 
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -38,17 +40,35 @@ Error Diagnostics::error() const {
   return {ErrorKind::InvalidInput, text.empty() ? name + ": error: MLIR gave no reason" : text};
 }
 
+static mlir::OwningOpRef<mlir::ModuleOp>
+parseWithPlaces(const llvm::SourceMgr &sources, mlir::MLIRContext &context, TextPlaces &places) {
+  mlir::Block block;
+  mlir::AsmParserState state;
+  if (mlir::failed(mlir::parseAsmSourceFile(sources, &block, &context, &state)))
+    return nullptr;
+  llvm::StringRef name = sources.getMemoryBuffer(sources.getMainFileID())->getBufferIdentifier();
+  for (const mlir::AsmParserState::OperationDefinition &definition : state.getOpDefs()) {
+    auto [line, column] = sources.getLineAndColumn(definition.loc.Start);
+    places[definition.op] = mlir::FileLineColLoc::get(&context, name, line, column);
+  }
+  return mlir::detail::constructContainerOpForParserIfNecessary<mlir::ModuleOp>(
+      &block, &context, mlir::UnknownLoc::get(&context));
+}
+
 Result<mlir::OwningOpRef<mlir::ModuleOp>> parseMlir(std::string_view source, std::string_view name,
-                                                    mlir::MLIRContext &context) {
+                                                    mlir::MLIRContext &context,
+                                                    TextPlaces *places) {
   Diagnostics diagnostics(context, name);
   llvm::StringRef bytes = source;
   bytes.consume_front("\xEF\xBB\xBF");
-  if (!bytes.starts_with("ML\xEFR")) // The reader of bytecode does not recurse into regions.
+  bool isText = !bytes.starts_with("ML\xEFR");
+  if (isText) // The reader of bytecode does not recurse into regions.
     SPVRT_TRY(checkForParser(bytes, name));
   llvm::SourceMgr sources;
   // The lexer needs a terminator, which a view does not promise.
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(bytes, name), {});
-  if (auto module = mlir::parseSourceFile<mlir::ModuleOp>(sources, &context))
+  if (auto module = places && isText ? parseWithPlaces(sources, context, *places)
+                                     : mlir::parseSourceFile<mlir::ModuleOp>(sources, &context))
     return module;
   return diagnostics.error();
 }

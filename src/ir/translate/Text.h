@@ -27,9 +27,13 @@ private:
   mlir::ScopedDiagnosticHandler handler;
 };
 
-/// Parses and verifies text or bytecode.
+/// Where ops stand in a text, whatever their `loc(...)` says.
+using TextPlaces = llvm::DenseMap<mlir::Operation *, mlir::FileLineColLoc>;
+
+/// Parses and verifies text or bytecode. Text also fills `places`.
 Result<mlir::OwningOpRef<mlir::ModuleOp>> parseMlir(std::string_view source, std::string_view name,
-                                                    mlir::MLIRContext &context);
+                                                    mlir::MLIRContext &context,
+                                                    TextPlaces *places = nullptr);
 
 /// The one `spirv.module` under `root`.
 Result<mlir::spirv::ModuleOp> findSpirvModule(mlir::Operation *root, std::string_view name);

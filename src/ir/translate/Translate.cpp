@@ -12,6 +12,31 @@ namespace spvrt {
 
 namespace spirv = mlir::spirv;
 
+namespace {
+
+Result<Words> lowerAndSerialize(mlir::ModuleOp root, std::string_view name,
+                                std::vector<mlir::Operation *> *origins = nullptr) {
+  // Upstream's conversion leaves the gpu.module beside the spirv.module that it made from it.
+  Result<spirv::ModuleOp> module = findSpirvModule(root, name);
+  if (!module) {
+    Diagnostics diagnostics(*root.getContext(), name);
+    if (mlir::failed(lowerToSpirv(root)))
+      return diagnostics.error();
+    module = findSpirvModule(root, name);
+    // Not the root, where host code may still name the kernel.
+    if (module && mlir::failed(mlir::verify(*module)))
+      return diagnostics.error();
+  }
+  if (!module)
+    return module.error();
+  Result<Words> words = serialize(*module, origins);
+  if (!words && !words.error().message.starts_with(std::string(name) + ":"))
+    return Error{words.error().kind, std::string(name) + ": " + words.error().message};
+  return words;
+}
+
+} // namespace
+
 Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
   Context context;
   Result<mlir::OwningOpRef<spirv::ModuleOp>> module = deserialize(words, context);
@@ -37,32 +62,54 @@ Result<Words> exportModule(std::string_view mlir, std::string_view name) {
   if (!root)
     return root.error();
   llvm::scope_exit erase([&] { eraseTree(root->release()); });
-  // Upstream's conversion leaves the gpu.module beside the spirv.module that it made from it.
-  Result<spirv::ModuleOp> module = findSpirvModule(**root, name);
-  if (!module) {
-    Diagnostics diagnostics(context, name);
-    if (mlir::failed(lowerToSpirv(**root)))
-      return diagnostics.error();
-    module = findSpirvModule(**root, name);
-    // Not the root, where host code may still name the kernel.
-    if (module && mlir::failed(mlir::verify(*module)))
-      return diagnostics.error();
-  }
-  if (!module)
-    return module.error();
-  Result<Words> words = serialize(*module);
-  if (!words && !words.error().message.starts_with(std::string(name) + ":"))
-    return Error{words.error().kind, std::string(name) + ": " + words.error().message};
-  return words;
+  return lowerAndSerialize(**root, name);
 }
 
-Result<std::string> liftModule(std::string_view mlir, std::string_view name) {
+Result<std::vector<MlirPlace>> locateInstructions(std::string_view mlir, std::string_view name) {
+  Context context;
+  TextPlaces inText;
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context, &inText);
+  if (!root)
+    return root.error();
+  llvm::scope_exit erase([&] { eraseTree(root->release()); });
+  if (!findSpirvModule(**root, name))
+    inText.clear(); // Lowering replaces the ops, and hands on their locations.
+  std::vector<mlir::Operation *> origins;
+  SPVRT_TRY(lowerAndSerialize(**root, name, &origins));
+
+  std::vector<MlirPlace> places;
+  for (mlir::Operation *op : origins) {
+    MlirPlace &place = places.emplace_back(MlirPlace{.op = op->getName().getStringRef().str()});
+    if (auto file = inText.lookup_or(op, op->getLoc()->findInstanceOf<mlir::FileLineColLoc>())) {
+      place.file = file.getFilename().str();
+      place.line = file.getLine();
+      place.column = file.getColumn();
+    }
+  }
+  return places;
+}
+
+bool needsLowering(std::string_view mlir) {
+  Context context;
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, "", context);
+  if (!root)
+    return false;
+  llvm::scope_exit erase([&] { eraseTree(root->release()); });
+  return !findSpirvModule(**root, "");
+}
+
+Result<std::string> liftModule(std::string_view mlir, std::string_view name,
+                               const LiftOptions &options) {
   Context context;
   Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
   if (!root)
     return root.error();
   Diagnostics diagnostics(context, name);
-  if (mlir::failed(liftToScf(**root)) || mlir::failed(mlir::verify(**root)))
+  if (mlir::failed(liftToScf(**root)))
+    return diagnostics.error();
+  if (options.raise)
+    raiseOps(**root);
+  if (mlir::failed(mlir::verify(**root)))
     return diagnostics.error();
   return printMlir(**root);
 }

@@ -6,4 +6,4 @@ spvrt_configure(swap-plugin)
 
 spvrt_test(passes SOURCES KernelOpsTest.cpp KernelTest.cpp RandomTest.cpp
   PRIVATE spvrt_random spvrt_judge spvrt_translate spvrt_tools
-  PINNED RandomPrograms.StayValidThroughUpstreamsPasses)
+  PINNED RandomPrograms.StayValidThrough*Passes)

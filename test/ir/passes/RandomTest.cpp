@@ -40,6 +40,17 @@ TEST(RandomPrograms, StayValidThroughUpstreamsPasses) {
     EXPECT_EQ(fault(seed, optimize), "") << "seed " << seed;
 }
 
+TEST(RandomPrograms, StayValidThroughLoopPasses) {
+  auto optimize = [](const std::string &text) {
+    Result<std::string> raised = liftModule(text, "random.mlir", {.raise = true});
+    return raised ? runPasses(*raised, "random.mlir",
+                              "canonicalize,cse,loop-invariant-code-motion,spvx-unroll,inline,sccp")
+                  : raised;
+  };
+  for (uint32_t seed = 0; seed < programCount(100); ++seed)
+    EXPECT_EQ(fault(seed, optimize), "") << "seed " << seed;
+}
+
 TEST(Pipelines, SplitIntoSinglePasses) {
   EXPECT_EQ(splitPipeline("builtin.module( a{x=1,2 y='(,'}, spirv.module(b,spirv.func(c)),d)"),
             (std::vector<std::string>{"a{x=1,2 y='(,'}", "spirv.module(b)",

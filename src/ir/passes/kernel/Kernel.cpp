@@ -186,6 +186,7 @@ mlir::LogicalResult lowerLifted(mlir::ModuleOp lifted) {
   if (!module.getVceTripleAttr())
     return module.emitOpError("needs a version and capabilities");
 
+  scf::lowerRaisedOps(module);
   // Passes on the SCF form may have brought in ops of other dialects.
   bool hasOthers = module
                        .walk([](Operation *op) {
@@ -205,8 +206,7 @@ mlir::LogicalResult lowerLifted(mlir::ModuleOp lifted) {
 mlir::LogicalResult lowerToSpirv(mlir::ModuleOp root) {
   llvm::SmallVector<Operation *> modules;
   root.walk<mlir::WalkOrder::PreOrder>([&](Operation *op) {
-    if (op != root && (mlir::isa<gpu::GPUModuleOp>(op) ||
-                       op->hasAttr((scf::kModulePrefix + "memory_model").str())))
+    if (op != root && (mlir::isa<gpu::GPUModuleOp>(op) || scf::isLifted(op)))
       modules.push_back(op);
     return mlir::isa<mlir::ModuleOp>(op) ? mlir::WalkResult::advance() : mlir::WalkResult::skip();
   });

@@ -1,10 +1,14 @@
 // Guards against upstream's passes, in a form that any opt tool leaves alone.
 
+#include "ir/passes/protect/Protect.h"
+
 #include "ir/dialect/Attributes.h"
 #include "ir/dialect/Rules.h"
 #include "ir/dialect/UpstreamOps.h"
 #include "ir/flatten/FlatFunction.h"
 #include "spvrt/Mlir.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace spvrt {
 namespace {
@@ -54,8 +58,10 @@ bool needsOpaqueCalls(spirv::FuncOp function) {
                                    spirv::FunctionControl::DontInline) ||
          function.getBody()
              .walk([&](Operation *op) {
-               bool leaves = !op->getNextNode() && op->getNumSuccessors() == 0 &&
-                             !mlir::isa<spirv::MergeOp, spirv::YieldOp>(op);
+               bool leaves = hasName(op, dialect::kExitOp) ||
+                             (!op->getNextNode() && op->getNumSuccessors() == 0 &&
+                              !mlir::isa<spirv::MergeOp, spirv::YieldOp, mlir::scf::YieldOp,
+                                         mlir::scf::ConditionOp>(op));
                bool returns = mlir::isa<spirv::ReturnOp, spirv::ReturnValueOp>(op) &&
                               op->getParentOp() == function;
                return (leaves && !returns) || hasName(op, "spirv.x.Debug.DebugFunctionDefinition")
@@ -78,9 +84,11 @@ bool risksSelect(spirv::SelectionOp selection) {
 
 /// The fold of `spirv.CompositeExtract` looks past an insert whose indices differ from its own,
 /// even if the two overlap, as they can in a composite of composites.
-Operation *hideNestedInsert(spirv::CompositeInsertOp insert) {
-  if (insert.getIndices().size() == 1 && insert.getObject().getType().isIntOrFloat())
-    return insert;
+bool isNested(spirv::CompositeInsertOp insert) {
+  return insert.getIndices().size() != 1 || !insert.getObject().getType().isIntOrFloat();
+}
+
+Operation *hideInsert(spirv::CompositeInsertOp insert) {
   llvm::SmallVector<mlir::Attribute> args(2, mlir::UnitAttr::get(insert.getContext()));
   llvm::append_range(args, insert.getIndices());
   mlir::NamedAttrList attrs(insert->getDiscardableAttrDictionary());
@@ -89,7 +97,7 @@ Operation *hideNestedInsert(spirv::CompositeInsertOp insert) {
 }
 
 /// `canonicalize` deletes an unreachable merge block or continue target, and then rejects the rest.
-void keepAlive(Operation *construct) {
+void keepAlive(Operation *construct, Guards &guards) {
   mlir::Region &body = construct->getRegion(0);
   auto loop = mlir::dyn_cast<spirv::LoopOp>(construct);
   mlir::Block *header = loop ? loop.getHeaderBlock() : &body.front();
@@ -99,6 +107,7 @@ void keepAlive(Operation *construct) {
       targets.push_back(&block);
   if (targets.size() == 1 && (loop || !risksSelect(mlir::cast<spirv::SelectionOp>(construct))))
     return;
+  guards.insert(targets.size() == 1 ? "no_select" : "keep_unreachable");
   targets.front() = header->splitBlock(header->getTerminator());
   mlir::OperationState state(construct->getLoc(), dialect::kKeepAliveOp);
   state.addSuccessors(targets);
@@ -119,7 +128,7 @@ void dropKeepAlive(Operation *op) {
 
 /// The inliner may split the continue block, whose first part must stay the continue target. A
 /// header cannot be that once it is split, so a loop of one block keeps its made-up continue block.
-void markContinueTarget(spirv::LoopOp loop) {
+void markContinueTarget(spirv::LoopOp loop, Guards &guards) {
   for (Operation &op : loop.getBody().getOps()) {
     if (!hasName(&op, dialect::kContinueOp))
       continue;
@@ -129,13 +138,16 @@ void markContinueTarget(spirv::LoopOp loop) {
     }
     return;
   }
+  // The mark makes a difference only where there is a call to inline.
+  if (!loop.getContinueBlock()->getOps<spirv::FunctionCallOp>().empty())
+    guards.insert("continue_mark");
   mlir::OperationState state(mlir::UnknownLoc::get(loop.getContext()), dialect::kContinueOp);
   mlir::OpBuilder::atBlockBegin(loop.getContinueBlock()).create(state);
 }
 
 /// Passes can make blocks that recall values depend on each other. They never run, so they are
 /// emptied instead.
-void emptyUnreachableBlocks(spirv::FuncOp function) {
+void emptyUnreachableBlocks(spirv::FuncOp function, Guards &guards) {
   Result<flow::FlatFunction> flat = flow::flatten(function);
   if (!flat || flat->anchors.empty())
     return;
@@ -149,6 +161,7 @@ void emptyUnreachableBlocks(spirv::FuncOp function) {
           result.replaceAllUsesWith(
               spirv::UndefOp::create(builder, op->getLoc(), result.getType()));
       op->erase();
+      guards.insert("empty_unreachable");
     }
   }
 }
@@ -188,18 +201,22 @@ void makePrintable(Operation *op) {
 
 } // namespace
 
-void protect(mlir::ModuleOp root) {
+void absorbAnnotations(mlir::ModuleOp root) {
   for (Operation *op : opsInFunctions(root))
     if (hasName(op, dialect::kAnnotateOp) && op->getNumOperands() == 1)
       absorb(op);
+}
 
+Guards addGuards(mlir::ModuleOp root) {
+  absorbAnnotations(root);
+  Guards guards;
   mlir::SymbolTableCollection symbols;
   llvm::DenseSet<Operation *> opaque;
   root.walk([&](spirv::FuncOp function) {
     if (needsOpaqueCalls(function))
       opaque.insert(function);
     if (!function.isExternal())
-      emptyUnreachableBlocks(function);
+      emptyUnreachableBlocks(function, guards);
   });
   llvm::DenseSet<mlir::Value> nonUniform;
   llvm::DenseSet<Operation *> pinned;
@@ -215,25 +232,32 @@ void protect(mlir::ModuleOp root) {
       mlir::NamedAttrList attrs(op->getDiscardableAttrDictionary());
       attrs.set(dialect::kArgsAttr, mlir::ArrayAttr::get(op->getContext(), call.getCalleeAttr()));
       attrs.set(kProtectedAttr, mlir::UnitAttr::get(op->getContext()));
+      guards.insert(pinned.contains(op) ? "sampled_image_call" : "opaque_call");
       op = rename(op, kOpaqueCallOp, attrs);
-    } else if (auto insert = mlir::dyn_cast<spirv::CompositeInsertOp>(op)) {
-      op = hideNestedInsert(insert);
+    } else if (auto insert = mlir::dyn_cast<spirv::CompositeInsertOp>(op);
+               insert && isNested(insert)) {
+      guards.insert("nested_insert");
+      op = hideInsert(insert);
     } else if (mlir::isa<spirv::SelectionOp, spirv::LoopOp>(op) && !op->getRegion(0).empty()) {
       if (auto loop = mlir::dyn_cast<spirv::LoopOp>(op))
-        markContinueTarget(loop);
-      keepAlive(op);
+        markContinueTarget(loop, guards);
+      keepAlive(op, guards);
     }
 
     // NonUniform must follow a value to whatever replaces it, as a fused access chain does two.
     if (op->getNumResults() == 1 &&
         (op->removeAttr(kNonUniformAttr) ||
          (mlir::isa<spirv::AccessChainOp>(op) && nonUniform.contains(op->getOperand(0))))) {
+      guards.insert("non_uniform");
       nonUniform.insert(op->getResult(0));
       createAnnotation(op->getResult(0),
                        {{kNonUniformAttr, mlir::UnitAttr::get(op->getContext())}});
     }
   }
+  return guards;
 }
+
+void protect(mlir::ModuleOp root) { addGuards(root); }
 
 void unprotect(mlir::ModuleOp root) {
   for (Operation *op : opsInFunctions(root)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 
 // What lifting and lowering agree on. A lifted module is a builtin module, because `spirv.module`
@@ -13,8 +14,22 @@ constexpr llvm::StringLiteral kExitNameAttr = "op";
 /// Upstream allows no `spirv.Unreachable` in an entry block.
 constexpr llvm::StringLiteral kUnreachableOp = "spirv.x.Unreachable";
 
+inline bool isLifted(mlir::Operation *op) {
+  return op->hasAttr((kModulePrefix + "memory_model").str());
+}
+
+class Invariance;
+
 /// Removes the results that lifting made and nothing uses, and turns counted loops into `scf.for`.
-void tidy(mlir::spirv::FuncOp function);
+void tidy(mlir::spirv::FuncOp function, Invariance &invariance);
+
+/// Replaces a loop by an `scf.for` if its `before` region holds nothing but the test of a counter.
+void raiseToFor(mlir::scf::WhileOp loop, Invariance &invariance);
+
+/// Replaces the ops of arith, math and vector that mean the same as an instruction. Others stay.
+void lowerRaisedOps(mlir::spirv::ModuleOp module);
+
+void registerUnrollPass();
 
 /// Replaces the SCF ops under `root`, whose types must be SPIR-V's, by selections and loops.
 mlir::LogicalResult lowerControlFlow(mlir::Operation *root);

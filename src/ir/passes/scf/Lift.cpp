@@ -1,11 +1,9 @@
 #include "ir/passes/scf/Form.h"
 #include "ir/passes/scf/Lifter.h"
-#include "spvrt/Mlir.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
-namespace spvrt {
-namespace scf {
+namespace spvrt::scf {
 namespace {
 
 using flow::FlatBlock;
@@ -31,16 +29,14 @@ bool isInside(Value value, Operation *op) {
   return op->isAncestor(value.getParentBlock()->getParentOp());
 }
 
-Lifter::Lifter(spirv::FuncOp function, flow::FlatFunction &flat)
+Lifter::Lifter(spirv::FuncOp function, flow::FlatFunction &flat, bool keepsReturns)
     : function(function), flat(flat), slots(function, flat), builder(function.getContext()),
       positions(flat.blocks.size()), parentCounts(flat.blocks.size()) {
   cfg::Digraph graph = flat.graph(true);
   dominators = cfg::dominators(graph);
   order = graph.reversePostOrder();
   returnTarget = 2 * order.size();
-  returnsAtEnd = order.size() == 1 || llvm::all_of(function.getResultTypes(), [](mlir::Type type) {
-                   return isData(type) || mlir::isa<spirv::PointerType>(type);
-                 });
+  returnsAtEnd = order.size() == 1 || !keepsReturns;
   for (auto [position, block] : llvm::enumerate(order))
     positions[block] = position;
   for (Index block : order) {
@@ -324,34 +320,4 @@ void Lifter::copyControl(const FlatBlock &header, Operation *op) {
     op->setAttr(dialect::kControlAttr, control ? control : builder.getStrArrayAttr({plain}));
 }
 
-} // namespace scf
-
-mlir::LogicalResult liftToScf(mlir::ModuleOp root) {
-  namespace spirv = mlir::spirv;
-  root.getContext()->loadDialect<mlir::scf::SCFDialect, mlir::arith::ArithDialect>();
-  unprotect(root);
-  llvm::SmallVector<spirv::ModuleOp> modules;
-  root.walk([&](spirv::ModuleOp module) { modules.push_back(module); });
-  for (spirv::ModuleOp module : modules) {
-    for (spirv::FuncOp function : module.getOps<spirv::FuncOp>()) {
-      if (function.isExternal())
-        continue;
-      Result<flow::FlatFunction> flat = flow::flatten(function);
-      if (!flat)
-        return function.emitOpError("cannot be lifted: ") << flat.error().message;
-      if (mlir::failed(scf::Lifter(function, *flat).run()))
-        return mlir::failure();
-      scf::tidy(function);
-    }
-
-    mlir::OpBuilder builder(module);
-    auto lifted = mlir::ModuleOp::create(builder, module.getLoc());
-    for (mlir::NamedAttribute attr : module->getAttrs())
-      lifted->setAttr((scf::kModulePrefix + attr.getName().getValue()).str(), attr.getValue());
-    lifted.getBodyRegion().takeBody(module.getRegion());
-    module.erase();
-  }
-  return mlir::success();
-}
-
-} // namespace spvrt
+} // namespace spvrt::scf

@@ -32,7 +32,8 @@ bool isInside(mlir::Value value, mlir::Operation *op);
 /// Selections and loops keep their nesting, so invocations reconverge where they did.
 class Lifter {
 public:
-  Lifter(spirv::FuncOp function, flow::FlatFunction &flat);
+  /// With `keepsReturns`, each return is an exit, and is not joined with the others.
+  Lifter(spirv::FuncOp function, flow::FlatFunction &flat, bool keepsReturns);
   mlir::LogicalResult run();
 
 private:
@@ -82,7 +83,6 @@ private:
   /// For each block, how many others lead to it or declare it, back edges aside.
   std::vector<Index> parentCounts;
   Target returnTarget;
-  /// False if the result may be an image, which no phi can hold. Each return is then an exit.
   bool returnsAtEnd;
   /// How many arms around the insertion point have been continued past their selection's end.
   unsigned continuedArms = 0;

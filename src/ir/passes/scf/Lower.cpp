@@ -94,8 +94,18 @@ mlir::LogicalResult lowerSwitch(mlir::scf::IndexSwitchOp op) {
       !mlir::isa<mlir::IntegerType>(cast->getOperand(0).getType()))
     return op.emitOpError("needs a selector that is cast from an integer");
   Value selector = cast->getOperand(0);
-  unsigned width = selector.getType().getIntOrFloatBitWidth();
   bool isSigned = !mlir::isa<mlir::arith::IndexCastUIOp>(cast);
+  // `canonicalize` casts a boolean straight to an index, but no switch takes one.
+  if (selector.getType().isInteger(1)) {
+    mlir::OpBuilder builder(op);
+    auto number = [&](int32_t value) {
+      return spirv::ConstantOp::create(builder, op.getLoc(), builder.getI32Type(),
+                                       builder.getI32IntegerAttr(value));
+    };
+    selector = spirv::SelectOp::create(builder, op.getLoc(), selector, number(isSigned ? -1 : 1),
+                                       number(0));
+  }
+  unsigned width = selector.getType().getIntOrFloatBitWidth();
 
   Construct selection(op, false, op.getDefaultBlock().getTerminator()->getOperandTypes());
   llvm::SmallVector<llvm::APInt> literals;

@@ -1,4 +1,4 @@
-// A pass plugin with a wrong optimization: it takes x - y for y - x.
+// A pass plugin with two wrong optimizations: x - y becomes y - x, and x + y becomes x + x.
 
 #include "mlir/Pass/Pass.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -12,6 +12,8 @@ struct SwapOperands : mlir::PassWrapper<SwapOperands, mlir::OperationPass<>> {
     getOperation()->walk([](mlir::Operation *op) {
       if (op->getName().getStringRef() == "spirv.FSub")
         op->setOperands(llvm::SmallVector<mlir::Value>{op->getOperand(1), op->getOperand(0)});
+      else if (op->getName().getStringRef() == "arith.addi")
+        op->setOperand(1, op->getOperand(0));
     });
   }
 };

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "spvrt/Spirv.h"
+#include "spvrt/Translate.h"
+
+namespace spvrt {
+
+/// The op of `mlir` whose instruction spirv-val rejects in the exported module, if it names one.
+std::optional<MlirPlace> findPlace(std::string_view mlir, std::string_view name,
+                                   const Violation &violation);
+
+/// As `file:line:column`.
+std::string toString(const MlirPlace &place);
+
+/// A line to append to the violation's message, which speaks of ids that the MLIR does not have.
+std::string noteOn(const MlirPlace &place);
+
+} // namespace spvrt

@@ -1,0 +1,173 @@
+#include "ir/passes/scf/Invariance.h"
+
+#include "ir/dialect/UpstreamOps.h"
+#include "ir/passes/scf/Lifter.h"
+
+#include "mlir/IR/Matchers.h"
+
+namespace spvrt::scf {
+namespace {
+
+using mlir::Operation;
+using mlir::Value;
+
+/// A pointer, as the one that it starts from and the indices that lead on from there.
+struct Place {
+  Value root;
+  llvm::SmallVector<Value> indices;
+
+  explicit Place(Value pointer) : root(pointer) {
+    while (auto chain = root.getDefiningOp<spirv::AccessChainOp>()) {
+      indices.insert(indices.begin(), chain.getIndices().begin(), chain.getIndices().end());
+      root = chain.getBasePtr();
+    }
+  }
+  spirv::PointerType type() const { return mlir::cast<spirv::PointerType>(root.getType()); }
+};
+
+constexpr std::array kSizes{"NumWorkgroups", "WorkgroupSize", "SubgroupSize", "NumSubgroups"};
+/// Other built-ins, such as HelperInvocation and RayTmax, can change during an invocation.
+constexpr std::array kPositions{"WorkgroupId",          "LocalInvocationId", "GlobalInvocationId",
+                                "LocalInvocationIndex", "FragCoord",         "VertexIndex",
+                                "InstanceIndex"};
+
+bool hasMemberWith(spirv::StructType type, spirv::Decoration decoration,
+                   std::optional<uint64_t> only = {}) {
+  llvm::SmallVector<spirv::StructType::MemberDecorationInfo> all;
+  type.getMemberDecorations(all);
+  return llvm::any_of(all, [&](const auto &each) {
+    return each.decoration == decoration && only.value_or(each.memberIndex) == each.memberIndex;
+  });
+}
+
+std::optional<uint64_t> constantOf(Value value) {
+  llvm::APInt bits;
+  return mlir::matchPattern(value, mlir::m_ConstantInt(&bits))
+             ? std::optional(bits.getLimitedValue())
+             : std::nullopt;
+}
+
+/// Whether anything in `loop` may write through `pointer`, or anything at all lets it escape.
+bool mayBeWritten(Value pointer, Operation *loop) {
+  return llvm::any_of(pointer.getUses(), [&](mlir::OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (mlir::isa<spirv::AccessChainOp>(user))
+      return mayBeWritten(user->getResult(0), loop);
+    bool staysPut =
+        mlir::isa<spirv::FunctionCallOp, spirv::StoreOp>(user) &&
+        (mlir::isa<spirv::StoreOp>(user) ? use.getOperandNumber() == 0
+                                         : llvm::all_of(user->getResultTypes(), isData));
+    return !mlir::isa<spirv::LoadOp>(user) && (!staysPut || loop->isAncestor(user));
+  });
+}
+
+} // namespace
+
+spirv::GlobalVariableOp Invariance::variableOf(Operation *op) {
+  auto load = mlir::dyn_cast<spirv::LoadOp>(op);
+  if (!load || load.getMemoryAccess() || !isData(load.getType()))
+    return {};
+  auto address = Place(load.getPtr()).root.getDefiningOp<spirv::AddressOfOp>();
+  return address ? symbols.lookupNearestSymbolFrom<spirv::GlobalVariableOp>(
+                       op, address.getVariableAttr())
+                 : nullptr;
+}
+
+bool Invariance::loadsReadOnly(Operation *op) {
+  using enum spirv::Decoration;
+  spirv::GlobalVariableOp variable = variableOf(op);
+  if (!variable || variable->hasAttr("volatile") || variable->hasAttr("coherent") ||
+      variable->hasAttr("aliased"))
+    return false;
+  Place place(op->getOperand(0));
+  spirv::StorageClass storage = place.type().getStorageClass();
+  auto block = mlir::dyn_cast<spirv::StructType>(place.type().getPointeeType());
+  if (storage == spirv::StorageClass::Input) {
+    std::optional<llvm::StringRef> builtIn = variable.getBuiltIn();
+    return builtIn
+               ? llvm::is_contained(kSizes, *builtIn) || llvm::is_contained(kPositions, *builtIn)
+               : !block || !hasMemberWith(block, BuiltIn);
+  }
+  if (!block || hasMemberWith(block, Volatile) || hasMemberWith(block, Coherent))
+    return false;
+  if (storage == spirv::StorageClass::PushConstant ||
+      (storage == spirv::StorageClass::Uniform && block.hasDecoration(Block)))
+    return true;
+  return (storage == spirv::StorageClass::Uniform ||
+          storage == spirv::StorageClass::StorageBuffer) &&
+         (variable->hasAttr("non_writable") ||
+          (!place.indices.empty() &&
+           hasMemberWith(block, NonWritable, constantOf(place.indices.front()))));
+}
+
+bool Invariance::isSafeToHoist(Operation *op) {
+  if (!loadsReadOnly(op))
+    return false;
+  Place place(op->getOperand(0));
+  mlir::Type type = place.type().getPointeeType();
+  for (Value index : place.indices) {
+    auto composite = mlir::dyn_cast<spirv::CompositeType>(type);
+    std::optional<uint64_t> position = constantOf(index);
+    if (!position ||
+        !mlir::isa<spirv::StructType, spirv::ArrayType, spirv::MatrixType, mlir::VectorType>(
+            type) ||
+        *position >= composite.getNumElements())
+      return false;
+    type = composite.getElementType(*position);
+  }
+  return true;
+}
+
+bool Invariance::isSizeOfDispatch(Value value) {
+  constexpr std::array kCombinations{"IAdd", "IMul", "Bitcast", "CompositeExtract",
+                                     "ShiftLeftLogical"};
+  // A list with a limit, since a long chain of sums is no size, and must not overflow the stack.
+  constexpr size_t kMostOps = 32;
+  llvm::SmallSetVector<Value, 8> parts;
+  parts.insert(value);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    Operation *op = parts[next].getDefiningOp();
+    if (!op || next == kMostOps)
+      return false;
+    if (llvm::APInt bits; mlir::matchPattern(op, mlir::m_ConstantInt(&bits))) {
+      if (bits.isNegative())
+        return false;
+    } else if (dialect::GrammarOp instruction = dialect::instructionOf(op);
+               instruction && llvm::is_contained(kCombinations, instruction.spec->name)) {
+      parts.insert_range(op->getOperands());
+    } else if (!mlir::isa<spirv::ReferenceOfOp>(op) && !dialect::hasName(op, dialect::kRefOp) &&
+               !(isSafeToHoist(op) &&
+                 llvm::is_contained(kSizes, variableOf(op).getBuiltIn().value_or("")))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Invariance::repeats(Operation *op, Operation *loop) {
+  if (auto load = mlir::dyn_cast<spirv::LoadOp>(op)) {
+    Place place(load.getPtr());
+    if (load.getMemoryAccess() || place.type().getStorageClass() != spirv::StorageClass::Function)
+      return loadsReadOnly(op);
+    if (place.root.getDefiningOp<spirv::VariableOp>())
+      return !mayBeWritten(place.root, loop);
+    // Two parameters may point at the same variable.
+    mlir::ValueRange parameters = loop->getParentOfType<spirv::FuncOp>().getArguments();
+    return llvm::is_contained(parameters, place.root) && llvm::none_of(parameters, [&](Value each) {
+             return mlir::isa<spirv::PointerType>(each.getType()) && mayBeWritten(each, loop);
+           });
+  }
+  dialect::GrammarOp instruction = dialect::instructionOf(op);
+  return instruction && (instruction.spec->isPure || instruction.spec->name == "ArrayLength");
+}
+
+void hoistWithOperands(Value value, Operation *loop) {
+  if (!isInside(value, loop))
+    return;
+  Operation *op = value.getDefiningOp();
+  for (Value operand : op->getOperands())
+    hoistWithOperands(operand, loop);
+  op->moveBefore(loop);
+}
+
+} // namespace spvrt::scf
