@@ -59,6 +59,10 @@ public:
         verdict.kind = Kind::DriverRounding;
         verdict.reason.insert(
             0, "the driver rounds the two differently, and with --pin-floats they agree: ");
+      } else if (!policy.endsOnCpu() && onlyNansChangeSign(*mismatch)) {
+        verdict.status = Status::Inconclusive;
+        verdict.kind = Kind::DriverRounding;
+        verdict.reason.insert(0, "the sign of a NaN is the driver's choice, even when pinned: ");
       } else if (!policy.endsOnCpu() && onlyDefinesUndefined(before, after)) {
         return {Type::SetAside,
                 Verdict::inconclusive(Kind::UndefinedResult,
@@ -153,6 +157,13 @@ private:
   }
 
   bool agreeWhenPinned() const { return !pair.isPinned && executeBoth({.isPinned = true}, true); }
+
+  /// Pinning is meant to leave the driver no freedom, but NoContraction lets it move a negation past
+  /// the operation that makes a NaN, such as 0 / 0.
+  bool onlyNansChangeSign(const plan::Mismatch &mismatch) const {
+    return pair.isPinned && !policy.options.exactNans && mismatch.nanWords == mismatch.words &&
+           (mismatch.before ^ mismatch.after) == mismatch.place.scalar.fromNumber(-0.0);
+  }
 
   /// An optimizer may choose any value for an undefined one. So a word may differ if the original
   /// makes it from unwritten memory, and the candidate writes one that does not depend on that.
