@@ -32,10 +32,10 @@ spvrt_mlir_library(deserialize FOLDERS deserialize PUBLIC spvrt_dialect PRIVATE 
 spvrt_mlir_library(serialize FOLDERS serialize PUBLIC spvrt_dialect PRIVATE spvrt_flatten)
 spvrt_mlir_library(passes FOLDERS passes passes/kernel passes/protect passes/scf
   PUBLIC spvrt_dialect
-  PRIVATE spvrt_flatten MLIRAffineToStandard MLIRArithToSPIRV MLIRArithTransforms MLIRFuncToSPIRV
-    MLIRGPUToSPIRV MLIRIndexToSPIRV MLIRMathToSPIRV MLIRMathTransforms MLIRMemRefToSPIRV
-    MLIRMemRefTransforms MLIRSCFTransforms MLIRSCFUtils MLIRSPIRVTransforms MLIRUBToSPIRV MLIRVectorToSPIRV
-    MLIRVectorTransforms)
+  PRIVATE spvrt_flatten MLIRAffineToStandard MLIRAffineTransforms MLIRArithToSPIRV
+    MLIRArithTransforms MLIRFuncToSPIRV MLIRGPUToSPIRV MLIRIndexToSPIRV MLIRMathToSPIRV
+    MLIRMathTransforms MLIRMemRefToSPIRV MLIRSCFTransforms MLIRSCFUtils MLIRSPIRVTransforms
+    MLIRUBToSPIRV MLIRVectorToSPIRV MLIRVectorTransforms)
 # A library of its own, so that programs that do not compile for the CPU need no LLVM IR.
 spvrt_mlir_library(cpu_passes FOLDERS passes/cpu
   PUBLIC spvrt_passes

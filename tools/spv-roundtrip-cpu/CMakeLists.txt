@@ -9,12 +9,14 @@ foreach(part IN LISTS parts)
 endforeach()
 file(CONFIGURE OUTPUT RuntimeText.inc CONTENT "R\"runtime(@runtime@)runtime\"\n" @ONLY)
 
-llvm_map_components_to_libnames(jitLibraries IRReader OrcJIT nativecodegen)
+llvm_map_components_to_libnames(jitLibraries IRReader OrcJIT ScalarOpts nativecodegen)
 spvrt_program(spv-roundtrip-cpu
-  SOURCES Compile.cpp Jit.cpp Main.cpp
+  SOURCES Accesses.cpp Compile.cpp Defined.cpp Extract.cpp Jit.cpp Main.cpp Upstream.cpp
   PRIVATE
     spvrt_cpu_passes spvrt_translate spvrt_mlir_headers
-    MLIRBuiltinToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation MLIRTargetCpp
+    MLIRBuiltinToLLVMIRTranslation MLIRIndexToLLVM MLIRLLVMToLLVMIRTranslation MLIRMathToFuncs
+    MLIRMathToLibm MLIRMathToLLVM MLIRMemRefToLLVM MLIRMemRefTransforms MLIRTargetCpp MLIRUBToLLVM
+    MLIRVectorToLLVM MLIRVectorToSCF
     ${jitLibraries} LLVMFrontendOpenMP)
 target_include_directories(spv-roundtrip-cpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_precompile_headers(spv-roundtrip-cpu REUSE_FROM spvrt_dialect)

@@ -1,4 +1,6 @@
 #include "Commands.h"
+#include "Reference.h"
+#include "ir/passes/kernel/Launches.h"
 #include "ir/translate/Text.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -36,6 +38,30 @@ void putCalleesFirst(mlir::ModuleOp root) {
   }
 }
 
+/// Null after a diagnostic.
+std::unique_ptr<llvm::Module> translate(mlir::ModuleOp root, llvm::LLVMContext &llvmContext) {
+  mlir::registerBuiltinDialectTranslation(*root.getContext());
+  mlir::registerLLVMDialectTranslation(*root.getContext());
+  return mlir::translateModuleToLLVMIR(root, llvmContext);
+}
+
+Result<std::string> compileKernel(mlir::ModuleOp root, const std::string &name,
+                                  const Diagnostics &diagnostics) {
+  llvm::LLVMContext llvmContext;
+  std::unique_ptr<llvm::Module> module;
+  if (mlir::succeeded(extractKernel(root, name))) {
+    defineResults(root);
+    if (mlir::succeeded(convertWithUpstream(root)) && mlir::succeeded(mlir::verify(root)))
+      module = translate(root, llvmContext);
+  }
+  if (!module)
+    return Error{ErrorKind::Unsupported, diagnostics.error().message};
+  checkAccesses(*module);
+  std::string text;
+  llvm::raw_string_ostream(text) << *module;
+  return text;
+}
+
 } // namespace
 
 Result<std::string> compile(std::string_view mlir, bool toLlvm, const ScalarizeOptions &options) {
@@ -46,6 +72,8 @@ Result<std::string> compile(std::string_view mlir, bool toLlvm, const ScalarizeO
     return parsed.error();
   mlir::ModuleOp root = **parsed;
   Diagnostics diagnostics(context, kName);
+  if (toLlvm && kernel::holdsKernel(root))
+    return compileKernel(root, options.entryPoint, diagnostics);
   if (mlir::failed(scalarize(root, options)))
     return Error{ErrorKind::Unsupported, diagnostics.error().message};
   if (mlir::failed(mlir::verify(root)))
@@ -54,12 +82,9 @@ Result<std::string> compile(std::string_view mlir, bool toLlvm, const ScalarizeO
   std::string text;
   llvm::raw_string_ostream out(text);
   if (toLlvm) {
-    mlir::registerBuiltinDialectTranslation(context);
-    mlir::registerLLVMDialectTranslation(context);
     llvm::LLVMContext llvmContext;
-    std::unique_ptr<llvm::Module> module = mlir::succeeded(lowerToLlvm(root))
-                                               ? mlir::translateModuleToLLVMIR(root, llvmContext)
-                                               : nullptr;
+    std::unique_ptr<llvm::Module> module =
+        mlir::succeeded(lowerToLlvm(root)) ? translate(root, llvmContext) : nullptr;
     if (!module)
       return diagnostics.error();
     out << *module;

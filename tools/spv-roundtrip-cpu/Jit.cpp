@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "Reference.h"
 #include "run/cpu/Runtime.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -28,15 +29,18 @@ orc::SymbolMap runtimeSymbols(orc::LLJIT &jit) {
   SPVRT_DEFINE(spvBufferAt);
   SPVRT_DEFINE(spvBuiltIn);
   SPVRT_DEFINE(spvBytesLeft);
+  SPVRT_DEFINE(spvCommit);
   SPVRT_DEFINE(spvCountBits);
   SPVRT_DEFINE(spvDescribe);
   SPVRT_DEFINE(spvExponent);
+  SPVRT_DEFINE(spvFetch);
   SPVRT_DEFINE(spvForget);
   SPVRT_DEFINE(spvHighestBit);
   SPVRT_DEFINE(spvLdexp);
   SPVRT_DEFINE(spvLoad);
   SPVRT_DEFINE(spvMultiplyHigh);
   SPVRT_DEFINE(spvReverseBits);
+  SPVRT_DEFINE(spvRound);
   SPVRT_DEFINE(spvStore);
   SPVRT_DEFINE(spvUndefined);
   SPVRT_DEFINE(spvUnreachable);

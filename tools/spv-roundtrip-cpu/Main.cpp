@@ -2,6 +2,7 @@
 // starts without LLVM's code generator.
 //
 //   spv-roundtrip-cpu llvm|c ENTRY [SPEC-ID=BITS...] < module.mlir > code
+//   spv-roundtrip-cpu llvm KERNEL < kernel.mlir > code.ll
 //   spv-roundtrip-cpu run code.ll < inputs > outputs
 
 #include "Commands.h"

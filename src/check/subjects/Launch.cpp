@@ -1,6 +1,7 @@
 #include "check/subjects/Launch.h"
 
 #include "check/report/Formats.h"
+#include "ir/translate/Kernels.h"
 #include "run/cpu/Executor.h"
 #include "run/judge/Judge.h"
 #include "run/judge/Pictures.h"
@@ -20,7 +21,9 @@ Result<run::Executed> executeOnCpu(const Input &input, const plan::Job &job, cpu
   plan::Plan plan = job.launcher->plan(*job.launcher->chosenLaunch());
   if (!plan.pipelines.front().isCompute())
     return Error{ErrorKind::Unsupported, "only compute shaders run on the CPU"};
-  Result<std::string> mlir = importModule(input.words);
+  Result<std::string> mlir = path == cpu::Path::Llvm && holdsKernel(input.unlowered)
+                                 ? input.unlowered
+                                 : importModule(input.words);
   Result<TemporaryFolder> folder = TemporaryFolder::create();
   if (!mlir || !folder)
     return mlir ? folder.error() : mlir.error();

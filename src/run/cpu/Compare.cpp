@@ -100,8 +100,8 @@ Result<plan::Refusal> prepare(const plan::Job &job, Executor &executor) {
 
 } // namespace
 
-Result<Opinion> compareWithDevice(WordSpan original, std::string_view mlir, Path path,
-                                  run::Session &session, const run::Options &options,
+Result<Opinion> compareWithDevice(WordSpan original, const Source &source, run::Session &session,
+                                  const run::Options &options,
                                   const std::optional<Verdict> &obstacle) {
   SPVRT_TRY(session.runner().connect(options));
   // The CPU has its own copy of the program, so the original stands in for the candidate.
@@ -113,7 +113,7 @@ Result<Opinion> compareWithDevice(WordSpan original, std::string_view mlir, Path
   if (!workload || !module || !folder)
     return !workload ? workload.error() : !module ? module.error() : folder.error();
 
-  Executor executor(mlir, path, options.timeoutSeconds, folder->path());
+  Executor executor(source.mlir, source.path, options.timeoutSeconds, folder->path());
   for (plan::Job &job : workload->jobs) {
     Result<plan::Refusal> refusal = prepare(job, executor);
     if (!refusal)
@@ -126,7 +126,8 @@ Result<Opinion> compareWithDevice(WordSpan original, std::string_view mlir, Path
                   .other = executor,
                   .options = {.launches = options.launches, .exactNans = options.exactNans},
                   .floats = findFloatUse(*module),
-                  .otherSide = "on the CPU, "});
+                  .otherSide = "on the CPU, ",
+                  .triesExtremes = source.isKernel});
   if (!verdicts)
     return verdicts.error();
   return Opinion{std::move(verdicts->front()), executor.code()};

@@ -68,7 +68,8 @@ private:
       if (!launch || (isSpare && (tally.hasSeenAll() || fill - lastGrowth > required)))
         break;
       // Back ends rarely agree on extreme inputs, so those and the spare ones are a last resort.
-      if (pair.policy.endsOnCpu() && (isSpare || pair.launcher.plan(*launch).extreme) &&
+      if (pair.policy.endsOnCpu() &&
+          (isSpare || (!pair.policy.triesExtremes && pair.launcher.plan(*launch).extreme)) &&
           (tally.usefulLaunches() != 0 || !verdict.passed()))
         break;
       Probe probe = prober.probe({*launch});
@@ -165,7 +166,9 @@ private:
       return tally.addClean(probe, probe.written);
 
     Finding finding = confirm(pair, probe);
-    if (finding.type == Finding::Type::SetAside)
+    if (finding.type == Finding::Type::SetAside ||
+        (pair.policy.triesExtremes && probe.plan.extreme &&
+         finding.verdict.kind == Kind::DriverRounding))
       return setAside(probe, finding.verdict);
     if (finding.verdict.failed())
       finding.verdict.repeatOptions = optionsFor(probe.launch);

@@ -27,6 +27,8 @@ struct Policy {
   FloatUse floats;
   /// Opens a message about what happened only on the candidates' side.
   std::string_view otherSide = "with the second version only, ";
+  /// On the CPU: extreme fills are tried too, and floats that may vary on them only get a note.
+  bool triesExtremes = false;
 
   bool spansBackends() const { return &reference != &other; }
   /// Whether the candidates run without Vulkan.

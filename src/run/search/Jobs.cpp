@@ -2,6 +2,7 @@
 
 #include "run/search/Generator.h"
 #include "support/Format.h"
+#include "support/StatedGrid.h"
 
 #include <algorithm>
 
@@ -46,6 +47,15 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
   return modules;
 }
 
+/// With the workgroups that a kernel was compiled for, unless the user has chosen others.
+run::Inputs withStatedGrid(run::Inputs inputs, WordSpan words, std::string_view entryPoint) {
+  if (Result<binary::Module> module = binary::Module::parse(words))
+    for (const Instruction &instruction : module->instructions())
+      if (!inputs.dispatch && instruction.opcode() == Op::OpSourceExtension)
+        inputs.dispatch = decodeGrid(instruction.string(0), entryPoint);
+  return inputs;
+}
+
 } // namespace
 
 std::set<std::string> overridesOf(const run::Inputs &inputs) {
@@ -85,7 +95,7 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
       continue;
     }
     try {
-      auto generator = std::make_shared<Generator>(modules, inputs);
+      auto generator = std::make_shared<Generator>(modules, withStatedGrid(inputs, original, name));
       std::erase_if(unused, [&](const std::string &each) {
         return generator->programs.overridden.contains(each) ||
                generator->parameters.overridden.contains(each);

@@ -7,3 +7,8 @@ spvrt_configure(swap-plugin)
 spvrt_test(passes SOURCES KernelOpsTest.cpp KernelTest.cpp RandomTest.cpp
   PRIVATE spvrt_random spvrt_judge spvrt_translate spvrt_tools
   PINNED RandomPrograms.StayValidThrough*Passes)
+
+spvrt_test(reference SOURCES KernelWriter.cpp ReferenceTest.cpp
+  PRIVATE spvrt_cpu spvrt_edit spvrt_translate spvrt_tools
+  PINNED KernelEdges.*/f*)
+add_dependencies(reference-test spv-roundtrip-cpu spv-roundtrip-runner)

@@ -95,6 +95,11 @@ TEST(KernelOps, Math) {
       {"%k = arith.floordivsi %n, %three : i32", [](float, int n) { return std::floor(n / 3.); }},
       {"%y = arith.bitcast %n : i32 to f32\n%b = math.isfinite %y : f32",
        [](float, int n) { return n >= 0; }},
+      // Constants of `index` are folded in its 32 bits.
+      {"%m = arith.subi %c0, %c1 : index\n%s = arith.shrui %m, %c7 : index\n"
+       "%z = math.ctlz %s : index\n%k = arith.index_cast %z : index to i32",
+       [](float, int) { return 7; }},
+      {"%k = arith.ceildivsi %n, %three : i32", [](float, int n) { return std::ceil(n / 3.); }},
       {"%b = math.isnormal %x : f32", [](float x, int) { return x != 0; }},
       {"%b = arith.cmpf true, %x, %half : f32", [](float, int) { return 1; }},
       {"%b = arith.cmpf false, %x, %half : f32", [](float, int) { return 0; }},

@@ -17,15 +17,55 @@ gpu.module @kernels {
 // -----
 
 gpu.module @kernels {
-  gpu.func @dynamic(%data: memref<8xf32>) kernel {
+  gpu.func @scan(%data: memref<8xf32>) kernel {
     %i = gpu.thread_id x
     %wide = vector.load %data[%i] : memref<8xf32>, vector<8xf32>
-    // expected-error@+1 {{'vector.bitcast' op cannot be taken apart}}
-    %halves = vector.bitcast %wide : vector<8xf32> to vector<16xi16>
-    %mixed = vector.shuffle %wide, %wide [0, 9] : vector<8xf32>, vector<8xf32>
-    %half = vector.extract %halves[1] : i16 from vector<16xi16>
-    %j = arith.index_cast %half : i16 to index
-    vector.store %mixed, %data[%j] : memref<8xf32>, vector<2xf32>
+    %zero = arith.constant dense<0.0> : vector<f32>
+    // expected-error@+1 {{'vector.scan' op cannot be taken apart}}
+    %sums, %total = vector.scan <add>, %wide, %zero {inclusive = true, reduction_dim = 0} : vector<8xf32>, vector<f32>
+    vector.store %sums, %data[%i] : memref<8xf32>, vector<8xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @small(%in: memref<64xf8E4M3FN>, %out: memref<64xf32>) kernel {
+    %i = gpu.thread_id x
+    %x = memref.load %in[%i] : memref<64xf8E4M3FN>
+    // expected-error@+1 {{'arith.extf' op cannot compute with floats of fewer than 16 bits}}
+    %y = arith.extf %x : f8E4M3FN to f32
+    memref.store %y, %out[%i] : memref<64xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @brain(%data: memref<64xf32>) kernel {
+    %i = gpu.thread_id x
+    %x = memref.load %data[%i] : memref<64xf32>
+    // expected-error@+1 {{failed to legalize operation 'arith.truncf'}}
+    %y = arith.truncf %x : f32 to bf16
+    %z = arith.extf %y : bf16 to f32
+    memref.store %z, %data[%i] : memref<64xf32>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @long(%data: memref<64xi64>) kernel {
+    %i = gpu.thread_id x
+    %x = memref.load %data[%i] : memref<64xi64>
+    // expected-error@+1 {{failed to legalize operation 'arith.extsi'}}
+    %y = arith.extsi %x : i64 to i128
+    %square = arith.muli %y, %y : i128
+    %z = arith.trunci %square : i128 to i64
+    memref.store %z, %data[%i] : memref<64xi64>
     gpu.return
   }
 }

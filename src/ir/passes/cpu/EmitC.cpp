@@ -1,7 +1,10 @@
 // func, arith and scf to EmitC. The IR is changed in place: integer types become unsigned, so that
-// C++ wraps them, and an op that is signed casts its operands.
+// C++ wraps them, and an op that is signed casts its operands. Ops of EmitC keep their types.
 
 #include "ir/passes/cpu/Passes.h"
+
+#include "ir/passes/cpu/Simplify.h"
+#include "ir/passes/kernel/Expansions.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
@@ -18,8 +21,44 @@ using namespace mlir;
 Type withSign(Type type, bool isSigned) {
   if (!type.isIntOrIndex() || type.isInteger(1))
     return type;
-  return IntegerType::get(type.getContext(), type.isIndex() ? 64 : type.getIntOrFloatBitWidth(),
+  unsigned width = type.isIndex() ? cpu::kIndexWidth : type.getIntOrFloatBitWidth();
+  return IntegerType::get(type.getContext(),
+                          kernel::isCarried(type) ? kernel::carrierWidth(width) : width,
                           isSigned ? IntegerType::Signed : IntegerType::Unsigned);
+}
+
+bool isOfCpp(Type type) {
+  return emitc::isSupportedIntegerType(type) || emitc::isSupportedFloatType(type);
+}
+
+bool isEmitC(Operation *op) { return isa_and_nonnull<emitc::EmitCDialect>(op->getDialect()); }
+
+/// Gives the values of other dialects unsigned types, with casts where they meet ops of EmitC.
+void makeUnsigned(ModuleOp root) {
+  auto convert = [](Type type) { return withSign(type, false); };
+  SmallVector<Value> values;
+  root.walk([&](Operation *op) {
+    llvm::append_range(values, op->getResults());
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        llvm::append_range(values, block.getArguments());
+    if (auto function = dyn_cast<func::FuncOp>(op))
+      function.setType(FunctionType::get(root.getContext(),
+                                         llvm::map_to_vector(function.getArgumentTypes(), convert),
+                                         llvm::map_to_vector(function.getResultTypes(), convert)));
+  });
+  for (Value value : values) {
+    Type given = value.getType(), wanted = convert(given);
+    Operation *owner = value.getDefiningOp();
+    bool isKept = isEmitC(owner ? owner : value.getParentBlock()->getParentOp());
+    if (!isKept)
+      value.setType(wanted);
+    for (OpOperand *use : llvm::to_vector(llvm::make_pointer_range(value.getUses())))
+      if (given != wanted && isEmitC(use->getOwner()) != isKept) {
+        OpBuilder builder(use->getOwner());
+        use->set(emitc::CastOp::create(builder, value.getLoc(), isKept ? wanted : given, value));
+      }
+  }
 }
 
 /// Replaces one op.
@@ -40,10 +79,10 @@ public:
                                             .getResults());
             })
             .Default([&](Operation *) -> std::optional<SmallVector<Value>> {
-              if (Value value =
-                      op->getNumResults() == 1 && op->getResult(0).getType().isIntOrFloat()
-                          ? emitArithmetic()
-                          : nullptr)
+              if (Value value = op->getNumResults() == 1 && isOfCpp(op->getResult(0).getType()) &&
+                                        llvm::all_of(op->getOperandTypes(), isOfCpp)
+                                    ? emitArithmetic()
+                                    : nullptr)
                 return SmallVector<Value>{value};
               return std::nullopt;
             });
@@ -194,6 +233,8 @@ private:
   }
 
   Value bitcast(Value value, Type type) {
+    if (value.getType() == type)
+      return value;
     return emitc::CallOpaqueOp::create(builder, type, "std::bit_cast", value, ArrayAttr(),
                                        builder.getTypeArrayAttr(type))
         .getResult(0);
@@ -305,20 +346,13 @@ private:
 LogicalResult lowerToEmitC(ModuleOp root) {
   if (failed(scalarize(root)))
     return failure();
+  cpu::simplifyForCpp(root);
   root.getContext()->loadDialect<emitc::EmitCDialect>();
-  auto convert = [](Type type) { return withSign(type, false); };
+  makeUnsigned(root);
   SmallVector<Operation *> ops;
   root.walk([&](Operation *op) {
-    for (Region &region : op->getRegions())
-      for (Value argument : region.getArguments())
-        argument.setType(convert(argument.getType()));
-    for (Value result : op->getResults())
-      result.setType(convert(result.getType()));
-    if (auto function = dyn_cast<func::FuncOp>(op))
-      function.setType(FunctionType::get(root.getContext(),
-                                         llvm::map_to_vector(function.getArgumentTypes(), convert),
-                                         llvm::map_to_vector(function.getResultTypes(), convert)));
-    else if (!isa<ModuleOp, func::ReturnOp, scf::YieldOp, scf::ConditionOp>(op))
+    if (!isEmitC(op) &&
+        !isa<ModuleOp, func::FuncOp, func::ReturnOp, scf::YieldOp, scf::ConditionOp>(op))
       ops.push_back(op);
   });
   for (Operation *op : ops)

@@ -1,11 +1,15 @@
 // Lowers `gpu.module` kernels and lifted modules. Upstream's patterns convert the types and every
 // op but SCF's, which are then lowered by our own code.
 
+#include "ir/dialect/Attributes.h"
 #include "ir/passes/kernel/Environment.h"
+#include "ir/passes/kernel/Launches.h"
+#include "ir/passes/kernel/Memory.h"
 #include "ir/passes/kernel/MissingOps.h"
 #include "ir/passes/kernel/Vectors.h"
 #include "ir/passes/scf/Form.h"
 #include "spvrt/Mlir.h"
+#include "support/StatedGrid.h"
 
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Conversion/FuncToSPIRV/FuncToSPIRV.h"
@@ -16,7 +20,6 @@
 #include "mlir/Conversion/UBToSPIRV/UBToSPIRV.h"
 #include "mlir/Conversion/VectorToSPIRV/VectorToSPIRV.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -72,13 +75,7 @@ void completeKernel(gpu::GPUModuleOp module) {
   mlir::MLIRContext *context = module.getContext();
   spirv::TargetEnvAttr target = spirv::lookupTargetEnv(module);
   module->setAttr(spirv::getTargetEnvAttrName(), target ? target : defaultTarget(context));
-  for (gpu::GPUFuncOp function : module.getOps<gpu::GPUFuncOp>())
-    if (function.isKernel() && !function->hasAttr(spirv::getEntryPointABIAttrName()))
-      function->setAttr(
-          spirv::getEntryPointABIAttrName(),
-          spirv::getEntryPointABIAttr(
-              context, function.getKnownBlockSize().value_or(llvm::ArrayRef<int32_t>({64, 1, 1}))));
-
+  kernel::localizeTables(module);
   module.walk(allocateAttributions);
   module.walk([](mlir::memref::AllocaOp local) {
     if (!local.getType().getMemorySpace())
@@ -103,19 +100,37 @@ bool isSpirv(Operation *op) { return op->getName().getDialectNamespace() == "spi
 
 /// Whether an op is neither SPIR-V nor one that lowerControlFlow takes care of.
 bool needsConversion(Operation *op) {
-  return !isSpirv(op) && op->getName().getDialectNamespace() != "scf" &&
-         !(op->getName().getStringRef().starts_with("arith.index_cast") &&
-           llvm::all_of(op->getUsers(), llvm::IsaPred<mlir::scf::IndexSwitchOp>));
+  // A lifted switch keeps the width of its selector.
+  bool isSelector = mlir::isa<mlir::arith::IndexCastOp, mlir::arith::IndexCastUIOp>(op) &&
+                    !op->use_empty() &&
+                    llvm::all_of(op->getUsers(), llvm::IsaPred<mlir::scf::IndexSwitchOp>);
+  return !isSpirv(op) && op->getName().getDialectNamespace() != "scf" && !isSelector;
+}
+
+/// Upstream keeps a float of 8 bits in an integer, and would then compute with that.
+mlir::WalkResult refuseSmallFloats(Operation *op) {
+  auto isSmall = [](mlir::Type type) {
+    auto real = mlir::dyn_cast<mlir::FloatType>(mlir::getElementTypeOrSelf(type));
+    return real && real.getWidth() < 16;
+  };
+  if (op->hasTrait<mlir::OpTrait::Elementwise>() &&
+      !mlir::isa<mlir::arith::BitcastOp, mlir::arith::SelectOp>(op) &&
+      (llvm::any_of(op->getOperandTypes(), isSmall) || llvm::any_of(op->getResultTypes(), isSmall)))
+    return op->emitOpError("cannot compute with floats of fewer than 16 bits");
+  return mlir::success();
 }
 
 mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment) {
   mlir::MLIRContext *context = module->getContext();
+  bool isKernel = mlir::isa<gpu::GPUModuleOp>(module);
   llvm::SmallVector<Operation *> foreign;
   module->getRegion(0).walk([&](Operation *op) {
-    if (needsConversion(op) || mlir::isa<mlir::scf::ExecuteRegionOp>(op))
+    if (isKernel || needsConversion(op) || mlir::isa<mlir::scf::ExecuteRegionOp>(op))
       foreign.push_back(op);
   });
   kernel::expandMissingOps(context, foreign);
+  if (module->walk(refuseSmallFloats).wasInterrupted())
+    return mlir::failure();
 
   mlir::SPIRVConversionOptions options;
   options.emulateLT32BitScalarTypes = false; // That would change results without a word.
@@ -130,7 +145,6 @@ mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment)
   mlir::arith::populateArithToSPIRVPatterns(converter, patterns);
   mlir::populateMathToSPIRVPatterns(converter, patterns);
   mlir::populateMemRefToSPIRVPatterns(converter, patterns);
-  mlir::arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   mlir::populateBuiltinFuncToSPIRVPatterns(converter, patterns);
   mlir::populateFuncToSPIRVPatterns(converter, patterns);
   mlir::populateVectorToSPIRVPatterns(converter, patterns);
@@ -140,11 +154,11 @@ mlir::LogicalResult convert(Operation *module, spirv::TargetEnvAttr environment)
   // For a kernel, the target decides between the patterns for Vulkan and those for OpenCL.
   mlir::ConversionTarget anySpirv(*context);
   std::unique_ptr<mlir::ConversionTarget> allowed = mlir::SPIRVConversionTarget::get(environment);
-  mlir::ConversionTarget &target = mlir::isa<gpu::GPUModuleOp>(module) ? *allowed : anySpirv;
+  mlir::ConversionTarget &target = isKernel ? *allowed : anySpirv;
   target.markUnknownOpDynamicallyLegal(
       [](Operation *op) { return isSpirv(op) || mlir::isa<mlir::UnrealizedConversionCastOp>(op); });
   target.addDynamicallyLegalOp<mlir::arith::IndexCastOp, mlir::arith::IndexCastUIOp>(
-      [](Operation *op) { return !needsConversion(op); });
+      [&](Operation *op) { return !isKernel && !needsConversion(op); });
   mlir::scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns, target);
   target.addDynamicallyLegalOp<mlir::scf::ForOp>(
       [&](Operation *op) { return converter.isLegal(op); });
@@ -164,15 +178,33 @@ mlir::LogicalResult finish(spirv::ModuleOp module) {
                            .wasInterrupted());
 }
 
+llvm::SmallVector<std::string> gridsOf(gpu::GPUModuleOp kernels) {
+  llvm::SmallVector<std::string> grids;
+  for (gpu::GPUFuncOp function : kernels.getOps<gpu::GPUFuncOp>())
+    if (auto known = function.getKnownGridSize(); known && function.isKernel()) {
+      Grid grid{};
+      llvm::copy(*known, grid.begin());
+      grids.push_back(encodeGrid(grid, function.getName()));
+    }
+  return grids;
+}
+
 mlir::LogicalResult lowerKernel(gpu::GPUModuleOp kernels) {
   completeKernel(kernels);
+  llvm::SmallVector<std::string> grids = gridsOf(kernels);
   mlir::Block *block = kernels->getBlock();
   Operation *next = kernels->getNextNode();
   if (mlir::failed(convert(kernels, spirv::lookupTargetEnv(kernels))))
     return mlir::failure();
   auto module = mlir::cast<spirv::ModuleOp>(next ? next->getPrevNode() : &block->back());
+  if (mlir::failed(finish(module)) || mlir::failed(kernel::fitToVulkan(module)))
+    return mlir::failure();
 
-  return mlir::failed(finish(module)) ? mlir::failure() : kernel::fitToVulkan(module);
+  auto builder = mlir::OpBuilder::atBlockBegin(module.getBody());
+  for (const std::string &grid : grids)
+    builder.create(module.getLoc(), builder.getStringAttr("spirv.x.SourceExtension"), {}, {},
+                   builder.getNamedAttr(dialect::kArgsAttr, builder.getStrArrayAttr({grid})));
+  return mlir::success();
 }
 
 mlir::LogicalResult lowerLifted(mlir::ModuleOp lifted) {
@@ -201,23 +233,33 @@ mlir::LogicalResult lowerLifted(mlir::ModuleOp lifted) {
   return finish(module);
 }
 
-} // namespace
-
-mlir::LogicalResult lowerToSpirv(mlir::ModuleOp root) {
+llvm::SmallVector<Operation *> findUnlowered(mlir::ModuleOp root) {
   llvm::SmallVector<Operation *> modules;
   root.walk<mlir::WalkOrder::PreOrder>([&](Operation *op) {
     if (op != root && (mlir::isa<gpu::GPUModuleOp>(op) || scf::isLifted(op)))
       modules.push_back(op);
     return mlir::isa<mlir::ModuleOp>(op) ? mlir::WalkResult::advance() : mlir::WalkResult::skip();
   });
-  if (modules.empty())
+  return modules;
+}
+
+} // namespace
+
+mlir::LogicalResult lowerToSpirv(mlir::ModuleOp root) {
+  if (findUnlowered(root).empty())
     return mlir::success();
 
   mlir::DialectRegistry registry;
   registerKernelDialects(registry);
   for (llvm::StringRef name : registry.getDialectNames())
     root.getContext()->getOrLoadDialect(name);
-  for (Operation *op : modules) {
+  root.walk<mlir::WalkOrder::PreOrder>([](Operation *op) {
+    auto parent = mlir::dyn_cast<mlir::ModuleOp>(op);
+    if (parent && !parent.getOps<gpu::GPUModuleOp>().empty())
+      kernel::settleLaunches(parent);
+    return parent ? mlir::WalkResult::advance() : mlir::WalkResult::skip();
+  });
+  for (Operation *op : findUnlowered(root)) {
     auto lifted = mlir::dyn_cast<mlir::ModuleOp>(op);
     auto kernels = mlir::dyn_cast<gpu::GPUModuleOp>(op);
     if ((lifted && mlir::failed(lowerLifted(lifted))) ||

@@ -1,14 +1,17 @@
 #include "ir/passes/kernel/MissingOps.h"
 
-#include "ir/dialect/Attributes.h"
+#include "ir/passes/kernel/Conversion.h"
+#include "ir/passes/kernel/Expansions.h"
+#include "ir/passes/kernel/Memory.h"
+#include "ir/passes/kernel/Transfers.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -19,46 +22,6 @@ namespace {
 
 using namespace mlir;
 
-/// Whether a float's magnitude stands in `relation` to what `limit` gives for its format.
-Value compareMagnitude(PatternRewriter &rewriter, Operation *op, arith::CmpFPredicate relation,
-                       APFloat (*limit)(const llvm::fltSemantics &, bool)) {
-  Value operand = op->getOperand(0);
-  auto scalar = cast<FloatType>(getElementTypeOrSelf(operand));
-  TypedAttr bound = FloatAttr::get(scalar, limit(scalar.getFloatSemantics(), false));
-  if (auto vector = dyn_cast<VectorType>(operand.getType()))
-    bound = DenseElementsAttr::get(vector, ArrayRef<Attribute>(bound));
-  Value magnitude = math::AbsFOp::create(rewriter, op->getLoc(), operand);
-  return arith::CmpFOp::create(rewriter, op->getLoc(), relation, magnitude,
-                               arith::ConstantOp::create(rewriter, op->getLoc(), bound));
-}
-
-LogicalResult expandIsFinite(math::IsFiniteOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOp(
-      op, compareMagnitude(rewriter, op, arith::CmpFPredicate::OLE, APFloat::getLargest));
-  return success();
-}
-
-LogicalResult expandIsNormal(math::IsNormalOp op, PatternRewriter &rewriter) {
-  Value isLarge =
-      compareMagnitude(rewriter, op, arith::CmpFPredicate::OGE, APFloat::getSmallestNormalized);
-  rewriter.replaceOpWithNewOp<arith::AndIOp>(
-      op, isLarge, math::IsFiniteOp::create(rewriter, op.getLoc(), op.getOperand()));
-  return success();
-}
-
-/// Upstream's expansion has the bounds the wrong way round.
-LogicalResult expandClamp(math::ClampFOp op, PatternRewriter &rewriter) {
-  Value capped = arith::MinimumFOp::create(rewriter, op.getLoc(), op.getValue(), op.getMax());
-  rewriter.replaceOpWithNewOp<arith::MaximumFOp>(op, capped, op.getMin());
-  return success();
-}
-
-LogicalResult expandSincos(math::SincosOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOp(op, ValueRange{math::SinOp::create(rewriter, op.getLoc(), op.getOperand()),
-                                    math::CosOp::create(rewriter, op.getLoc(), op.getOperand())});
-  return success();
-}
-
 LogicalResult expandTrivialComparison(arith::CmpFOp op, PatternRewriter &rewriter) {
   bool holds = op.getPredicate() == arith::CmpFPredicate::AlwaysTrue;
   if (!holds && op.getPredicate() != arith::CmpFPredicate::AlwaysFalse)
@@ -67,70 +30,90 @@ LogicalResult expandTrivialComparison(arith::CmpFOp op, PatternRewriter &rewrite
   return success();
 }
 
-/// Converts `Op` to what `build` makes of its converted operands and result type, unless that is
-/// null.
-template <typename Op, typename Build>
-void addConversion(const TypeConverter &converter, RewritePatternSet &patterns, Build) {
-  struct Pattern : OpConversionPattern<Op> {
-    using OpConversionPattern<Op>::OpConversionPattern;
-    LogicalResult matchAndRewrite(Op op, typename Op::Adaptor adaptor,
-                                  ConversionPatternRewriter &rewriter) const override {
-      Type type = this->getTypeConverter()->convertType(op.getType());
-      Value result = type ? Build()(op, adaptor.getOperands(), type, rewriter) : nullptr;
-      if (result)
-        rewriter.replaceOp(op, result);
-      return success(result != nullptr);
-    }
-  };
-  patterns.add<Pattern>(converter, patterns.getContext());
+Terms multiplyWords(const Site &site) {
+  ImplicitLocOpBuilder &builder = site[0].getBuilder();
+  Value both = isa<arith::MulSIExtendedOp>(site.op)
+                   ? Value(spirv::SMulExtendedOp::create(builder, site[0], site[1]))
+                   : spirv::UMulExtendedOp::create(builder, site[0], site[1]);
+  return {{builder, spirv::CompositeExtractOp::create(builder, both, ArrayRef(0))},
+          {builder, spirv::CompositeExtractOp::create(builder, both, ArrayRef(1))}};
 }
 
 unsigned widthOf(Type type) { return getElementTypeOrSelf(type).getIntOrFloatBitWidth(); }
 
-Value instruction(OpBuilder &builder, Operation *op, StringRef name, ValueRange operands, Type type,
-                  ArrayRef<NamedAttribute> attributes = {}) {
-  return builder.create(op->getLoc(), builder.getStringAttr(name), operands, type, attributes)
-      ->getResult(0);
+/// The bits of a carrier above those of its integer hold anything, so they are cleared here.
+Value convertResize(Operation *op, Value given, Type type, OpBuilder &outer) {
+  Type source = op->getOperand(0).getType();
+  if (!isCarried(source) && !isCarried(op->getResult(0).getType()))
+    return nullptr;
+  ImplicitLocOpBuilder builder(op->getLoc(), outer);
+  Term x(builder, given);
+  if (isa<arith::ExtUIOp>(op) && isCarried(source))
+    x = x & llvm::maskTrailingOnes<uint64_t>(widthOf(source));
+  return x.resize(widthOf(type), isa<arith::ExtSIOp>(op));
 }
 
-/// The outermost size of a buffer, where that alone is dynamic.
-Value convertDim(memref::DimOp op, Value pointer, Type type, OpBuilder &builder) {
-  auto memory = dyn_cast<MemRefType>(op.getSource().getType());
-  std::optional<int64_t> axis = op.getConstantIndex();
-  if (!memory || !axis || *axis < 0 || *axis >= memory.getRank())
+Value convertConstant(arith::ConstantOp op, Type type, OpBuilder &builder) {
+  if (!isCarried(op.getType()))
     return nullptr;
-  auto number = [&](int64_t value) {
-    return spirv::ConstantOp::create(builder, op.getLoc(), type, IntegerAttr::get(type, value));
+  auto widen = [&](const APInt &number) { return number.zext(widthOf(type)); };
+  TypedAttr wide;
+  if (auto whole = dyn_cast<IntegerAttr>(op.getValue()))
+    wide = IntegerAttr::get(type, widen(whole.getValue()));
+  else if (auto dense = dyn_cast<DenseIntElementsAttr>(op.getValue()))
+    wide = isa<VectorType>(type) ? TypedAttr(dense.mapValues(getElementTypeOrSelf(type), widen))
+                                 : IntegerAttr::get(type, widen(*dense.begin()));
+  return wide ? Value(arith::ConstantOp::create(builder, op.getLoc(), wide)) : nullptr;
+}
+
+void populateCarriedIntegers(TypeConverter &converter, RewritePatternSet &patterns) {
+  converter.addConversion([&converter](Type type) -> std::optional<Type> {
+    if (!isCarried(type))
+      return std::nullopt;
+    Type carrier = IntegerType::get(type.getContext(), carrierWidth(widthOf(type)));
+    auto vector = dyn_cast<VectorType>(type);
+    return converter.convertType(vector ? vector.clone(carrier) : carrier);
+  });
+  auto resize = [](auto op, auto x, Type type, auto &builder) {
+    return convertResize(op, x[0], type, builder);
   };
-  if (!memory.isDynamicDim(*axis))
-    return number(memory.getDimSize(*axis));
-  if (*axis != 0 || memory.getNumDynamicDims() != 1 || !memory.getLayout().isIdentity())
-    return nullptr;
-  Attribute member = builder.getArrayAttr({builder.getUnitAttr(), builder.getI64IntegerAttr(0)});
-  Value length = instruction(builder, op, "spirv.x.ArrayLength", pointer, type,
-                             builder.getNamedAttr(dialect::kArgsAttr, member));
-  return spirv::UDivOp::create(builder, op.getLoc(), length,
-                               number(ShapedType::getNumElements(memory.getShape().drop_front())));
+  addConversion<arith::ExtUIOp>(converter, patterns, resize);
+  addConversion<arith::ExtSIOp>(converter, patterns, resize);
+  addConversion<arith::TruncIOp>(converter, patterns, resize);
+  addConversion<arith::ConstantOp>(
+      converter, patterns,
+      [](auto op, auto, Type type, auto &builder) { return convertConstant(op, type, builder); });
 }
 
 } // namespace
 
 void expandMissingOps(MLIRContext *context, ArrayRef<Operation *> ops) {
   RewritePatternSet patterns(context);
-  patterns.add(expandClamp);
-  patterns.add(expandIsFinite).add(expandIsNormal).add(expandSincos).add(expandTrivialComparison);
-  math::populateExpansionPatterns(patterns, {"fpowi"});
-  populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-    return name == "math.erf" || name == "math.erfc" || name == "math.cbrt";
+  auto expansions = std::make_unique<Expansions>(context, kIndexWidth);
+  expansions->add<arith::MulSIExtendedOp, arith::MulUIExtendedOp>(multiplyWords, [](Operation *op) {
+    return getElementTypeOrSelf(op->getResult(0)).isInteger(32);
   });
+  addIntegerExpansions(*expansions, patterns);
+  addFloatExpansions(*expansions);
+  addFunctionExpansions(*expansions);
+  patterns.add(std::move(expansions));
+  patterns.add(expandTrivialComparison);
+  arith::populateExpandScalingExtTruncPatterns(patterns);
+  arith::populateExpandF8E8M0Patterns(patterns);
+  populateMathPolynomialApproximationPatterns(
+      patterns, [](StringRef name) { return name == "math.erf" || name == "math.erfc"; });
   vector::populateVectorContractLoweringPatterns(patterns, vector::VectorContractLowering::Dot);
   vector::populateVectorMultiReductionLoweringPatterns(
       patterns, vector::VectorMultiReductionLowering::InnerReduction);
   vector::populateVectorInterleaveLoweringPatterns(patterns);
   vector::populateVectorInterleaveToShufflePatterns(patterns);
   vector::populateVectorStepLoweringPatterns(patterns);
-  memref::populateFoldMemRefAliasOpPatterns(patterns);
+  vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
+  populateTransferExpansions(patterns);
+  populateViewFolding(patterns);
+  affine::populateAffineExpandIndexOpsPatterns(patterns);
   populateAffineToStdConversionPatterns(patterns);
+  populateAffineToVectorConversionPatterns(patterns);
   scf::ExecuteRegionOp::getCanonicalizationPatterns(patterns, context);
   // What is left over is reported by the conversion.
   (void)applyOpPatternsGreedily(ops, std::move(patterns),
@@ -140,16 +123,15 @@ void expandMissingOps(MLIRContext *context, ArrayRef<Operation *> ops) {
                                     .enableConstantCSE(false));
 }
 
-void populateMissingOpConversion(const TypeConverter &converter, RewritePatternSet &patterns) {
+void populateMissingOpConversion(TypeConverter &converter, RewritePatternSet &patterns) {
+  populateCarriedIntegers(converter, patterns);
+  populateMemoryConversion(converter, patterns);
   addConversion<math::TruncOp>(converter, patterns, [](auto op, auto x, Type type, auto &builder) {
     return instruction(builder, op, "spirv.x.GL.Trunc", x, type);
   });
-  // GLSL.std.450 has no exponentials or trigonometry in 64 bits, and Vulkan counts bits only in 32.
+  // GLSL.std.450 has no exponentials in 64 bits, and Vulkan counts bits only in 32.
   addConversion<math::Exp2Op>(converter, patterns, [](auto op, auto x, Type type, auto &builder) {
     return widthOf(type) <= 32 ? instruction(builder, op, "spirv.GL.Exp2", x, type) : nullptr;
-  });
-  addConversion<math::Atan2Op>(converter, patterns, [](auto op, auto x, Type type, auto &builder) {
-    return widthOf(type) <= 32 ? instruction(builder, op, "spirv.x.GL.Atan2", x, type) : nullptr;
   });
   addConversion<math::CtPopOp>(converter, patterns, [](auto op, auto x, Type type, auto &builder) {
     return widthOf(type) == 32 ? instruction(builder, op, "spirv.BitCount", x, type) : nullptr;
@@ -163,9 +145,6 @@ void populateMissingOpConversion(const TypeConverter &converter, RewritePatternS
         return spirv::GLUMinOp::create(builder, op.getLoc(), lowest,
                                        createScalarOrSplatConstant(builder, op.getLoc(), type, 32));
       });
-  addConversion<memref::DimOp>(converter, patterns, [](auto op, auto x, Type type, auto &builder) {
-    return convertDim(op, x[0], type, builder);
-  });
 }
 
 } // namespace spvrt::kernel

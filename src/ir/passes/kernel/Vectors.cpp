@@ -1,8 +1,8 @@
 #include "ir/passes/kernel/Vectors.h"
 
+#include "ir/passes/kernel/Term.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -13,27 +13,9 @@ using namespace mlir;
 using Values = SmallVector<Value>;
 using Position = SmallVector<int64_t>;
 
-bool isWide(Type type) {
-  auto vector = dyn_cast<VectorType>(type);
-  return vector && !vector.isScalable() && (vector.getRank() > 1 || vector.getNumElements() > 4);
-}
-
 ArrayRef<int64_t> shapeOf(Type type) {
   auto vector = dyn_cast<VectorType>(type);
   return vector ? vector.getShape() : ArrayRef<int64_t>();
-}
-
-/// In row-major order. A scalar has one position, which is empty.
-SmallVector<Position> positionsIn(ArrayRef<int64_t> shape) {
-  SmallVector<Position> all{{}};
-  for (int64_t size : shape) {
-    SmallVector<Position> longer;
-    for (const Position &head : all)
-      for (int64_t i = 0; i < size; ++i)
-        longer.emplace_back(head).push_back(i);
-    all = std::move(longer);
-  }
-  return all;
 }
 
 SmallVector<Position> positionsOf(Type type) { return positionsIn(shapeOf(type)); }
@@ -53,8 +35,6 @@ public:
       : op(op), operands(operands), converter(converter), rewriter(rewriter), at(op->getLoc()) {}
 
   LogicalResult run() {
-    if (isa<vector::StoreOp, vector::TransferWriteOp>(op))
-      return store();
     if (isa<vector::ToElementsOp>(op)) {
       rewriter.replaceOp(op, elementsOf(0));
       return success();
@@ -99,29 +79,11 @@ private:
         return rewriter.getRemappedValue(arith::ConstantOp::create(rewriter, at, each));
       });
     }
-    if (isa<vector::LoadOp, vector::TransferReadOp>(op))
-      return load(type);
     if (isa<vector::FromElementsOp>(op))
       return Values(operands);
     if (isa<vector::ShapeCastOp>(op))
       return elementsOf(0);
-    if (isa<vector::BitCastOp>(op)) {
-      if (shapeOf(type) != shapeOf(op->getOperand(0).getType()))
-        return std::nullopt;
-      return mapElements(type, "arith.bitcast");
-    }
-    if (isa<vector::FMAOp>(op)) // It takes no scalars.
-      return mapElements(type, "math.fma");
-    if (auto reduction = dyn_cast<vector::ReductionOp>(op)) {
-      Value total = reduction.getAcc() ? operands[1] : nullptr;
-      for (Value element : elementsOf(0))
-        total = total
-                    ? vector::makeArithReduction(rewriter, at, reduction.getKind(), total, element)
-                    : element;
-      return Values{total};
-    }
-    return op->hasTrait<OpTrait::Elementwise>() ? mapElements(type, op->getName().getStringRef())
-                                                : rearrange(type);
+    return rearrange(type);
   }
 
   std::optional<Values> rearrange(Type type) {
@@ -218,91 +180,6 @@ private:
                : value;
   }
 
-  Values mapElements(Type type, StringRef name) {
-    SmallVector<Values> columns;
-    for (unsigned i = 0; i < operands.size(); ++i)
-      columns.push_back(elementsOf(i));
-    Values results;
-    for (int64_t i = 0; i < cast<VectorType>(type).getNumElements(); ++i) {
-      Values scalars =
-          llvm::map_to_vector(columns, [&](Values &each) { return each[i % each.size()]; });
-      results.push_back(
-          rewriter.getRemappedValue(rewriter
-                                        .create(at, rewriter.getStringAttr(name), scalars,
-                                                getElementTypeOrSelf(type), op->getAttrs())
-                                        ->getResult(0)));
-    }
-    return results;
-  }
-
-  struct Address {
-    Values indices;
-    /// Null if it is known to be.
-    Value isInBounds;
-  };
-
-  /// Where each element of a load or a store is, unless it is masked or permuted.
-  std::optional<SmallVector<Address>> addresses(Value memory, ValueRange start, Type type) {
-    auto transfer = dyn_cast<VectorTransferOpInterface>(op);
-    if (!isa<MemRefType>(memory.getType()) ||
-        getElementTypeOrSelf(memory) != getElementTypeOrSelf(type) ||
-        (transfer && (transfer.getMask() || !transfer.getPermutationMap().isMinorIdentity())))
-      return std::nullopt;
-    SmallVector<Address> all;
-    for (const Position &position : positionsOf(type)) {
-      Address &address = all.emplace_back(Address{start});
-      for (auto [axis, offset] : llvm::enumerate(position)) {
-        size_t dimension = start.size() - position.size() + axis;
-        Value &index = address.indices[dimension];
-        index = arith::AddIOp::create(rewriter, at, index, number(offset));
-        if (!transfer || transfer.isDimInBounds(axis))
-          continue;
-        Value size = memref::DimOp::create(rewriter, at, memory, dimension);
-        address.isInBounds =
-            both(address.isInBounds,
-                 arith::CmpIOp::create(rewriter, at, arith::CmpIPredicate::ult, index, size));
-      }
-    }
-    return all;
-  }
-
-  ValueRange indicesAfter(unsigned memory) const {
-    return op->getOperands().slice(memory + 1,
-                                   cast<ShapedType>(op->getOperand(memory).getType()).getRank());
-  }
-
-  std::optional<Values> load(Type type) {
-    auto all = addresses(op->getOperand(0), indicesAfter(0), type);
-    if (!all)
-      return std::nullopt;
-    return llvm::map_to_vector(*all, [&](Address address) {
-      // An element that is padded is read from the start, and then replaced.
-      if (address.isInBounds)
-        for (Value &index : address.indices)
-          index = arith::SelectOp::create(rewriter, at, address.isInBounds, index, number(0));
-      Value element = memref::LoadOp::create(rewriter, at, op->getOperand(0), address.indices);
-      if (address.isInBounds)
-        element = arith::SelectOp::create(rewriter, at, address.isInBounds, element,
-                                          cast<vector::TransferReadOp>(op).getPadding());
-      return rewriter.getRemappedValue(element);
-    });
-  }
-
-  LogicalResult store() {
-    auto all = addresses(op->getOperand(1), indicesAfter(1), op->getOperand(0).getType());
-    if (!all)
-      return failure();
-    for (auto [element, address] : llvm::zip(elementsOf(0), *all)) {
-      OpBuilder::InsertionGuard guard(rewriter);
-      if (address.isInBounds)
-        rewriter.setInsertionPointToStart(
-            scf::IfOp::create(rewriter, at, address.isInBounds, false).thenBlock());
-      memref::StoreOp::create(rewriter, at, element, op->getOperand(1), address.indices);
-    }
-    rewriter.eraseOp(op);
-    return success();
-  }
-
   Operation *op;
   ArrayRef<Value> operands;
   const TypeConverter &converter;
@@ -319,8 +196,8 @@ struct ScalarizePattern : ConversionPattern {
 
   LogicalResult matchAndRewrite(Operation *op, ArrayRef<Value> operands,
                                 ConversionPatternRewriter &rewriter) const override {
-    bool applies = isa<vector::ReductionOp, vector::LoadOp, vector::StoreOp, vector::TransferReadOp,
-                       vector::TransferWriteOp>(op) ||
+    // For a load or a store that is still whole, upstream would cast a pointer.
+    bool applies = isa<vector::LoadOp, vector::StoreOp>(op) ||
                    llvm::any_of(op->getOperandTypes(), isWide) ||
                    llvm::any_of(op->getResultTypes(), isWide);
     if (!applies || op->getNumRegions() != 0 || op->hasTrait<OpTrait::IsTerminator>())
@@ -342,6 +219,11 @@ struct ScalarizePattern : ConversionPattern {
 };
 
 } // namespace
+
+bool isWide(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector && !vector.isScalable() && (vector.getRank() > 1 || vector.getNumElements() > 4);
+}
 
 void populateWideVectorConversion(TypeConverter &converter, RewritePatternSet &patterns,
                                   bool &refused) {

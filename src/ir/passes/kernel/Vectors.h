@@ -4,9 +4,11 @@
 
 namespace spvrt::kernel {
 
-/// SPIR-V's vectors have one dimension and at most four elements. This converts any other to an
-/// array of its elements in row-major order, and takes the ops on it apart into scalar ones.
-/// It also takes apart each load and store of a vector, for which upstream would cast a pointer.
+/// Whether a vector is none of SPIR-V's, which have one dimension and at most four elements.
+bool isWide(mlir::Type type);
+
+/// Converts a wide vector to an array of its elements in row-major order, and the ops that move
+/// them about. Those that compute have been taken apart before.
 ///
 /// `refused` is set after an error on an op that it cannot take apart. The conversion's result is
 /// then worthless.
