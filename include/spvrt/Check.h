@@ -134,6 +134,8 @@ struct Stage {
   std::string content;
   /// Whether it is the GLSL of the first entry point. Reports do not store this.
   bool isFinalGlsl = false;
+  /// The name by which the lines of verdicts refer to it, if they do.
+  std::string file;
 };
 
 struct Shader {

@@ -2,6 +2,8 @@
 
 #include "spvrt/Core.h"
 
+#include <array>
+
 // Modules as words: validating, assembling and comparing them.
 
 namespace spvrt {
@@ -77,6 +79,8 @@ struct Difference {
   /// The disassembly on each side; empty where that side has nothing.
   std::string left;
   std::string right;
+  /// For each side, that instruction and one that uses it, counted from 1; 0 where there is none.
+  std::array<size_t, 2> instructions{}, users{};
 };
 
 /// The first differences between two modules, at most `limit` and at least one if there is any.

@@ -2,6 +2,7 @@
 
 #include "spvrt/Core.h"
 
+#include <array>
 #include <map>
 #include <set>
 
@@ -95,7 +96,41 @@ struct PassEffects {
   std::set<std::string> guards;
 };
 
+/// A line of source that a verdict points at.
+struct SourceLine {
+  enum class Role : uint8_t {
+    /// Its code has no equal in the other version, and ran on the launch that failed.
+    Changed,
+    /// It wrote the word that differs.
+    Store,
+    /// The version left that word unwritten, so there is no file and no line.
+    Unwritten,
+    /// It goes out of bounds, takes part in a race, or has no defined result.
+    Fault,
+    /// No clean launch entered a block that starts on it.
+    Unreached,
+    /// `diff` finds a difference in it.
+    Differs,
+    /// The compiler or the validator rejects it.
+    Error,
+  };
+  Role role = Role::Changed;
+  bool isInSecondVersion = false;
+  std::string file;
+  /// From 1.
+  uint32_t number = 0;
+  /// Without its indentation. Empty if the source is not at hand.
+  std::string text;
+  /// The file is one that this tool made, such as `output.glsl`.
+  bool isGenerated = false;
+
+  std::string place() const { return file + ":" + std::to_string(number); }
+};
+
 namespace run {
+
+/// How much of a line's code ran, as bits.
+enum class Reach : uint8_t { Missed = 1, Ran = 2, Partly = 3 };
 
 /// How much a run showed.
 struct Evidence {
@@ -122,6 +157,12 @@ struct Evidence {
   bool isSingleInvocation = false;
   /// A launch was lost to a timeout or to the loss of the device, so another run may show more.
   bool wasDisturbed = false;
+  /// For each version, whether a clean launch entered each block, by the id of its label.
+  std::array<std::map<uint32_t, bool>, 2> blocks;
+  /// The blocks that none entered, if their lines were looked up. Changed ones come first.
+  std::optional<std::vector<SourceLine>> unreached;
+  /// By file and line.
+  std::map<std::string, std::map<uint32_t, Reach>> coverage;
 
   /// Whether a pass on this evidence leaves much of the shader untested.
   bool isThin() const {
@@ -150,8 +191,21 @@ struct Difference {
   /// The largest errors among the finite floats of the launch. 0 if none of them differs.
   double largestAbsolute = 0, largestRelative = 0;
   uint64_t largestUlps = 0;
+  /// Those floats by their error: element k counts those whose distance in ULPs has k binary
+  /// digits.
+  std::vector<uint64_t> ulpsHistogram;
 
   bool operator==(const Difference &) const = default;
+};
+
+/// What one version did on the launch that a verdict is about. Instructions are counted from 1.
+struct Trace {
+  /// The ids of the labels that it entered.
+  std::vector<uint32_t> blocks;
+  /// The last instruction to write the word that differs, or 0 if none did. Not set if unknown.
+  std::optional<uint32_t> store;
+  /// The instruction that made the launch unclean, or 0.
+  uint32_t fault = 0;
 };
 
 /// Where a failure begins in a pass pipeline.
@@ -187,6 +241,9 @@ struct Verdict {
   std::string againstDevice, againstDriver;
   /// Only in the `mlir` check, after passes.
   std::optional<PassEffects> passEffects;
+  /// Of the original and of the second version.
+  std::array<Trace, 2> traces;
+  std::vector<SourceLine> lines;
 
   static Verdict pass() { return {.status = Status::Pass}; }
   static Verdict fail(Kind kind, std::string reason) {

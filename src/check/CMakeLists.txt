@@ -1,6 +1,8 @@
-foreach(part html css js)
-  file(READ report/page/report.${part} page_${part})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/report.${part})
+foreach(part report.html report.css common.js overview.js code.js detail.js main.js)
+  file(READ report/page/${part} text)
+  string(REGEX REPLACE ".*\\." "" language ${part})
+  string(APPEND page_${language} "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page/${part})
 endforeach()
 configure_file(report/page/Page.inc.in Page.inc @ONLY)
 # Stored verdicts are reused only by a build of the same source.
@@ -17,8 +19,8 @@ add_custom_command(OUTPUT Version.inc
 spvrt_library(report FOLDERS report SOURCES Version.inc PUBLIC spvrt_support PRIVATE spvrt_judge)
 
 spvrt_library(input FOLDERS input PUBLIC spvrt_glsl PRIVATE spvrt_binary spvrt_explain spvrt_translate)
-spvrt_library(check FOLDERS subjects checks
+spvrt_library(check FOLDERS subjects checks lines
   PUBLIC spvrt_amber spvrt_cpu spvrt_diff spvrt_input spvrt_report spvrt_translate
-  PRIVATE spvrt_binary spvrt_bundle spvrt_explain spvrt_interface spvrt_mlir_headers)
+  PRIVATE spvrt_binary spvrt_bundle spvrt_explain spvrt_interface spvrt_lines spvrt_mlir_headers)
 target_precompile_headers(spvrt_check PRIVATE <algorithm> <filesystem> <functional> <map> <fmt/core.h>)
 spvrt_library(corpus FOLDERS corpus PUBLIC spvrt_check)

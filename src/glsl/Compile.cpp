@@ -2,6 +2,7 @@
 
 #include "glsl/Dialect.h"
 #include "glsl/Includer.h"
+#include "glsl/Lines.h"
 #include "glsl/Preprocess.h"
 #include "support/Files.h"
 #include "support/Format.h"
@@ -66,6 +67,14 @@ Error errorFromLog(std::string_view log, std::string_view name) {
   return {ErrorKind::InvalidInput, message};
 }
 
+/// Makes each `#line` a pragma that nothing knows.
+std::string dropLineDirectives(const glsl::Source &file) {
+  std::map<size_t, std::string> replacements;
+  for (size_t at : file.findAll({"#", "line"}))
+    replacements[at + 1] = "pragma line";
+  return file.replace(replacements);
+}
+
 class Compilation {
 public:
   Compilation(std::string_view text, std::string_view name, const CompileOptions &options)
@@ -87,6 +96,14 @@ public:
     }
     Result<Words> result = attemptAllGuesses();
     return result || !withCommonTab ? result : *withCommonTab;
+  }
+
+  Result<glsl::WithLines> runWithLines() {
+    files.emplace();
+    Result<Words> words = run();
+    if (!words)
+      return words.error();
+    return glsl::WithLines{std::move(*words), std::move(*files)};
   }
 
   std::optional<std::string> preprocess() {
@@ -156,7 +173,10 @@ private:
 
   Dialect dialectWith(const glsl::Guesses &assumed) const {
     std::string all = text + included;
-    return glsl::findDialect(glsl::Source(all), options, assumed);
+    Dialect dialect = glsl::findDialect(glsl::Source(all), options, assumed);
+    if (files)
+      dialect.rewrites.emplace_back(dropLineDirectives);
+    return dialect;
   }
 
   std::string preambleFor(const Dialect &dialect) const {
@@ -223,6 +243,8 @@ private:
             included = includer.includedText;
           if (!parsed)
             return errorFromLog(shader.getInfoLog(), name);
+          if (files)
+            files = includer.files;
           if (options.warnings) {
             *options.warnings = diagnosticsOf(shader.getInfoLog(), "WARNING: ", name);
             // This one is about the version that the file is read as.
@@ -244,7 +266,9 @@ private:
       return errorFromLog(program.getInfoLog(), name);
     Words words;
     spv::SpvBuildLogger logger;
-    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &logger);
+    glslang::SpvOptions output;
+    output.generateDebugInfo = files.has_value();
+    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &logger, &output);
     if (std::string log = logger.getAllMessages(); contains(log, "error: "))
       return Error{ErrorKind::InvalidInput, name + ": " + std::string(trim(log))};
     return words;
@@ -256,6 +280,8 @@ private:
   std::string included;
   std::string commonTab;
   glsl::Guesses guesses;
+  /// What was included, if the module is to have lines.
+  std::optional<std::map<std::string, std::string>> files;
 };
 
 } // namespace
@@ -263,6 +289,11 @@ private:
 Result<Words> compileGlsl(std::string_view text, std::string_view name,
                           const CompileOptions &options) {
   return Compilation(text, name, options).run();
+}
+
+Result<glsl::WithLines> glsl::compileWithLines(std::string_view text, std::string_view name,
+                                               const CompileOptions &options) {
+  return Compilation(text, name, options).runWithLines();
 }
 
 bool glsl::isAboutUndeclaredName(std::string_view errors) {

@@ -60,6 +60,7 @@ Includer::IncludeResult *Includer::open(const fs::path &path, size_t depth) {
                   : formatted("includes nest deeper than the limit of {}", kMaxDepth);
     return nullptr;
   }
+  files.emplace(path.string(), *text);
   if (Source(*text).has({"#", "pragma", "once"}) &&
       !includedOnce.insert(fs::canonical(path, ignored)).second)
     text->clear();

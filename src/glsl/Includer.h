@@ -27,6 +27,8 @@ public:
 
   /// All that was included, in order.
   std::string includedText;
+  /// The same by the names that glslang knows them by.
+  std::map<std::string, std::string> files;
 
 private:
   IncludeResult *open(const std::filesystem::path &path, size_t depth);

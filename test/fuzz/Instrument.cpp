@@ -18,7 +18,10 @@ SPVRT_FUZZ_TARGET {
     return -1;
   using enum plan::Launch::Source;
   const std::pair<plan::Launch::Source, plan::Form> ways[] = {
-      {Fill, {}}, {Search, {.budget = 1, .isPinned = true}}, {Single, {.budget = 1}}};
+      {Fill, {}},
+      {Search, {.budget = 1, .isPinned = true}},
+      {Single, {.budget = 1}},
+      {Fill, {.budget = 1, .watch = plan::Watch()}}};
   for (const plan::Job &job : workload->jobs)
     for (auto [source, form] : ways) {
       std::optional<plan::Launch> launch =

@@ -38,6 +38,8 @@ SPVRT_FUZZ_TARGET {
   (void)report::EarlierRun::read(file, *report, [] { return "a device"; });
   (void)report::toSummary(*report, {});
   (void)report::toJunit(*report);
+  (void)report::toSarif(*report);
+  (void)report::toLcov(*report);
   (void)report::toHtml(*report);
   for (const report::Shader &shader : report->shaders)
     (void)report::toText(shader, {.everyCheck = true});

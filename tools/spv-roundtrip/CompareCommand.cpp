@@ -16,6 +16,7 @@ Result<report::Shader> check(CorpusArguments &arguments, const corpus::Entry &pa
   Outputs outputs;
   SPVRT_TRY(outputs.addReport(arguments.report.json, "--json", ".json", "{"));
   SPVRT_TRY(spareInputs(outputs, {&pair, 1}));
+  arguments.corpus.lines = arguments.report.needsAllLines() ? Lines::Always : Lines::IfInDoubt;
   auto shaders = corpus::checkAll({&pair, 1}, arguments.corpus, {[](report::Shader &) {}});
   if (!shaders)
     return Error{shaders.error().kind, pair.path + ": error: " + shaders.error().message};

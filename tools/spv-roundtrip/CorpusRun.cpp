@@ -179,6 +179,7 @@ private:
 
   void chooseDetails() {
     corpus::CorpusOptions &corpus = arguments.corpus;
+    corpus.lines = arguments.report.needsAllLines() ? Lines::Always : Lines::IfInDoubt;
     bool hasPage = !arguments.report.html.empty();
     if (hasPage && entries.size() <= kFewShaders)
       corpus.details = Details::Always;
@@ -270,7 +271,9 @@ void addCorpusOptions(CLI::App &app, CorpusArguments &arguments) {
 bool CorpusArguments::isPlainPair() const {
   return !corpus::isCollection(inputs.front()) && !corpus::isCollection(against) && !shard &&
          !report.strict &&
-         (resume + report.junit + report.html + report.expect + report.writeExpect).empty();
+         (resume + report.junit + report.html + report.sarif + report.lcov + report.expect +
+          report.writeExpect)
+             .empty();
 }
 
 int runCorpus(CorpusArguments &arguments, const CLI::App &command) {

@@ -3,6 +3,8 @@
 #include "Isolation.h"
 #include "Options.h"
 #include "Workers.h"
+#include "check/lines/Sources.h"
+#include "check/report/Lines.h"
 #include "check/report/Terminal.h"
 #include "spvrt/Spirv.h"
 
@@ -27,13 +29,21 @@ int run(const Arguments &arguments, Isolated &process) {
   if (!differences)
     return fail({differences.error().kind, arguments.inputs[0] + ", " + arguments.against +
                                                ": error: " + differences.error().message});
-  process.begin("writing the output", false);
   if (differences->empty()) {
+    process.begin("writing the output", false);
     std::cout << "the same program\n";
     return ExitSuccess;
   }
-  std::cout << report::printable("--- " + arguments.inputs[0] + "\n+++ " + arguments.against +
-                                 "\n" + toString(*differences));
+  process.begin("looking for source lines");
+  const InputOptions &options = arguments.corpus.pool.checks.input;
+  lines::LineTable first = lines::linesOfInput(*left, arguments.inputs[0], options);
+  lines::LineTable second = lines::linesOfInput(*right, arguments.against, options);
+  process.begin("writing the output", false);
+  std::string text = "--- " + arguments.inputs[0] + "\n+++ " + arguments.against + "\n";
+  for (const Difference &difference : *differences)
+    text += toString({difference}) +
+            report::toText(lines::linesOfDifference(difference, first, second), 2);
+  std::cout << report::printable(text);
   return ExitFailed;
 }
 

@@ -18,6 +18,8 @@ void addReportOptions(CLI::App &parser, ReportOptions &options) {
   file("--json", options.json, "Write the verdicts as JSON; - is standard output");
   file("--junit", options.junit, "Write them as JUnit XML");
   file("--html", options.html, "Write them as one web page");
+  file("--sarif", options.sarif, "Write the failures as SARIF, for code review");
+  file("--lcov", options.lcov, "Write the coverage of source lines as an lcov tracefile");
   CLI::Option *expect = file("--expect", options.expect,
                              "Known failures: only other failures, and their passing, fail");
   file("--write-expect", options.writeExpect, "Write this run's failures as such a file")
@@ -26,7 +28,7 @@ void addReportOptions(CLI::App &parser, ReportOptions &options) {
 }
 
 Result<> ReportOptions::prepare() {
-  for (const std::string &path : {json, junit, html, writeExpect}) {
+  for (const std::string &path : {json, junit, html, sarif, lcov, writeExpect}) {
     if (path == "-" && std::exchange(stdoutIsTaken, true))
       return Error{ErrorKind::Usage, "error: only one file can go to standard output"};
     std::filesystem::path folder = std::filesystem::path(path).parent_path();
@@ -36,6 +38,8 @@ Result<> ReportOptions::prepare() {
   SPVRT_TRY(outputs.addReport(json, "--json", ".json", "{"));
   SPVRT_TRY(outputs.addReport(junit, "--junit", ".xml", "<?xml"));
   SPVRT_TRY(outputs.addReport(html, "--html", ".html", "<!"));
+  SPVRT_TRY(outputs.addReport(sarif, "--sarif", ".sarif", "{"));
+  SPVRT_TRY(outputs.addReport(lcov, "--lcov", ".info", "TN:"));
   SPVRT_TRY(outputs.addReport(writeExpect, "--write-expect", ".txt", "spv-roundtrip"));
   SPVRT_TRY(outputs.spare(expect));
   if (expect.empty())
@@ -70,6 +74,10 @@ int ReportOptions::conclude(const report::Report &report) const {
     note(writeFile(junit, report::toJunit(report)));
   if (!html.empty())
     note(writeFile(html, report::toHtml(report)));
+  if (!sarif.empty())
+    note(writeFile(sarif, report::toSarif(report)));
+  if (!lcov.empty())
+    note(writeFile(lcov, report::toLcov(report)));
   if (!writeExpect.empty() && report.complete)
     note(corpus::Expectations::write(writeExpect, report));
   return status;

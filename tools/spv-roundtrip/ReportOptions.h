@@ -10,11 +10,14 @@ namespace spvrt::tool {
 
 /// Where a report goes, and how it is judged.
 struct ReportOptions {
-  std::string json, junit, html;
+  std::string json, junit, html, sarif, lcov;
   std::string expect, writeExpect;
   bool strict = false;
   /// Something else is written to standard output.
   bool stdoutIsTaken = false;
+
+  /// Whether a file is written that holds the source lines of passes too.
+  bool needsAllLines() const { return !(json + html + lcov).empty(); }
 
   /// Reads the expectations, and refuses outputs that cannot be written before any work is done.
   Result<> prepare();
@@ -30,7 +33,7 @@ struct ReportOptions {
   int conclude(const report::Report &report) const;
 };
 
-/// --json, --junit, --html, --expect, --write-expect and --strict.
+/// --json, --junit, --html, --sarif, --lcov, --expect, --write-expect and --strict.
 void addReportOptions(CLI::App &parser, ReportOptions &options);
 
 } // namespace spvrt::tool

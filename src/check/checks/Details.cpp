@@ -25,9 +25,20 @@ void addPictures(Walk &walk, report::Shader &report) {
             {fs::path(picture).stem(), "image/png", llvm::encodeBase64(*bytes)});
 }
 
+/// Names the stage that holds a file, or else adds one for it.
+void addSource(const lines::File &file, std::vector<report::Stage> &stages) {
+  auto own = std::ranges::find_if(stages, [&](const report::Stage &stage) {
+    return stage.file == file.name || (stage.file.empty() && stage.content == file.text);
+  });
+  if (own == stages.end())
+    stages.push_back({file.name, "text/plain", file.text, false, file.name});
+  else
+    own->file = file.name;
+}
+
 } // namespace
 
-Result<> addDetails(Walk &walk, report::Shader &report) {
+Result<> addDetails(Walk &walk, std::span<const lines::File> sources, report::Shader &report) {
   const Job &job = walk.job;
   const std::vector<Forms> &shaders = walk.subject->shaders;
   if (job.details != Details::Never || !job.keep.empty())
@@ -48,8 +59,10 @@ Result<> addDetails(Walk &walk, report::Shader &report) {
     report.stages.push_back(std::move(stage));
   };
   for (const Forms &shader : shaders)
-    for (report::Stage &stage : shader.forReport())
+    for (report::Stage &stage : shader.forReport(job.path, job.against))
       add(shader, std::move(stage));
+  for (const lines::File &file : sources)
+    addSource(file, report.stages);
   if (job.details == Details::TextOnly)
     return {};
   addPictures(walk, report);

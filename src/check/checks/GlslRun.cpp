@@ -15,6 +15,7 @@ Result<Verdict> checkGlslRun(Walk &walk) {
   auto worst = std::min_element(walk.runs.begin() + 1, end, [](const Verdict &a, const Verdict &b) {
     return isWorse(a.status, b.status);
   });
+  walk.worstLeg = worst - walk.runs.begin() - 1;
   return blameLeg(walk, *worst, worst - walk.runs.begin());
 }
 

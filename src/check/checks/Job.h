@@ -7,6 +7,9 @@ namespace spvrt {
 /// When a shader's report is to hold its stages. `TextOnly` is always, but without pictures.
 enum class Details : uint8_t { Never, IfFailed, Always, TextOnly };
 
+/// Which verdicts get their source lines. `IfInDoubt` leaves out the passes that are not thin.
+enum class Lines : uint8_t { Never, IfInDoubt, Always };
+
 /// One file to check.
 struct Job {
   std::string path;
@@ -33,6 +36,7 @@ struct Job {
   /// Its own, and those for reading the second version, where they are not the common ones.
   std::optional<RoundTripOptions> options;
   std::optional<InputOptions> againstInput;
+  Lines lines = Lines::Never;
 };
 
 /// What is being done for a shader.
@@ -48,7 +52,7 @@ struct Step {
     Translating,
     /// Many executions, each of which has a time limit of its own.
     Running,
-    /// The last step, which saves stages and can change no verdict.
+    /// The last steps, which find source lines and save stages, and can change no verdict.
     Saving,
   };
   Phase phase = Phase::Translating;

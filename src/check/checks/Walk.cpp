@@ -1,6 +1,7 @@
 #include "check/checks/Walk.h"
 
 #include "check/checks/Details.h"
+#include "check/checks/Lines.h"
 #include "check/report/Describe.h"
 #include "check/subjects/Script.h"
 #include "glsl/Preprocess.h"
@@ -92,8 +93,12 @@ Result<report::Shader> Walk::report() {
     return Error{ErrorKind::System,
                  formatted("{}: error: cannot create: {}", job.keep, code.message())};
   report::Shader shader{.path = job.path};
-  for (const CheckRow &row : checkTable()) {
+  for (const CheckRow &row : checkTable())
     SPVRT_TRY(make(row));
+  current = "details";
+  isSaving = true;
+  std::vector<lines::File> sources = addLines(*this, verdicts);
+  for (const CheckRow &row : checkTable()) {
     bool isRequired = std::ranges::count(options.required, row.name) > 0;
     if (!verdictOf(row.name) && !isRequired)
       continue;
@@ -120,11 +125,12 @@ Result<report::Shader> Walk::report() {
     shader.targetEnv = subject->shaders.front().input.rules.env.name;
     report::addRemarks(shader.checks.front(), subject->shaders.front().input);
   }
-  if (job.purpose == Job::Purpose::Bundle)
+  if (job.purpose == Job::Purpose::Bundle) {
+    isSaving = false;
     addBundledRuns(shader);
-  current = "details";
-  isSaving = true;
-  SPVRT_TRY(addDetails(*this, shader));
+    isSaving = true;
+  }
+  SPVRT_TRY(addDetails(*this, sources, shader));
   return shader;
 }
 
@@ -181,6 +187,7 @@ Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool wi
   Result<run::Policy> policy = run::connect(session, settings);
   if (!policy)
     return policy.error();
+  policy->traces = job.lines != Lines::Never && !failure && !isSaving;
   Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings);
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
     return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
@@ -195,7 +202,7 @@ Result<report::Shader> roundTrip(const Job &job, const RoundTripOptions &options
 
 Result<report::Shader> checkFile(const std::filesystem::path &path, const RoundTripOptions &options,
                                  run::Session &session) {
-  return roundTrip({.path = path}, options, session);
+  return roundTrip({.path = path, .lines = Lines::Always}, options, session);
 }
 
 } // namespace spvrt

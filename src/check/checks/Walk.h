@@ -43,6 +43,8 @@ public:
   std::map<std::string, std::string> dependencies;
   /// What `run` has executed, for itself and the checks after it. Empty if it did not finish.
   std::vector<Verdict> runs;
+  /// The trip through GLSL whose run `glsl_run` tells of, if any.
+  std::optional<size_t> worstLeg;
 
 private:
   bool isListed(const CheckRow &row) const;

@@ -40,7 +40,8 @@ Job makeJob(const Entry &entry, const CorpusOptions &options) {
   Job job{.path = entry.path,
           .details = detailsOf(entry, options),
           .against = entry.against.path,
-          .purpose = options.purpose};
+          .purpose = options.purpose,
+          .lines = options.lines};
   if (entry.hasOwnOptions())
     job.options = entry.optionsOver(options.pool.checks);
   if (entry.hasOwnOptions() || entry.against.hasOwnOptions())

@@ -16,6 +16,7 @@ struct CorpusOptions {
   std::vector<std::string> detailPatterns;
   report::EarlierRun earlier;
   Job::Purpose purpose = Job::Purpose::Check;
+  Lines lines = Lines::Never;
 };
 
 struct Listener {

@@ -128,7 +128,9 @@ private:
     std::vector<report::Check> &settled = slot.job.settled;
     Step step = slot.step.value_or(Step{"input", "the worker process"});
     if (step.phase == Step::Phase::Saving &&
-        (slot.job.details != Details::Never || !slot.job.keep.empty())) {
+        (slot.job.details != Details::Never || !slot.job.keep.empty() ||
+         slot.job.lines != Lines::Never)) {
+      slot.job.lines = Lines::Never;
       slot.job.details = Details::Never;
       slot.job.keep.clear();
       return send(slot);

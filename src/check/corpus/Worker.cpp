@@ -8,7 +8,7 @@ namespace spvrt {
 namespace report {
 SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes, ran, isThin,
              isTransient, isUnchanged)
-SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl)
+SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl, file)
 SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError, dependencies,
              unusedOverrides, lacksName)
 } // namespace report
@@ -27,7 +27,7 @@ SPVRT_FIELDS(Transforms, passes, passOptions, viaScf, scfPasses)
 SPVRT_FIELDS(RoundTripOptions, input, run, transforms, cpuPath, noRun, noGlsl, required)
 SPVRT_FIELDS(Error, kind, message)
 SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, purpose, options,
-             againstInput)
+             againstInput, lines)
 SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase)
 
 namespace corpus {

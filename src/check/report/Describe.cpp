@@ -1,6 +1,7 @@
 #include "check/report/Describe.h"
 
 #include "check/report/Formats.h"
+#include "check/report/Lines.h"
 #include "run/judge/Differences.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -113,9 +114,10 @@ Check describe(std::string name, const Verdict &verdict) {
                               other ? ": " + run::explain(*other) : "",
                               verdict.reason.substr(head.size())),
           .summary = summary(verdict),
-          .fields = verdict.passEffects      ? toJson(*verdict.passEffects)
-                    : verdict.device.empty() ? ""
-                                             : toJson(verdict),
+          .fields = withLines(verdict.passEffects      ? toJson(*verdict.passEffects)
+                              : verdict.device.empty() ? ""
+                                                       : toJson(verdict),
+                              verdict),
           .kind = verdict.kind,
           .cause = verdict.passed() ? "" : causeOf(verdict) + blame,
           .notes = verdict.evidence.notes,

@@ -44,6 +44,12 @@ std::string toUtf8(std::string_view text);
 /// JUnit XML with a test case for each check of each shader.
 std::string toJunit(const Report &report);
 
+/// The coverage of the `run` checks, as a tracefile of lcov.
+std::string toLcov(const Report &report);
+
+/// A SARIF log with a result for each check that failed or was inconclusive, unless that is known.
+std::string toSarif(const Report &report);
+
 /// One page that needs no other file.
 std::string toHtml(const Report &report);
 

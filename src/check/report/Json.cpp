@@ -84,7 +84,8 @@ Shader decodeShader(const Json &json) {
   for (const auto &[name, check] : json.at("checks").items())
     shader.checks.push_back(decodeCheck(name, check));
   for (const Json &stage : json.value("stages", Json::array()))
-    shader.stages.push_back({stage.at("title"), stage.at("media_type"), stage.at("content")});
+    shader.stages.push_back({stage.at("title"), stage.at("media_type"), stage.at("content"), false,
+                             stage.value("file", "")});
   return shader;
 }
 
@@ -161,6 +162,7 @@ std::string toJson(const Verdict &verdict) {
                           {"largest_absolute", difference->largestAbsolute},
                           {"largest_relative", difference->largestRelative},
                           {"largest_ulps", difference->largestUlps},
+                          {"ulps_histogram", difference->ulpsHistogram},
                           {"seed", difference->seed},
                           {"fill", difference->fill}};
   if (!verdict.pictures.empty())
@@ -200,9 +202,12 @@ std::string toJson(const Shader &shader) {
   json["checks"] = Json::object();
   for (const Check &check : shader.checks)
     json["checks"][check.name] = encode(check);
-  for (const Stage &stage : shader.stages)
+  for (const Stage &stage : shader.stages) {
     json["stages"].push_back(
         {{"title", stage.title}, {"media_type", stage.mediaType}, {"content", stage.content}});
+    if (!stage.file.empty())
+      json["stages"].back()["file"] = stage.file;
+  }
   return dump(json);
 }
 

@@ -1,6 +1,7 @@
 #include "check/report/Terminal.h"
 
 #include "check/report/Formats.h"
+#include "check/report/Lines.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
@@ -27,12 +28,6 @@ std::string colored(Status status, const TerminalStyle &style) {
                      : text;
 }
 
-std::string oneLine(std::string_view text) {
-  std::string result = printable(text);
-  std::ranges::replace(result, '\n', '?');
-  return result;
-}
-
 std::string checkLines(const Check &check, const TerminalStyle &style) {
   std::string remark(firstLine(check.reason));
   if (!check.summary.empty())
@@ -51,7 +46,7 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
     text += "      " + printable(lines[i]) + "\n";
   for (size_t i = 0; i < check.notes.size() && (check.isThin || check.name == "input"); ++i)
     text += "      " + oneLine(check.notes[i]) + "\n";
-  return text;
+  return text + toText(linesOf(check), 6);
 }
 
 bool isThin(const Shader &shader) {
@@ -125,6 +120,12 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string oneLine(std::string_view text) {
+  std::string result = printable(text);
+  std::ranges::replace(result, '\n', '?');
+  return result;
+}
+
 std::string toText(const Shader &shader, const TerminalStyle &style) {
   std::string text = oneLine(shader.path);
   if (!style.everyCheck)
@@ -149,6 +150,7 @@ std::string toEvidenceText(const Shader &shader) {
                       check.summary.empty() ? "" : formatted(" [{}]", check.summary));
     for (const std::string &note : check.notes)
       text += formatted("{:13}note: {}\n", "", note);
+    text += toText(linesOf(check), 13);
   }
   return printable(text);
 }

@@ -13,6 +13,9 @@ struct TerminalStyle {
 /// `text` with no character that a terminal would act on, but line feeds and tabs.
 std::string printable(std::string_view text);
 
+/// The same without line feeds.
+std::string oneLine(std::string_view text);
+
 /// The lines for one shader.
 std::string toText(const Shader &shader, const TerminalStyle &style);
 

@@ -54,20 +54,29 @@ Result<> Forms::save(const fs::path &folder) const {
   return {};
 }
 
-std::vector<report::Stage> Forms::forReport() const {
+std::vector<report::Stage> Forms::forReport(const std::string &path,
+                                            const std::string &secondPath) const {
   std::vector<report::Stage> result;
   auto add = [&](std::string title, std::string text, bool isFinalGlsl = false) {
     if (!text.empty())
       result.push_back({std::move(title), "text/plain", std::move(text), isFinalGlsl});
   };
-  if (input.kind != InputKind::Assembly || input.words.empty())
-    add(std::string(languageOf(input.kind)) + ", in", input.source);
+  auto addSource = [&](const Input &own, std::string_view which, const std::string &file) {
+    if (!own.source.empty())
+      result.push_back({.title = formatted("{}, {}", languageOf(own.kind), which),
+                        .mediaType = "text/plain",
+                        .content = own.source,
+                        .file = name.empty() && file != "-" ? file : ""});
+  };
+  addSource(input, "in", path);
+  if (second)
+    addSource(*second, "second version", secondPath);
   add("SPIR-V, in", assemblyOf(input.words));
   add("MLIR", mlir.mlir);
   add("MLIR, after the passes", mlir.passed);
   add("MLIR, in SCF", mlir.lifted);
   add("MLIR, in SCF, after the passes", mlir.liftedPassed);
-  add("SPIR-V, out", assemblyOf(mlir.words));
+  add(second ? "SPIR-V, second version" : "SPIR-V, out", assemblyOf(mlir.words));
   for (const GlslLeg &leg : glsl)
     add(&leg == glsl.data() ? "GLSL, out" : "GLSL, out: " + leg.entryPoint.name, leg.glsl,
         &leg == glsl.data());

@@ -10,6 +10,8 @@ struct Forms {
   /// What a script calls it. Empty for a shader that stands alone.
   std::string name;
   Input input;
+  /// The version that it is compared with, if any. Its module is then also that of `mlir`.
+  std::optional<Input> second;
   MlirLeg mlir;
   std::vector<GlslLeg> glsl;
   /// The code for the CPU.
@@ -18,7 +20,9 @@ struct Forms {
   /// Writes each stage to a file in `folder`, and removes those of stages that were not reached.
   Result<> save(const std::filesystem::path &folder) const;
 
-  std::vector<report::Stage> forReport() const;
+  /// The paths are those of `input` and of `second`.
+  std::vector<report::Stage> forReport(const std::string &path,
+                                       const std::string &secondPath) const;
 
   /// A picture of the input's control flow, or why there is none. Nothing if it has no branch.
   std::optional<report::Stage> controlFlow() const;

@@ -17,6 +17,9 @@ struct MlirLeg {
   PassEffects effects;
 };
 
+/// What the locations in a kernel call its file, once it has been through passes.
+constexpr std::string_view kUnloweredName = "input.mlir";
+
 /// Imports, prints, parses, verifies, transforms, exports and validates.
 MlirLeg throughMlir(const Input &input, const OnActivity &onActivity, const Transforms &transforms);
 

@@ -35,7 +35,7 @@ private:
   /// Passes on arith or scf would find nothing to do in a kernel that is lowered already.
   bool transformUnlowered() {
     text = input.unlowered;
-    name = "input.mlir";
+    name = kUnloweredName;
     return applyPasses(transforms.passes, leg.liftedPassed, "lifted-passed.mlir") &&
            applyPasses(transforms.scfPasses, leg.liftedPassed, "lifted-passed.mlir") &&
            exportWords();

@@ -91,7 +91,8 @@ public:
         secondBytes ? parseInput(*secondBytes, second, own) : loadInput(second, own);
     if (!input)
       return failureOf(input.error(), Kind::InvalidInput);
-    shaders[0].mlir.words = std::move(input->words);
+    shaders[0].mlir.words = input->words;
+    shaders[0].second = std::move(*input);
     return Verdict::pass();
   }
 

@@ -50,17 +50,19 @@ bool confineQueries(const Shader &shader, EntryBuilder &editor) {
 
 } // namespace
 
-std::optional<Words> lower(const Shader &shader) {
+std::optional<Lowered> lower(const Shader &shader) {
   EntryBuilder editor(shader, true);
   bool isChanged = false;
   for (auto step : {numberAttachments, confineQueries, lowerHeaps})
     isChanged |= step(shader, editor);
   if (!isChanged)
     return std::nullopt;
-  Words words = editor.finish();
-  if (!binary::Module::parse(words))
+  Lowered lowered{editor.finish()};
+  if (!binary::Module::parse(lowered.words))
     throw Unrunnable("a descriptor heap or its types are used outside accesses to the heap");
-  return words;
+  for (auto inst = editor.code.rbegin(); inst != editor.code.rend(); ++inst)
+    lowered.origins.push_back(inst->origin);
+  return lowered;
 }
 
 } // namespace spvrt::harness

@@ -75,7 +75,8 @@ private:
   bool changed = false;
 };
 
-/// The operand through which an instruction writes, if it does.
+} // namespace
+
 std::optional<size_t> writtenOperand(const Instruction &instruction) {
   std::string_view name = instruction.spec->name;
   if (name.find("Store") != std::string_view::npos || name.starts_with("CopyMemory") ||
@@ -86,8 +87,6 @@ std::optional<size_t> writtenOperand(const Instruction &instruction) {
     return 3;
   return std::nullopt;
 }
-
-} // namespace
 
 Shader::Shader(WordSpan words, size_t entry, const Specializations &specializations)
     : words(words), index(words, specializations) {

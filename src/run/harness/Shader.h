@@ -75,6 +75,9 @@ private:
   mutable std::optional<std::array<uint32_t, 3>> knownSize;
 };
 
+/// The operand through which an instruction writes, if it does.
+std::optional<size_t> writtenOperand(const Instruction &instruction);
+
 /// 0 for a model that is not run.
 VkShaderStageFlagBits stageBitOf(Model model);
 

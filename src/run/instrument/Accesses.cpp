@@ -11,31 +11,14 @@ namespace {
 using Storage = spv::StorageClass;
 using spv::Decoration;
 
-/// What is known about a pointer. Ids are 0 where there is nothing to compute.
-struct Place {
-  /// The variable or parameter that it comes from.
-  Id root = 0;
-  uint32_t object = plan::kNone;
-  /// Whether the next index chooses among descriptors.
-  bool isDescriptorArray = false;
-  /// In bytes; in workgroup memory, in scalars.
-  Id offset = 0;
-  Id isBad = 0;
-  /// The end of the element of a runtime array that it points into.
-  Id end = 0;
-  /// Of the member that it is in.
-  uint32_t matrixStride = 0;
-  bool isRowMajor = false;
-};
-
 bool isChain(Op op) { return op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain; }
 
 class AccessGuard {
 public:
   AccessGuard(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
-              Layout &layout)
+              Watcher *watcher, Layout &layout)
       : shader(shader), index(shader.index), setting(setting), report(report),
-        editor(report.editor), shadow(shadow), layout(layout) {
+        editor(report.editor), shadow(shadow), watcher(watcher), layout(layout) {
     for (const auto &[variable, use] : shader.uses)
       if (index[variable].opcode() == Op::OpVariable)
         addVariable(variable, use);
@@ -145,6 +128,13 @@ private:
             index[instruction.operand(operand)].type &&
             index.isAddress(index[instruction.operand(operand)].type))
           place = confineAddress(instruction, operand);
+    if (watcher && !instruction.operands.empty()) {
+      size_t operand = writtenOperand(instruction).value_or(0);
+      Id target = instruction.operands[operand].isId() ? instruction.operand(operand) : 0;
+      watcher->visit(instruction, target && index[target].type && isTypedAddress(target) ? place
+                                  : places.contains(target) ? places[target]
+                                                            : Place{});
+    }
     bool isPlain = op == Op::OpLoad || op == Op::OpStore;
     Id pointer = isPlain ? instruction.operand(0) : 0;
     if (isPlain && !isTypedAddress(pointer))
@@ -169,6 +159,8 @@ private:
                   "an index into " + nameOf(place) + " is out of range");
     if (!place.end)
       return;
+    if (watcher)
+      watcher->reach(place);
     Id &needed = neededBytes[place.object];
     if (!needed)
       needed = report.merged(Op::OpAtomicUMax, slot::neededBytes(place.object));
@@ -218,7 +210,7 @@ private:
       return;
     Place place = places.contains(base) ? places[base] : Place{.root = base};
     auto advance = [&](Id count, uint32_t stride) {
-      if (layout.recordBytes.contains(place.object))
+      if (layout.recordBytes.contains(place.object) || (watcher && place.offset))
         place.offset = editor.scale(count, stride, place.offset);
     };
     Id type = index.element(index[base].type);
@@ -251,6 +243,8 @@ private:
           editor.cursor->operands[operand] = at;
         if (isBad)
           place.isBad = place.isBad ? editor.test(Op::OpLogicalOr, place.isBad, isBad) : isBad;
+        if (place.isDescriptorArray)
+          place.element = at;
         advance(at, stride);
       } else if (place.object != plan::kNone && stride != 0) {
         // Robust access makes the access itself safe.
@@ -346,6 +340,7 @@ private:
   Report &report;
   EntryBuilder &editor;
   Shadow &shadow;
+  Watcher *watcher;
   Layout &layout;
   std::map<Id, Place> places;
   /// The private word of each object with a runtime array.
@@ -359,8 +354,8 @@ private:
 } // namespace
 
 void guardAccesses(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
-                   Layout &layout) {
-  AccessGuard guard(shader, setting, report, shadow, layout);
+                   Watcher *watcher, Layout &layout) {
+  AccessGuard guard(shader, setting, report, shadow, watcher, layout);
 }
 
 } // namespace spvrt::instrument

@@ -1,6 +1,7 @@
 #include "run/instrument/Guard.h"
 
 #include "run/instrument/Shadow.h"
+#include "run/instrument/Watcher.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -28,6 +29,10 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
   };
   put(slot::kBudget, form.budget);
   put(slot::kTotalBudget, std::min<uint64_t>(form.totalBudget / slot::kIterationUnit, UINT32_MAX));
+
+  if (form.watch)
+    for (auto [place, value] : watchSlots(*form.watch, plan, setting))
+      put(place, value);
 
   uint64_t addressed = 0;
   for (uint32_t index = 0; index < plan.resources.size(); ++index)
@@ -83,7 +88,9 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
   };
   plan::Profile profile{.iterations = word(slot::kIterations),
                         .totalIterations =
-                            uint64_t{word(slot::kTotalIterations)} * slot::kIterationUnit};
+                            uint64_t{word(slot::kTotalIterations)} * slot::kIterationUnit,
+                        .writer = word(slot::kWriter),
+                        .overrunAt = word(slot::kOverrun)};
   for (size_t block = 0; block < layout.blocks; ++block)
     profile.blocks.push_back(word(setting.firstBlockWord() + block / 32) >> block % 32 & 1);
   for (uint32_t object = 0; object < setting.bindings.size(); ++object)
@@ -105,6 +112,7 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
     profile.fault = fault.kind;
     profile.what = (fault.kind == Kind::Race ? "there is a data race: " : "") + fault.what;
     profile.isInHelper = fault.isInHelper;
+    profile.faultAt = fault.instruction;
   }
   return profile;
 }

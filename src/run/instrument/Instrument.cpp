@@ -52,11 +52,16 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
   if (form.budget != 0) {
     report.emplace(editor, setting.reportBinding);
     shadow.emplace(*report, setting.shadowBinding, groupSize);
-    guardAccesses(shader, setting, *report, *shadow, result.layout);
+    std::optional<Watcher> watcher;
+    if (form.watch)
+      watcher.emplace(shader.index, *report);
+    guardAccesses(shader, setting, *report, *shadow, watcher ? &*watcher : nullptr, result.layout);
     if (setting.findsUndefined)
       guardOperations(shader, *report);
   }
   result.hasUnwritten = startVariables(shader, editor, form.startsOtherwise);
+  if (report && form.watch)
+    tagOutputs(shader, *report);
   // The invocations of a task shader end together.
   bool hasBarriers = shader.has(Op::OpControlBarrier) || shader.model == Model::TaskEXT;
   Id isDemoted = 0;

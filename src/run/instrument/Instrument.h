@@ -54,4 +54,9 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
 /// covers the block's own instructions, and depends on neither ids nor names.
 std::vector<uint64_t> hashBlocks(const Shader &shader);
 
+/// The same for each instruction of a module, whose operands count only by what they are: a
+/// constant by its value, and a result by its type. 0 for one that is not code, such as a
+/// declaration.
+std::vector<uint64_t> hashInstructions(const Index &index);
+
 } // namespace spvrt::instrument

@@ -25,7 +25,8 @@ void Report::flag(Id isBad, Kind kind, std::string what, bool isInHelper) {
                     : kind == Kind::Race        ? Race
                                                 : Undefined;
   uint32_t code = gravity << kGravityShift | static_cast<uint32_t>(faults.size());
-  faults[code] = {kind, std::move(what), isInHelper};
+  faults[code] = {kind, std::move(what), isInHelper,
+                  editor.cursor == editor.code.end() ? 0 : editor.cursor->origin};
   raise(fault, editor.select(isBad, editor.constant(code), editor.constant(0)));
 }
 

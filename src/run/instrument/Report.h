@@ -21,8 +21,16 @@ constexpr uint32_t kLowAddress = 4, kHighAddress = 6;
 constexpr uint32_t kInvocationCount = 8;
 /// In: the value of `kTotalIterations` beyond which invocations that start give up at once.
 constexpr uint32_t kTotalBudget = 9;
+/// In: the watched memory object, the descriptor in it, and the byte or else the texel's x, y and
+/// z.
+constexpr uint32_t kWatchedObject = 10, kWatchedElement = 11, kWatchedPlace = 12;
+/// In: the bits of an output that a tag replaces, and the shift and the mask that make it.
+constexpr uint32_t kTagBits = 15, kTagShift = 16, kTagMask = 17;
+/// Out: the instruction that last wrote the watched place, the one that last wrote another, and one
+/// that reached beyond it.
+constexpr uint32_t kWriter = 18, kOtherWriter = 19, kOverrun = 20;
 /// The budget that the first invocation of a workgroup read, plus 1, by a hash of its place.
-constexpr uint32_t kGroupBudgets = 10, kGroupBudgetCount = 251;
+constexpr uint32_t kGroupBudgets = 21, kGroupBudgetCount = 251;
 /// From here on, two words for each memory object. In: its first shadow record. Out: the bytes that
 /// the shader needs in it. A bit for each block follows.
 constexpr uint32_t kObjects = kGroupBudgets + kGroupBudgetCount;
@@ -34,6 +42,8 @@ struct Fault {
   Kind kind;
   std::string what;
   bool isInHelper = false;
+  /// Counted from 1, or 0.
+  uint32_t instruction = 0;
 };
 
 /// Collects what an invocation finds in private variables, which cost little, and writes them to
@@ -50,10 +60,12 @@ public:
   // These add code at the editor's cursor.
   Id read(uint32_t place) { return editor.load(wordAt(place)); }
 
-  Id wordAt(uint32_t place) { return editor.wordPointer(buffer, editor.constant(place)); }
+  Id wordAt(uint32_t place) { return wordAtIndex(editor.constant(place)); }
+  Id wordAtIndex(Id place) { return editor.wordPointer(buffer, place); }
   /// Raises a private word to at least `value`.
   void raise(Id variable, Id value);
-  /// Notes a fault if the boolean `isBad` holds. Bounds count for most, and races for least.
+  /// Notes a fault of the instruction at the cursor if the boolean `isBad` holds. Bounds count for
+  /// most, and races for least.
   void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false);
   /// Reads the budget. With `hasBarriers`, all invocations of a workgroup or patch get the same.
   void begin(const Shader &shader, bool hasBarriers);

@@ -3,6 +3,7 @@
 #include "run/judge/Confirm.h"
 #include "run/judge/Pictures.h"
 #include "run/judge/Tally.h"
+#include "run/judge/Trace.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -50,6 +51,8 @@ public:
       return *error;
     if (verdict.passed())
       verdict = tally.findShortfall().value_or(verdict);
+    if (const Probe *cited = tally.citedLaunch(verdict.kind); cited && !verdict.failed())
+      verdict.traces[0].fault = traceLaunch(pair, *cited)[0].fault;
     if (options.hasTolerance())
       tally.note(describeTolerance(options));
     verdict.evidence = tally.evidence();
@@ -89,7 +92,7 @@ private:
     for (const Probe &fill : fills) {
       // The first fill is the one that users look at, so it is always tried.
       if (isOver || !hasEnded || (fill.launch.number != 0 && (!isNeeded || fill.plan.extreme))) {
-        tally.addUnclean(*fill.first);
+        tally.addUnclean(fill);
         continue;
       }
       Probe probe = prober.probe({.launch = fill.launch, .mayBeLong = true});
@@ -150,7 +153,7 @@ private:
       return setAside(probe, verdictOf(*probe.failure, "with the original, "));
     }
     if (probe.isUnclean())
-      return tally.addUnclean(*probe.first);
+      return tally.addUnclean(probe);
     if (probe.launch.source == Source::Fill && !probe.plan.extreme)
       longestClean = std::max(longestClean, probe.first->iterations);
     if (probe.failure) { // The original is clean, so to go on without this launch could hide a
@@ -181,8 +184,10 @@ private:
           "NaNs with other bits count as equal on launches that feed NaNs in; see --exact-nans");
     if (finding.verdict.failed())
       return fail(probe, std::move(finding));
-    if (!finding.verdict.passed() && verdict.passed())
+    if (!finding.verdict.passed() && verdict.passed()) {
       verdict = finding.verdict;
+      verdict.traces = traceLaunch(pair, probe, &finding);
+    }
     // What else differs is to be told from the driver's rounding.
     pair.isPinned |= finding.verdict.kind == Kind::DriverRounding;
     if (pictures.empty() || (probe.launch.source == Source::Fill && probe.launch.number == 0))
@@ -220,6 +225,7 @@ private:
     Verdict failure =
         Verdict::fail(fault, formatted("{}{}", pair.policy.otherSide, smallest.second->what));
     failure.repeatOptions = optionsFor(smallest.launch);
+    failure.traces = traceLaunch(pair, smallest);
     conclude(failure);
   }
 
@@ -234,6 +240,7 @@ private:
       finding.verdict.repeatOptions = optionsFor(smallest.launch);
     }
     draw(holds ? smallest : probe, finding);
+    finding.verdict.traces = traceLaunch(pair, holds ? smallest : probe, &finding);
     conclude(finding.verdict);
   }
 

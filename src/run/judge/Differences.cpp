@@ -34,7 +34,8 @@ Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint
                         .fill = plan.name,
                         .largestAbsolute = mismatch.largestAbsolute,
                         .largestRelative = mismatch.largestRelative,
-                        .largestUlps = mismatch.largestUlps};
+                        .largestUlps = mismatch.largestUlps,
+                        .ulpsHistogram = mismatch.ulpsHistogram};
   if (scalar.isFloat() && !scalar.isNan(mismatch.before) && !scalar.isNan(mismatch.after))
     difference.ulps = scalar.ulpsBetween(mismatch.before, mismatch.after);
   return difference;

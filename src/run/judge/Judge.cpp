@@ -24,6 +24,9 @@ void join(Verdict &all, Verdict next) {
     all.evidence.*count += next.evidence.*count;
   for (auto [kind, count] : next.evidence.unclean)
     all.evidence.unclean[kind] += count;
+  for (size_t version = 0; version < all.evidence.blocks.size(); ++version)
+    for (auto [label, wasEntered] : next.evidence.blocks[version])
+      all.evidence.blocks[version][label] |= wasEntered;
   all.evidence.wordsWritten += next.evidence.wordsWritten;
   all.evidence.wasDisturbed |= next.evidence.wasDisturbed;
   all.evidence.isSingleInvocation |= next.evidence.isSingleInvocation;

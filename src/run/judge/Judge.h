@@ -29,6 +29,8 @@ struct Policy {
   std::string_view otherSide = "with the second version only, ";
   /// On the CPU: extreme fills are tried too, and floats that may vary on them only get a note.
   bool triesExtremes = false;
+  /// Whether verdicts get their `traces`, which takes further compilations.
+  bool traces = false;
 
   bool spansBackends() const { return &reference != &other; }
   /// Whether the candidates run without Vulkan.

@@ -157,10 +157,15 @@ Probe Prober::probe(Probe wanted) {
   return wanted;
 }
 
-std::optional<Outcome> Prober::tryForm(const Probe &probe, bool isCandidate, plan::Form form) {
+Prober::Trial Prober::runForm(const Probe &probe, bool isCandidate, plan::Form form) {
   form.budget = std::max(secondBudget(probe), probe.second ? 2 * probe.second->iterations : 0);
   Trial trial{&probe, form};
   run({&trial, 1}, isCandidate);
+  return trial;
+}
+
+std::optional<Outcome> Prober::tryForm(const Probe &probe, bool isCandidate, plan::Form form) {
+  Trial trial = runForm(probe, isCandidate, form);
   if (!trial.profile || trial.profile->isUnsafe())
     return std::nullopt;
   return std::move(trial.outcome);

@@ -48,10 +48,6 @@ public:
   /// safely.
   std::optional<plan::Outcome> tryForm(const Probe &probe, bool isCandidate, plan::Form form);
 
-  /// The longest that a submission of the last `probeAll` took.
-  double longestSeconds = 0;
-
-private:
   /// One execution of a guarded copy.
   struct Trial {
     const Probe *probe;
@@ -60,6 +56,13 @@ private:
     std::optional<plan::Profile> profile;
     uint64_t cost = 0;
   };
+  /// The same, however it ends.
+  Trial runForm(const Probe &probe, bool isCandidate, plan::Form form);
+
+  /// The longest that a submission of the last `probeAll` took.
+  double longestSeconds = 0;
+
+private:
   void run(std::span<Trial> trials, bool isCandidate);
   /// Runs it again with larger budgets, up to `most`, while it needs them and the time limit
   /// allows.

@@ -32,10 +32,10 @@ void Tally::addClean(const Probe &probe, uint64_t written) {
   sums.isSingleInvocation |= written != 0 && probe.launch.source == plan::Launch::Source::Single;
 }
 
-void Tally::addUnclean(const plan::Profile &profile) {
+void Tally::addUnclean(const Probe &probe) {
   ++sums.launches;
-  ++sums.unclean[profile.fault];
-  faults.try_emplace(profile.fault, profile.what);
+  ++sums.unclean[probe.first->fault];
+  faults.try_emplace(probe.first->fault, probe);
 }
 
 void Tally::setAside(const Probe &probe, const Verdict &cause) {
@@ -73,6 +73,25 @@ bool Tally::addsBlocks(const Probe &probe) const {
   return false;
 }
 
+Kind Tally::commonestFault() const {
+  return std::ranges::max_element(sums.unclean, {}, [](auto &each) { return each.second; })->first;
+}
+
+bool Tally::ranAlone() const {
+  return sums.isSingleInvocation ||
+         (useful != 0 && useful == usefulAlone && faults.contains(Kind::Race));
+}
+
+const Probe *Tally::citedLaunch(Kind kind) const {
+  if (faults.empty())
+    return nullptr;
+  if (kind == Kind::FewCleanLaunches)
+    return &faults.at(commonestFault());
+  if (!ranAlone() && 2 * count(Kind::Race) <= sums.launches)
+    return nullptr;
+  return faults.contains(Kind::Race) ? &faults.at(Kind::Race) : &faults.begin()->second;
+}
+
 Evidence Tally::evidence() const {
   Evidence evidence = sums;
   evidence.blocksExecuted = countSet(covered[0]);
@@ -80,6 +99,9 @@ Evidence Tally::evidence() const {
   evidence.secondBlocksExecuted = countSet(covered[1]);
   evidence.secondBlocksTotal = covered[1].size();
   for (bool isCandidate : {false, true}) {
+    std::vector<uint32_t> labels = pair.launcher.labels(isCandidate ? pair.version : 0);
+    for (size_t block = 0; block < std::min(labels.size(), covered[isCandidate].size()); ++block)
+      evidence.blocks[isCandidate][labels[block]] = covered[isCandidate][block];
     std::vector<bool> changed = isCandidate ? pair.launcher.changedBlocks(pair.version, 0)
                                             : pair.launcher.changedBlocks(0, pair.version);
     for (size_t block = 0; !covered[0].empty() && !covered[1].empty() && block < changed.size();
@@ -88,15 +110,13 @@ Evidence Tally::evidence() const {
       evidence.changedBlocksExecuted += changed[block] && covered[isCandidate][block];
     }
   }
-  evidence.isSingleInvocation |=
-      useful != 0 && useful == usefulAlone && faults.contains(Kind::Race);
+  evidence.isSingleInvocation = ranAlone();
+  const Probe *cited = citedLaunch(Kind::None);
   if (evidence.isSingleInvocation)
     evidence.notes.push_back(formatted("it ran as a single invocation, because otherwise {}",
-                                       faults.contains(Kind::Race) ? faults.at(Kind::Race)
-                                       : faults.empty()            ? "nothing was written"
-                                                                   : faults.begin()->second));
-  else if (2 * count(Kind::Race) > sums.launches)
-    evidence.notes.push_back("on most launches " + faults.at(Kind::Race));
+                                       cited ? cited->first->what : "nothing was written"));
+  else if (cited)
+    evidence.notes.push_back("on most launches " + cited->first->what);
   return evidence;
 }
 
@@ -108,14 +128,12 @@ std::optional<Verdict> Tally::findShortfall() const {
     return trouble;
   uint32_t unclean = all.launches - all.fills;
   if (areFew && !faults.empty() && unclean > all.fills - useful) {
-    auto commonest =
-        std::ranges::max_element(all.unclean, {}, [](auto &each) { return each.second; });
+    Kind commonest = commonestFault();
     return Verdict::inconclusive(
-        all.fills == 0 && commonest->first == Kind::DoesNotEnd ? Kind::DoesNotEnd
-                                                               : Kind::FewCleanLaunches,
+        all.fills == 0 && commonest == Kind::DoesNotEnd ? Kind::DoesNotEnd : Kind::FewCleanLaunches,
         formatted("{} clean and wrote something, and on {} of {} {}; {}",
                   useful == 0 ? "no launch was" : formatted("only {} of the launches were", useful),
-                  commonest->second, all.launches, faults.at(commonest->first), kAdvice));
+                  count(commonest), all.launches, faults.at(commonest).first->what, kAdvice));
   }
   if (useful == 0)
     return Verdict::inconclusive(Kind::NothingWritten,

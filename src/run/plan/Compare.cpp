@@ -3,6 +3,7 @@
 #include "run/plan/Format.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -89,14 +90,16 @@ std::string describeTexel(const Resource &resource, const Format &format, uint64
 }
 
 /// Notes the error between two floats that are not NaN, and says whether it is within the
-/// tolerance.
-bool measure(Scalar scalar, uint64_t a, uint64_t b, const FloatTolerance &tolerance,
+/// tolerance. A double is met in both of its words, and `isNew` only in one.
+bool measure(Scalar scalar, uint64_t a, uint64_t b, const FloatTolerance &tolerance, bool isNew,
              Mismatch &mismatch) {
   uint64_t ulps = scalar.ulpsBetween(a, b);
   double size = std::abs(scalar.toNumber(a));
   double error = std::abs(scalar.toNumber(a) - scalar.toNumber(b));
   if (std::isfinite(error)) {
     mismatch.largestUlps = std::max(mismatch.largestUlps, ulps);
+    mismatch.ulpsHistogram.resize(std::bit_width(mismatch.largestUlps) + 1);
+    mismatch.ulpsHistogram[std::bit_width(ulps)] += isNew;
     mismatch.largestAbsolute = std::max(mismatch.largestAbsolute, error);
     if (std::isfinite(error / size))
       mismatch.largestRelative = std::max(mismatch.largestRelative, error / size);
@@ -117,6 +120,7 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
     if (!resource.observed || before.contents[index] == after.contents[index])
       continue;
     ByteSpan left = before.contents[index], right = after.contents[index];
+    uint64_t last = UINT64_MAX;
     for (size_t offset = 0; offset < left.size(); offset += 4) {
       uint64_t changed = wordAt(left, offset) ^ wordAt(right, offset);
       bool differs = false, onlyNan = true;
@@ -130,8 +134,9 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
         uint64_t b = readBits(right, place.offset, scalar.bits);
         bool nan = scalar.isNan(a) && scalar.isNan(b);
         bool numbers = scalar.isFloat() && !scalar.isNan(a) && !scalar.isNan(b);
+        bool isNew = std::exchange(last, place.offset) != place.offset;
         if ((nan && tolerance.nansAreEqual) ||
-            (numbers && measure(scalar, a, b, tolerance, mismatch)))
+            (numbers && measure(scalar, a, b, tolerance, isNew, mismatch)))
           continue;
         if (firstIsNan && (!nan || (mismatch.words == 0 && !differs))) {
           mismatch.resource = index;

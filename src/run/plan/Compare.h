@@ -23,6 +23,8 @@ struct Mismatch {
   /// The largest errors among all finite floats, those within the tolerance included.
   double largestAbsolute = 0, largestRelative = 0;
   uint64_t largestUlps = 0;
+  /// Those floats that differ, by the number of binary digits of their distance in ULPs.
+  std::vector<uint64_t> ulpsHistogram;
 };
 
 /// Which floats count as equal although their bits differ.

@@ -30,6 +30,16 @@ struct Launch {
   bool operator==(const Launch &) const = default;
 };
 
+/// A byte whose writers a guarded copy reports, as it does the accesses that reach beyond it.
+struct Watch {
+  uint32_t resource = 0;
+  uint64_t byte = 0;
+  /// A stage's outputs have no address. With a shift, each store to them replaces the low byte of
+  /// its values by a tag: that of `(its instruction's number >> shift) ^ mask`.
+  std::optional<uint32_t> tagShift;
+  uint32_t tagMask = 0;
+};
+
 /// How a version is rewritten for one execution.
 struct Form {
   /// It ends its loops after so many iterations of an invocation, keeps its indices in range, and
@@ -41,6 +51,8 @@ struct Form {
   bool startsOtherwise = false;
   /// With a budget: the iterations of all invocations together, after which no more of them loop.
   uint64_t totalBudget = UINT64_MAX;
+  /// With a budget.
+  std::optional<Watch> watch;
 };
 
 /// What a guarded copy saw on one launch.
@@ -58,6 +70,11 @@ struct Profile {
   std::vector<bool> blocks;
   /// The bytes that it needs in each resource whose runtime array was too short.
   std::map<uint32_t, uint64_t> neededBytes;
+  /// The resource that cannot grow as long as that, if this is the fault.
+  uint32_t tooShort = kNone;
+  /// Instructions, counted from 1, or 0: the one at fault, the last that wrote the watched byte,
+  /// and one that reached beyond it.
+  uint32_t faultAt = 0, writer = 0, overrunAt = 0;
 
   /// Whether the version itself might hang or fault on this launch.
   bool isUnsafe() const { return fault == Kind::DoesNotEnd || fault == Kind::OutOfBounds; }
@@ -97,6 +114,10 @@ public:
   virtual std::vector<bool> changedBlocks(uint32_t /*version*/, uint32_t /*other*/) const {
     return {};
   }
+  /// The id of each block's label, in the order of a profile. Empty unless a version is one module.
+  virtual std::vector<uint32_t> labels(uint32_t /*version*/) const { return {}; }
+  /// The number in a version's own module of an instruction that its guarded copy names.
+  virtual uint32_t originOf(uint32_t /*version*/, uint32_t /*instruction*/) const { return 0; }
 };
 
 } // namespace spvrt::plan

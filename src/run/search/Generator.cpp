@@ -210,6 +210,7 @@ bool Generator::grow(Launch &launch, plan::Profile &profile, uint32_t version) {
     if (found == draft.arrays.end() || found->second.isFixed || bytes > most ||
         (version != 0 && measured.contains(resource))) {
       profile.fault = Kind::OutOfBounds;
+      profile.tooShort = resource;
       profile.what = "an index lies past the end of " + draft.plan.resources[resource].name;
       return false;
     }
@@ -258,6 +259,25 @@ std::vector<bool> Generator::changedBlocks(uint32_t version, uint32_t other) con
   for (uint64_t hash : programs.blockHashes[version])
     changed.push_back(!others.contains(hash));
   return changed;
+}
+
+std::vector<uint32_t> Generator::labels(uint32_t version) const {
+  std::vector<uint32_t> ids;
+  for (const auto &[function, body] : programs.versions[version]->functions)
+    for (const Instruction &instruction : body)
+      if (instruction.opcode() == Op::OpLabel)
+        ids.push_back(instruction.result);
+  return ids;
+}
+
+uint32_t Generator::originOf(uint32_t version, uint32_t instruction) const {
+  size_t count = programs.versions[version]->index.module().instructions().size();
+  if (instruction == 0 || instruction > count)
+    return 0;
+  auto origins = programs.origins.find(version);
+  if (origins == programs.origins.end())
+    return instruction;
+  return count - instruction < origins->second.size() ? origins->second[count - instruction] : 0;
 }
 
 } // namespace spvrt::search

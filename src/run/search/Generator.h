@@ -28,6 +28,8 @@ public:
   }
   bool hasParameters() const override { return !parameters.empty(); }
   std::vector<bool> changedBlocks(uint32_t version, uint32_t other) const override;
+  std::vector<uint32_t> labels(uint32_t version) const override;
+  uint32_t originOf(uint32_t version, uint32_t instruction) const override;
 
   Programs programs;
   const Parameters parameters;

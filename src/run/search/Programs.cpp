@@ -45,9 +45,11 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
   std::vector<size_t> entries;
   for (const EntryOf &module : modules) {
     const Shader &shader = keep(module.words, module.entry, versions.size());
-    std::optional<Words> lowered = lower(shader);
+    std::optional<Lowered> lowered = lower(shader);
+    if (lowered)
+      origins[versions.size()] = std::move(lowered->origins);
     entries.push_back(lowered ? 0 : module.entry);
-    versions.push_back(lowered ? &keep(*lowered, 0, versions.size()) : &shader);
+    versions.push_back(lowered ? &keep(lowered->words, 0, versions.size()) : &shader);
   }
   const Shader &original = *versions.front();
   draft.emplace(original);
@@ -77,8 +79,9 @@ const Shader &Programs::keep(WordSpan words, size_t entry, size_t version) {
 }
 
 const plan::Program *Programs::program(uint32_t version, plan::Form form, bool isSingle) {
-  auto [entry, isNew] = programs.try_emplace(
-      {version, form.budget != 0, form.isPinned, form.startsOtherwise, isSingle});
+  auto [entry, isNew] =
+      programs.try_emplace({version, form.budget != 0, form.isPinned, form.startsOtherwise,
+                            isSingle, form.watch.has_value()});
   std::optional<plan::Program> &made = entry->second;
   if (!isNew)
     return made ? &*made : nullptr;

@@ -38,6 +38,8 @@ public:
   std::set<std::string> overridden;
   /// For each version.
   std::vector<std::vector<uint64_t>> blockHashes;
+  /// For each version that has been lowered, `Lowered::origins`.
+  std::map<uint32_t, std::vector<uint32_t>> origins;
   /// Whether any version may read variables, or workgroup memory, unwritten.
   bool hasUnwritten = false, hasSharedMemory = false;
   /// For each version whose guarded copy has been made.
@@ -50,7 +52,8 @@ private:
   std::deque<harness::Shader> shaders;
   std::optional<harness::Bindings> bindings;
   instrument::Setting setting;
-  std::map<std::tuple<uint32_t, bool, bool, bool, bool>, std::optional<plan::Program>> programs;
+  std::map<std::tuple<uint32_t, bool, bool, bool, bool, bool>, std::optional<plan::Program>>
+      programs;
 };
 
 } // namespace spvrt::search

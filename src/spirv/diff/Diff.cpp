@@ -34,6 +34,22 @@ Difference describe(const Mismatch &mismatch, const Describer &left, const Descr
   return result;
 }
 
+/// Counted from 1, or 0 for `kNoNode`.
+size_t numberOf(const Program &program, NodeId id) {
+  size_t number = 0;
+  for (uint32_t at = 5; id != kNoNode && at <= program[id].offset; at += program.words[at] >> 16)
+    ++number;
+  return number;
+}
+
+void locate(Difference &difference, const Mismatch &mismatch, const Side &left, const Side &right) {
+  difference.instructions = {numberOf(left.program, mismatch.left),
+                             numberOf(right.program, mismatch.right)};
+  if (mismatch.site != kNoNode && mismatch.left != kNoNode && mismatch.right != kNoNode)
+    difference.users = {numberOf(left.program, mismatch.site),
+                        numberOf(right.program, left.partner[mismatch.site])};
+}
+
 Result<Program> load(WordSpan words, const std::string &which) {
   Result<Program> program = parseProgram(words);
   if (!program)
@@ -65,7 +81,8 @@ Result<std::vector<Difference>> diff(WordSpan left, WordSpan right, size_t limit
   Describer rightText(matcher.right.program);
   for (const Mismatch &mismatch : mismatches)
     if (differences.empty() || differences.size() < limit)
-      differences.push_back(describe(mismatch, leftText, rightText));
+      locate(differences.emplace_back(describe(mismatch, leftText, rightText)), mismatch,
+             matcher.left, matcher.right);
   return differences;
 }
 

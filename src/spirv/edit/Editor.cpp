@@ -53,6 +53,7 @@ Editor::Editor(const binary::Module &module)
     Inst &inst = section.emplace_back(from.opcode(), from.type, from.result,
                                       Words(from.words.begin() + first, from.words.end()));
     positions.push_back(std::prev(section.end()));
+    inst.origin = positions.size();
     for (const binary::Operand &operand : from.operands)
       if (operand.isId())
         inst.ids.push_back(operand.offset - first);

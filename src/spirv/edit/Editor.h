@@ -25,6 +25,8 @@ struct Inst {
   Words operands;
   /// The indices of the operands that are ids. Empty for an instruction that was added.
   std::vector<uint16_t> ids;
+  /// Its number in the module that was given, from 1. 0 for an instruction that was added.
+  uint32_t origin = 0;
 
   const binary::InstructionSpec &spec() const;
   /// The literal string that starts at an operand.

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "run/instrument/Instrument.h"
+
+namespace spvrt::instrument {
+
+/// What is known about a pointer. Ids are 0 where there is nothing to compute.
+struct Place {
+  /// The variable or parameter that it comes from.
+  Id root = 0;
+  uint32_t object = plan::kNone;
+  /// Whether the next index chooses among descriptors.
+  bool isDescriptorArray = false;
+  /// The descriptor that it has chosen.
+  Id element = 0;
+  /// In bytes; in workgroup memory, in scalars.
+  Id offset = 0;
+  Id isBad = 0;
+  /// The end of the element of a runtime array that it points into.
+  Id end = 0;
+  /// Of the member that it is in.
+  uint32_t matrixStride = 0;
+  bool isRowMajor = false;
+};
+
+/// Finds the instruction that writes one place in memory or in an image, and those that reach
+/// beyond it. The report says which place, so one compilation serves for all.
+class Watcher {
+public:
+  Watcher(const Index &index, Report &report)
+      : index(index), report(report), editor(report.editor),
+        overrun(report.merged(Op::OpAtomicUMax, slot::kOverrun)) {}
+
+  // These add code for the instruction at the editor's cursor.
+
+  /// `place` is that of the operand through which it writes, or else of its first operand.
+  void visit(const Instruction &instruction, const Place &place);
+  /// It accesses an element of a runtime array.
+  void reach(const Place &place);
+
+private:
+  /// The bytes from the start of a value to its end.
+  uint32_t extentOf(Id type, uint32_t matrixStride, bool isRowMajor) const;
+  Id isWatchedObject(const Place &place);
+  Id coversWatchedByte(const Place &place, Id type);
+  Id isWatchedTexel(const Place &image, Id coordinate);
+  void noteWriter(Id isWatched);
+
+  const Index &index;
+  Report &report;
+  EntryBuilder &editor;
+  Id overrun;
+  /// Where each loaded image is from.
+  std::map<Id, Place> images;
+  /// For each pointer to a texel, whether that is the watched one.
+  std::map<Id, Id> texels;
+};
+
+/// Lets the stores to a stage's outputs leave their tags; see `plan::Watch`.
+void tagOutputs(const Shader &shader, Report &report);
+
+/// The words of the report that say what to watch, by their slots.
+std::map<uint32_t, uint32_t> watchSlots(const plan::Watch &watch, const plan::Plan &plan,
+                                        const Setting &setting);
+
+} // namespace spvrt::instrument
