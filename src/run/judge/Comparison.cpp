@@ -175,8 +175,11 @@ private:
       return setAside(probe, finding.verdict);
     if (finding.verdict.failed())
       finding.verdict.repeatOptions = optionsFor(probe.launch);
-    if (finding.type == Finding::Type::Final)
+    if (finding.type == Finding::Type::Final) {
+      if (finding.verdict.failed())
+        finding.verdict.traces = traceLaunch(pair, probe);
       return conclude(finding.verdict);
+    }
     tally.addClean(probe, finding.written);
     if (finding.verdict.passed() && !options.hasTolerance() && !pair.policy.spansBackends() &&
         plan::compare(probe.plan, finding.before, finding.after))

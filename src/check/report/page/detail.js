@@ -7,7 +7,7 @@ function histogram(difference) {
   const counts = listOf(difference.ulps_histogram).map(Number);
   const first = counts.findIndex((count) => count > 0), most = Math.max(...counts);
   if (first < 0) return null;
-  const bound = (power) => (power <= 10 ? number(2 ** power) : ["2", make("sup", {}, power)]);
+  const bound = (power) => (power <= 9 ? number(2 ** power) : ["2", make("sup", {}, power)]);
   const column = (count, digits) => {
     const range = digits < 2 ? counted(digits, "ULP")
       : `${number(2 ** (digits - 1))} to below ${number(2 ** digits)} ULPs`;
