@@ -11,7 +11,7 @@ KEYS = {"Enter": (13, "\r"), "Escape": (27, ""), "Tab": (9, ""), "ArrowDown": (4
 
 
 class Browser:
-    """One tab. Leaving it asserts that no script failed and that nothing but the page was loaded."""
+    """One tab. Leaving it asserts that no script failed and that only the page was loaded."""
 
     def __enter__(self):
         self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
