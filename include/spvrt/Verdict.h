@@ -204,8 +204,8 @@ struct Trace {
   std::vector<uint32_t> blocks;
   /// The last instruction to write the word that differs, or 0 if none did. Not set if unknown.
   std::optional<uint32_t> store;
-  /// The instruction that made the launch unclean, or 0.
-  uint32_t fault = 0;
+  /// The instruction that made the launch unclean and, in a race, the other access.
+  std::vector<uint32_t> faults;
 };
 
 /// Where a failure begins in a pass pipeline.

@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 def edited_lines(original: Path, version: Path) -> dict[str, str]:
     """The text of each line that only one of the files has, by `file:line`."""
     before, after = (path.read_text().splitlines() for path in (original, version))
-    edited = {}
+    edited: dict[str, str] = {}
     for tag, *ends in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if tag != "equal":
             edited |= {f"{original}:{at + 1}": before[at].strip() for at in range(*ends[:2])}

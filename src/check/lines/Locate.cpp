@@ -37,8 +37,8 @@ public:
         verdict.lines.push_back({Role::Unwritten, isSecond});
       else if (trace.store)
         add(verdict.lines, Role::Store, isSecond, *trace.store);
-      if (trace.fault != 0)
-        add(verdict.lines, Role::Fault, isSecond, trace.fault);
+      for (uint32_t instruction : trace.faults)
+        add(verdict.lines, Role::Fault, isSecond, instruction);
     }
     if (verdict.evidence.blocks[0].empty())
       return;

@@ -46,7 +46,7 @@ std::vector<SourceLine> linesOf(const Verdict &verdict) {
   const run::Evidence &evidence = verdict.evidence;
   if (evidence.unreached &&
       ((verdict.passed() && evidence.isThin()) || verdict.kind == Kind::ChangedCodeNotRun ||
-       verdict.kind == Kind::LowCoverage))
+       verdict.kind == Kind::LowCoverage || verdict.kind == Kind::NothingWritten))
     std::copy_n(evidence.unreached->begin(), std::min(evidence.unreached->size(), kFewLines),
                 std::back_inserter(lines));
   if (verdict.kind == Kind::InvalidInput)

@@ -60,8 +60,8 @@ std::optional<Lowered> lower(const Shader &shader) {
   Lowered lowered{editor.finish()};
   if (!binary::Module::parse(lowered.words))
     throw Unrunnable("a descriptor heap or its types are used outside accesses to the heap");
-  for (auto inst = editor.code.rbegin(); inst != editor.code.rend(); ++inst)
-    lowered.origins.push_back(inst->origin);
+  for (const edit::Inst &inst : editor.code)
+    lowered.origins.push_back(inst.origin);
   return lowered;
 }
 

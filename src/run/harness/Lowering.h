@@ -6,7 +6,7 @@ namespace spvrt::harness {
 
 struct Lowered {
   Words words;
-  /// For each instruction of its functions, last first, the number of the one that it was, or 0.
+  /// For each instruction of its functions, the number of the one that it was, or 0.
   std::vector<uint32_t> origins;
 };
 

@@ -58,7 +58,7 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
                     bytes);
   }
   // No shadow buffer stands for a launch that is too large for one.
-  double bytes = records * Shadow::kRecordWords * 4;
+  double bytes = records * Shadow::recordWords(form.watch.has_value()) * 4;
   bool fits = bytes <= kMostShadowBytes && invocations <= Shadow::kMostInvocations;
   plan::Resource shadow{.name = "the guarded copy's shadow memory",
                         .data = plan::Bytes(4),
@@ -90,7 +90,8 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
                         .totalIterations =
                             uint64_t{word(slot::kTotalIterations)} * slot::kIterationUnit,
                         .writer = word(slot::kWriter),
-                        .overrunAt = word(slot::kOverrun)};
+                        .overrunAt = word(slot::kOverrun),
+                        .rival = word(slot::kRival) & ~slot::kRivalWrites};
   for (size_t block = 0; block < layout.blocks; ++block)
     profile.blocks.push_back(word(setting.firstBlockWord() + block / 32) >> block % 32 & 1);
   for (uint32_t object = 0; object < setting.bindings.size(); ++object)

@@ -51,7 +51,7 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
   std::optional<Shadow> shadow;
   if (form.budget != 0) {
     report.emplace(editor, setting.reportBinding);
-    shadow.emplace(*report, setting.shadowBinding, groupSize);
+    shadow.emplace(*report, setting.shadowBinding, groupSize, form.watch.has_value());
     std::optional<Watcher> watcher;
     if (form.watch)
       watcher.emplace(shader.index, *report);

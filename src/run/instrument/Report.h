@@ -29,8 +29,10 @@ constexpr uint32_t kTagBits = 15, kTagShift = 16, kTagMask = 17;
 /// Out: the instruction that last wrote the watched place, the one that last wrote another, and one
 /// that reached beyond it.
 constexpr uint32_t kWriter = 18, kOtherWriter = 19, kOverrun = 20;
+/// In: the watched access. Out: one that it races with, plus `kRivalWrites` if both write.
+constexpr uint32_t kWatchedAccess = 21, kRival = 22, kRivalWrites = 1U << 31;
 /// The budget that the first invocation of a workgroup read, plus 1, by a hash of its place.
-constexpr uint32_t kGroupBudgets = 21, kGroupBudgetCount = 251;
+constexpr uint32_t kGroupBudgets = 23, kGroupBudgetCount = 251;
 /// From here on, two words for each memory object. In: its first shadow record. Out: the bytes that
 /// the shader needs in it. A bit for each block follows.
 constexpr uint32_t kObjects = kGroupBudgets + kGroupBudgetCount;

@@ -4,16 +4,19 @@ namespace spvrt::instrument {
 namespace {
 
 enum Part : uint8_t { Writer, Hash, EvenReader, OddReader };
+/// How far a part lies before the word for its instruction.
+constexpr uint32_t kToInstruction = Shadow::recordWords(false);
 
 /// The count of barriers stops here, and then orders everything in a workgroup.
 constexpr uint32_t kLastPhase = ~Shadow::kMostInvocations;
 
 } // namespace
 
-Shadow::Shadow(Report &report, uint32_t binding, uint32_t groupSize)
+Shadow::Shadow(Report &report, uint32_t binding, uint32_t groupSize, bool isWatching)
     : report(report), editor(report.editor), groupSize(groupSize),
       buffer(editor.wordBuffer(binding, false)), stamp(editor.counter()),
-      groupNumber(editor.counter()) {}
+      groupNumber(editor.counter()),
+      rival(isWatching ? report.merged(Op::OpAtomicUMax, slot::kRival) : 0) {}
 
 void Shadow::begin(const Shader &shader) {
   Id group = shader.hasWorkgroups() || shader.isRayStage()
@@ -34,8 +37,26 @@ void Shadow::passBarrier() {
                                     editor.add(old, editor.constant(kMostInvocations + 1)), old)});
 }
 
-Id Shadow::wordOf(Id record, uint32_t part) {
-  return editor.wordPointer(buffer, editor.scale(record, kRecordWords, editor.constant(part)));
+Id Shadow::wordAtPart(Id record, Id part) {
+  return wordAt(editor.scale(record, recordWords(rival != 0), part));
+}
+
+void Shadow::sign(Id record, Id part) {
+  if (rival)
+    editor.emit(Op::OpStore, {wordAtPart(record, editor.add(part, editor.constant(kToInstruction))),
+                              editor.constant(editor.cursor->origin)});
+  editor.emit(Op::OpStore, {wordAtPart(record, part), editor.load(stamp)});
+}
+
+Id Shadow::noteRival(Id races, Id record, uint32_t part, uint32_t rank) {
+  if (!rival)
+    return races;
+  Id isWatched = editor.test(Op::OpIEqual, report.read(slot::kWatchedAccess),
+                             editor.constant(editor.cursor->origin));
+  Id other = editor.add(editor.load(wordOf(record, part + kToInstruction)), editor.constant(rank));
+  report.raise(rival, editor.select(editor.test(Op::OpLogicalAnd, races, isWatched), other,
+                                    editor.constant(0)));
+  return races;
 }
 
 Id Shadow::racesWith(Id other) {
@@ -54,14 +75,13 @@ Id Shadow::racesWith(Id other) {
 }
 
 void Shadow::read(Id record, const std::string &what) {
-  report.flag(racesWith(editor.load(wordOf(record, Writer))), Kind::Race,
+  report.flag(noteRival(racesWith(editor.load(wordOf(record, Writer))), record, Writer), Kind::Race,
               "an invocation reads a word of " + what + " while another writes it");
   // With one word for all readers, a writer's own read would hide its neighbour's.
   Id own = editor.load(stamp);
   Id part = editor.add(editor.apply(Op::OpBitwiseAnd, own, editor.constant(1)),
                        editor.constant(EvenReader));
-  editor.emit(Op::OpStore,
-              {editor.wordPointer(buffer, editor.scale(record, kRecordWords, part)), own});
+  sign(record, part);
 }
 
 Id Shadow::racesWithWrite(Id record, Id hash) {
@@ -75,14 +95,15 @@ Id Shadow::racesWithWrite(Id record, Id hash) {
 }
 
 void Shadow::write(Id record, Id hash, const std::string &what) {
-  Id wasWritten = racesWithWrite(record, hash);
+  Id wasWritten = noteRival(racesWithWrite(record, hash), record, Writer, slot::kRivalWrites);
   editor.emit(Op::OpStore, {wordOf(record, Hash), hash});
-  editor.emit(Op::OpStore, {wordOf(record, Writer), editor.load(stamp)});
+  sign(record, editor.constant(Writer));
   // Invocations that run in step see each other only afterwards. Atomics would do it at once, but
   // drivers for the CPU take a time to compile them that is quadratic in their number.
-  Id isOverwritten = racesWithWrite(record, hash);
-  Id isReadByEven = racesWith(editor.load(wordOf(record, EvenReader)));
-  Id isReadByOdd = racesWith(editor.load(wordOf(record, OddReader)));
+  Id isOverwritten = noteRival(racesWithWrite(record, hash), record, Writer, slot::kRivalWrites);
+  Id isReadByEven =
+      noteRival(racesWith(editor.load(wordOf(record, EvenReader))), record, EvenReader);
+  Id isReadByOdd = noteRival(racesWith(editor.load(wordOf(record, OddReader))), record, OddReader);
   report.flag(editor.test(Op::OpLogicalOr, isReadByEven, isReadByOdd), Kind::Race,
               "an invocation writes a word of " + what + " while another reads it");
   report.flag(editor.test(Op::OpLogicalOr, wasWritten, isOverwritten), Kind::Race,

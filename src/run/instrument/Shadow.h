@@ -11,13 +11,14 @@ namespace spvrt::instrument {
 /// none is made up.
 class Shadow {
 public:
-  static constexpr uint32_t kRecordWords = 4;
+  /// For a watch, a record also holds the instruction of each access.
+  static constexpr uint32_t recordWords(bool isWatching) { return isWatching ? 8 : 4; }
   static constexpr uint32_t kInvocationBits = 18;
   /// The most invocations that records can tell apart.
   static constexpr uint32_t kMostInvocations = (1U << kInvocationBits) - 1;
 
   /// `groupSize` is 1 in a stage without workgroups.
-  Shadow(Report &report, uint32_t binding, uint32_t groupSize);
+  Shadow(Report &report, uint32_t binding, uint32_t groupSize, bool isWatching);
 
   // These add code at the editor's cursor.
   void begin(const Shader &shader);
@@ -29,7 +30,13 @@ public:
   void write(Id record, Id hash, const std::string &what);
 
 private:
-  Id wordOf(Id record, uint32_t part);
+  Id wordOf(Id record, uint32_t part) { return wordAtPart(record, editor.constant(part)); }
+  Id wordAtPart(Id record, Id part);
+  /// Makes this invocation the record's writer, or one of its readers.
+  void sign(Id record, Id part);
+  /// Reports the instruction that signed `part`, if `races` holds for the watched access. Returns
+  /// `races`.
+  Id noteRival(Id races, Id record, uint32_t part, uint32_t rank = 0);
   Id racesWith(Id other);
   /// Whether the record's last write races with one of this hash.
   Id racesWithWrite(Id record, Id hash);
@@ -40,6 +47,8 @@ private:
   Id buffer;
   /// This invocation's number from 1, with the count of barriers above it.
   Id stamp, groupNumber;
+  /// The private word for `slot::kRival`. 0 without a watch.
+  Id rival;
 };
 
 /// Whether barriers of whole workgroups are the shader's only way to order its accesses. With

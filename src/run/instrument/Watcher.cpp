@@ -185,7 +185,8 @@ std::map<uint32_t, uint32_t> watchSlots(const plan::Watch &watch, const plan::Pl
                                      {slot::kWatchedPlace, watch.byte},
                                      {slot::kTagBits, watch.tagShift ? 0xFF : 0},
                                      {slot::kTagShift, watch.tagShift.value_or(0)},
-                                     {slot::kTagMask, watch.tagMask}};
+                                     {slot::kTagMask, watch.tagMask},
+                                     {slot::kWatchedAccess, watch.access}};
   if (const plan::Format *format = plan::findFormat(resource.format)) {
     const plan::Shape &shape = resource.shape;
     uint64_t texel = watch.byte / format->size, row = texel / shape.width;

@@ -52,7 +52,7 @@ public:
     if (verdict.passed())
       verdict = tally.findShortfall().value_or(verdict);
     if (const Probe *cited = tally.citedLaunch(verdict.kind); cited && !verdict.failed())
-      verdict.traces[0].fault = traceLaunch(pair, *cited)[0].fault;
+      verdict.traces[0].faults = traceLaunch(pair, *cited)[0].faults;
     if (options.hasTolerance())
       tally.note(describeTolerance(options));
     verdict.evidence = tally.evidence();

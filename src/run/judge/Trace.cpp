@@ -19,7 +19,9 @@ public:
         if (profile->blocks[block])
           trace.blocks.push_back(labels[block]);
       if (profile->fault != Kind::None)
-        trace.fault = pair.launcher.originOf(version, findFault(*profile));
+        for (uint32_t instruction : {findFault(*profile), findRival(*profile)})
+          if (uint32_t origin = pair.launcher.originOf(version, instruction))
+            trace.faults.push_back(origin);
     }
     if (mismatch)
       trace.store = findStore(*mismatch);
@@ -37,6 +39,13 @@ private:
     Prober::Trial trial =
         run({profile.tooShort, probe.plan.resources[profile.tooShort].data.size()});
     return trial.profile ? trial.profile->overrunAt : 0;
+  }
+
+  uint32_t findRival(const plan::Profile &profile) const {
+    if (profile.fault != Kind::Race)
+      return 0;
+    Prober::Trial trial = run({.access = profile.faultAt});
+    return trial.profile && trial.profile->fault == Kind::Race ? trial.profile->rival : 0;
   }
 
   std::optional<uint32_t> findStore(const plan::Mismatch &mismatch) const {

@@ -38,6 +38,8 @@ struct Watch {
   /// its values by a tag: that of `(its instruction's number >> shift) ^ mask`.
   std::optional<uint32_t> tagShift;
   uint32_t tagMask = 0;
+  /// An instruction, counted from 1, of which it also reports one that it races with.
+  uint32_t access = 0;
 };
 
 /// How a version is rewritten for one execution.
@@ -75,6 +77,8 @@ struct Profile {
   /// Instructions, counted from 1, or 0: the one at fault, the last that wrote the watched byte,
   /// and one that reached beyond it.
   uint32_t faultAt = 0, writer = 0, overrunAt = 0;
+  /// One that races with the watched access.
+  uint32_t rival = 0;
 
   /// Whether the version itself might hang or fault on this launch.
   bool isUnsafe() const { return fault == Kind::DoesNotEnd || fault == Kind::OutOfBounds; }

@@ -277,7 +277,8 @@ uint32_t Generator::originOf(uint32_t version, uint32_t instruction) const {
   auto origins = programs.origins.find(version);
   if (origins == programs.origins.end())
     return instruction;
-  return count - instruction < origins->second.size() ? origins->second[count - instruction] : 0;
+  size_t declarations = count - origins->second.size();
+  return instruction > declarations ? origins->second[instruction - declarations - 1] : 0;
 }
 
 } // namespace spvrt::search
