@@ -1,6 +1,7 @@
 #include "Commands.h"
 #include "Isolation.h"
 #include "Options.h"
+#include "check/lines/Sources.h"
 #include "spvrt/Translate.h"
 
 namespace spvrt::tool {
@@ -11,14 +12,21 @@ struct Arguments {
   std::string out = "-";
   InputOptions input;
   bool bytecode = false;
+  bool lines = false;
 };
 
 int runImport(const Arguments &arguments, Isolated &process) {
   Result<Input> input = process.load(arguments.in, arguments.input);
   if (!input)
     return fail(input.error());
+  process.begin("glslang");
+  Result<Words> words = arguments.lines
+                            ? lines::withLineInstructions(*input, arguments.in, arguments.input)
+                            : input->words;
+  if (!words)
+    return fail(words.error());
   process.begin("the import to MLIR");
-  Result<std::string> mlir = importModule(input->words, {.bytecode = arguments.bytecode});
+  Result<std::string> mlir = importModule(*words, {.bytecode = arguments.bytecode});
   if (!mlir)
     return fail({mlir.error().kind, arguments.in + ": error: " + mlir.error().message});
   return process.write(*mlir);
@@ -46,6 +54,8 @@ Command addImportCommand(CLI::App &app) {
   CLI::App *parser = app.add_subcommand("import", "Translate a shader to MLIR");
   addFiles(*parser, *arguments, "A shader");
   parser->add_flag("--bytecode", arguments->bytecode, "Write MLIR bytecode instead of text");
+  parser->add_flag("-g,--lines", arguments->lines,
+                   "Give each op the line of GLSL that it comes from");
   addInputOptions(*parser, arguments->input);
   parser->footer("Example:\n  spv-roundtrip import water.frag -o water.mlir");
   return isolated(parser, &arguments->out,

@@ -17,6 +17,21 @@ LineTable linesOfAssembly(const File &file, WordSpan words) {
   return {{file}, std::move(places)};
 }
 
+std::string nameOf(const std::string &path) { return path == "-" ? "<stdin>" : path; }
+
+/// Nothing unless the input is GLSL.
+std::optional<CompileOptions> optionsThatMade(const Input &input, const InputOptions &options) {
+  std::vector<EntryPoint> entries = findEntryPoints(input.words);
+  if (input.kind != InputKind::Glsl || entries.empty() || !entries.front().stage)
+    return std::nullopt;
+  return CompileOptions{.stage = *entries.front().stage,
+                        .env = input.rules.env,
+                        .entryPoint = options.entryPoint,
+                        .includeDirs = options.includeDirs,
+                        .defines = options.defines,
+                        .preamble = options.preamble};
+}
+
 } // namespace
 
 LineTable linesOfGlsl(const File &file, WordSpan words, const CompileOptions &options) {
@@ -46,23 +61,26 @@ LineTable linesOfMlir(std::string_view mlir, std::string_view name, const File &
 }
 
 LineTable linesOfInput(const Input &input, const std::string &path, const InputOptions &options) {
-  File file{path == "-" ? "<stdin>" : path, input.source};
+  File file{nameOf(path), input.source};
   if (input.kind == InputKind::Assembly)
     return linesOfAssembly(file, input.words);
   if (input.kind == InputKind::Mlir && !(input.source.empty() && input.unlowered.empty()))
     return linesOfMlir(input.source.empty() ? input.unlowered : input.source, file.name, file);
   if (input.kind != InputKind::Glsl)
     return readLines(input.words);
-  std::vector<EntryPoint> entries = findEntryPoints(input.words);
-  if (entries.empty() || !entries.front().stage)
-    return {};
-  return linesOfGlsl(file, input.words,
-                     {.stage = *entries.front().stage,
-                      .env = input.rules.env,
-                      .entryPoint = options.entryPoint,
-                      .includeDirs = options.includeDirs,
-                      .defines = options.defines,
-                      .preamble = options.preamble});
+  std::optional<CompileOptions> compile = optionsThatMade(input, options);
+  return compile ? linesOfGlsl(file, input.words, *compile) : LineTable();
+}
+
+Result<Words> withLineInstructions(const Input &input, const std::string &path,
+                                   const InputOptions &options) {
+  std::optional<CompileOptions> compile = optionsThatMade(input, options);
+  if (!compile)
+    return input.words;
+  Result<glsl::WithLines> compiled = glsl::compileWithLines(input.source, nameOf(path), *compile);
+  if (!compiled)
+    return compiled.error();
+  return std::move(compiled->words);
 }
 
 std::vector<SourceLine> linesOfDifference(const Difference &difference, const LineTable &first,

@@ -11,6 +11,10 @@ namespace spvrt::lines {
 /// For what `parseInput` made of the file at `path` with these options.
 LineTable linesOfInput(const Input &input, const std::string &path, const InputOptions &options);
 
+/// GLSL compiled again, with an OpLine wherever the line changes. Other input comes back as it is.
+Result<Words> withLineInstructions(const Input &input, const std::string &path,
+                                   const InputOptions &options);
+
 /// For the module `words` that was compiled from a file of GLSL with these options.
 LineTable linesOfGlsl(const File &file, WordSpan words, const CompileOptions &options);
 

@@ -158,8 +158,8 @@ private:
 
   bool agreeWhenPinned() const { return !pair.isPinned && executeBoth({.isPinned = true}, true); }
 
-  /// Pinning is meant to leave the driver no freedom, but NoContraction lets it move a negation past
-  /// the operation that makes a NaN, such as 0 / 0.
+  /// Pinning is meant to leave the driver no freedom, but NoContraction lets it move a negation
+  /// past the operation that makes a NaN, such as 0 / 0.
   bool onlyNansChangeSign(const plan::Mismatch &mismatch) const {
     return pair.isPinned && !policy.options.exactNans && mismatch.nanWords == mismatch.words &&
            (mismatch.before ^ mismatch.after) == mismatch.place.scalar.fromNumber(-0.0);
