@@ -14,12 +14,13 @@ spvrt_program(spv-roundtrip
     MergeCommand.cpp
     Options.cpp
     RecordCommand.cpp
+    ReduceCommand.cpp
     ReportOptions.cpp
     RunCommand.cpp
     RunOptions.cpp
     TranslateCommands.cpp
     Workers.cpp
-  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_corpus spvrt_explain tomlplusplus::tomlplusplus)
+  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_explain spvrt_reduce tomlplusplus::tomlplusplus)
 target_compile_definitions(spv-roundtrip PRIVATE
   SPVRT_MLIR_VERSION="${LLVM_PACKAGE_VERSION}")
 # Only argument parsing is compiled here, and CLI11 is slow to parse and to optimize.

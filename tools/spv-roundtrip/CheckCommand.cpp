@@ -1,3 +1,4 @@
+#include "CheckOptions.h"
 #include "Commands.h"
 #include "CorpusRun.h"
 #include "Options.h"
@@ -47,19 +48,30 @@ void addTransformOptions(CLI::App &app, RoundTripOptions &trip) {
 
 } // namespace
 
-Command addCheckCommand(CLI::App &app) {
-  auto arguments = std::make_shared<CorpusArguments>();
-  RoundTripOptions &trip = arguments->corpus.pool.checks;
-  app.add_option("INPUT", arguments->inputs,
-                 "Shaders, folders to search, or .toml manifests; - is standard input");
+void addRoundTripOptions(CLI::App &app, corpus::PoolOptions &pool) {
+  RoundTripOptions &trip = pool.checks;
   addInputOptions(app, trip.input);
   app.add_flag("--no-run", trip.noRun, "Run nothing on Vulkan")->group("Checks");
-  CLI::Option *noGlsl =
-      app.add_flag("--no-glsl", trip.noGlsl, "Do not go back to GLSL")->group("Checks");
-  addWorkerOptions(app, arguments->corpus.pool);
+  app.add_flag("--no-glsl", trip.noGlsl, "Do not go back to GLSL")->group("Checks");
+  addWorkerOptions(app, pool);
   addRequireOption(app, trip.required);
   addTransformOptions(app, trip);
   addRunOptions(app, trip.run);
+}
+
+Result<> checkTransformOptions(const CLI::App &app) {
+  for (const char *option : {"--pass-plugin", "--opt", "--no-guards"})
+    if (app.count(option) > 0 && app.count("--passes") + app.count("--scf-passes") == 0)
+      return Error{ErrorKind::Usage,
+                   formatted("error: {} requires --passes or --scf-passes", option)};
+  return {};
+}
+
+Command addCheckCommand(CLI::App &app) {
+  auto arguments = std::make_shared<CorpusArguments>();
+  app.add_option("INPUT", arguments->inputs,
+                 "Shaders, folders to search, or .toml manifests; - is standard input");
+  addRoundTripOptions(app, arguments->corpus.pool);
   addCorpusOptions(app, *arguments);
 
   CLI::Option *worker = app.add_flag("--worker")->group("");
@@ -68,7 +80,7 @@ Command addCheckCommand(CLI::App &app) {
       ->group("Report");
   app.add_option("--emit-glsl", arguments->emitGlsl, "Write the final GLSL; - is standard output")
       ->type_name("FILE")
-      ->excludes(noGlsl)
+      ->excludes("--no-glsl")
       ->excludes("--resume")
       ->group("Report");
   app.footer("Examples:\n  spv-roundtrip water.frag\n"
@@ -81,10 +93,8 @@ Command addCheckCommand(CLI::App &app) {
             }
             if (arguments->inputs.empty())
               return fail({ErrorKind::Usage, "error: name a shader or a folder; see --help"});
-            for (const char *option : {"--pass-plugin", "--opt", "--no-guards"})
-              if (app.count(option) > 0 && app.count("--passes") + app.count("--scf-passes") == 0)
-                return fail({ErrorKind::Usage,
-                             formatted("error: {} requires --passes or --scf-passes", option)});
+            if (Result<> fitting = checkTransformOptions(app); !fitting)
+              return fail(fitting.error());
             return runCorpus(*arguments, app);
           }};
 }

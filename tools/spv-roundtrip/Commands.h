@@ -40,6 +40,7 @@ Command addDiffCommand(CLI::App &app);
 Command addExportCommand(CLI::App &app);
 Command addImportCommand(CLI::App &app);
 Command addRecordCommand(CLI::App &app);
+Command addReduceCommand(CLI::App &app);
 Command addRunCommand(CLI::App &app);
 Command addMergeCommand(CLI::App &app);
 

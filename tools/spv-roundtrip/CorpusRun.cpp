@@ -21,23 +21,6 @@ constexpr size_t kFewShaders = 20;
 
 volatile std::sig_atomic_t stopSignal = 0;
 
-/// The arguments that bear on verdicts, in a fixed order.
-std::vector<std::string> verdictOptions(const CLI::App &parser) {
-  std::vector<std::string> words;
-  for (const CLI::Option *option : parser.get_options()) {
-    const std::string &group = option->get_group();
-    if (option->count() == 0 || (group != "Input" && group != "Checks" && group != "Run"))
-      continue;
-    if (option->get_items_expected_max() == 0) {
-      words.push_back(option->get_name());
-      continue;
-    }
-    for (const std::string &value : option->results())
-      words.insert(words.end(), {option->get_name(), value});
-  }
-  return words;
-}
-
 class Checker {
 public:
   Checker(CorpusArguments &arguments, const CLI::App &command)
@@ -245,6 +228,23 @@ report::Shard parseShard(const std::string &text) {
 }
 
 } // namespace
+
+std::vector<std::string> verdictOptions(const CLI::App &parser, bool withInput) {
+  std::vector<std::string> words;
+  for (const CLI::Option *option : parser.get_options()) {
+    const std::string &group = option->get_group();
+    if (option->count() == 0 ||
+        !((withInput && group == "Input") || group == "Checks" || group == "Run"))
+      continue;
+    if (option->get_items_expected_max() == 0) {
+      words.push_back(option->get_name());
+      continue;
+    }
+    for (const std::string &value : option->results())
+      words.insert(words.end(), {option->get_name(), value});
+  }
+  return words;
+}
 
 void addCorpusOptions(CLI::App &app, CorpusArguments &arguments) {
   const std::string group = "Corpus";

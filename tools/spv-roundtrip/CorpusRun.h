@@ -22,6 +22,10 @@ struct CorpusArguments {
   bool isPlainPair() const;
 };
 
+/// The arguments that bear on verdicts, in a fixed order, and perhaps without those for reading
+/// inputs.
+std::vector<std::string> verdictOptions(const CLI::App &parser, bool withInput = true);
+
 /// -j, --shard, --resume and -v, the report options, and --details.
 void addCorpusOptions(CLI::App &app, CorpusArguments &arguments);
 

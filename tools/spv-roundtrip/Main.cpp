@@ -33,7 +33,7 @@ static int dispatch(int argc, char **argv) {
   std::vector<Command> commands = {
       addImportCommand(app), addExportCommand(app), addDiffCommand(app),    addCompareCommand(app),
       addBundleCommand(app), addRecordCommand(app), addDevicesCommand(app), addCfgCommand(app),
-      addMergeCommand(app),  addRunCommand(app),
+      addMergeCommand(app),  addRunCommand(app),    addReduceCommand(app),
   };
   Command mainJob = addCheckCommand(app);
   try {

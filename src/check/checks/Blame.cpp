@@ -4,11 +4,16 @@
 
 namespace spvrt {
 
+/// Whether the cause of a verdict is worth the further translations and runs.
+static bool isWorthTracing(const Walk &walk, const Verdict &verdict) {
+  return verdict.failed() && verdict.kind != Kind::UsageError &&
+         walk.job.purpose != Job::Purpose::Try;
+}
+
 Verdict blamePass(Walk &walk, Verdict verdict,
                   const std::function<bool(std::span<const Forms>, const Verdict &)> &areRight) {
   Transforms beginning = walk.options.transforms;
-  if (!verdict.failed() || verdict.kind == Kind::UsageError ||
-      !(beginning.passes || beginning.scfPasses))
+  if (!isWorthTracing(walk, verdict) || !(beginning.passes || beginning.scfPasses))
     return verdict;
   std::vector<Forms> forms = walk.subject->shaders;
   auto translates = [&](Forms &shader) {
@@ -34,7 +39,7 @@ Verdict blamePass(Walk &walk, Verdict verdict,
 
 Result<Verdict> blameLeg(Walk &walk, Verdict verdict, size_t index) {
   using enum run::OriginalGlsl;
-  if (!verdict.failed() || verdict.kind == Kind::UsageError)
+  if (!isWorthTracing(walk, verdict))
     return verdict;
   verdict.originalGlsl = Unknown;
   std::vector<Forms> forms = walk.subject->shaders;

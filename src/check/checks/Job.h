@@ -31,6 +31,8 @@ struct Job {
     Bundle,
     /// The two versions are only compared as programs.
     Diff,
+    /// One of many checks in a reduction. No cause is sought, and runs are hasty.
+    Try,
   };
   Purpose purpose = Purpose::Check;
   /// Its own, and those for reading the second version, where they are not the common ones.

@@ -188,6 +188,7 @@ Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool wi
   if (!policy)
     return policy.error();
   policy->traces = job.lines != Lines::Never && !failure && !isSaving;
+  policy->isHasty = job.purpose == Job::Purpose::Try;
   Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings);
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
     return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));

@@ -127,17 +127,17 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
       open.push_back(index);
   }
 
-  SPVRT_TRY(runPool(options.pool,
-                    {open.size(), [&](size_t job) { return makeJob(entries[open[job]], options); },
-                     [&](size_t job, report::Shader shader) {
-                       const Entry &entry = entries[open[job]];
-                       shader.path = entry.label();
-                       shader.arguments = argumentsOf(entry);
-                       shader.dependencies.insert(entry.dependencies.begin(),
-                                                  entry.dependencies.end());
-                       finish(open[job], std::move(shader));
-                     },
-                     listener.shouldStop}));
+  SPVRT_TRY(Pool(options.pool)
+                .run({open.size(), [&](size_t job) { return makeJob(entries[open[job]], options); },
+                      [&](size_t job, report::Shader shader) {
+                        const Entry &entry = entries[open[job]];
+                        shader.path = entry.label();
+                        shader.arguments = argumentsOf(entry);
+                        shader.dependencies.insert(entry.dependencies.begin(),
+                                                   entry.dependencies.end());
+                        finish(open[job], std::move(shader));
+                      },
+                      listener.shouldStop}));
   while (!early.empty())
     deliverNext();
   return shaders;

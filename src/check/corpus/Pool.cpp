@@ -23,7 +23,9 @@ constexpr double kLeastStartSeconds = 60;
 /// More often than this, it is likely the system, for want of memory.
 constexpr int kMostKills = 2;
 
-struct Slot {
+} // namespace
+
+struct Pool::Slot {
   std::optional<Process> process;
   /// The number of the job under way.
   std::optional<size_t> index;
@@ -34,10 +36,9 @@ struct Slot {
   int falseStarts = 0, kills = 0;
 };
 
-class Pool {
+class Pool::Run {
 public:
-  Pool(const PoolOptions &options, const Work &work)
-      : options(options), work(work), slots(std::min(options.workers, work.count)) {}
+  Run(Pool &pool, const Work &work) : options(pool.options), work(work), slots(pool.slots) {}
 
   Result<> run() {
     Clock::time_point lastWatch = Clock::now();
@@ -151,13 +152,21 @@ private:
 
   const PoolOptions &options;
   const Work &work;
-  std::vector<Slot> slots;
+  std::vector<Slot> &slots;
   size_t next = 0;
   size_t finished = 0;
 };
 
-} // namespace
+Pool::Pool(const PoolOptions &options) : options(options), slots(options.workers) {}
 
-Result<> runPool(const PoolOptions &options, const Work &work) { return Pool(options, work).run(); }
+Pool::~Pool() = default;
+
+Result<> Pool::run(const Work &work) {
+  Result<> done = Run(*this, work).run();
+  for (Slot &slot : slots)
+    if (std::exchange(slot.index, std::nullopt))
+      slot.process.reset();
+  return done;
+}
 
 } // namespace spvrt::corpus

@@ -25,9 +25,22 @@ struct Work {
   std::function<bool()> shouldStop;
 };
 
-/// Does the jobs in worker processes that are reused. A worker that crashes, hangs or outgrows its
-/// memory is replaced, and that becomes the verdict of the one check that it was making.
-/// One that is killed from outside does its job again. No worker is left when this returns.
-Result<> runPool(const PoolOptions &options, const Work &work);
+/// Does jobs in worker processes, which are reused for as long as it lives. A worker that crashes,
+/// hangs or outgrows its memory is replaced, and that becomes the verdict of the one check that it
+/// was making. One that is killed from outside does its job again.
+class Pool {
+public:
+  explicit Pool(const PoolOptions &options);
+  ~Pool();
+
+  Result<> run(const Work &work);
+
+private:
+  struct Slot;
+  class Run;
+
+  const PoolOptions &options;
+  std::vector<Slot> slots;
+};
 
 } // namespace spvrt::corpus

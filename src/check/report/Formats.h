@@ -33,6 +33,8 @@ inline std::string nameDevice(const std::string &device, const std::string &driv
 }
 /// The device on which a check ran, by `nameDevice`, and any second one. Empty if it ran on none.
 std::string deviceOf(const Check &check);
+/// The arguments that repeat the launch on which a check failed, if it did on one.
+std::vector<std::string> repeatOptionsOf(const Check &check);
 
 /// `text` as a JSON string, with its quotes.
 std::string toJsonString(std::string_view text);

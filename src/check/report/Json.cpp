@@ -260,6 +260,11 @@ std::string deviceOf(const Check &check) {
   return other.empty() ? name : name + "\nagainst device: " + other;
 }
 
+std::vector<std::string> repeatOptionsOf(const Check &check) {
+  return Json::parse(check.fields.empty() ? "{}" : check.fields)
+      .value("repeat", std::vector<std::string>());
+}
+
 Result<Shader> shaderFromJson(std::string_view text) { return parse<Shader>(text, decodeShader); }
 
 std::string toJsonString(std::string_view text) { return dump(text); }

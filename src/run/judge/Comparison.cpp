@@ -40,7 +40,7 @@ public:
 
   Result<Verdict> run() {
     if (std::optional<Launch> chosen = pair.launcher.chosenLaunch()) {
-      consider(prober.probe({.launch = *chosen, .mayBeLong = true}));
+      consider(prober.probe({.launch = *chosen, .mayBeLong = !pair.policy.isHasty}));
     } else {
       tryLongFills(tryFills());
       search(Source::Search);
@@ -165,7 +165,8 @@ private:
     if (probe.secondFault() != Kind::None)
       return judgeSecondFault(probe);
     // The guarded copies speak for the versions on a searched launch, as long as they agree.
-    if (!probe.mayDiffer && probe.launch.source != Source::Fill && !pair.launcher.chosenLaunch())
+    if (!probe.mayDiffer && (pair.policy.isHasty || (probe.launch.source != Source::Fill &&
+                                                     !pair.launcher.chosenLaunch())))
       return tally.addClean(probe, probe.written);
 
     Finding finding = confirm(pair, probe);

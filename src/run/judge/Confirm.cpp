@@ -63,7 +63,7 @@ public:
         verdict.status = Status::Inconclusive;
         verdict.kind = Kind::DriverRounding;
         verdict.reason.insert(0, "the sign of a NaN is the driver's choice, even when pinned: ");
-      } else if (!policy.endsOnCpu() && onlyDefinesUndefined(before, after)) {
+      } else if (!policy.endsOnCpu() && !policy.isHasty && onlyDefinesUndefined(before, after)) {
         return {Type::SetAside,
                 Verdict::inconclusive(Kind::UndefinedResult,
                                       "the original writes a value that it has left undefined")};

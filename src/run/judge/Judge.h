@@ -31,6 +31,10 @@ struct Policy {
   bool triesExtremes = false;
   /// Whether verdicts get their `traces`, which takes further compilations.
   bool traces = false;
+  /// A chosen launch is treated like a searched one: it gets no longer loops, and ends with the
+  /// guarded copies if those agree, so a failure may be missed. The caller must make sure that the
+  /// original's result rests on no undefined value.
+  bool isHasty = false;
 
   bool spansBackends() const { return &reference != &other; }
   /// Whether the candidates run without Vulkan.

@@ -68,6 +68,12 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
     blockHashes.push_back(instrument::hashBlocks(*versions[version]));
     setting.findsRaces &= instrument::ordersOnlyByBarriers(*versions[version]);
   }
+  // Seeking races takes a driver most of its time to compile, and one invocation has none.
+  constexpr std::array<uint32_t, 3> kOne{1, 1, 1};
+  setting.findsRaces &=
+      inputs.dispatch != kOne || std::ranges::any_of(versions, [&](const Shader *version) {
+        return version->model != Model::GLCompute || version->workgroupSize() != kOne;
+      });
   if (std::ranges::any_of(versions, &Shader::hasOutput))
     for (uint32_t version = 0; version < versions.size(); ++version)
       program(version, {}, false);

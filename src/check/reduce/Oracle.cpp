@@ -1,0 +1,155 @@
+#include "check/reduce/Oracle.h"
+
+#include "check/checks/Table.h"
+#include "check/subjects/Script.h"
+#include "run/judge/Probe.h"
+#include "run/judge/Runner.h"
+#include "run/judge/Sources.h"
+#include "run/search/Jobs.h"
+#include "support/Text.h"
+
+#include <algorithm>
+
+namespace spvrt::reduce {
+namespace {
+
+bool needsDevice(const CheckRow &row) {
+  return row.executes || std::ranges::any_of(row.after, [](std::string_view earlier) {
+           return findCheck(earlier)->executes;
+         });
+}
+
+/// Whether the guarded copy writes something else when unwritten memory starts otherwise.
+bool showsUnwrittenMemory(const plan::Job &job, run::Session &session,
+                          const run::Options &options) {
+  if (!job.launcher)
+    return false;
+  plan::Launch launch =
+      job.launcher->chosenLaunch().value_or(*job.launcher->launch(plan::Launch::Source::Fill, 0));
+  if (plan::Plan plan = job.launcher->plan(launch);
+      !job.launcher->prepare(plan, launch, 0, {.startsOtherwise = true}))
+    return false;
+  Result<run::Policy> policy = run::connect(session, options);
+  if (!policy)
+    return true;
+  policy->reference.beginJob();
+  plan::Version same{.likeness = run::Likeness::SameProgram};
+  run::Pair pair{job, *job.launcher, *policy, same, 0};
+  run::Prober prober(pair);
+  run::Probe probe = prober.probe({.launch = launch, .mayBeLong = true});
+  if (!probe.first || probe.first->isUnsafe()) // There is no result to look at.
+    return false;
+  std::optional<plan::Outcome> usual = prober.tryForm(probe, false, {});
+  std::optional<plan::Outcome> other = prober.tryForm(probe, false, {.startsOtherwise = true});
+  return !usual || !other || pair.compare(probe.plan, *usual, *other);
+}
+
+} // namespace
+
+const report::Check *firstFailure(const report::Shader &shader) {
+  auto found = std::ranges::find(shader.checks, Status::Fail, &report::Check::status);
+  if (found == shader.checks.end())
+    found = std::ranges::find_if(shader.checks, [](const report::Check &check) {
+      return check.kind == Kind::Crashed || check.kind == Kind::TimedOut ||
+             check.kind == Kind::OutOfMemory;
+    });
+  return found == shader.checks.end() ? nullptr : &*found;
+}
+
+RoundTripOptions Oracle::optionsFor(const Candidate &candidate) const {
+  RoundTripOptions options = request.pool.checks;
+  options.input = candidate.input;
+  options.run.entryPoint = candidate.input.entryPoint;
+  if (!candidate.launch.empty())
+    request.apply(candidate.launch, options.run);
+  // A buffer or a member may be gone, once the user's overrides have been seen to fit.
+  options.run.inputs.mayNotFit = !target.name.empty();
+  return options;
+}
+
+std::optional<report::Shader> Oracle::check(const Candidate &candidate, Job job, bool mayStop) {
+  job.path = candidate.path;
+  job.bytes = candidate.bytes;
+  if (!job.options)
+    job.options = optionsFor(candidate);
+  std::optional<report::Shader> result;
+  Result<> done = pool.run({1, [&](size_t) { return job; },
+                            [&](size_t, report::Shader shader) { result = std::move(shader); },
+                            mayStop ? request.shouldStop : nullptr});
+  if (!done)
+    error = done.error();
+  return result;
+}
+
+void Oracle::aimAt(const report::Check &failure) { target = failure; }
+
+bool Oracle::isTheFailure(const report::Shader &shader) const {
+  const report::Check *failure = firstFailure(shader);
+  if (!failure || failure->name != target.name || failure->kind != target.kind ||
+      failure->status != target.status)
+    return false;
+  // These kinds take in whatever another program may say or do, so a crash could turn into a
+  // complaint about what the reduction has broken.
+  return (target.kind != Kind::InvalidInput && target.kind != Kind::TransformFailed) ||
+         report::causeOf(*failure) == report::causeOf(target);
+}
+
+bool Oracle::needsLaunch() const { return findCheck(target.name)->executes; }
+
+bool Oracle::shows(const Candidate &candidate) {
+  const CheckRow &row = *findCheck(target.name);
+  RoundTripOptions options = optionsFor(candidate);
+  options.noGlsl = !row.usesGlsl;
+  options.noRun |= !needsDevice(row);
+  std::erase_if(options.required, [&](const std::string &name) { return name != row.name; });
+  if (row.name != "cpu_run")
+    options.cpuPath.reset();
+  std::optional<report::Shader> shader = check(candidate, {.purpose = purpose, .options = options});
+  ++progress.tries;
+  return shader && isTheFailure(*shader);
+}
+
+bool Oracle::restsOnUndefined(const Candidate &candidate) {
+  if (!needsLaunch())
+    return false;
+  std::unique_ptr<Subject> subject = amber::isScript(candidate.path, candidate.bytes)
+                                         ? std::make_unique<ScriptSubject>(candidate.path)
+                                         : makeShaderSubject(candidate.path);
+  if (!subject->load(candidate.bytes, candidate.input).passed())
+    return false;
+  run::Options options = optionsFor(candidate).run;
+  // A script's own launch has no other start, so its shaders are tried on generated ones.
+  return std::ranges::any_of(subject->shaders, [&](const Forms &shader) {
+    Result<plan::Workload> workload =
+        search::makeWorkload(run::makeSources(shader.input.words, {}, options));
+    return workload && std::ranges::any_of(workload->jobs, [&](const plan::Job &job) {
+             return showsUnwrittenMemory(job, session, options);
+           });
+  });
+}
+
+bool Oracle::begin(const Candidate &candidate) {
+  for (Job::Purpose each : {Job::Purpose::Try, Job::Purpose::Check})
+    if (purpose = each; !isOver() && shows(candidate)) {
+      startsUndefined = restsOnUndefined(candidate);
+      purpose = startsUndefined ? Job::Purpose::Check : purpose;
+      return true;
+    }
+  return false;
+}
+
+bool Oracle::keepsFailure(const Candidate &candidate) {
+  if (isOver())
+    return false;
+  std::string key = digestOf(candidate.bytes);
+  for (const std::string &word : candidate.launch)
+    key += " " + word;
+  auto [answer, isNew] = answers.try_emplace(key, false);
+  if (isNew) {
+    answer->second = shows(candidate) && (startsUndefined || !restsOnUndefined(candidate));
+    request.onProgress(progress);
+  }
+  return answer->second;
+}
+
+} // namespace spvrt::reduce

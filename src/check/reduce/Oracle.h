@@ -1,0 +1,65 @@
+#pragma once
+
+#include "check/reduce/Reduce.h"
+
+#include <unordered_map>
+
+namespace spvrt::reduce {
+
+/// A shader with all that is needed to check it.
+struct Candidate {
+  /// It serves for the suffix, includes and messages.
+  std::string path;
+  std::string bytes;
+  InputOptions input;
+  Arguments launch;
+};
+
+/// The first check that failed or, if none did, that lost a process. Null if there is none.
+const report::Check *firstFailure(const report::Shader &shader);
+
+/// Says whether a candidate still shows the failure that is being reduced.
+class Oracle {
+public:
+  explicit Oracle(const Request &request) : request(request), pool(request.pool) {}
+
+  /// The request's options, with those of a candidate.
+  RoundTripOptions optionsFor(const Candidate &candidate) const;
+
+  /// Makes the checks of `job` in the worker. Nothing if it `mayStop` and is stopped, or after an
+  /// error.
+  std::optional<report::Shader> check(const Candidate &candidate, Job job = {},
+                                      bool mayStop = true);
+
+  /// From now on, this is the failure to keep.
+  void aimAt(const report::Check &failure);
+  bool isTheFailure(const report::Shader &shader) const;
+  /// Whether the failure is one of running the shader.
+  bool needsLaunch() const;
+
+  /// Whether the first candidate shows the failure. It also settles how much a try needs to do.
+  bool begin(const Candidate &candidate);
+  /// Whether a further one does, with a result that rests on no undefined value unless that of the
+  /// first did. False once it is over.
+  bool keepsFailure(const Candidate &candidate);
+
+  bool isOver() const { return error || request.shouldStop(); }
+
+  Progress progress;
+  std::optional<Error> error;
+  /// Whether the result of the first candidate rests on an undefined value.
+  bool startsUndefined = false;
+  run::Session session;
+
+private:
+  bool shows(const Candidate &candidate);
+  bool restsOnUndefined(const Candidate &candidate);
+
+  const Request &request;
+  corpus::Pool pool;
+  report::Check target;
+  Job::Purpose purpose = Job::Purpose::Try;
+  std::unordered_map<std::string, bool> answers;
+};
+
+} // namespace spvrt::reduce

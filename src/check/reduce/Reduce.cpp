@@ -1,0 +1,231 @@
+#include "check/reduce/Reduce.h"
+
+#include "check/reduce/Shrink.h"
+#include "check/report/Formats.h"
+#include "check/subjects/Record.h"
+#include "run/amber/Script.h"
+#include "support/Format.h"
+#include "support/Text.h"
+
+#include <algorithm>
+
+namespace spvrt::reduce {
+namespace {
+
+constexpr const char *kAssembly = "reduced.spvasm";
+
+/// The first under which the input still fails is used.
+constexpr Tidying kTidyings[] = {
+    {},
+    {.removesNames = false},
+    {.removesDead = false, .removesNames = false},
+    {.definesUndefined = false, .removesDead = false, .removesNames = false}};
+
+/// With the comment that gives it its environment again.
+Result<std::string> assemblyOf(const Input &input) {
+  Result<std::string> text = disassemble(input.words);
+  return text ? formatted("; target-env: {}\n{}", input.rules.env.name, *text) : text;
+}
+
+class Reducer {
+public:
+  explicit Reducer(const Request &request)
+      : request(request), oracle(request),
+        best{request.path, request.bytes, request.pool.checks.input},
+        isScript(amber::isScript(request.path, request.bytes)) {}
+
+  Result<Reduction> run() {
+    SPVRT_TRY(findFailure());
+    if (std::optional<Tidying> tidying = beginWithModule())
+      reduceModule(*tidying);
+    else if (!oracle.isOver())
+      SPVRT_TRY(reduceText());
+    if (oracle.needsLaunch() && !isScript)
+      shrinkLaunch(oracle, best);
+    reduction.isComplete = !request.shouldStop();
+    describeResult();
+    if (oracle.error)
+      return *oracle.error;
+    return std::move(reduction);
+  }
+
+private:
+  Error refusal(const std::string &why, ErrorKind kind = ErrorKind::Usage) const {
+    return {kind, request.path + ": error: " + why};
+  }
+
+  Result<> findFailure() {
+    std::optional<report::Shader> shader = oracle.check(best, {});
+    if (!shader)
+      return oracle.error.value_or(refusal("it was stopped before any check had failed"));
+    const report::Check *first = firstFailure(*shader);
+    if (!first)
+      return refusal("no check fails with these options, so there is nothing to reduce; --require "
+                     "makes a check fail unless it passes");
+    if (first->kind == Kind::UsageError)
+      return Error{ErrorKind::Usage, first->reason};
+    if (first->kind == Kind::OriginalMissesExpectation)
+      return refusal("the script misses its own expectation, as it would after any reduction");
+    failure = *first;
+    oracle.aimAt(failure);
+    request.onFailure(failure);
+    return {};
+  }
+
+  /// One launch is much quicker than a search, so each try has only the one that failed if it can.
+  std::vector<Arguments> launches() const {
+    if (!oracle.needsLaunch() || isScript)
+      return {{}};
+    Arguments repeat = report::repeatOptionsOf(failure);
+    return {repeat.empty() ? Arguments{"--fill", "plain"} : repeat, {}};
+  }
+
+  bool begin(const Candidate &candidate) {
+    bool fails = oracle.begin(candidate);
+    if (fails)
+      best = candidate;
+    return fails;
+  }
+
+  /// Nothing unless the failure shows in the input's SPIR-V alone.
+  std::optional<Tidying> beginWithModule() {
+    if (isScript || failure.name == "input")
+      return std::nullopt;
+    Result<Input> input = parseInput(best.bytes, best.path, best.input);
+    if (!input)
+      return std::nullopt;
+    InputOptions options{.env = input->rules.env,
+                         .entryPoint = best.input.entryPoint,
+                         .scalarBlockLayout = input->rules.scalarBlockLayout};
+    for (const Arguments &launch : launches())
+      for (Tidying tidying : kTidyings) {
+        Words words = tidy(input->words, tidying);
+        if (!begin({"reduced.spv", std::string(asBytes(words)), options, launch}))
+          continue;
+        reduction.moduleOptions = options;
+        oracle.progress = {countInstructions(input->words), countInstructions(words), "instruction",
+                           oracle.progress.tries};
+        return tidying;
+      }
+    return std::nullopt;
+  }
+
+  void reduceModule(Tidying tidying) {
+    if (oracle.needsLaunch())
+      tryOneWorkgroup(oracle, best);
+    Result<> shrunk = shrinkModule(oracle, best, tidying);
+    if (!shrunk)
+      reduction.notes.push_back(shrunk.error().message + "; so only whole lines were removed");
+    // The disassembler cannot say all that a binary can, such as the bits of some NaNs.
+    Candidate text = best;
+    text.path = kAssembly;
+    text.input.env.reset();
+    Result<std::string> assembly = assemblyOf(*parseInput(best.bytes, best.path, best.input));
+    text.bytes = assembly ? *assembly : "";
+    if (std::optional<report::Shader> shader = oracle.check(text, {}, false);
+        !shader || !oracle.isTheFailure(*shader)) {
+      reduction.notes.emplace_back("the assembly does not fail this way, but the binary does");
+      return;
+    }
+    best = std::move(text);
+    if (shrunk)
+      return;
+    Progress counted = oracle.progress;
+    shrinkText(oracle, best);
+    counted.tries = oracle.progress.tries;
+    counted.now = countInstructions(parseInput(best.bytes, best.path, best.input)->words);
+    oracle.progress = counted;
+  }
+
+  Result<> reduceText() {
+    Candidate text = best;
+    if (Result<Words> words = wordsFromBytes(best.bytes)) {
+      Result<std::string> assembly = disassemble(*words);
+      text = {kAssembly, assembly ? *assembly : "", best.input};
+      // What is said of an instruction of a binary is said of a line of its assembly.
+      std::optional<report::Shader> shader = oracle.check(text);
+      if (const report::Check *same = shader ? firstFailure(*shader) : nullptr;
+          assembly && same && same->name == failure.name && same->kind == failure.kind)
+        oracle.aimAt(*same);
+    }
+    auto beginWith = [&](const Arguments &launch) { return text.launch = launch, begin(text); };
+    if (!cleanText(text.bytes) || std::ranges::none_of(launches(), beginWith))
+      return oracle.isOver() ? Result<>()
+                             : refusal("the failure shows neither in its SPIR-V alone nor in its "
+                                       "text, or it does not repeat",
+                                       ErrorKind::Unsupported);
+    size_t lines = splitLines(best.bytes).size();
+    oracle.progress = {lines, lines, "line", oracle.progress.tries};
+    shrinkText(oracle, best);
+    return {};
+  }
+
+  void describeResult() {
+    reduction.progress = oracle.progress;
+    reduction.launch = best.launch;
+    reduction.file = "reduced" + std::filesystem::path(best.path).extension().string();
+    reduction.files[reduction.file] = best.bytes;
+    reduction.verdicts =
+        oracle.check(best, {.lines = Lines::IfInDoubt}, false).value_or(report::Shader());
+    if (!oracle.isTheFailure(reduction.verdicts))
+      reduction.notes.emplace_back(
+          "the last check gave another verdict, so the failure comes and goes");
+    if (oracle.startsUndefined)
+      reduction.notes.emplace_back("the input's own result rests on memory that it never writes");
+    if (isScript || failure.name == "input")
+      return;
+    Result<Input> input = parseInput(best.bytes, best.path, best.input);
+    if (!input)
+      return;
+    if (Result<std::string> assembly = assemblyOf(*input))
+      reduction.files.try_emplace(kAssembly, *assembly);
+    addGlsl(*input);
+    Result<std::string> script = record(*input, oracle.optionsFor(best).run, oracle.session);
+    if (script)
+      reduction.files["reduced.amber"] = *script;
+    else
+      reduction.notes.push_back("there is no AmberScript: " + script.error().message);
+  }
+
+  /// In the worker, since SPIRV-Cross may be what crashes.
+  void addGlsl(const Input &input) {
+    std::vector<EntryPoint> entries = findEntryPoints(input.words);
+    RoundTripOptions plain{.input = best.input, .run = request.pool.checks.run, .noRun = true};
+    report::Shader shader =
+        oracle.check(best, {.details = Details::TextOnly, .options = plain}, false)
+            .value_or(report::Shader());
+    auto stage = std::ranges::find_if(shader.stages, &report::Stage::isFinalGlsl);
+    const report::Check *made = shader.find("glsl");
+    if (stage == shader.stages.end() || !made || made->status != Status::Pass) {
+      reduction.notes.push_back(
+          formatted("there is no GLSL: {}", made ? firstLine(made->reason) : ""));
+      return;
+    }
+    std::erase_if(entries, [&](const EntryPoint &entry) {
+      return !best.input.entryPoint.empty() && entry.name != best.input.entryPoint;
+    });
+    Candidate glsl{formatted("reduced.{}", toString(*entries.front().stage)),
+                   stage->content,
+                   {.entryPoint = best.input.entryPoint},
+                   best.launch};
+    if (!reduction.files.try_emplace(glsl.path, glsl.bytes).second)
+      return;
+    if (std::optional<report::Shader> again = oracle.check(glsl, {}, false);
+        !again || !oracle.isTheFailure(*again))
+      reduction.notes.push_back(glsl.path +
+                                " is for reading: once compiled, it does not fail this way");
+  }
+
+  const Request &request;
+  Oracle oracle;
+  Candidate best;
+  bool isScript;
+  report::Check failure;
+  Reduction reduction;
+};
+
+} // namespace
+
+Result<Reduction> reduce(const Request &request) { return Reducer(request).run(); }
+
+} // namespace spvrt::reduce
