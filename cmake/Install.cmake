@@ -35,8 +35,24 @@ endforeach()
 # Also below includeDir, which is the one folder that programs of the first release search.
 install(DIRECTORY include/spvrt TYPE INCLUDE)
 install(DIRECTORY include/spvrt DESTINATION ${includeDir})
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+
+# The component `manual` is also what tools/package.py puts beside the programs.
+install(FILES README.md TYPE DOC COMPONENT manual)
+install(DIRECTORY docs TYPE DOC COMPONENT manual)
+set(generatedKinds man bash zsh fish)
+set(generatedFiles
+  ${CMAKE_INSTALL_MANDIR}/man1/spv-roundtrip.1
+  ${CMAKE_INSTALL_DATADIR}/bash-completion/completions/spv-roundtrip
+  ${CMAKE_INSTALL_DATADIR}/zsh/site-functions/_spv-roundtrip
+  ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d/spv-roundtrip.fish)
+foreach(kind file IN ZIP_LISTS generatedKinds generatedFiles)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file FILENAME name)
+  set(made ${PROJECT_BINARY_DIR}/generated.${kind})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:spv-roundtrip>\" --generate ${kind}
+    OUTPUT_FILE \"${made}\" COMMAND_ERROR_IS_FATAL ANY)" COMPONENT manual)
+  install(FILES ${made} DESTINATION ${folder} RENAME ${name} COMPONENT manual)
+endforeach()
 
 set(configDir ${CMAKE_INSTALL_LIBDIR}/cmake/spv-roundtrip)
 file(RELATIVE_PATH runnerFromConfig /${configDir} /${CMAKE_INSTALL_BINDIR}/spv-roundtrip-runner)

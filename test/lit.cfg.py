@@ -7,6 +7,7 @@ Files in `cases` and in any `Inputs` folder are data, not tests.
 # ruff: noqa: F821 (lit provides `config`)
 import os
 import shutil
+import subprocess
 
 import lit.formats
 
@@ -33,7 +34,13 @@ if os.path.isdir(os.path.join(config.shared_dir, "corpus")):
     config.available_features.add("shared")
 if config.deps_prefix:
     config.available_features.add("pinned-deps")
-config.available_features.update(name for name in ("chromium", "parallel") if shutil.which(name))
+config.available_features.update(
+    filter(shutil.which, ("chromium", "fish", "mandoc", "parallel", "zsh"))
+)
+# Whether a test can hide folders from the programs that it runs.
+hide = "unshare --map-root-user --mount mount -t tmpfs none /mnt"
+if subprocess.run(hide.split(), capture_output=True, check=False).returncode == 0:
+    config.available_features.add("namespaces")
 # The folder into which Mesa's RADV and its DRM shim were unpacked, as docs/devices.md describes.
 if radv := os.environ.get("SPVRT_RADV"):
     config.available_features.add("radv")

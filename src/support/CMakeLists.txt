@@ -1,4 +1,6 @@
 spvrt_library(support FOLDERS . PUBLIC Threads::Threads nlohmann_json::nlohmann_json)
+set_source_files_properties(Prefix.cpp PROPERTIES
+  COMPILE_DEFINITIONS SPVRT_DEPS_PREFIX="${SPVRT_DEPS_PREFIX}")
 # Only fmt's headers are used: Format.cpp holds its code.
 target_include_directories(spvrt_support SYSTEM PUBLIC
   $<BUILD_INTERFACE:$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>>)

@@ -11,6 +11,7 @@ spvrt_program(spv-roundtrip
     Isolation.cpp
     Main.cpp
     Manifest.cpp
+    Manual.cpp
     MergeCommand.cpp
     Options.cpp
     RecordCommand.cpp

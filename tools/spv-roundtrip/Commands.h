@@ -47,4 +47,7 @@ Command addMergeCommand(CLI::App &app);
 /// The main job, which is `app` itself.
 Command addCheckCommand(CLI::App &app);
 
+/// A line for `--version`: the device that a run would use, with its driver, or why there is none.
+std::string describeDefaultDevice();
+
 } // namespace spvrt::tool

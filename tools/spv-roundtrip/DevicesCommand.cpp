@@ -5,6 +5,20 @@
 
 namespace spvrt::tool {
 
+static std::string describe(const plan::DeviceInfo &device) {
+  return device.name + " (" + device.type + ", Vulkan " + device.apiVersion + ", " + device.driver +
+         ")";
+}
+
+std::string describeDefaultDevice() {
+  run::Session session;
+  if (session.runner().connect({}))
+    for (const plan::DeviceInfo &device : session.runner().devices())
+      if (device.chosen)
+        return "device: " + describe(device);
+  return "device: none; 'spv-roundtrip devices' says why";
+}
+
 Command addDevicesCommand(CLI::App &app) {
   auto options = std::make_shared<run::Options>();
   CLI::App *parser = app.add_subcommand("devices", "List the Vulkan devices; * marks the one used");
@@ -16,9 +30,8 @@ Command addDevicesCommand(CLI::App &app) {
             if (Result<> connected = session.runner().connect(*options); !connected)
               return fail(connected.error());
             for (const plan::DeviceInfo &device : session.runner().devices())
-              std::cout << (device.chosen ? "* " : "  ") << device.index << ": " << device.name
-                        << " (" << device.type << ", Vulkan " << device.apiVersion << ", "
-                        << device.driver << ")\n";
+              std::cout << (device.chosen ? "* " : "  ") << device.index << ": " << describe(device)
+                        << "\n";
             return ExitSuccess;
           }};
 }

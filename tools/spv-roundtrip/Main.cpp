@@ -1,4 +1,5 @@
 #include "Commands.h"
+#include "Manual.h"
 #include "Options.h"
 #include "check/report/Resume.h"
 #include "check/report/Terminal.h"
@@ -27,8 +28,11 @@ static int dispatch(int argc, char **argv) {
   using namespace spvrt::tool;
   CLI::App app("Takes shaders through SPIR-V, MLIR and GLSL, and checks that nothing changed.",
                "spv-roundtrip");
-  app.set_version_flag("--version", "spv-roundtrip " + std::string(spvrt::report::toolVersion()) +
-                                        "\n" + libraryVersions());
+  app.set_version_flag("--version", [] {
+    return "spv-roundtrip " + std::string(spvrt::report::toolVersion()) + "\n" + libraryVersions() +
+           "\n" + describeDefaultDevice();
+  });
+  addGenerateOption(app);
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
       addImportCommand(app), addExportCommand(app), addDiffCommand(app),    addCompareCommand(app),

@@ -1,6 +1,7 @@
 #include "run/vulkan/Instance.h"
 
 #include "support/Format.h"
+#include "support/Prefix.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -19,10 +20,10 @@ void prependPath(const char *variable, const std::filesystem::path &path) {
   setenv(variable, (path.string() + (others ? std::string(":") + others : "")).c_str(), 1);
 }
 
-/// Where the prefix that the project was built with exists, its loader is used, and its driver and
+/// Where the prefix of dependencies exists, its loader is used, and its driver and
 /// layer join the system's. They come first because they need the prefix's newer C++ library.
 void preparePrefix() {
-  std::filesystem::path prefix = SPVRT_DEPS_PREFIX;
+  std::filesystem::path prefix = dependencyPrefix();
   std::error_code ignored;
   if (prefix.empty() || !std::filesystem::exists(prefix / "lib/libvulkan.so.1", ignored))
     return;
