@@ -5,6 +5,7 @@
 
 #include "support/Files.h"
 #include "support/Format.h"
+#include "support/Prefix.h"
 #include "support/Process.h"
 
 #include <sys/socket.h>
@@ -103,7 +104,7 @@ private:
   Result<> runOnce() {
     SPVRT_TRY(writeFile(folder / "start.spv", best.bytes));
     Result<Process> reducer =
-        Process::start("/bin/sh", {"-c", std::string(kStart), folder, SPVRT_DEPS_PREFIX});
+        Process::start("/bin/sh", {"-c", std::string(kStart), folder, dependencyPrefix()});
     if (!reducer)
       return reducer.error();
     bool hasAsked = false;
