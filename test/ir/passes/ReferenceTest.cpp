@@ -76,6 +76,7 @@ std::vector<uint64_t> edgeRows(const Type &type, size_t rows) {
 
 Value applyToColumns(Writer &writer, const Op &op) {
   std::vector<Value> operands;
+  operands.reserve(op.operands.size());
   for (const Type &type : op.operands)
     operands.push_back(writer.load(type == op.operands.front() ? operands.size() : 3, type));
   return writer.apply(op, operands);
@@ -221,9 +222,9 @@ private:
   /// Mostly one of the latest, so that values depend on each other.
   Value operand(const Type &type) {
     if (below(8) != 0)
-      for (auto each = pool.rbegin(); each != pool.rend(); ++each)
-        if (each->type == type && below(2) == 0)
-          return *each;
+      for (size_t index = pool.size(); index-- > 0;)
+        if (pool[index].type == type && below(2) == 0)
+          return pool[index];
     if (below(2) == 0)
       return tame(writer.load(below(kColumns), type));
     return tame(writer.constant(type, pick(edgeValues(type))));
@@ -255,6 +256,7 @@ private:
     } else {
       Op op = pick(ops);
       std::vector<Value> operands;
+      operands.reserve(op.operands.size());
       for (const Type &each : op.operands)
         operands.push_back(operand(each));
       value = tame(writer.apply(op, operands));
