@@ -125,6 +125,7 @@ private:
   bool onlyItsTestEndsIt() {
     return !loop.walk([](Operation *op) {
                   return dialect::hasName(op, dialect::kExitOp) ||
+                                 mlir::isa<spirv::FunctionCallOp>(op) ||
                                  opcodeOf(op) == spv::Op::OpFunctionCall
                              ? mlir::WalkResult::interrupt()
                              : mlir::WalkResult::advance();
