@@ -208,7 +208,6 @@ void absorbAnnotations(mlir::ModuleOp root) {
 }
 
 Guards addGuards(mlir::ModuleOp root) {
-  absorbAnnotations(root);
   Guards guards;
   mlir::SymbolTableCollection symbols;
   llvm::DenseSet<Operation *> opaque;
@@ -257,7 +256,10 @@ Guards addGuards(mlir::ModuleOp root) {
   return guards;
 }
 
-void protect(mlir::ModuleOp root) { addGuards(root); }
+void protect(mlir::ModuleOp root) {
+  absorbAnnotations(root);
+  addGuards(root);
+}
 
 void unprotect(mlir::ModuleOp root) {
   for (Operation *op : opsInFunctions(root)) {

@@ -14,7 +14,7 @@ using Guards = std::set<std::string>;
 /// and `unprotect` undoes it.
 void absorbAnnotations(mlir::ModuleOp root);
 
-/// Does what `protect` does, and returns the guards that applied.
+/// Does the rest of `protect`, after `absorbAnnotations`, and returns the guards that applied.
 Guards addGuards(mlir::ModuleOp root);
 
 } // namespace spvrt

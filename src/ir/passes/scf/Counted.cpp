@@ -10,8 +10,6 @@
 #include "ir/passes/scf/Lifter.h"
 #include "spirv/binary/Module.h"
 
-#include "mlir/IR/Matchers.h"
-
 namespace spvrt::scf {
 namespace {
 
@@ -19,11 +17,6 @@ using llvm::APInt;
 using mlir::Operation;
 using mlir::Value;
 using mlir::scf::WhileOp;
-
-std::optional<APInt> constantOf(Value value) {
-  APInt bits;
-  return mlir::matchPattern(value, mlir::m_ConstantInt(&bits)) ? std::optional(bits) : std::nullopt;
-}
 
 spv::Op opcodeOf(Operation *op) {
   dialect::GrammarOp instruction = op ? dialect::instructionOf(op) : dialect::GrammarOp();
@@ -209,7 +202,7 @@ private:
     // A counter that doubles past its type's range becomes 0, and the loop endless.
     return doubles && test.side == Test::Side::Below && first && first->isPowerOf2() &&
            !first->isNegative() && (limit ? limit->ult(1U << 30) : onlyItsTestEndsIt()) &&
-           countBitsBetween(*first, signless(bound), doubles && !test.isInclusive);
+           countBitsBetween(*first, signless(bound), !test.isInclusive);
   }
 
   /// One trip for each power of two from `least` up to `most`, or up to but without it.

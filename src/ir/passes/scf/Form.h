@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/IR/Matchers.h"
 
 // What lifting and lowering agree on. A lifted module is a builtin module, because `spirv.module`
 // admits no op of another dialect. It has the attributes of the `spirv.module`, with a prefix.
@@ -16,6 +17,12 @@ constexpr llvm::StringLiteral kUnreachableOp = "spirv.x.Unreachable";
 
 inline bool isLifted(mlir::Operation *op) {
   return op->hasAttr((kModulePrefix + "memory_model").str());
+}
+
+/// The value of an integer constant, or of each element of a vector of equal ones.
+inline std::optional<llvm::APInt> constantOf(mlir::Value value) {
+  llvm::APInt bits;
+  return mlir::matchPattern(value, mlir::m_ConstantInt(&bits)) ? std::optional(bits) : std::nullopt;
 }
 
 class Invariance;

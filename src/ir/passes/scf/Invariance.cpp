@@ -1,9 +1,8 @@
 #include "ir/passes/scf/Invariance.h"
 
 #include "ir/dialect/UpstreamOps.h"
+#include "ir/passes/scf/Form.h"
 #include "ir/passes/scf/Lifter.h"
-
-#include "mlir/IR/Matchers.h"
 
 namespace spvrt::scf {
 namespace {
@@ -32,19 +31,12 @@ constexpr std::array kPositions{"WorkgroupId",          "LocalInvocationId", "Gl
                                 "InstanceIndex"};
 
 bool hasMemberWith(spirv::StructType type, spirv::Decoration decoration,
-                   std::optional<uint64_t> only = {}) {
+                   const std::optional<llvm::APInt> &only = {}) {
   llvm::SmallVector<spirv::StructType::MemberDecorationInfo> all;
   type.getMemberDecorations(all);
   return llvm::any_of(all, [&](const auto &each) {
-    return each.decoration == decoration && only.value_or(each.memberIndex) == each.memberIndex;
+    return each.decoration == decoration && (!only || *only == each.memberIndex);
   });
-}
-
-std::optional<uint64_t> constantOf(Value value) {
-  llvm::APInt bits;
-  return mlir::matchPattern(value, mlir::m_ConstantInt(&bits))
-             ? std::optional(bits.getLimitedValue())
-             : std::nullopt;
 }
 
 /// Whether anything in `loop` may write through `pointer`, or anything at all lets it escape.
@@ -107,13 +99,13 @@ bool Invariance::isSafeToHoist(Operation *op) {
   mlir::Type type = place.type().getPointeeType();
   for (Value index : place.indices) {
     auto composite = mlir::dyn_cast<spirv::CompositeType>(type);
-    std::optional<uint64_t> position = constantOf(index);
+    std::optional<llvm::APInt> position = constantOf(index);
     if (!position ||
         !mlir::isa<spirv::StructType, spirv::ArrayType, spirv::MatrixType, mlir::VectorType>(
             type) ||
-        *position >= composite.getNumElements())
+        position->uge(composite.getNumElements()))
       return false;
-    type = composite.getElementType(*position);
+    type = composite.getElementType(position->getZExtValue());
   }
   return true;
 }
@@ -129,8 +121,8 @@ bool Invariance::isSizeOfDispatch(Value value) {
     Operation *op = parts[next].getDefiningOp();
     if (!op || next == kMostOps)
       return false;
-    if (llvm::APInt bits; mlir::matchPattern(op, mlir::m_ConstantInt(&bits))) {
-      if (bits.isNegative())
+    if (std::optional<llvm::APInt> bits = constantOf(parts[next])) {
+      if (bits->isNegative())
         return false;
     } else if (dialect::GrammarOp instruction = dialect::instructionOf(op);
                instruction && llvm::is_contained(kCombinations, instruction.spec->name)) {

@@ -1,5 +1,4 @@
-// The way back from raising: each op becomes the instruction that it was, or the one that means the
-// same. So a module that no pass has changed computes with the very instructions that it had.
+// The way back from raising: each op becomes the instruction that means the same.
 
 #include "ir/dialect/UpstreamOps.h"
 #include "ir/passes/scf/Equivalents.h"

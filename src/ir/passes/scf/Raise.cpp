@@ -67,8 +67,7 @@ public:
 private:
   static bool isScf(Operation *op) { return op->getName().getDialectNamespace() == "scf"; }
 
-  /// No pass can know that such a load has no effect, or an opt tool that `spirv.x.*` ops have
-  /// none.
+  /// No pass can hoist a `spirv.Load`, since none can tell that it is free of effects.
   void hoistIfReadOnly(Operation *op) {
     Operation *outermost = nullptr;
     for (Operation *each = op->getParentOp(); isScf(each); each = each->getParentOp())

@@ -4,7 +4,6 @@
 #include "spvrt/Mlir.h"
 
 #include "mlir/Dialect/SCF/Utils/Utils.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/Pass/Pass.h"
 
 namespace spvrt::scf {
@@ -16,8 +15,8 @@ using mlir::scf::ForOp;
 bool isCountedRight(ForOp loop) {
   mlir::Type type = loop.getStep().getType();
   auto isHuge = [](mlir::Value bound) {
-    llvm::APInt bits;
-    return mlir::matchPattern(bound, mlir::m_ConstantInt(&bits)) && bits.isNegative();
+    std::optional<llvm::APInt> bits = constantOf(bound);
+    return bits && bits->isNegative();
   };
   return (type.isIndex() || type.getIntOrFloatBitWidth() >= 32) &&
          !(loop.getUnsignedCmp() && (isHuge(loop.getLowerBound()) || isHuge(loop.getUpperBound())));
