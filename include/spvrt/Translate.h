@@ -3,7 +3,7 @@
 #include "spvrt/Verdict.h"
 
 // The translator for callers that want bytes in and bytes out, and none of MLIR's headers.
-// Each call has an MLIR context of its own, so nothing but the returned bytes is carried over.
+// No call affects the result of another, and calls may run on several threads at once.
 
 namespace spvrt {
 

@@ -1,11 +1,13 @@
 #include "support/Channel.h"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <thread>
 #include <vector>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -67,6 +69,11 @@ Channel Channel::toParent() {
   return Channel(dup(STDIN_FILENO));
 }
 
+Channel Channel::sideToParent() {
+  fcntl(kSideDescriptor, F_SETFD, FD_CLOEXEC);
+  return Channel(kSideDescriptor);
+}
+
 bool Channel::send(std::span<const std::string_view> messages) const {
   std::vector<uint64_t> sizes(messages.size());
   std::vector<iovec> pieces;
@@ -95,6 +102,12 @@ bool Channel::receiveInto(const std::function<char *(size_t)> &allocate) const {
   uint64_t size = 0;
   return receiveAll(socket, reinterpret_cast<char *>(&size), sizeof size) &&
          size <= largestMessage && receiveAll(socket, allocate(size), size);
+}
+
+void Channel::discard() const {
+  std::array<char, 4096> bytes;
+  while (recv(socket, bytes.data(), bytes.size(), MSG_DONTWAIT) == std::ssize(bytes)) {
+  }
 }
 
 } // namespace spvrt

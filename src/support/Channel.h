@@ -17,6 +17,10 @@ public:
   /// ends as soon as the parent closes the connection or dies, even in the middle of its work.
   static Channel toParent();
 
+  /// In such a child, its end of `Process::sideChannel`.
+  static Channel sideToParent();
+  static constexpr int kSideDescriptor = 3;
+
   /// False if the other end is gone.
   bool send(std::string_view message) const { return send(std::span(&message, 1)); }
   /// Sends several at once, which wakes the other side only once.
@@ -28,6 +32,8 @@ public:
   std::optional<std::string> receive() const;
   /// The same, into the memory that `allocate` gives for its size.
   bool receiveInto(const std::function<char *(size_t)> &allocate) const;
+  /// Drops all that has arrived. The other end must not be in the middle of a message.
+  void discard() const;
 
   /// For `poll`.
   int descriptor() const { return socket; }

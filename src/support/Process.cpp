@@ -27,6 +27,16 @@ Error cannotStart(const std::string &program, int code) {
   return {ErrorKind::System, formatted("cannot start {}: {}", program, std::strerror(code))};
 }
 
+/// Makes them the ends of one connection, or else sets errno.
+bool connect(Channel &one, Channel &other) {
+  std::array<int, 2> sockets{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+    return false;
+  one = Channel(sockets[0]);
+  other = Channel(sockets[1]);
+  return true;
+}
+
 /// At most the last `most` bytes of a file.
 std::string tailOf(int file, off_t most) {
   off_t end = std::max<off_t>(lseek(file, 0, SEEK_END), 0);
@@ -42,7 +52,7 @@ Process::Process(Channel connection)
 
 Process::Process(Process &&other) noexcept
     : pid(std::exchange(other.pid, -1)), connection(std::move(other.connection)),
-      log(std::exchange(other.log, -1)) {}
+      side(std::move(other.side)), log(std::exchange(other.log, -1)) {}
 
 Process::~Process() {
   stop();
@@ -50,8 +60,8 @@ Process::~Process() {
     close(log);
 }
 
-Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output,
-                        int group) {
+Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output, int group,
+                        int sideEnd) {
   std::vector<char *> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(),
                          [](const std::string &each) { return const_cast<char *>(each.c_str()); });
@@ -60,6 +70,8 @@ Result<> Process::spawn(const std::vector<std::string> &arguments, int input, in
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
+  if (sideEnd >= 0)
+    posix_spawn_file_actions_adddup2(&actions, sideEnd, Channel::kSideDescriptor);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -76,14 +88,14 @@ Result<> Process::spawn(const std::vector<std::string> &arguments, int input, in
 }
 
 Result<Process> Process::start(const std::filesystem::path &program,
-                               std::vector<std::string> arguments) {
-  std::array<int, 2> sockets{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+                               std::vector<std::string> arguments, bool withSideChannel) {
+  Channel ours(-1), theirs(-1), ourSide(-1), theirSide(-1);
+  if (!connect(ours, theirs) || (withSideChannel && !connect(ourSide, theirSide)))
     return cannotStart(program, errno);
-  Channel theirs(sockets[1]);
-  Process process{Channel(sockets[0])};
+  Process process(std::move(ours));
+  process.side = std::move(ourSide);
   arguments.insert(arguments.begin(), std::filesystem::path(".") / program);
-  SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, 0));
+  SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, 0, theirSide.descriptor()));
   return process;
 }
 
@@ -93,11 +105,10 @@ Result<Process> Process::onDeath(const std::string &command, const std::string &
 }
 
 Result<Process> Process::fork(const std::function<int(const Channel &parent)> &work) {
-  std::array<int, 2> sockets{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) != 0)
+  Channel ours(-1), theirs(-1);
+  if (!connect(ours, theirs))
     return cannotStart("a process", errno);
-  Channel theirs(sockets[1]);
-  Process process{Channel(sockets[0])};
+  Process process(std::move(ours));
   pid_t parent = getpid();
   if ((process.pid = ::fork()) < 0)
     return cannotStart("a process", errno);

@@ -36,11 +36,11 @@ public:
       return fail(checked.error());
     }
     if (entries.size() != 1)
-      arguments.report.terminal() << report::toSummary(report, style);
+      arguments.report.terminal() << summary.toText(style);
     arguments.report.terminal().flush();
     int status = arguments.report.conclude(report);
     if (!report.complete) {
-      std::cerr << "interrupted after " << report.shaders.size() << " of " << entries.size()
+      std::cerr << "interrupted after " << summary.shaderCount() << " of " << entries.size()
                 << " shaders"
                 << (arguments.report.json.empty()
                         ? ""
@@ -97,17 +97,25 @@ private:
       failed += shader.status() == Status::Fail;
       showProgress(report::progressBar(++done, entries.size(), failed));
     };
-    auto shaders = corpus::checkAll(entries, arguments.corpus,
-                                    {[&](report::Shader &shader) { show(shader); }, onFinished,
-                                     [&] { return stopSignal != 0 || !spared; }});
+    auto shaders =
+        corpus::checkAll(entries, arguments.corpus,
+                         {[&](report::Shader &shader) { show(shader); }, onFinished,
+                          [&] { return stopSignal != 0 || !spared; },
+                          [&](const report::Shader &shader) { return isNeededAtEnd(shader); }});
     if (!spared)
       return spared.error();
     if (!shaders)
       return shaders.error();
     showProgress("");
     report.shaders = std::move(*shaders);
-    report.complete = report.shaders.size() == entries.size();
+    report.complete = summary.shaderCount() == entries.size();
     return {};
+  }
+
+  /// The others are dropped, so that a large corpus takes little memory.
+  bool isNeededAtEnd(const report::Shader &shader) const {
+    return arguments.report.needs(shader) || shader.unusedOverrides || !arguments.against.empty() ||
+           !arguments.emitGlsl.empty();
   }
 
   Result<> findShaders() {
@@ -179,6 +187,7 @@ private:
 
   void show(report::Shader &shader) {
     arguments.report.expectations.mark(shader);
+    summary.add(shader);
     auto needsAttention = [](const report::Check &check) {
       return check.isNews(true) || check.isThin;
     };
@@ -212,6 +221,7 @@ private:
   CorpusArguments &arguments;
   const CLI::App &command;
   report::Report report;
+  report::Summary summary{report};
   report::TerminalStyle style;
   std::vector<corpus::Entry> entries;
   bool hasProgressBar = false;

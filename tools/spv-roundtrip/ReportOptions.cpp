@@ -11,6 +11,11 @@
 
 namespace spvrt::tool {
 
+static bool hasNews(const report::Shader &shader, bool strict) {
+  return std::ranges::any_of(shader.checks,
+                             [&](const report::Check &check) { return check.isNews(strict); });
+}
+
 void addReportOptions(CLI::App &parser, ReportOptions &options) {
   auto file = [&](const char *name, std::string &value, const char *help) {
     return parser.add_option(name, value, help)->type_name("FILE")->group("Report");
@@ -58,12 +63,16 @@ report::TerminalStyle ReportOptions::style() const {
               isatty(stdoutIsTaken ? STDERR_FILENO : STDOUT_FILENO) && !std::getenv("NO_COLOR")};
 }
 
+bool ReportOptions::needs(const report::Shader &shader) const {
+  return !(json + junit + html + sarif + lcov + writeExpect).empty() || shader.usageError ||
+         hasNews(shader, strict);
+}
+
 int ReportOptions::conclude(const report::Report &report) const {
   int status = ExitSuccess;
   for (const report::Shader &shader : report.shaders) {
-    for (const report::Check &check : shader.checks)
-      if (check.isNews(report.strict) && writeExpect.empty())
-        status = std::max<int>(status, ExitFailed);
+    if (hasNews(shader, report.strict) && writeExpect.empty())
+      status = std::max<int>(status, ExitFailed);
     if (shader.usageError)
       status = ExitUsage;
   }

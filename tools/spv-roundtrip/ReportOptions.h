@@ -29,6 +29,8 @@ struct ReportOptions {
   std::ostream &terminal() const;
   report::TerminalStyle style() const;
 
+  /// Whether `conclude` would do anything with this shader.
+  bool needs(const report::Shader &shader) const;
   /// Writes the files that were asked for, and returns the exit status.
   int conclude(const report::Report &report) const;
 };

@@ -99,7 +99,7 @@ std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &op
 Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions &options,
                                              const Listener &listener) {
   std::vector<report::Shader> shaders;
-  shaders.reserve(entries.size());
+  size_t delivered = 0;
   std::map<size_t, report::Shader> early; // Finished before one that comes first.
   std::map<Status, size_t> inDetail;
 
@@ -109,13 +109,16 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
     if (options.details == Details::IfFailed && !shader.stages.empty() &&
         !isChosen(entries[index], options) && ++inDetail[shader.status()] > kMostFailuresInDetail)
       shader.stages = {};
-    listener.onShader(shaders.emplace_back(std::move(shader)));
+    listener.onShader(shader);
+    ++delivered;
+    if (!listener.needs || listener.needs(shader))
+      shaders.push_back(std::move(shader));
   };
   auto finish = [&](size_t index, report::Shader shader) {
     if (listener.onFinished)
       listener.onFinished(shader);
     early.emplace(index, std::move(shader));
-    while (!early.empty() && early.begin()->first == shaders.size())
+    while (!early.empty() && early.begin()->first == delivered)
       deliverNext();
   };
 
@@ -148,9 +151,12 @@ Result<> checkOverrides(std::span<const Entry> entries, std::span<const report::
   std::set<std::string> forAll = search::overridesOf(common);
   // By where the override was given, and its name.
   std::map<std::pair<std::string, std::string>, bool> fits;
-  for (size_t index = 0; index < entries.size(); ++index) {
-    const Entry &entry = entries[index];
-    if (const auto &unused = shaders[index].unusedOverrides)
+  for (const Entry &entry : entries) {
+    if (shaders.empty() || shaders.front().path != entry.label())
+      continue;
+    const std::optional<std::vector<std::string>> &unused = shaders.front().unusedOverrides;
+    shaders = shaders.subspan(1);
+    if (unused)
       for (const std::string &each :
            entry.options ? search::overridesOf(entry.options->run.inputs) : forAll)
         fits[{forAll.contains(each) ? "" : entry.origin + ": ", each}] |=

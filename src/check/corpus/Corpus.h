@@ -26,14 +26,16 @@ struct Listener {
   std::function<void(const report::Shader &)> onFinished;
   /// Optional.
   std::function<bool()> shouldStop;
+  /// Asked after `onShader` whether the report is still needed. By default all are.
+  std::function<bool(const report::Shader &)> needs;
 };
 
-/// The reports of all entries, in their order; or, after a stop, of those that finished.
+/// The reports that are needed, in the order of the entries. After a stop, some are missing.
 Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions &options,
                                              const Listener &listener);
 
 /// It is an error if an override fits none of the shaders that it was given for, and that were run.
-/// `shaders` are the reports of all entries.
+/// `shaders` are in the order of the entries, and include all that have `unusedOverrides`.
 Result<> checkOverrides(std::span<const Entry> entries, std::span<const report::Shader> shaders,
                         const run::Inputs &common);
 

@@ -149,15 +149,15 @@ Result<std::vector<Entry>> discoverPairs(const std::string &first, const std::st
   auto leaveAlone = [](Entry &entry, const std::string &other) {
     entry.against.path =
         fs::path(isManifest(other) ? fs::path(other).parent_path().string() : other) / entry.name;
-    entry.refusal =
-        Verdict::inconclusive(Kind::Unpaired, formatted("it has no counterpart in {}", other));
+    entry.refusal = std::make_shared<Verdict>(
+        Verdict::inconclusive(Kind::Unpaired, formatted("it has no counterpart in {}", other)));
   };
   for (Entry &entry : *entries)
     if (entry.against.path.empty())
       leaveAlone(entry, second);
     else if (amber::isScript(entry.path, ""))
-      entry.refusal =
-          Verdict::skipped(Kind::Unsupported, "scripts are not compared with each other");
+      entry.refusal = std::make_shared<Verdict>(
+          Verdict::skipped(Kind::Unsupported, "scripts are not compared with each other"));
   for (auto &[name, other] : unpaired)
     leaveAlone(entries->emplace_back(std::move(other)), first);
   return entries;

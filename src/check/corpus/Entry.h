@@ -32,7 +32,7 @@ struct Entry : Version {
   /// The place in a manifest that lists it, such as `kernels.toml:7`.
   std::string origin;
   /// The verdict of `input`, if it is known beforehand.
-  std::optional<Verdict> refusal;
+  std::shared_ptr<const Verdict> refusal;
 
   std::string label() const { return path + variant; }
 };

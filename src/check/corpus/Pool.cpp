@@ -75,7 +75,7 @@ private:
 
   Result<> send(Slot &slot) {
     if (!slot.process) {
-      Result<Process> process = Process::start(options.program, options.arguments);
+      Result<Process> process = Process::start(options.program, options.arguments, true);
       if (!process)
         return process.error();
       slot.process.emplace(std::move(*process));
@@ -90,19 +90,33 @@ private:
 
   Result<> receive(Slot &slot) {
     std::optional<std::string> message = slot.process->channel().receive();
-    if (!message)
-      return abandon(slot, Watchdog::verdictOnEnding(*slot.process));
-    Reply reply = decodeReply(*message);
-    if (reply.error)
-      return *reply.error;
-    slot.step = std::move(reply.step);
-    bool isLong = slot.step && slot.step->phase != Step::Phase::Translating;
+    if (!message) {
+      Verdict ending = Watchdog::verdictOnEnding(*slot.process);
+      followSteps(slot);
+      return abandon(slot, ending);
+    }
+    slot.process->sideChannel().discard();
+    Result<report::Shader> shader = decodeReply(*message);
+    if (!shader)
+      return shader.error();
+    finish(slot, std::move(*shader));
+    return {};
+  }
+
+  /// Catches up with the worker. The time of a step counts from when it is seen here.
+  void followSteps(Slot &slot) {
+    const Channel &steps = slot.process->sideChannel();
+    std::string latest;
+    for (std::optional<std::string> next; steps.isReadyWithin(0) && (next = steps.receive());)
+      latest = std::move(*next);
+    Result<Step> step = decodeStep(latest);
+    if (!step)
+      return;
+    bool isLong = step->phase != Step::Phase::Translating;
+    slot.step = std::move(*step);
     slot.watchdog.emplace(
         *slot.process,
         Limits{timeout(slot) * (isLong ? kTimeoutsPerComparison : 1), options.memoryLimitMiB});
-    if (reply.shader)
-      finish(slot, std::move(*reply.shader));
-    return {};
   }
 
   void finish(Slot &slot, report::Shader shader) {
@@ -111,6 +125,7 @@ private:
   }
 
   Result<> watch(Slot &slot) {
+    followSteps(slot);
     std::optional<Verdict> ending = slot.watchdog->check();
     return ending ? abandon(slot, *ending) : Result<>();
   }

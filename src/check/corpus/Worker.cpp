@@ -32,24 +32,33 @@ SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase)
 
 namespace corpus {
 
-SPVRT_FIELDS(Reply, step, shader, error)
+/// Holds one of the two.
+struct Reply {
+  std::optional<report::Shader> shader;
+  std::optional<Error> error;
+};
+SPVRT_FIELDS(Reply, shader, error)
 
 std::string encodeOptions(const RoundTripOptions &options) { return codec::encode(options); }
 
 std::string encodeJob(const Job &job) { return codec::encode(job); }
 
-Reply decodeReply(std::string_view message) {
+Result<Step> decodeStep(std::string_view message) { return codec::decode<Step>(message); }
+
+Result<report::Shader> decodeReply(std::string_view message) {
   Result<Reply> reply = codec::decode<Reply>(message);
-  return reply ? std::move(*reply) : Reply{.error = reply.error()};
+  if (reply && reply->shader)
+    return std::move(*reply->shader);
+  return reply ? reply->error.value_or(Error()) : reply.error();
 }
 
 void serveJobs() {
-  Channel parent = Channel::toParent();
+  Channel steps = Channel::sideToParent(), parent = Channel::toParent();
   Result<RoundTripOptions> options = codec::decode<RoundTripOptions>(parent.receive().value_or(""));
   if (!options)
     return;
   run::Session session;
-  auto onStep = [&](const Step &step) { parent.send(codec::encode(Reply{.step = step})); };
+  auto onStep = [&](const Step &step) { steps.send(codec::encode(step)); };
   for (auto message = parent.receive(); message; message = parent.receive()) {
     Result<Job> job = codec::decode<Job>(*message);
     Result<report::Shader> shader = job ? roundTrip(*job, *options, session, onStep) : job.error();

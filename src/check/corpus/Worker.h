@@ -2,8 +2,8 @@
 
 #include "check/checks/Job.h"
 
-// A worker takes the options from its parent, and then jobs one at a time. It answers each with any
-// number of steps, and then with the shader's report or an error.
+// A worker takes the options from its parent, and then jobs one at a time. It answers each with the
+// shader's report or an error. On the side channel it names each step before it takes it.
 
 namespace spvrt::corpus {
 
@@ -13,12 +13,7 @@ void serveJobs();
 std::string encodeOptions(const RoundTripOptions &options);
 std::string encodeJob(const Job &job);
 
-/// Holds one of the three.
-struct Reply {
-  std::optional<Step> step;
-  std::optional<report::Shader> shader;
-  std::optional<Error> error;
-};
-Reply decodeReply(std::string_view message);
+Result<Step> decodeStep(std::string_view message);
+Result<report::Shader> decodeReply(std::string_view message);
 
 } // namespace spvrt::corpus

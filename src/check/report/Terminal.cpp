@@ -54,59 +54,6 @@ bool isThin(const Shader &shader) {
   return shader.status() == Status::Pass && run && run->isThin;
 }
 
-bool isUnchanged(const Shader &shader) {
-  return std::ranges::any_of(shader.checks, &Check::isUnchanged);
-}
-
-std::string totals(const Report &report) {
-  std::vector<std::string> names;
-  std::map<std::string, std::array<size_t, 4>> counts;
-  for (const Shader &shader : report.shaders) {
-    for (const Check &check : shader.checks) {
-      if (!counts.contains(check.name))
-        names.push_back(check.name);
-      ++counts[check.name][static_cast<size_t>(check.status)];
-    }
-  }
-  std::string text(kNameWidth, ' ');
-  for (Status status : kStatuses)
-    text += formatted("{:>{}}", toString(status), kStatusWidth);
-  for (const std::string &name : names) {
-    text += "\n" + oneLine(name) + spaces(kNameWidth, name);
-    for (size_t count : counts[name])
-      text += formatted("{:>{}}", count, kStatusWidth);
-  }
-  return text + "\n";
-}
-
-std::string causes(const Report &report, const TerminalStyle &style) {
-  struct Group {
-    size_t count = 0;
-    const Shader *example = nullptr;
-  };
-  std::map<std::pair<Status, std::string>, Group> groups;
-  for (const Shader &shader : report.shaders) {
-    for (const Check &check : shader.checks) {
-      if (check.expectedToFail ? !check.isNews(report.strict) : !check.failed(true))
-        continue;
-      std::string cause = check.expectedToFail ? "listed as a known failure" : causeOf(check);
-      Group &group = groups[{check.status, check.name + ": " + cause}];
-      if (group.count++ == 0)
-        group.example = &shader;
-    }
-  }
-  std::multimap<std::pair<Status, ptrdiff_t>, std::string> sorted;
-  for (const auto &[key, group] : groups)
-    sorted.emplace(std::pair{key.first, -static_cast<ptrdiff_t>(group.count)},
-                   formatted("{} {} {}\n    {}\n", group.count, colored(key.first, style),
-                             oneLine(key.second),
-                             printable(repeatCommand(report, *group.example))));
-  std::string text = sorted.empty() ? "" : "\nBy cause:\n";
-  for (const auto &[order, lines] : sorted)
-    text += lines;
-  return text;
-}
-
 } // namespace
 
 std::string printable(std::string_view text) {
@@ -155,41 +102,78 @@ std::string toEvidenceText(const Shader &shader) {
   return printable(text);
 }
 
-std::string toSummary(const Report &report, const TerminalStyle &style) {
-  std::array<size_t, 4> counts{};
-  size_t known = 0;
-  for (const Shader &shader : report.shaders) {
-    ++counts[static_cast<size_t>(shader.status())];
-    known += std::ranges::count_if(shader.checks, [&](const Check &check) {
-      return check.expectedToFail && check.failed(report.strict);
-    });
+void Summary::add(const Shader &shader) {
+  ++shaders;
+  ++statuses[static_cast<size_t>(shader.status())];
+  thin += isThin(shader);
+  unchanged += std::ranges::any_of(shader.checks, &Check::isUnchanged);
+  reused += shader.reused;
+  neverRan += !shader.find("run") || !shader.find("run")->ran;
+  lackingNames += shader.lacksName;
+  for (const Check &check : shader.checks) {
+    auto row = std::ranges::find(rows, check.name, &Row::check);
+    ++(row == rows.end() ? rows.emplace_back(Row{check.name}) : *row)
+          .statuses[static_cast<size_t>(check.status)];
+    known += check.expectedToFail && check.failed(report.strict);
+    if (check.expectedToFail ? !check.isNews(report.strict) : !check.failed(true))
+      continue;
+    std::string cause = check.expectedToFail ? "listed as a known failure" : causeOf(check);
+    if (Cause &group = causes[{check.status, check.name + ": " + cause}]; group.count++ == 0)
+      group.command = repeatCommand(report, shader);
   }
-  std::string last = counted(report.shaders.size(), "shader");
+}
+
+std::string Summary::table() const {
+  std::string text(kNameWidth, ' ');
+  for (Status status : kStatuses)
+    text += formatted("{:>{}}", toString(status), kStatusWidth);
+  for (const Row &row : rows) {
+    text += "\n" + oneLine(row.check) + spaces(kNameWidth, row.check);
+    for (size_t count : row.statuses)
+      text += formatted("{:>{}}", count, kStatusWidth);
+  }
+  return text + "\n";
+}
+
+std::string Summary::listCauses(const TerminalStyle &style) const {
+  std::multimap<std::pair<Status, ptrdiff_t>, std::string> sorted;
+  for (const auto &[key, cause] : causes)
+    sorted.emplace(std::pair{key.first, -static_cast<ptrdiff_t>(cause.count)},
+                   formatted("{} {} {}\n    {}\n", cause.count, colored(key.first, style),
+                             oneLine(key.second), printable(cause.command)));
+  std::string text = sorted.empty() ? "" : "\nBy cause:\n";
+  for (const auto &[order, lines] : sorted)
+    text += lines;
+  return text;
+}
+
+std::string Summary::toText(const TerminalStyle &style) const {
+  std::string last = counted(shaders, "shader");
   const char *separator = ": ";
   for (Status status : kStatuses)
-    if (size_t count = counts[static_cast<size_t>(status)]; count > 0)
+    if (size_t count = statuses[static_cast<size_t>(status)]; count > 0)
       last += formatted("{}{} {}", std::exchange(separator, ", "), count, colored(status, style));
-  if (known > 0)
-    last += formatted("; known failures: {}", known);
-  if (auto thin = std::ranges::count_if(report.shaders, isThin); thin > 0)
-    last += formatted("; thin passes: {}", thin);
-  if (auto unchanged = std::ranges::count_if(report.shaders, isUnchanged); unchanged > 0)
-    last += formatted("; unchanged by the passes: {}", unchanged);
-  if (auto reused = std::ranges::count_if(report.shaders, &Shader::reused); reused > 0)
-    last += formatted("; reused: {}", reused);
-  last +=
-      formatted("; {} never ran", std::ranges::count_if(report.shaders, [](const Shader &shader) {
-                  return !shader.find("run") || !shader.find("run")->ran;
-                }));
-  constexpr ptrdiff_t kManyFailures = 3;
+  for (auto [name, count] :
+       {std::pair("known failures", known), std::pair("thin passes", thin),
+        std::pair("unchanged by the passes", unchanged), std::pair("reused", reused)})
+    if (count > 0)
+      last += formatted("; {}: {}", name, count);
+  last += formatted("; {} never ran", neverRan);
+  constexpr size_t kManyFailures = 3;
   std::string advice;
-  if (auto count = std::ranges::count_if(report.shaders, &Shader::lacksName);
-      count >= kManyFailures)
+  if (lackingNames >= kManyFailures)
     advice = formatted("\n{} shaders use names that they do not declare. If their build gives each "
                        "its own macros, list\nthose in a manifest, and name that .toml file as the "
                        "input: see docs/projects.md\n",
-                       count);
-  return "\n" + totals(report) + causes(report, style) + advice + "\n" + last + "\n";
+                       lackingNames);
+  return "\n" + table() + listCauses(style) + advice + "\n" + last + "\n";
+}
+
+std::string toSummary(const Report &report, const TerminalStyle &style) {
+  Summary summary(report);
+  for (const Shader &shader : report.shaders)
+    summary.add(shader);
+  return summary.toText(style);
 }
 
 std::string progressBar(size_t done, size_t total, size_t failed) {

@@ -1,4 +1,4 @@
-#include "spvrt/Mlir.h"
+#include "ir/deserialize/Deserialize.h"
 
 #include "ir/deserialize/ModuleImporter.h"
 
@@ -15,9 +15,11 @@ using dialect::Section;
 /// Whether this thread's diagnostics are those of `verifies`.
 static thread_local bool isProbing = false;
 
-ModuleImporter::ModuleImporter(const binary::Module &source, mlir::MLIRContext &context)
+ModuleImporter::ModuleImporter(const binary::Module &source, mlir::MLIRContext &context,
+                               llvm::SmallVectorImpl<spirv::StructType> &structs)
     : source(source), context(&context), builder(&context), nowhere(builder.getUnknownLoc()),
-      noAttrs(builder.getDictionaryAttr({})), facts(std::max<Id>(source.bound(), 1)),
+      noAttrs(builder.getDictionaryAttr({})), structs(structs),
+      facts(std::max<Id>(source.bound(), 1)),
       silence(&context, [](mlir::Diagnostic &) { return mlir::success(isProbing); }) {
   globals.resize(source.bound());
 }
@@ -143,6 +145,13 @@ mlir::StringAttr ModuleImporter::key(llvm::StringRef literal) {
 
 Result<mlir::OwningOpRef<mlir::spirv::ModuleOp>> deserialize(WordSpan words,
                                                              mlir::MLIRContext &context) {
+  llvm::SmallVector<mlir::spirv::StructType, 16> structs;
+  return deserialize(words, context, structs);
+}
+
+Result<mlir::OwningOpRef<mlir::spirv::ModuleOp>>
+deserialize(WordSpan words, mlir::MLIRContext &context,
+            llvm::SmallVectorImpl<mlir::spirv::StructType> &structs) {
   Result<binary::Module> source = binary::Module::parse(words);
   if (!source)
     return source.error();
@@ -153,7 +162,7 @@ Result<mlir::OwningOpRef<mlir::spirv::ModuleOp>> deserialize(WordSpan words,
   context.printOpOnDiagnostic(false);
   llvm::scope_exit restore([&] { context.printOpOnDiagnostic(printsOps); });
   try {
-    return importer::ModuleImporter(*source, context).run();
+    return importer::ModuleImporter(*source, context, structs).run();
   } catch (dialect::Failure &failure) {
     return std::move(failure.error);
   }

@@ -65,7 +65,8 @@ using ValueLookup = llvm::function_ref<mlir::Value(Id)>;
 /// Imports everything outside function bodies. Each group of methods has a file of its own.
 class ModuleImporter {
 public:
-  ModuleImporter(const binary::Module &source, mlir::MLIRContext &context);
+  ModuleImporter(const binary::Module &source, mlir::MLIRContext &context,
+                 llvm::SmallVectorImpl<spirv::StructType> &structs);
 
   // Deserialize.cpp
   mlir::OwningOpRef<spirv::ModuleOp> run();
@@ -223,6 +224,8 @@ private:
   };
   using Names = llvm::StringMap<unsigned, llvm::BumpPtrAllocator>;
 
+  /// Gets each identified struct that is made.
+  llvm::SmallVectorImpl<spirv::StructType> &structs;
   std::vector<Facts> facts;
   llvm::DenseSet<Id> taggedLabels;
   mlir::ScopedDiagnosticHandler silence;

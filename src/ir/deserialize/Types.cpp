@@ -281,7 +281,7 @@ bool ModuleImporter::importStruct(const Instruction &instruction) {
   do
     type = StructType::getIdentified(context, identifierOf(instruction));
   while (mlir::failed(type.trySetBody(members, layout.offsets, layout.members, layout.whole)));
-  globals[id].type = type;
+  globals[id].type = structs.emplace_back(type);
 
   // A struct that is decorated or named is kept, used or not.
   if (all.empty() && realTypes.empty() && !hasLine(instruction))
@@ -298,7 +298,7 @@ mlir::Type ModuleImporter::standIn(const Instruction &instruction) {
   do
     type = StructType::getIdentified(context, identifierOf(instruction));
   while (mlir::failed(type.trySetBody({})));
-  return type;
+  return structs.emplace_back(type);
 }
 
 /// A new identifier that upstream's parser takes for one token.

@@ -1,8 +1,9 @@
 #include "spvrt/Translate.h"
 
+#include "ir/deserialize/Deserialize.h"
 #include "ir/dialect/Erase.h"
+#include "ir/translate/KeptContext.h"
 #include "ir/translate/Text.h"
-#include "spvrt/Mlir.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
@@ -35,11 +36,13 @@ Result<Words> lowerAndSerialize(mlir::ModuleOp root, std::string_view name,
   return words;
 }
 
-} // namespace
+/// Import and export share no context, so that the text has to hold everything.
+thread_local KeptContext forImport, forExport;
 
-Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
-  Context context;
-  Result<mlir::OwningOpRef<spirv::ModuleOp>> module = deserialize(words, context);
+Result<std::string> importWith(mlir::MLIRContext &context, WordSpan words,
+                               const ImportOptions &options,
+                               llvm::SmallVectorImpl<spirv::StructType> &structs) {
+  Result<mlir::OwningOpRef<spirv::ModuleOp>> module = deserialize(words, context, structs);
   if (!module)
     return module.error();
   llvm::scope_exit erase([&] { eraseTree(module->release()); });
@@ -56,7 +59,38 @@ Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
   return bytes;
 }
 
+/// Nothing unless `mlir` holds a `spirv.module` that can be exported, and no op of another dialect.
+std::optional<Words> exportWith(mlir::MLIRContext &context, std::string_view mlir,
+                                std::string_view name) {
+  Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
+  if (!root)
+    return std::nullopt;
+  llvm::scope_exit erase([&] { eraseTree(root->release()); });
+  Result<spirv::ModuleOp> module = findSpirvModule(**root, name);
+  Result<Words> words = module ? serialize(*module) : module.error();
+  return words ? std::optional(std::move(*words)) : std::nullopt;
+}
+
+} // namespace
+
+Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
+  std::unique_ptr<mlir::MLIRContext> context = forImport.take();
+  llvm::SmallVector<spirv::StructType, 16> structs;
+  Result<std::string> mlir = importWith(*context, words, options, structs);
+  if (mlir)
+    forImport.giveBack(std::move(context), structs, mlir->size() + words.size_bytes());
+  return mlir;
+}
+
 Result<Words> exportModule(std::string_view mlir, std::string_view name) {
+  std::unique_ptr<mlir::MLIRContext> kept = forExport.take();
+  if (std::optional<Words> words = exportWith(*kept, mlir, name)) {
+    llvm::SmallVector<spirv::StructType> structs = structsNamedIn(mlir, *kept);
+    forExport.giveBack(std::move(kept), structs, mlir.size());
+    return std::move(*words);
+  }
+  // It needs lowering, has an error, or redefines a struct that an earlier text left behind.
+  kept.reset();
   Context context;
   Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
   if (!root)
