@@ -15,6 +15,6 @@ target_precompile_headers(spvrt_harness PRIVATE
   harness/Index.h <algorithm> <filesystem> <functional> <set> <vulkan/vulkan_core.h>)
 spvrt_library(amber FOLDERS amber PUBLIC spvrt_plan)
 target_precompile_headers(spvrt_amber PRIVATE amber/Parser.h)
-spvrt_library(judge FOLDERS judge PUBLIC spvrt_harness PRIVATE spvrt_diff)
+spvrt_library(judge FOLDERS judge PUBLIC spvrt_harness PRIVATE spvrt_binary spvrt_diff)
 spvrt_library(cpu FOLDERS cpu PUBLIC spvrt_judge PRIVATE spvrt_binary)
 spvrt_library(bundle FOLDERS bundle PUBLIC spvrt_harness PRIVATE spvrt_binary)

@@ -13,6 +13,21 @@ using spv::Decoration;
 
 bool isChain(Op op) { return op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain; }
 
+/// Whether the invocation may branch, wait, end, or run other code at this instruction.
+bool endsStraightCode(const Instruction &instruction) {
+  using enum spv::Op;
+  constexpr std::array kOps{OpSelectionMerge,
+                            OpLoopMerge,
+                            OpFunctionCall,
+                            OpControlBarrier,
+                            OpDemoteToHelperInvocation,
+                            OpReportIntersectionKHR,
+                            OpTraceRayKHR,
+                            OpExecuteCallableKHR};
+  return instruction.spec->role == binary::Role::Terminator ||
+         std::ranges::count(kOps, instruction.opcode()) > 0;
+}
+
 class AccessGuard {
 public:
   AccessGuard(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
@@ -102,6 +117,8 @@ private:
 
   void visit(const Instruction &instruction) {
     Op op = instruction.opcode();
+    if (endsStraightCode(instruction))
+      shadow.flush();
     if (isChain(op))
       return follow(instruction);
     if (op == Op::OpCopyObject && places.contains(instruction.operand(0)))
@@ -311,7 +328,7 @@ private:
   /// `stored` is 0 for a load.
   void track(const Place &place, Id type, Id stored) {
     bool isShared = place.object == setting.sharedObject();
-    Id first = report.read(slot::shadowBase(place.object));
+    Id first = shadow.firstRecord(place.object);
     if (isShared)
       first = editor.scale(shadow.group(), layout.sharedRecords, first);
     uint32_t unit = layout.recordBytes[place.object];
@@ -324,13 +341,8 @@ private:
     size_t count = isUniform || place.isRowMajor ? std::min<size_t>(parts.size(), 1) : parts.size();
     for (size_t part = 0; part < count; ++part) {
       Id record = editor.add(first, editor.constant(parts[part].offset / unit));
-      if (stored)
-        shadow.write(
-            record,
-            hashOf(editor, stored, std::span(parts).subspan(part, count == 1 ? parts.size() : 1)),
-            nameOf(place));
-      else
-        shadow.read(record, nameOf(place));
+      auto covered = std::span(parts).subspan(part, count == 1 ? parts.size() : 1);
+      shadow.track(record, stored ? hashOf(editor, stored, covered) : 0, nameOf(place));
     }
   }
 

@@ -3,8 +3,6 @@
 #include "run/instrument/Accesses.h"
 #include "run/instrument/Rewrites.h"
 
-#include <algorithm>
-
 namespace spvrt::instrument {
 namespace {
 
@@ -50,7 +48,7 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
   std::optional<Report> report;
   std::optional<Shadow> shadow;
   if (form.budget != 0) {
-    report.emplace(editor, setting.reportBinding);
+    report.emplace(editor, setting.reportBinding, shader.has(Op::OpLoopMerge));
     shadow.emplace(*report, setting.shadowBinding, groupSize, form.watch.has_value());
     std::optional<Watcher> watcher;
     if (form.watch)
@@ -68,10 +66,7 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
   if (report) {
     if (setting.rays)
       result.layout.countsCalls = guardCalls(shader, *setting.rays, *report, *shadow);
-    result.layout.mayMisbehave =
-        shader.has(Op::OpLoopMerge) || std::ranges::any_of(report->faults, [](const auto &fault) {
-          return fault.second.kind == Kind::OutOfBounds;
-        });
+    result.layout.mayMisbehave = shader.has(Op::OpLoopMerge) || report->mayGoOutOfBounds();
     result.layout.blocks = guardLoops(shader, *report, setting.firstBlockWord(), hasBarriers);
     isDemoted = reportBeforeDiscards(shader, *report);
   }

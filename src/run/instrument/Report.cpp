@@ -19,7 +19,7 @@ void Report::raise(Id variable, Id value) {
               {variable, editor.select(editor.test(Op::OpULessThan, old, value), value, old)});
 }
 
-void Report::flag(Id isBad, Kind kind, std::string what, bool isInHelper) {
+uint32_t Report::addFault(Kind kind, std::string what, bool isInHelper) {
   Gravity gravity = isInHelper                  ? InHelper
                     : kind == Kind::OutOfBounds ? OutOfBounds
                     : kind == Kind::Race        ? Race
@@ -27,7 +27,11 @@ void Report::flag(Id isBad, Kind kind, std::string what, bool isInHelper) {
   uint32_t code = gravity << kGravityShift | static_cast<uint32_t>(faults.size());
   faults[code] = {kind, std::move(what), isInHelper,
                   editor.cursor == editor.code.end() ? 0 : editor.cursor->origin};
-  raise(fault, editor.select(isBad, editor.constant(code), editor.constant(0)));
+  return code;
+}
+
+void Report::flag(Id isBad, Id code) {
+  raise(fault, editor.select(isBad, code, editor.constant(0)));
 }
 
 void Report::begin(const Shader &shader, bool hasBarriers) {
@@ -36,6 +40,8 @@ void Report::begin(const Shader &shader, bool hasBarriers) {
   if (shader.model == Model::Fragment &&
       shader.index.hasCapability(spv::Capability::ShaderNonUniform))
     editor.atomic(Op::OpAtomicIAdd, wordAt(slot::kInvocationCount), editor.constant(1));
+  if (!hasLoops)
+    return;
   Id isSpent =
       editor.test(Op::OpUGreaterThan, read(slot::kTotalIterations), read(slot::kTotalBudget));
   Id own = editor.select(isSpent, editor.constant(0), read(slot::kBudget));
@@ -65,6 +71,10 @@ Id Report::gaveUp() {
   return editor.test(Op::OpUGreaterThan, editor.load(iterations), editor.load(budget));
 }
 
+bool Report::mayGoOutOfBounds() const {
+  return faults.lower_bound(OutOfBounds << kGravityShift) != faults.end();
+}
+
 void Report::collectFromHelpers() {
   editor.capability(spv::Capability::DerivativeControl);
   Id real = editor.type(plan::kFloat32);
@@ -84,15 +94,21 @@ void Report::collectFromHelpers() {
     }
     flag(isBad, kind, what, true);
   };
-  collect(gaveUp(), Kind::DoesNotEnd, "the loops of a helper invocation do not end");
-  collect(editor.test(Op::OpUGreaterThanEqual, editor.load(fault),
-                      editor.constant(OutOfBounds << kGravityShift)),
-          Kind::OutOfBounds, "an index of a helper invocation is out of range");
+  if (hasLoops)
+    collect(gaveUp(), Kind::DoesNotEnd, "the loops of a helper invocation do not end");
+  if (mayGoOutOfBounds())
+    collect(editor.test(Op::OpUGreaterThanEqual, editor.load(fault),
+                        editor.constant(OutOfBounds << kGravityShift)),
+            Kind::OutOfBounds, "an index of a helper invocation is out of range");
 }
 
 void Report::flush() {
   for (auto [op, place, variable] : merges)
     editor.atomic(op, wordAt(place), editor.load(variable));
+  if (!faults.empty())
+    editor.atomic(Op::OpAtomicUMax, wordAt(slot::kFault), editor.load(fault));
+  if (!hasLoops)
+    return;
   Id count = editor.load(iterations);
   editor.atomic(Op::OpAtomicUMax, wordAt(slot::kIterations), count);
   editor.atomic(Op::OpAtomicIAdd, wordAt(slot::kTotalIterations),

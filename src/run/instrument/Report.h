@@ -13,7 +13,7 @@ namespace slot {
 constexpr uint32_t kBudget = 0;
 /// Out: the iterations of the busiest invocation, and of all in units of `kIterationUnit`.
 constexpr uint32_t kIterations = 1, kTotalIterations = 2, kIterationUnit = 8;
-/// Out: the gravest fault, as the code that `Report::flag` gave it.
+/// Out: the gravest fault, as the code that `Report::addFault` gave it.
 constexpr uint32_t kFault = 3;
 /// In: where the memory behind device addresses starts and ends, each in two words.
 constexpr uint32_t kLowAddress = 4, kHighAddress = 6;
@@ -52,9 +52,9 @@ struct Fault {
 /// the report buffer when it ends.
 class Report {
 public:
-  Report(EntryBuilder &editor, uint32_t binding)
-      : editor(editor), buffer(editor.wordBuffer(binding, false)), budget(editor.counter()),
-        iterations(editor.counter()), fault(merged(Op::OpAtomicUMax, slot::kFault)) {}
+  Report(EntryBuilder &editor, uint32_t binding, bool hasLoops)
+      : editor(editor), hasLoops(hasLoops), buffer(editor.wordBuffer(binding, false)),
+        budget(editor.counter()), iterations(editor.counter()), fault(editor.counter()) {}
 
   /// A private word that starts as 0, and is merged into a word of the buffer by an atomic.
   Id merged(Op atomic, uint32_t place);
@@ -66,17 +66,26 @@ public:
   Id wordAtIndex(Id place) { return editor.wordPointer(buffer, place); }
   /// Raises a private word to at least `value`.
   void raise(Id variable, Id value);
-  /// Notes a fault of the instruction at the cursor if the boolean `isBad` holds. Bounds count for
-  /// most, and races for least.
-  void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false);
+  /// Adds a fault that the instruction at the cursor may have, and returns its code. Bounds count
+  /// for most, and races for least. Faults of one kind get consecutive codes.
+  uint32_t addFault(Kind kind, std::string what, bool isInHelper = false);
+  /// Notes a fault if the boolean `isBad` holds.
+  void flag(Id isBad, Id code);
+  void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false) {
+    flag(isBad, editor.constant(addFault(kind, std::move(what), isInHelper)));
+  }
   /// Reads the budget. With `hasBarriers`, all invocations of a workgroup or patch get the same.
   void begin(const Shader &shader, bool hasBarriers);
   /// Helper invocations cannot write to memory. This lets the others of their quad flag it for them
   /// if they gave up or went out of bounds. It must stand in uniform control flow.
   void collectFromHelpers();
+  /// Writes only what can have changed, since each atomic takes a driver long to compile. So the
+  /// shader's own faults must all have been flagged.
   void flush();
+  bool mayGoOutOfBounds() const;
 
   EntryBuilder &editor;
+  const bool hasLoops;
   /// By the code that the report holds.
   std::map<uint32_t, Fault> faults;
 

@@ -1,5 +1,7 @@
 #include "run/instrument/Shadow.h"
 
+#include <algorithm>
+
 namespace spvrt::instrument {
 namespace {
 
@@ -9,6 +11,10 @@ constexpr uint32_t kToInstruction = Shadow::recordWords(false);
 
 /// The count of barriers stops here, and then orders everything in a workgroup.
 constexpr uint32_t kLastPhase = ~Shadow::kMostInvocations;
+
+/// The checks of an access take a driver many times as long to compile as the access. So many that
+/// follow each other share their code.
+constexpr size_t kSmallestBatch = 3, kLargestBatch = 64;
 
 } // namespace
 
@@ -28,6 +34,13 @@ void Shadow::begin(const Shader &shader) {
                 : group;
   editor.emit(Op::OpStore, {groupNumber, group});
   editor.emit(Op::OpStore, {stamp, editor.add(self, editor.constant(1))});
+  for (auto [object, variable] : firstRecords)
+    editor.emit(Op::OpStore, {variable, report.read(slot::shadowBase(object))});
+}
+
+Id Shadow::firstRecord(uint32_t object) {
+  Id &variable = firstRecords[object];
+  return editor.load(variable = variable ? variable : editor.counter());
 }
 
 void Shadow::passBarrier() {
@@ -41,19 +54,20 @@ Id Shadow::wordAtPart(Id record, Id part) {
   return wordAt(editor.scale(record, recordWords(rival != 0), part));
 }
 
-void Shadow::sign(Id record, Id part) {
+void Shadow::sign(const Access &access, Id part) {
   if (rival)
-    editor.emit(Op::OpStore, {wordAtPart(record, editor.add(part, editor.constant(kToInstruction))),
-                              editor.constant(editor.cursor->origin)});
-  editor.emit(Op::OpStore, {wordAtPart(record, part), editor.load(stamp)});
+    editor.emit(Op::OpStore,
+                {wordAtPart(access.record, editor.add(part, editor.constant(kToInstruction))),
+                 access.origin});
+  editor.emit(Op::OpStore, {wordAtPart(access.record, part), editor.load(stamp)});
 }
 
-Id Shadow::noteRival(Id races, Id record, uint32_t part, uint32_t rank) {
+Id Shadow::noteRival(Id races, const Access &access, uint32_t part, uint32_t rank) {
   if (!rival)
     return races;
-  Id isWatched = editor.test(Op::OpIEqual, report.read(slot::kWatchedAccess),
-                             editor.constant(editor.cursor->origin));
-  Id other = editor.add(editor.load(wordOf(record, part + kToInstruction)), editor.constant(rank));
+  Id isWatched = editor.test(Op::OpIEqual, report.read(slot::kWatchedAccess), access.origin);
+  Id other =
+      editor.add(editor.load(wordOf(access.record, part + kToInstruction)), editor.constant(rank));
   report.raise(rival, editor.select(editor.test(Op::OpLogicalAnd, races, isWatched), other,
                                     editor.constant(0)));
   return races;
@@ -74,40 +88,97 @@ Id Shadow::racesWith(Id other) {
                      editor.test(Op::OpLogicalOr, isSamePhase, isOtherGroup));
 }
 
-void Shadow::read(Id record, const std::string &what) {
-  report.flag(noteRival(racesWith(editor.load(wordOf(record, Writer))), record, Writer), Kind::Race,
-              "an invocation reads a word of " + what + " while another writes it");
+void Shadow::read(const Access &access) {
+  report.flag(noteRival(racesWith(editor.load(wordOf(access.record, Writer))), access, Writer),
+              access.code);
   // With one word for all readers, a writer's own read would hide its neighbour's.
   Id own = editor.load(stamp);
   Id part = editor.add(editor.apply(Op::OpBitwiseAnd, own, editor.constant(1)),
                        editor.constant(EvenReader));
-  sign(record, part);
+  sign(access, part);
 }
 
-Id Shadow::racesWithWrite(Id record, Id hash) {
+Id Shadow::racesWithWrite(const Access &access) {
   auto load = [&](Part part) {
     return editor.compute(Op::OpLoad, editor.uintType(),
-                          {wordOf(record, part), word(spv::MemoryAccessMask::Volatile)});
+                          {wordOf(access.record, part), word(spv::MemoryAccessMask::Volatile)});
   };
   Id isConcurrent = racesWith(load(Writer));
-  return editor.test(Op::OpLogicalAnd, isConcurrent,
-                     editor.test(Op::OpINotEqual, load(Hash), hash));
+  Id races = editor.test(Op::OpLogicalAnd, isConcurrent,
+                         editor.test(Op::OpINotEqual, load(Hash), access.hash));
+  return noteRival(races, access, Writer, slot::kRivalWrites);
 }
 
-void Shadow::write(Id record, Id hash, const std::string &what) {
-  Id wasWritten = noteRival(racesWithWrite(record, hash), record, Writer, slot::kRivalWrites);
-  editor.emit(Op::OpStore, {wordOf(record, Hash), hash});
-  sign(record, editor.constant(Writer));
+void Shadow::write(const Access &access) {
+  Id wasWritten = racesWithWrite(access);
+  editor.emit(Op::OpStore, {wordOf(access.record, Hash), access.hash});
+  sign(access, editor.constant(Writer));
   // Invocations that run in step see each other only afterwards. Atomics would do it at once, but
   // drivers for the CPU take a time to compile them that is quadratic in their number.
-  Id isOverwritten = noteRival(racesWithWrite(record, hash), record, Writer, slot::kRivalWrites);
-  Id isReadByEven =
-      noteRival(racesWith(editor.load(wordOf(record, EvenReader))), record, EvenReader);
-  Id isReadByOdd = noteRival(racesWith(editor.load(wordOf(record, OddReader))), record, OddReader);
-  report.flag(editor.test(Op::OpLogicalOr, isReadByEven, isReadByOdd), Kind::Race,
-              "an invocation writes a word of " + what + " while another reads it");
-  report.flag(editor.test(Op::OpLogicalOr, wasWritten, isOverwritten), Kind::Race,
-              "two invocations write different values to one word of " + what);
+  Id isOverwritten = racesWithWrite(access);
+  auto isReadBy = [&](Part reader) {
+    return noteRival(racesWith(editor.load(wordOf(access.record, reader))), access, reader);
+  };
+  Id isReadByEven = isReadBy(EvenReader), isReadByOdd = isReadBy(OddReader);
+  report.flag(editor.test(Op::OpLogicalOr, isReadByEven, isReadByOdd), access.code);
+  report.flag(editor.test(Op::OpLogicalOr, wasWritten, isOverwritten),
+              editor.add(access.code, editor.constant(1)));
+}
+
+void Shadow::track(Id record, Id hash, const std::string &what) {
+  uint32_t code = report.addFault(
+      Kind::Race, hash ? "an invocation writes a word of " + what + " while another reads it"
+                       : "an invocation reads a word of " + what + " while another writes it");
+  if (hash)
+    report.addFault(Kind::Race, "two invocations write different values to one word of " + what);
+  pending.push_back(
+      {record, hash, editor.constant(code), rival ? editor.constant(editor.cursor->origin) : 0});
+  // Within the shader's loops, a loop of ours would cost more time than it saves in compiling, and
+  // would count against the iterations after which some drivers end all loops.
+  if (report.hasLoops || pending.size() == kLargestBatch)
+    flush();
+}
+
+void Shadow::flush() {
+  std::vector<Access> accesses = std::exchange(pending, {});
+  if (accesses.size() >= kSmallestBatch)
+    return checkInLoop(accesses);
+  for (const Access &access : accesses)
+    access.hash ? write(access) : read(access);
+}
+
+/// One copy of the checks serves all accesses, in their order. It has a function of its own, so
+/// that the shader's block stays whole.
+void Shadow::checkInLoop(std::span<const Access> accesses) {
+  Id zero = editor.constant(0);
+  Words arguments;
+  for (const Access &access : accesses)
+    arguments.insert(arguments.end(), {access.record, access.hash ? access.hash : zero});
+  auto checkOne = [&](const Words &parameters, Id number) {
+    Access chosen{zero, zero, zero, zero};
+    Id writes = zero;
+    for (uint32_t at = 0; at < accesses.size(); ++at) {
+      Id isChosen = editor.test(Op::OpIEqual, number, editor.constant(at));
+      auto choose = [&](Id &id, Id own) { id = editor.select(isChosen, own, id); };
+      choose(chosen.record, parameters[size_t{2} * at]);
+      choose(chosen.code, accesses[at].code);
+      if (rival)
+        choose(chosen.origin, accesses[at].origin);
+      if (accesses[at].hash) {
+        choose(chosen.hash, parameters[size_t{2} * at + 1]);
+        choose(writes, editor.constant(1));
+      }
+    }
+    if (writes != zero)
+      editor.when(editor.test(Op::OpINotEqual, writes, zero), [&] { write(chosen); });
+    if (!std::ranges::all_of(accesses, &Access::hash))
+      editor.when(editor.test(Op::OpIEqual, writes, zero), [&] { read(chosen); });
+  };
+  Id function =
+      editor.function(Words(arguments.size(), editor.uintType()), [&](const Words &parameters) {
+        editor.forRange(zero, accesses.size(), 1, [&](Id number) { checkOne(parameters, number); });
+      });
+  editor.call(function, arguments);
 }
 
 bool ordersOnlyByBarriers(const Shader &shader) {

@@ -26,21 +26,38 @@ public:
   void passBarrier();
   /// The number of the invocation's workgroup.
   Id group() { return editor.load(groupNumber); }
-  void read(Id record, const std::string &what);
-  void write(Id record, Id hash, const std::string &what);
+  /// Where the records of a memory object start.
+  Id firstRecord(uint32_t object);
+  /// Tracks the access at the cursor, at the latest in `flush`. `hash` is that of what it writes,
+  /// or 0 for a read.
+  void track(Id record, Id hash, const std::string &what);
+  /// Needed before the block ends, and before anything that may pass a barrier or end the
+  /// invocation.
+  void flush();
 
 private:
+  /// `code` is that of its first fault, and `origin` the number of its instruction.
+  struct Access {
+    Id record, hash, code, origin;
+  };
+
   Id wordOf(Id record, uint32_t part) { return wordAtPart(record, editor.constant(part)); }
   Id wordAtPart(Id record, Id part);
   /// Makes this invocation the record's writer, or one of its readers.
-  void sign(Id record, Id part);
+  void sign(const Access &access, Id part);
   /// Reports the instruction that signed `part`, if `races` holds for the watched access. Returns
   /// `races`.
-  Id noteRival(Id races, Id record, uint32_t part, uint32_t rank = 0);
+  Id noteRival(Id races, const Access &access, uint32_t part, uint32_t rank = 0);
   Id racesWith(Id other);
-  /// Whether the record's last write races with one of this hash.
-  Id racesWithWrite(Id record, Id hash);
+  /// Whether the record's last write races with this one.
+  Id racesWithWrite(const Access &access);
+  void read(const Access &access);
+  void write(const Access &access);
+  void checkInLoop(std::span<const Access> accesses);
 
+  std::vector<Access> pending;
+  /// The private word for each object's `firstRecord`.
+  std::map<uint32_t, Id> firstRecords;
   Report &report;
   EntryBuilder &editor;
   uint32_t groupSize;

@@ -4,9 +4,30 @@
 #include "run/judge/Runner.h"
 #include "run/judge/Sources.h"
 #include "run/search/Jobs.h"
+#include "spirv/binary/Module.h"
 #include "spvrt/Spirv.h"
 
+#include <algorithm>
+
 namespace spvrt::run {
+namespace {
+
+/// Without the names and the notes on its source, none of which a driver acts on.
+Words withoutNames(WordSpan words) {
+  using enum spv::Op;
+  constexpr std::array kDropped{
+      OpName, OpMemberName, OpSource, OpSourceContinued, OpSourceExtension, OpModuleProcessed};
+  Result<binary::Module> module = binary::Module::parse(words);
+  if (!module)
+    return {};
+  Words rest(words.begin(), words.begin() + binary::kHeaderSize);
+  for (const binary::Instruction &instruction : module->instructions())
+    if (std::ranges::count(kDropped, instruction.opcode()) == 0)
+      rest.insert(rest.end(), instruction.words.begin(), instruction.words.end());
+  return rest;
+}
+
+} // namespace
 
 plan::Sources makeSources(WordSpan original, std::span<const Candidate> candidates,
                           const Options &options) {
@@ -15,7 +36,10 @@ plan::Sources makeSources(WordSpan original, std::span<const Candidate> candidat
   sources.inputs.wellScaled |=
       !options.extremeFloats && (options.hasTolerance() || !options.againstDevice.empty());
   for (const auto &[name, words, entryPoint, likeness] : candidates) {
-    auto differences = diff(original, words, 1);
+    // The trip through GLSL often changes nothing but names.
+    auto differences = likeness == Likeness::Recompiled
+                           ? diff(withoutNames(original), withoutNames(words), 1)
+                           : diff(original, words, 1);
     // Another driver makes another program of the same module.
     bool isSame = differences && differences->empty() && options.againstDevice.empty();
     sources.candidates.push_back({name,

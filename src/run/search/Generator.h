@@ -18,7 +18,7 @@ public:
                                plan::Form form) override;
   plan::Profile profile(const plan::Plan &plan, const plan::Outcome &outcome, uint32_t version,
                         uint32_t budget) const override {
-    return programs.guards.at(version).readReport(plan, outcome, plan.resources.size(), budget);
+    return programs.guards.at(version)->readReport(plan, outcome, plan.resources.size(), budget);
   }
   bool grow(plan::Launch &launch, plan::Profile &profile, uint32_t version) override;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override;

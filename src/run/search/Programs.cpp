@@ -88,25 +88,32 @@ const plan::Program *Programs::program(uint32_t version, plan::Form form, bool i
   auto [entry, isNew] =
       programs.try_emplace({version, form.budget != 0, form.isPinned, form.startsOtherwise,
                             isSingle, form.watch.has_value()});
-  std::optional<plan::Program> &made = entry->second;
-  if (!isNew)
-    return made ? &*made : nullptr;
+  std::optional<Made> &made = entry->second;
+  if (isNew)
+    made = make(version, form, isSingle);
+  if (made && form.budget != 0)
+    guards[version] = &made->guard;
+  return made ? &made->program : nullptr;
+}
+
+std::optional<Programs::Made> Programs::make(uint32_t version, plan::Form form, bool isSingle) {
   const Shader &shader = *versions[version];
+  instrument::Setting own = setting;
+  own.findsRaces &= !isSingle || shader.model != Model::GLCompute;
   instrument::Rewritten rewritten;
   try {
-    rewritten = instrument::rewrite(shader, form, isSingle, setting);
+    rewritten = instrument::rewrite(shader, form, isSingle, own);
   } catch (const Unrunnable &) { // Such as the length of an array that cannot be worked out.
     if (form.budget != 0 || isSingle)
-      return nullptr;
+      return std::nullopt;
   }
   hasUnwritten |= rewritten.hasUnwritten;
   hasSharedMemory |= rewritten.hasSharedMemory;
-  if (form.budget != 0)
-    guards[version] = {setting, std::move(rewritten.layout), 0, stage->stage};
-  made = rewritten.isChanged ? stage->program(Shader(rewritten.words, 0, constants.fixed(version)))
-                             : stage->program(shader);
-  made->insert(made->end(), draft->helpers.begin(), draft->helpers.end());
-  return &*made;
+  plan::Program program = rewritten.isChanged
+                              ? stage->program(Shader(rewritten.words, 0, constants.fixed(version)))
+                              : stage->program(shader);
+  program.insert(program.end(), draft->helpers.begin(), draft->helpers.end());
+  return Made{std::move(program), {std::move(own), std::move(rewritten.layout), 0, stage->stage}};
 }
 
 void Programs::addGuardBuffers(plan::Plan &plan, uint32_t version, const plan::Form &form,
@@ -120,7 +127,7 @@ void Programs::addGuardBuffers(plan::Plan &plan, uint32_t version, const plan::F
     }
     invocations *= groups;
   }
-  guards.at(version).addBuffers(plan, form, groups, invocations);
+  guards.at(version)->addBuffers(plan, form, groups, invocations);
 }
 
 } // namespace spvrt::search

@@ -42,18 +42,23 @@ public:
   std::map<uint32_t, std::vector<uint32_t>> origins;
   /// Whether any version may read variables, or workgroup memory, unwritten.
   bool hasUnwritten = false, hasSharedMemory = false;
-  /// For each version whose guarded copy has been made.
-  std::map<uint32_t, instrument::Guard> guards;
+  /// For each version, that of the guarded copy that `program` gave last.
+  std::map<uint32_t, const instrument::Guard *> guards;
 
 private:
+  struct Made {
+    plan::Program program;
+    instrument::Guard guard;
+  };
+
+  std::optional<Made> make(uint32_t version, plan::Form form, bool isSingle);
   const harness::Shader &keep(WordSpan words, size_t entry, size_t version);
 
   std::deque<Words> storage;
   std::deque<harness::Shader> shaders;
   std::optional<harness::Bindings> bindings;
   instrument::Setting setting;
-  std::map<std::tuple<uint32_t, bool, bool, bool, bool, bool>, std::optional<plan::Program>>
-      programs;
+  std::map<std::tuple<uint32_t, bool, bool, bool, bool, bool>, std::optional<Made>> programs;
 };
 
 } // namespace spvrt::search
