@@ -21,6 +21,7 @@ namespace {
 
 std::shared_ptr<mlir::MLIRContext> newContext() {
   auto context = std::make_shared<mlir::MLIRContext>(mlir::MLIRContext::Threading::DISABLED);
+  context->disableMultithreading();
   context->loadDialect<mlir::spirv::SPIRVDialect>();
   context->printOpOnDiagnostic(false);
   context->getDiagEngine().registerHandler([](mlir::Diagnostic &) {});

@@ -1,38 +1,61 @@
 #!/usr/bin/env python3
-"""Measures corpus mode on a folder of shaders: its speed, its memory, and its GLSL.
+"""Measures the CPU time and the memory that checking a corpus takes, with one worker.
 
-usage: tools/bench/corpus.py speed|glsl FOLDER
-
-speed  compiles the shaders, repeats them to make 1,000 and 10,000 binaries, and times
-       `spv-roundtrip --no-run --no-glsl -j 1` on both sets.
-glsl   counts the modules whose GLSL compiles and validates: ours, and that of plain
-       `spirv-cross -V`. It needs spirv-cross on the PATH.
+The programs under comparison take turns, so that all meet the same load on the machine.
 """
 
+import argparse
 import json
 import os
+import statistics
 import subprocess
-import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
-TOOL = str(Path(__file__).resolve().parents[2] / "build/bin/spv-roundtrip")
-STATIC = [TOOL, "--no-run", "--scalar-block-layout"]
-STAGES = dict(enumerate(["vert", "tesc", "tese", "geom", "frag", "comp"]))
-STAGES |= dict(enumerate(["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"], start=5313))
-STAGES |= {5267: "task", 5268: "mesh", 5364: "task", 5365: "mesh"}
+from timing import measure
 
+TOOL = Path(__file__).resolve().parents[2] / "build/bin/spv-roundtrip"
+COMMON = ["--scalar-block-layout", "-j", "1"]
+STATIC = [*COMMON, "--no-run", "--no-glsl"]
+ROUNDS = 15
+# The two releases take turns after so many shaders.
+TURN = 60
 
-def check(*arguments: str | Path) -> list[dict[str, Any]]:
-    command = [*STATIC, *arguments, "--json", "-"]
-    output = subprocess.run(command, capture_output=True, check=False).stdout
-    return list(json.loads(output)["shaders"])
+Command = list[str | Path]
 
 
-def passes(shaders: list[dict[str, Any]], name: str) -> int:
-    return sum(shader["checks"][name]["status"] == "pass" for shader in shaders)
+def compile_all(shaders: Path, scratch: Path) -> list[Path]:
+    """The shaders as binaries, the largest first."""
+    command: Command = [TOOL, *STATIC, shaders, "--keep", scratch / "kept"]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return sorted(scratch.glob("kept/**/input.spv"), key=lambda each: (-each.stat().st_size, each))
+
+
+def make_folder(folder: Path, binaries: list[Path], count: int) -> Path:
+    """Repeats the binaries to make up the count, in a mixed order."""
+    folder.mkdir()
+    for i in range(count):
+        os.link(binaries[i * 7919 % len(binaries)], folder / f"{i}.spv")
+    return folder
+
+
+def static(shaders: Path, baseline: Path | None, scratch: Path) -> None:
+    binaries = compile_all(shaders, scratch)
+    for name, chosen in {"all": binaries, "largest-tenth": binaries[: len(binaries) // 10]}.items():
+        folder = make_folder(scratch / name, chosen, len(chosen))
+        commands: dict[str, Command] = {
+            "spirv-val": ["spirv-val", "--scalar-block-layout", folder],
+            "this build": [TOOL, *STATIC, folder],
+        }
+        if baseline:
+            commands["baseline"] = [baseline, *STATIC, folder]
+        rounds = [[measure(each).cpu for each in commands.values()] for _ in range(ROUNDS)]
+        for at, program in enumerate(commands):
+            seconds = statistics.median(times[at] for times in rounds)
+            ratio = statistics.median(times[at] / times[0] for times in rounds)
+            print(f"{name}, {len(chosen)} binaries, {program}: {seconds:.2f} s, ratio {ratio:.1f}")
 
 
 def peak_mib(pid: int) -> float:
@@ -48,14 +71,10 @@ def children(pid: int) -> list[int]:
     return [int(child) for child in found.stdout.split()]
 
 
-def speed(binaries: list[Path], scratch: Path) -> None:
-    for count in (1000, 10000):
-        folder = scratch / str(count)
-        folder.mkdir()
-        for i in range(count):
-            os.link(binaries[i * 7919 % len(binaries)], folder / f"{i}.spv")
-        command = [*STATIC, "--no-glsl", "-j", "1", str(folder)]
-        before = os.times()
+def memory(shaders: Path, scratch: Path) -> None:
+    binaries = compile_all(shaders, scratch)
+    for count in (1000, 10000, 100000):
+        command: Command = [TOOL, *STATIC, make_folder(scratch / str(count), binaries, count)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             workers: list[int] = []
             peaks = [0.0, 0.0]
@@ -64,45 +83,57 @@ def speed(binaries: list[Path], scratch: Path) -> None:
                 workers = workers or children(process.pid)
                 for i, pid in enumerate([process.pid, *workers]):
                     peaks[i] = max(peaks[i], peak_mib(pid))
-        _, _, user, system, wall = (b - a for a, b in zip(before, os.times(), strict=True))
         print(
             f"{count} binaries, exit status {process.returncode}: "
-            f"{count / (user + system):.0f} a CPU-second, {count / wall:.0f} a second; "
             f"peak memory {peaks[0]:.1f} MiB, and {peaks[1]:.1f} MiB in the worker"
         )
 
 
-def stage_of(binary: Path) -> str | None:
-    words = memoryview(binary.read_bytes()).cast("I")
-    at = 5
-    while at < len(words) and words[at] & 0xFFFF != 15:  # OpEntryPoint
-        at += words[at] >> 16
-    return STAGES.get(words[at + 1]) if at < len(words) else None
-
-
-def plain_glsl(binaries: list[Path], scratch: Path) -> int:
-    """The tool's `input` check stands for glslang and spirv-val, at any Vulkan version."""
-    folder = scratch / "plain"
-    folder.mkdir()
-    for i, binary in enumerate(binaries):
-        emitted = subprocess.run(["spirv-cross", "-V", binary], capture_output=True, check=False)
-        if emitted.returncode == 0 and b"// unimplemented" not in emitted.stdout:
-            (folder / f"{i}.{stage_of(binary)}").write_bytes(emitted.stdout)
-    return passes(check("--no-glsl", folder), "input")
+def run(report: Path, baseline: Path, scratch: Path) -> None:
+    groups: dict[str, list[str]] = {"without a timeout": [], "with a timeout": []}
+    for shader in json.loads(report.read_bytes())["shaders"]:
+        if shader["checks"]["run"]["status"] in ("pass", "fail"):
+            # The baseline's report tells of a launch that it gave up only in a note.
+            timed_out = "timed out" in json.dumps(shader["checks"])
+            groups["with a timeout" if timed_out else "without a timeout"].append(shader["path"])
+    for name, paths in groups.items():
+        seconds = defaultdict[str, float](float)
+        for first in range(0, len(paths), TURN):
+            for side, program in {"baseline": baseline, "this build": TOOL}.items():
+                verdicts = scratch / f"{side}.json"
+                command: Command = [program, *COMMON, *paths[first : first + TURN]]
+                command += ["--json", verdicts]
+                passes: dict[str, Command] = {"empty shader cache": [], "filled shader cache": []}
+                if program == TOOL:
+                    passes["--resume"] = ["--resume", verdicts]
+                os.environ["MESA_SHADER_CACHE_DIR"] = str(scratch / side)
+                for state, more in passes.items():
+                    seconds[f"{side}, {state}"] += measure(command + more, statuses=(0, 1)).cpu
+        for what, total in seconds.items():
+            print(f"{len(paths)} shaders {name}, {what}: {total:.1f} s", flush=True)
 
 
 def main() -> None:
-    if len(sys.argv) != 3 or sys.argv[1] not in ("speed", "glsl"):
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = parser.add_subparsers(dest="part", required=True)
+    static_part = parts.add_parser("static", help="--no-run --no-glsl, beside spirv-val")
+    memory_part = parts.add_parser("memory", help="the same on up to 100,000 binaries")
+    run_part = parts.add_parser("run", help="every check, on the shaders that the baseline runs")
+    for part in (static_part, memory_part):
+        part.add_argument("shaders", type=Path, help="a folder")
+    run_part.add_argument("report", type=Path, help="the baseline's JSON report on the corpus")
+    for part in (static_part, run_part):
+        part.add_argument(
+            "--baseline", type=Path, required=part is run_part, help="another spv-roundtrip"
+        )
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        shaders = check(sys.argv[2], "--keep", scratch / "kept")
-        binaries = sorted(scratch.glob("kept/**/input.spv"))
-        if sys.argv[1] == "speed":
-            speed(binaries, scratch)
+        if arguments.part == "static":
+            static(arguments.shaders, arguments.baseline, Path(name))
+        elif arguments.part == "memory":
+            memory(arguments.shaders, Path(name))
         else:
-            ours, plain = passes(shaders, "glsl"), plain_glsl(binaries, scratch)
-            print(f"of {len(shaders)} modules: ours {ours}, plain {plain}")
+            run(arguments.report, arguments.baseline, Path(name))
 
 
 if __name__ == "__main__":

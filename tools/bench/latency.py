@@ -1,27 +1,9 @@
 """Times the whole main job on one shader, from the start of the process to its end."""
 
 import argparse
-import contextlib
-import ctypes
-import os
 import statistics
-import subprocess
-import time
 
-PR_SET_CHILD_SUBREAPER = 36
-
-
-def measure(command: list[str]) -> tuple[float, float]:
-    """The seconds on the clock, and those that all of its processes spent on a CPU."""
-    before, start = os.times(), time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    wall = time.perf_counter() - start
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
-    after = os.times()
-    spent = [times.children_user + times.children_system for times in (before, after)]
-    return wall, spent[1] - spent[0]
+from timing import measure
 
 
 def main() -> None:
@@ -30,8 +12,6 @@ def main() -> None:
     parser.add_argument("--tool", default="build/bin/spv-roundtrip")
     parser.add_argument("--rounds", type=int, default=11)
     arguments = parser.parse_args()
-    # The runner may outlive its parent by a moment, and its time is to count too.
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
 
     floor = 0.0
     for name, flags in [
