@@ -3,8 +3,10 @@ project(spv-roundtrip VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SPVRT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPVRT_FUZZ "Build with sanitizers, and link the targets of test/fuzz with libFuzzer" OFF)
-option(SPVRT_MIMALLOC "Link spv-roundtrip with the mimalloc allocator, which speeds up MLIR" OFF)
+option(SPVRT_MIMALLOC "The same as SPVRT_ALLOCATOR=mimalloc" OFF)
 option(SPVRT_WERROR "Treat compiler warnings as errors" OFF)
+set(SPVRT_ALLOCATOR "" CACHE STRING
+    "A library that replaces malloc in spv-roundtrip, such as jemalloc, which speeds up MLIR")
 set(SPVRT_DEPS_PREFIX "" CACHE PATH
     "A prefix with the Khronos libraries, a Vulkan loader and lavapipe, searched first")
 

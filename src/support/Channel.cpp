@@ -1,7 +1,6 @@
 #include "support/Channel.h"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <thread>
@@ -102,12 +101,6 @@ bool Channel::receiveInto(const std::function<char *(size_t)> &allocate) const {
   uint64_t size = 0;
   return receiveAll(socket, reinterpret_cast<char *>(&size), sizeof size) &&
          size <= largestMessage && receiveAll(socket, allocate(size), size);
-}
-
-void Channel::discard() const {
-  std::array<char, 4096> bytes;
-  while (recv(socket, bytes.data(), bytes.size(), MSG_DONTWAIT) == std::ssize(bytes)) {
-  }
 }
 
 } // namespace spvrt

@@ -32,8 +32,6 @@ public:
   std::optional<std::string> receive() const;
   /// The same, into the memory that `allocate` gives for its size.
   bool receiveInto(const std::function<char *(size_t)> &allocate) const;
-  /// Drops all that has arrived. The other end must not be in the middle of a message.
-  void discard() const;
 
   /// For `poll`.
   int descriptor() const { return socket; }

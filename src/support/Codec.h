@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <cstring>
 
 // The encoding of all that passes between our processes, and of the plans in bundles: CBOR whose
@@ -39,19 +40,50 @@ void readBinary(const Json &json, std::vector<T> &vector) {
 }
 
 template <typename T>
-void write(Json &json, const T &value) {
+concept Struct = requires(Json json, T value) { writeMembers(json, value, &value); };
+
+/// With `usual`, members that have the same value as there are left out.
+template <typename T>
+void write(Json &json, const T &value, const T *usual) {
+  auto writePart = [&]<typename Part>(Json &place, const Part &part) {
+    static const Part kUsual{};
+    write(place, part, usual ? &kUsual : nullptr);
+  };
   if constexpr (std::is_same_v<T, std::vector<std::byte>>) {
     writeBinary(json, value);
   } else if constexpr (Optional<T>) {
     if (value)
-      write(json, *value);
+      writePart(json, *value);
   } else if constexpr (List<T> && !Map<T>) {
     json = Json::array();
     for (const auto &item : value)
-      write(json.emplace_back(), item);
+      writePart(json.emplace_back(), item);
+  } else if constexpr (Struct<T>) {
+    writeMembers(json = Json::object(), value, usual);
   } else {
     json = value;
   }
+}
+
+/// False where that is not plain to see.
+template <typename T>
+bool isSame(const T &value, const T &other) {
+  if constexpr (std::is_floating_point_v<T>)
+    return value == other && std::signbit(value) == std::signbit(other);
+  else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string>)
+    return value == other;
+  else if constexpr (Optional<T>)
+    return !value && !other;
+  else if constexpr (List<T>)
+    return std::ranges::equal(value, other, isSame<typename T::value_type>);
+  else
+    return false;
+}
+
+template <typename T>
+void writeMember(Json &object, const char *key, const T &value, const T *usual) {
+  if (!usual || !isSame(value, *usual))
+    write(object[key], value, usual);
 }
 
 /// Unlike the library's conversions, this refuses a number that its member cannot hold.
@@ -78,16 +110,23 @@ void read(const Json &json, const char *key, T &value) {
     if (value.size() != items.size())
       throw std::range_error(std::string("'") + key + "' has the wrong length");
     for (size_t index = 0; index < items.size(); ++index)
-      read(items[index], key, value[index]);
+      read(items[index], key, value[index] = {});
   } else {
     json.get_to(value);
   }
 }
 
+/// A message leaves out the members that have their defaults, which are most. What is stored has
+/// all, so that it keeps its meaning when a default changes.
+enum class Purpose : uint8_t { Message, Storage };
+
 template <typename T>
-std::string encode(const T &value) {
+std::string encode(const T &value, Purpose purpose = Purpose::Message) {
+  static const T kUsual{};
+  Json json;
+  write(json, value, purpose == Purpose::Message ? &kUsual : nullptr);
   std::string bytes;
-  Json::to_cbor(Json(value), bytes);
+  Json::to_cbor(json, bytes);
   return bytes;
 }
 
@@ -110,10 +149,11 @@ Result<T> decode(std::string_view bytes) {
 #define SPVRT_READ_FIELD(member)                                                                   \
   if (auto found = members.find(#member); found != members.end())                                  \
     spvrt::codec::read(found->second, #member, object.member);
-#define SPVRT_WRITE_FIELD(member) spvrt::codec::write(json[#member], object.member);
+#define SPVRT_WRITE_FIELD(member)                                                                  \
+  spvrt::codec::writeMember(json, #member, object.member, usual ? &usual->member : nullptr);
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SPVRT_FIELDS(Type, ...)                                                                    \
-  inline void to_json(nlohmann::json &json, const Type &object) {                                  \
+  inline void writeMembers(nlohmann::json &json, const Type &object, const Type *usual) {          \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(SPVRT_WRITE_FIELD, __VA_ARGS__))                      \
   }                                                                                                \
   inline void from_json(const nlohmann::json &json, Type &object) {                                \

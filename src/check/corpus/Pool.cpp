@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <deque>
 
 #include <poll.h>
 
@@ -23,17 +24,32 @@ constexpr double kLeastStartSeconds = 60;
 /// More often than this, it is likely the system, for want of memory.
 constexpr int kMostKills = 2;
 
+/// A job that is sent ahead must fit into the channel, or both sides could wait for the other.
+constexpr size_t kLargestJobAhead = 16 << 10;
+
+struct Task {
+  size_t index = 0;
+  Job job;
+  bool isSent = false;
+  int falseStarts = 0, kills = 0;
+};
+
 } // namespace
 
 struct Pool::Slot {
   std::optional<Process> process;
-  /// The number of the job under way.
-  std::optional<size_t> index;
-  Job job;
-  /// Nothing until the worker has begun the job.
+  /// The one under way, and perhaps the next. A worker that has to wait after each short job loses
+  /// its place in the processor's caches, and takes a third longer.
+  std::deque<Task> tasks;
+  /// The jobs that the process has answered.
+  uint64_t answered = 0;
+  Clock::time_point started;
+  bool wasQuick = false;
+  /// The last message of the side channel, until it is made the `step`.
+  std::string progress;
+  /// Nothing until the worker is seen to have begun the job.
   std::optional<Step> step;
   std::optional<Watchdog> watchdog;
-  int falseStarts = 0, kills = 0;
 };
 
 class Pool::Run {
@@ -45,13 +61,13 @@ public:
     while (finished < work.count && !(work.shouldStop && work.shouldStop())) {
       std::vector<pollfd> requests;
       for (Slot &slot : slots) {
-        if (!slot.index && next < work.count) {
-          slot.index = next++;
-          slot.job = work.makeJob(*slot.index);
-          slot.falseStarts = slot.kills = 0;
-          SPVRT_TRY(send(slot));
+        while (next < work.count && wantsJob(slot)) {
+          slot.tasks.push_back({next, work.makeJob(next)});
+          ++next;
         }
-        requests.push_back({slot.index ? slot.process->channel().descriptor() : -1, POLLIN, 0});
+        SPVRT_TRY(send(slot));
+        requests.push_back(
+            {slot.tasks.empty() ? -1 : slot.process->channel().descriptor(), POLLIN, 0});
       }
       if (poll(requests.data(), requests.size(), kTick.count()) < 0)
         continue;
@@ -61,7 +77,7 @@ public:
       for (size_t i = 0; i < slots.size(); ++i) {
         if (requests[i].revents != 0)
           SPVRT_TRY(receive(slots[i]));
-        else if (isDue && slots[i].index)
+        else if (isDue && !slots[i].tasks.empty())
           SPVRT_TRY(watch(slots[i]));
       }
     }
@@ -69,22 +85,43 @@ public:
   }
 
 private:
-  double timeout(const Slot &slot) const {
-    return (slot.job.options ? *slot.job.options : options.checks).run.timeoutSeconds;
+  /// The last jobs go to whichever worker is free.
+  bool wantsJob(const Slot &slot) const {
+    return slot.tasks.empty() ||
+           (slot.tasks.size() == 1 && slot.wasQuick && work.count - next >= slots.size());
   }
 
+  double timeout(const Slot &slot) const {
+    const Job &job = slot.tasks.front().job;
+    return (job.options ? *job.options : options.checks).run.timeoutSeconds;
+  }
+
+  /// Gives the worker the jobs that it lacks, and starts the clock of one that is new.
   Result<> send(Slot &slot) {
+    if (slot.tasks.empty())
+      return {};
     if (!slot.process) {
       Result<Process> process = Process::start(options.program, options.arguments, true);
       if (!process)
         return process.error();
       slot.process.emplace(std::move(*process));
       slot.process->channel().send(encodeOptions(options.checks));
+      slot.answered = 0;
+      slot.progress.clear();
     }
-    slot.step.reset();
-    slot.watchdog.emplace(*slot.process,
-                          Limits{std::max(timeout(slot), kLeastStartSeconds), UINT64_MAX});
-    slot.process->channel().send(encodeJob(slot.job)); // A dead worker shows when it is read.
+    if (!slot.watchdog) {
+      slot.step.reset();
+      slot.started = Clock::now();
+      slot.watchdog.emplace(*slot.process,
+                            Limits{std::max(timeout(slot), kLeastStartSeconds), UINT64_MAX});
+    }
+    for (Task &task : slot.tasks) {
+      std::string message = task.isSent ? "" : encodeJob(task.job);
+      if (task.isSent || (&task != &slot.tasks.front() && message.size() > kLargestJobAhead))
+        continue;
+      slot.process->channel().send(message); // A dead worker shows when it is read.
+      task.isSent = true;
+    }
     return {};
   }
 
@@ -95,33 +132,42 @@ private:
       followSteps(slot);
       return abandon(slot, ending);
     }
-    slot.process->sideChannel().discard();
+    readProgress(slot); // The channel must not fill up.
     Result<report::Shader> shader = decodeReply(*message);
     if (!shader)
       return shader.error();
+    ++slot.answered;
+    slot.wasQuick = Clock::now() - slot.started < kTick;
     finish(slot, std::move(*shader));
     return {};
   }
 
-  /// Catches up with the worker. The time of a step counts from when it is seen here.
-  void followSteps(Slot &slot) {
+  static void readProgress(Slot &slot) {
     const Channel &steps = slot.process->sideChannel();
-    std::string latest;
     for (std::optional<std::string> next; steps.isReadyWithin(0) && (next = steps.receive());)
-      latest = std::move(*next);
-    Result<Step> step = decodeStep(latest);
-    if (!step)
+      slot.progress = std::move(*next);
+  }
+
+  /// The time of a step counts from when it is seen here.
+  void followSteps(Slot &slot) {
+    readProgress(slot);
+    Result<Progress> progress = decodeProgress(slot.progress);
+    if (!progress || progress->jobsBefore != slot.answered)
       return;
-    bool isLong = step->phase != Step::Phase::Translating;
-    slot.step = std::move(*step);
+    slot.progress.clear();
+    slot.step = std::move(progress->step);
+    bool isLong = slot.step->phase != Step::Phase::Translating;
     slot.watchdog.emplace(
         *slot.process,
         Limits{timeout(slot) * (isLong ? kTimeoutsPerComparison : 1), options.memoryLimitMiB});
   }
 
   void finish(Slot &slot, report::Shader shader) {
+    size_t index = slot.tasks.front().index;
+    slot.tasks.pop_front();
+    slot.watchdog.reset();
     ++finished;
-    work.onDone(*std::exchange(slot.index, std::nullopt), std::move(shader));
+    work.onDone(index, std::move(shader));
   }
 
   Result<> watch(Slot &slot) {
@@ -130,29 +176,32 @@ private:
     return ending ? abandon(slot, *ending) : Result<>();
   }
 
-  /// Settles the check under way, and has a new worker make the others.
+  /// Settles the check under way, and leaves the others to a new worker.
   Result<> abandon(Slot &slot, Verdict ending) {
     slot.process.reset();
-    if (ending.kind == Kind::Killed && ++slot.kills <= kMostKills)
-      return send(slot);
-    if (!slot.step && slot.job.settled.empty() && ++slot.falseStarts > 2)
+    slot.watchdog.reset();
+    for (Task &each : slot.tasks)
+      each.isSent = false;
+    Task &task = slot.tasks.front();
+    Job &job = task.job;
+    if (ending.kind == Kind::Killed && ++task.kills <= kMostKills)
+      return {};
+    if (!slot.step && job.settled.empty() && ++task.falseStarts > 2)
       return Error{ErrorKind::System,
                    formatted("error: a worker process {} before it began", ending.reason)};
-    if (!slot.step && slot.job.settled.empty())
-      return send(slot);
+    if (!slot.step && job.settled.empty())
+      return {};
 
-    std::vector<report::Check> &settled = slot.job.settled;
     Step step = slot.step.value_or(Step{"input", "the worker process"});
     if (step.phase == Step::Phase::Saving &&
-        (slot.job.details != Details::Never || !slot.job.keep.empty() ||
-         slot.job.lines != Lines::Never)) {
-      slot.job.lines = Lines::Never;
-      slot.job.details = Details::Never;
-      slot.job.keep.clear();
-      return send(slot);
+        (job.details != Details::Never || !job.keep.empty() || job.lines != Lines::Never)) {
+      job.lines = Lines::Never;
+      job.details = Details::Never;
+      job.keep.clear();
+      return {};
     }
-    if (std::ranges::count(settled, step.check, &report::Check::name) > 0) {
-      finish(slot, {.path = slot.job.path, .checks = settled});
+    if (std::ranges::count(job.settled, step.check, &report::Check::name) > 0) {
+      finish(slot, {.path = job.path, .checks = job.settled});
       return {};
     }
     ending.reason = formatted("{} {}", step.activity, ending.reason);
@@ -160,9 +209,9 @@ private:
     if (step.failureKind != Kind::None)
       ending = Verdict::fail(step.failureKind,
                              formatted("{}; on the original, {}", step.failure, ending.reason));
-    settled.push_back(report::describe(step.check, ending));
-    settled.back().isTransient = isTransient;
-    return send(slot);
+    job.settled.push_back(report::describe(step.check, ending));
+    job.settled.back().isTransient = isTransient;
+    return {};
   }
 
   const PoolOptions &options;
@@ -179,8 +228,10 @@ Pool::~Pool() = default;
 Result<> Pool::run(const Work &work) {
   Result<> done = Run(*this, work).run();
   for (Slot &slot : slots)
-    if (std::exchange(slot.index, std::nullopt))
+    if (!std::exchange(slot.tasks, {}).empty()) {
       slot.process.reset();
+      slot.watchdog.reset();
+    }
   return done;
 }
 

@@ -38,12 +38,15 @@ struct Reply {
   std::optional<Error> error;
 };
 SPVRT_FIELDS(Reply, shader, error)
+SPVRT_FIELDS(Progress, jobsBefore, step)
 
 std::string encodeOptions(const RoundTripOptions &options) { return codec::encode(options); }
 
 std::string encodeJob(const Job &job) { return codec::encode(job); }
 
-Result<Step> decodeStep(std::string_view message) { return codec::decode<Step>(message); }
+Result<Progress> decodeProgress(std::string_view message) {
+  return codec::decode<Progress>(message);
+}
 
 Result<report::Shader> decodeReply(std::string_view message) {
   Result<Reply> reply = codec::decode<Reply>(message);
@@ -58,12 +61,14 @@ void serveJobs() {
   if (!options)
     return;
   run::Session session;
-  auto onStep = [&](const Step &step) { steps.send(codec::encode(step)); };
+  uint64_t jobs = 0;
+  auto onStep = [&](const Step &step) { steps.send(codec::encode(Progress{jobs, step})); };
   for (auto message = parent.receive(); message; message = parent.receive()) {
     Result<Job> job = codec::decode<Job>(*message);
     Result<report::Shader> shader = job ? roundTrip(*job, *options, session, onStep) : job.error();
     Reply reply = shader ? Reply{.shader = std::move(*shader)} : Reply{.error = shader.error()};
     parent.send(codec::encode(reply));
+    ++jobs;
   }
 }
 

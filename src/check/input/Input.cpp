@@ -245,16 +245,18 @@ private:
   /// Takes a module whose version is settled.
   Result<> accept(Words words, const std::optional<TargetEnv> &env) {
     input.words = std::move(words);
-    std::optional<Error> failure;
-    for (const TargetEnv &candidate : env ? std::vector{*env} : candidateEnvs(input.words)) {
+    std::vector<TargetEnv> candidates = env ? std::vector{*env} : candidateEnvs(input.words);
+    std::optional<Violation> first;
+    for (const TargetEnv &candidate : candidates) {
       input.rules.env = candidate;
       std::optional<Violation> violation = options.validate ? violationOfInput() : std::nullopt;
       if (!violation)
         return {};
-      if (!failure)
-        failure = explain(*violation);
+      if (!first)
+        first = std::move(violation);
     }
-    return *failure;
+    input.rules.env = candidates.front();
+    return explain(*first);
   }
 
   std::optional<Violation> violationOfInput() const {

@@ -1,7 +1,5 @@
 #include "ir/translate/KeptContext.h"
 
-#include "spvrt/Mlir.h"
-
 #include "llvm/ADT/StringExtras.h"
 
 namespace spvrt {
@@ -10,7 +8,7 @@ namespace {
 using mlir::spirv::StructType;
 
 /// A context frees no type or attribute, and a lookup passes all earlier structs of that name.
-constexpr size_t kMostModules = 128;
+constexpr size_t kMostModules = 256;
 constexpr size_t kMostBytes = 8 << 20;
 
 /// An identifier has one body for a context's whole life, and MLIR has no call that ends it. But a
@@ -22,21 +20,15 @@ bool isInIdentifier(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' ||
 
 } // namespace
 
-std::unique_ptr<mlir::MLIRContext> KeptContext::take() {
+std::unique_ptr<Context> KeptContext::take() {
   if (kept)
     return std::move(kept);
   modules = bytes = 0;
-  mlir::DialectRegistry registry;
-  registerDialects(registry);
-  auto context =
-      std::make_unique<mlir::MLIRContext>(registry, mlir::MLIRContext::Threading::DISABLED);
-  context->printOpOnDiagnostic(false);
-  context->loadAllAvailableDialects();
-  return context;
+  return std::make_unique<Context>(Context::Dialects::OnlySpirv);
 }
 
-void KeptContext::giveBack(std::unique_ptr<mlir::MLIRContext> context,
-                           llvm::ArrayRef<StructType> structs, size_t textSize) {
+void KeptContext::giveBack(std::unique_ptr<Context> context, llvm::ArrayRef<StructType> structs,
+                           size_t textSize) {
   if (++modules >= kMostModules || (bytes += textSize) >= kMostBytes)
     return;
   llvm::for_each(structs, freeIdentifier);

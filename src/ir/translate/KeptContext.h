@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mlir/Dialect/SPIRV/IR/SPIRVTypes.h"
+#include "ir/translate/Text.h"
 
 #include <memory>
 
@@ -11,15 +11,15 @@ namespace spvrt {
 class KeptContext {
 public:
   /// The context that was last given back, or else a new one.
-  std::unique_ptr<mlir::MLIRContext> take();
+  std::unique_ptr<Context> take();
 
   /// Keeps a context whose ops are all erased, unless it has grown too much. `structs` lose their
   /// identifiers to later modules. `textSize` is a measure of what the module has added.
-  void giveBack(std::unique_ptr<mlir::MLIRContext> context,
-                llvm::ArrayRef<mlir::spirv::StructType> structs, size_t textSize);
+  void giveBack(std::unique_ptr<Context> context, llvm::ArrayRef<mlir::spirv::StructType> structs,
+                size_t textSize);
 
 private:
-  std::unique_ptr<mlir::MLIRContext> kept;
+  std::unique_ptr<Context> kept;
   /// Since the context was made.
   size_t modules = 0, bytes = 0;
 };

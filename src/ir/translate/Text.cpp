@@ -11,10 +11,12 @@
 
 namespace spvrt {
 
-Context::Context() : MLIRContext(Threading::DISABLED) {
+Context::Context(Dialects dialects) : MLIRContext(Threading::DISABLED) {
+  disableMultithreading(); // The constructor's argument leaves the locks on types and attributes.
   mlir::DialectRegistry registry;
   registerDialects(registry);
-  registerKernelDialects(registry);
+  if (dialects == Dialects::All)
+    registerKernelDialects(registry);
   appendDialectRegistry(registry);
   printOpOnDiagnostic(false);
 }

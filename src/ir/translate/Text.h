@@ -9,9 +9,10 @@
 
 namespace spvrt {
 
-/// A single-threaded context that can read all that the tool takes.
+/// A single-threaded context that, by default, can read all that the tool takes.
 struct Context : mlir::MLIRContext {
-  Context();
+  enum class Dialects : uint8_t { All, OnlySpirv };
+  explicit Context(Dialects dialects = Dialects::All);
 };
 
 /// Collects the errors of a context while it lives, in the form `name:line:column: error: ...`.

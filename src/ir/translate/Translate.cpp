@@ -74,7 +74,7 @@ std::optional<Words> exportWith(mlir::MLIRContext &context, std::string_view mli
 } // namespace
 
 Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
-  std::unique_ptr<mlir::MLIRContext> context = forImport.take();
+  std::unique_ptr<Context> context = forImport.take();
   llvm::SmallVector<spirv::StructType, 16> structs;
   Result<std::string> mlir = importWith(*context, words, options, structs);
   if (mlir)
@@ -83,7 +83,7 @@ Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
 }
 
 Result<Words> exportModule(std::string_view mlir, std::string_view name) {
-  std::unique_ptr<mlir::MLIRContext> kept = forExport.take();
+  std::unique_ptr<Context> kept = forExport.take();
   if (std::optional<Words> words = exportWith(*kept, mlir, name)) {
     llvm::SmallVector<spirv::StructType> structs = structsNamedIn(mlir, *kept);
     forExport.giveBack(std::move(kept), structs, mlir.size());

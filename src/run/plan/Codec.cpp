@@ -64,7 +64,9 @@ SPVRT_FIELDS(Stored, sources, checks, jobs)
 
 template <typename T>
 std::string encode(const T &value) {
-  return codec::encode(value);
+  constexpr bool kIsStored =
+      std::is_same_v<T, Plan> || std::is_same_v<T, Sources> || std::is_same_v<T, Stored>;
+  return codec::encode(value, kIsStored ? codec::Purpose::Storage : codec::Purpose::Message);
 }
 
 template <typename T>
