@@ -65,7 +65,7 @@ void write(Json &json, const T &value, const T *usual) {
   }
 }
 
-/// False where that is not plain to see.
+/// Structs, and what holds one, never count as the same.
 template <typename T>
 bool isSame(const T &value, const T &other) {
   if constexpr (std::is_floating_point_v<T>)
