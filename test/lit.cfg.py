@@ -6,6 +6,7 @@ Files in `cases` and in any `Inputs` folder are data, not tests.
 
 # ruff: noqa: F821 (lit provides `config`)
 import os
+import shlex
 import shutil
 import subprocess
 
@@ -45,5 +46,9 @@ if subprocess.run(hide.split(), capture_output=True, check=False).returncode == 
 if radv := os.environ.get("SPVRT_RADV"):
     config.available_features.add("radv")
     config.environment["SPVRT_RADV"] = radv
+if url := os.environ.get("SPVRT_CLONE_URL"):
+    config.available_features.add("clone-url")
+    config.environment["SPVRT_CLONE_URL"] = url
+    config.substitutions.append(("%user-path", shlex.quote(os.environ["PATH"])))
 if os.path.exists("/usr/lib/chromium/vk_swiftshader_icd.json"):
     config.available_features.add("swiftshader")
