@@ -109,9 +109,9 @@ private:
     std::vector<Probe> batch;
     size_t taken = 0;
     for (uint32_t number = 0; number < budget && !isOver; ++number) {
-      // The same program needs only a clean launch, and a shader that nothing steers has little to
-      // vary.
-      if (pair.isSameProgram() ? tally.usefulLaunches() != 0
+      // The same program needs only a clean launch and the coverage that was asked for. A shader
+      // that nothing steers has little to vary.
+      if (pair.isSameProgram() ? tally.usefulLaunches() != 0 && !tally.lacksCoverage(false)
                                : number >= budget / 4 && !pair.launcher.hasParameters() &&
                                      longestClean == 0 && tally.hasSeenAll())
         return;

@@ -63,6 +63,12 @@ bool Tally::hasSeenAll() const {
          countSet(covered[1]) == covered[1].size();
 }
 
+bool Tally::lacksCoverage(bool ofCandidate) const {
+  const std::vector<bool> &blocks = covered[ofCandidate];
+  return countSet(blocks) * 100.0 <
+         pair.policy.options.minCoverage * static_cast<double>(blocks.size());
+}
+
 bool Tally::addsBlocks(const Probe &probe) const {
   for (bool isCandidate : {false, true})
     if (const std::optional<plan::Profile> &profile = isCandidate ? probe.second : probe.first)
@@ -150,12 +156,11 @@ std::optional<Verdict> Tally::findShortfall() const {
     return Verdict::inconclusive(Kind::LowCoverage,
                                  "coverage was not measured, and --min-coverage asks for it");
   for (bool isCandidate : {false, true})
-    if (uint32_t executed = countSet(covered[isCandidate]);
-        executed * 100.0 < least * static_cast<double>(covered[isCandidate].size()))
+    if (lacksCoverage(isCandidate))
       return Verdict::inconclusive(
           Kind::LowCoverage,
           formatted("only {} of the {} blocks of the {} ran, and --min-coverage asks for {:g}%; {}",
-                    executed, covered[isCandidate].size(),
+                    countSet(covered[isCandidate]), covered[isCandidate].size(),
                     isCandidate ? "second version" : "original", least, kAdvice));
   return std::nullopt;
 }

@@ -21,6 +21,8 @@ public:
   uint32_t launches() const { return sums.launches; }
   uint32_t count(Kind fault) const;
   bool hasSeenAll() const;
+  /// Whether less of a version's blocks has run than the options ask for.
+  bool lacksCoverage(bool ofCandidate) const;
   bool addsBlocks(const Probe &probe) const;
 
   /// Why agreement on these launches proves too little, if it does.
