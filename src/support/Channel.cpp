@@ -68,9 +68,10 @@ Channel Channel::toParent() {
   return Channel(dup(STDIN_FILENO));
 }
 
-Channel Channel::sideToParent() {
-  fcntl(kSideDescriptor, F_SETFD, FD_CLOEXEC);
-  return Channel(kSideDescriptor);
+Channel Channel::receiveSideChannel() const {
+  int side = std::stoi(receive().value_or("-1"));
+  fcntl(side, F_SETFD, FD_CLOEXEC);
+  return Channel(side);
 }
 
 bool Channel::send(std::span<const std::string_view> messages) const {

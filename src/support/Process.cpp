@@ -70,8 +70,8 @@ Result<> Process::spawn(const std::vector<std::string> &arguments, int input, in
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-  if (sideEnd >= 0)
-    posix_spawn_file_actions_adddup2(&actions, sideEnd, Channel::kSideDescriptor);
+  if (sideEnd >= 0) // It keeps its number, as any other may be one that the user has opened.
+    posix_spawn_file_actions_adddup2(&actions, sideEnd, sideEnd);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -96,6 +96,8 @@ Result<Process> Process::start(const std::filesystem::path &program,
   process.side = std::move(ourSide);
   arguments.insert(arguments.begin(), std::filesystem::path(".") / program);
   SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, 0, theirSide.descriptor()));
+  if (withSideChannel)
+    process.connection.send(std::to_string(theirSide.descriptor()));
   return process;
 }
 

@@ -173,7 +173,9 @@ private:
   Result<> watch(Slot &slot) {
     followSteps(slot);
     std::optional<Verdict> ending = slot.watchdog->check();
-    return ending ? abandon(slot, *ending) : Result<>();
+    // A worker that has answered meanwhile spent that time or memory on its next job.
+    return ending && !slot.process->channel().isReadyWithin(0) ? abandon(slot, *ending)
+                                                               : Result<>();
   }
 
   /// Settles the check under way, and leaves the others to a new worker.

@@ -56,7 +56,7 @@ Result<report::Shader> decodeReply(std::string_view message) {
 }
 
 void serveJobs() {
-  Channel steps = Channel::sideToParent(), parent = Channel::toParent();
+  Channel parent = Channel::toParent(), steps = parent.receiveSideChannel();
   Result<RoundTripOptions> options = codec::decode<RoundTripOptions>(parent.receive().value_or(""));
   if (!options)
     return;
