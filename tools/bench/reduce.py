@@ -5,7 +5,6 @@ failed, so that it does not search on every try either.
 """
 
 import argparse
-import ctypes
 import json
 import os
 import shlex
@@ -13,7 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from latency import PR_SET_CHILD_SUBREAPER, measure
+from timing import measure
 
 SCRIPT = """#!/bin/sh
 {command} --json - "$1" 2>/dev/null | grep -q '"kind": *"bits_differ"'
@@ -41,7 +40,6 @@ def main() -> None:
     parser.add_argument("shader", nargs="?", default=Path(__file__).with_suffix(".comp"))
     parser.add_argument("--passes", default="sccp")
     arguments = parser.parse_args()
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     options = ["--no-glsl", "--no-guards", "--passes", arguments.passes]
 
     with tempfile.TemporaryDirectory() as name:

@@ -60,6 +60,7 @@ Result<std::string> importWith(mlir::MLIRContext &context, WordSpan words,
 }
 
 /// Nothing unless `mlir` holds a `spirv.module` that can be exported, and no op of another dialect.
+/// Attributes that are named after another dialect are not verified, as export ignores them.
 std::optional<Words> exportWith(mlir::MLIRContext &context, std::string_view mlir,
                                 std::string_view name) {
   Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
