@@ -37,7 +37,7 @@ int explain(const report::Shader &shader) {
   return isLeftOut ? ExitFailed : ExitSuccess;
 }
 
-Result<std::vector<corpus::Entry>> findShaders(Arguments &arguments, const CLI::App &command) {
+Result<corpus::Entries> findShaders(Arguments &arguments, const CLI::App &command) {
   auto entries = findSubjects(arguments.inputs, arguments.against, arguments.output,
                               arguments.corpus.pool.checks, command);
   if (!entries)
@@ -52,7 +52,7 @@ Result<std::vector<corpus::Entry>> findShaders(Arguments &arguments, const CLI::
 }
 
 int bundle(Arguments &arguments, const CLI::App &command) {
-  Result<std::vector<corpus::Entry>> entries = findShaders(arguments, command);
+  Result<corpus::Entries> entries = findShaders(arguments, command);
   if (!entries)
     return fail(entries.error());
   Result<run::BundleWriter> writer =

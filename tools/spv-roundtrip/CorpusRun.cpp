@@ -155,7 +155,7 @@ private:
   Result<> protectInputs() {
     Outputs &outputs = arguments.report.outputs;
     SPVRT_TRY(outputs.add(arguments.emitGlsl, "--emit-glsl"));
-    for (const corpus::Entry &entry : entries)
+    for (const corpus::Entry &entry : entries.all())
       if (!arguments.corpus.keep.empty())
         SPVRT_TRY(outputs.add(std::filesystem::path(arguments.corpus.keep) / entry.name, "--keep"));
     for (const std::string &plugin : arguments.corpus.pool.checks.transforms.passOptions.plugins)
@@ -223,7 +223,7 @@ private:
   report::Report report;
   report::Summary summary{report};
   report::TerminalStyle style;
-  std::vector<corpus::Entry> entries;
+  corpus::Entries entries;
   bool hasProgressBar = false;
 };
 

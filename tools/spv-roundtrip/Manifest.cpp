@@ -52,8 +52,9 @@ public:
       fail(table.source(), "this [[shader]] has no path");
 
     std::vector<Entry> entries;
-    for (const toml::node *pattern : itemsOf(*table.get("path")))
-      for (const Entry &found : findFiles(*pattern))
+    for (const toml::node *pattern : itemsOf(*table.get("path"))) {
+      corpus::Entries files = findFiles(*pattern);
+      for (const Entry &found : files.all())
         for (const Permutation &permutation : permutations) {
           Entry &entry = entries.emplace_back(found);
           entry.options = options;
@@ -65,6 +66,7 @@ public:
           entry.dependencies = dependencies;
           entry.origin = formatted("{}:{}", file, table.source().begin.line);
         }
+    }
     return entries;
   }
 
@@ -207,7 +209,7 @@ private:
     restore(&run::Inputs::lengths);
   }
 
-  std::vector<Entry> findFiles(const toml::node &pattern) const {
+  corpus::Entries findFiles(const toml::node &pattern) const {
     if (textOf(pattern).find("**") != std::string::npos)
       fail(pattern.source(), "a path has no '**'; name the folder to take all shaders below it");
     Texts paths{pathOf(pattern)};
@@ -224,7 +226,7 @@ private:
       fail(pattern.source(), formatted("no file matches '{}'", textOf(pattern)));
     for (std::string &path : paths)
       path = fs::path(path).lexically_normal();
-    Result<std::vector<Entry>> found = corpus::discover(paths, {options->input});
+    Result<corpus::Entries> found = corpus::discover(paths, {options->input});
     if (!found)
       throw Error(found.error());
     return *found;

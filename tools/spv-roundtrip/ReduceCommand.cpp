@@ -83,7 +83,7 @@ private:
       return Error{ErrorKind::Usage,
                    formatted("{}: error: this command takes one shader, and here are {}",
                              arguments.path, entries->size())};
-    entry = entries->front();
+    entry = (*entries)[0];
     Result<std::string> bytes = readInput(entry.path);
     if (!bytes)
       return bytes.error();

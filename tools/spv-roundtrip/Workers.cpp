@@ -46,13 +46,13 @@ void addJobsOption(CLI::App &parser, corpus::PoolOptions &pool) {
       ->group("Corpus");
 }
 
-Result<std::vector<corpus::Entry>>
-findSubjects(std::span<const std::string> inputs, const std::string &against,
-             const std::string &excluded, RoundTripOptions &options, const CLI::App &command) {
+Result<corpus::Entries> findSubjects(std::span<const std::string> inputs,
+                                     const std::string &against, const std::string &excluded,
+                                     RoundTripOptions &options, const CLI::App &command) {
   if (!against.empty() && inputs.size() != 1)
     return Error{ErrorKind::Usage, "error: --against needs exactly one input"};
   if (!against.empty() && !corpus::isCollection(inputs[0]) && !corpus::isCollection(against))
-    return std::vector<corpus::Entry>{{{inputs[0]}, "", "", {against}}};
+    return corpus::Entries({{inputs[0]}, "", "", {against}});
   options.run.inputs.mayNotFit = inputs.size() > 1 || corpus::isCollection(inputs[0]);
   corpus::Search search{options.input, excluded, [&](const std::string &path) {
                           return readManifest(path, options, command);
@@ -63,8 +63,8 @@ findSubjects(std::span<const std::string> inputs, const std::string &against,
   return entries;
 }
 
-Result<> spareInputs(const Outputs &outputs, std::span<const corpus::Entry> entries) {
-  for (const corpus::Entry &entry : entries) {
+Result<> spareInputs(const Outputs &outputs, const corpus::Entries &entries) {
+  for (const corpus::Entry &entry : entries.all()) {
     SPVRT_TRY(outputs.spare(entry.origin.substr(0, entry.origin.rfind(':'))));
     SPVRT_TRY(outputs.spare(entry.path));
     SPVRT_TRY(outputs.spare(entry.against.path));

@@ -16,13 +16,12 @@ void addJobsOption(CLI::App &parser, corpus::PoolOptions &pool);
 /// The subjects that a command's inputs stand for or, with `against`, the pairs of its one input
 /// and that. `excluded` is a folder to leave out. Where there are several, an override in `options`
 /// need not fit each.
-Result<std::vector<corpus::Entry>> findSubjects(std::span<const std::string> inputs,
-                                                const std::string &against,
-                                                const std::string &excluded,
-                                                RoundTripOptions &options, const CLI::App &command);
+Result<corpus::Entries> findSubjects(std::span<const std::string> inputs,
+                                     const std::string &against, const std::string &excluded,
+                                     RoundTripOptions &options, const CLI::App &command);
 
 /// It is an error if an output would replace one of the shaders, or a file that an option has read.
-Result<> spareInputs(const Outputs &outputs, std::span<const corpus::Entry> entries);
+Result<> spareInputs(const Outputs &outputs, const corpus::Entries &entries);
 
 /// All that verdicts depend on, other than their shaders, the options' words and the device.
 std::map<std::string, std::string> describeEnvironment(const RoundTripOptions &options);

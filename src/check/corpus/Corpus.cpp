@@ -96,7 +96,7 @@ std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &op
 
 } // namespace
 
-Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions &options,
+Result<std::vector<report::Shader>> checkAll(const Entries &entries, CorpusOptions &options,
                                              const Listener &listener) {
   std::vector<report::Shader> shaders;
   size_t delivered = 0;
@@ -133,7 +133,7 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
   SPVRT_TRY(Pool(options.pool)
                 .run({open.size(), [&](size_t job) { return makeJob(entries[open[job]], options); },
                       [&](size_t job, report::Shader shader) {
-                        const Entry &entry = entries[open[job]];
+                        Entry entry = entries[open[job]];
                         shader.path = entry.label();
                         shader.arguments = argumentsOf(entry);
                         shader.dependencies.insert(entry.dependencies.begin(),
@@ -146,12 +146,12 @@ Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, Cor
   return shaders;
 }
 
-Result<> checkOverrides(std::span<const Entry> entries, std::span<const report::Shader> shaders,
+Result<> checkOverrides(const Entries &entries, std::span<const report::Shader> shaders,
                         const run::Inputs &common) {
   std::set<std::string> forAll = search::overridesOf(common);
   // By where the override was given, and its name.
   std::map<std::pair<std::string, std::string>, bool> fits;
-  for (const Entry &entry : entries) {
+  for (const Entry &entry : entries.all()) {
     if (shaders.empty() || shaders.front().path != entry.label())
       continue;
     const std::optional<std::vector<std::string>> &unused = shaders.front().unusedOverrides;

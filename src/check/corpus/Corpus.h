@@ -31,12 +31,12 @@ struct Listener {
 };
 
 /// The reports that are needed, in the order of the entries. After a stop, some are missing.
-Result<std::vector<report::Shader>> checkAll(std::span<const Entry> entries, CorpusOptions &options,
+Result<std::vector<report::Shader>> checkAll(const Entries &entries, CorpusOptions &options,
                                              const Listener &listener);
 
 /// It is an error if an override fits none of the shaders that it was given for, and that were run.
 /// `shaders` are in the order of the entries, and include all that have `unusedOverrides`.
-Result<> checkOverrides(std::span<const Entry> entries, std::span<const report::Shader> shaders,
+Result<> checkOverrides(const Entries &entries, std::span<const report::Shader> shaders,
                         const run::Inputs &common);
 
 } // namespace spvrt::corpus

@@ -9,14 +9,15 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 namespace spvrt::corpus {
 namespace {
 
 namespace fs = std::filesystem;
 
-Result<std::vector<std::string>> shadersIn(const fs::path &root, const Search &search) {
-  std::vector<std::string> found;
+Result<std::deque<std::string>> shadersIn(const fs::path &root, const Search &search) {
+  std::deque<std::string> found;
   std::set<fs::path> visited; // Links may form a cycle.
   std::error_code ignored;
   for (std::set<fs::path> pending{root}; !pending.empty();) {
@@ -56,6 +57,34 @@ std::vector<ShaderStage> stagesOf(const std::string &path, const InputOptions &o
   return stages.size() > 1 ? stages : std::vector<ShaderStage>();
 }
 
+/// The keys that the entries of a list have. It holds their hashes, and no copy of them.
+class Keys {
+public:
+  Keys(const Entries &entries, std::string (*keyOf)(const Entry &))
+      : entries(entries), keyOf(keyOf) {}
+
+  /// Whether the key is new. If so, its entry must be the next that is added to the list.
+  bool claim(const Entry &entry) {
+    std::string key = keyOf(entry);
+    size_t hash = std::hash<std::string>()(key);
+    auto [first, last] = indices.equal_range(hash);
+    if (std::any_of(first, last, [&](auto &each) { return keyOf(entries[each.second]) == key; }))
+      return false;
+    indices.emplace(hash, entries.size());
+    return true;
+  }
+
+private:
+  const Entries &entries;
+  std::string (*keyOf)(const Entry &);
+  std::unordered_multimap<size_t, size_t> indices;
+};
+
+std::string absoluteLabel(const Entry &entry) {
+  std::error_code ignored;
+  return fs::absolute(entry.path, ignored).lexically_normal().string() + entry.variant;
+}
+
 } // namespace
 
 RoundTripOptions Version::optionsOver(const RoundTripOptions &common) const {
@@ -72,19 +101,18 @@ bool isCollection(const fs::path &path) {
   return isManifest(path) || (path != "-" && fs::is_directory(path, ignored));
 }
 
-Result<std::vector<Entry>> discover(std::span<const std::string> inputs, const Search &search) {
-  std::vector<Entry> entries;
-  std::set<std::string> labels, names;
+Result<Entries> discover(std::span<const std::string> inputs, const Search &search) {
+  Entries entries;
+  Keys labels(entries, absoluteLabel),
+      names(entries, [](const Entry &entry) { return entry.name; });
   std::error_code ignored;
   auto add = [&](Entry entry) {
-    if (!labels
-             .insert(fs::absolute(entry.path, ignored).lexically_normal().string() + entry.variant)
-             .second)
+    if (!labels.claim(entry))
       return;
     std::string name = entry.name;
-    for (int n = 2; !names.insert(entry.name).second; ++n)
+    for (int n = 2; !names.claim(entry); ++n)
       entry.name = name + "-" + std::to_string(n);
-    entries.push_back(std::move(entry));
+    entries.add(std::move(entry));
   };
   auto addFile = [&](const std::string &path, const std::string &name) {
     std::vector<ShaderStage> stages = stagesOf(path, search.options);
@@ -99,15 +127,15 @@ Result<std::vector<Entry>> discover(std::span<const std::string> inputs, const S
   };
   for (const std::string &input : inputs) {
     if (input != "-" && fs::is_directory(input, ignored)) {
-      Result<std::vector<std::string>> found = shadersIn(input, search);
+      Result<std::deque<std::string>> found = shadersIn(input, search);
       if (!found)
         return found.error();
-      for (const std::string &path : *found)
-        addFile(path, fs::path(path).lexically_relative(input));
+      for (; !found->empty(); found->pop_front())
+        addFile(found->front(), fs::path(found->front()).lexically_relative(input));
     } else if (isManifest(input) && search.readManifest) {
       Result<std::vector<Entry>> listed = search.readManifest(input);
       if (!listed)
-        return listed;
+        return listed.error();
       std::ranges::for_each(*listed, add);
     } else {
       addFile(input, input == "-" ? "stdin" : fs::path(input).filename().string());
@@ -116,18 +144,19 @@ Result<std::vector<Entry>> discover(std::span<const std::string> inputs, const S
   return entries;
 }
 
-Result<std::vector<Entry>> discoverPairs(const std::string &first, const std::string &second,
-                                         const Search &search) {
+Result<Entries> discoverPairs(const std::string &first, const std::string &second,
+                              const Search &search) {
   if (!isCollection(first) || !isCollection(second))
     return Error{ErrorKind::Usage,
                  formatted("{}: error: a folder or a manifest is compared only with another",
                            isCollection(first) ? second : first)};
-  Result<std::vector<Entry>> entries = discover({&first, 1}, search),
-                             others = discover({&second, 1}, search);
-  if (!entries || !others)
-    return entries ? others : entries;
+  Result<Entries> firsts = discover({&first, 1}, search), others = discover({&second, 1}, search);
+  if (!firsts || !others)
+    return firsts ? others : firsts;
+  std::vector<Entry> entries;
+  std::ranges::copy(firsts->all(), std::back_inserter(entries));
   std::map<std::string, Entry> unpaired;
-  for (Entry &other : *others)
+  for (const Entry &other : others->all())
     unpaired.emplace(other.name, other);
   auto pair = [&](Entry &entry, const std::string &name) {
     if (auto other =
@@ -140,9 +169,9 @@ Result<std::vector<Entry>> discoverPairs(const std::string &first, const std::st
             std::tie(entry.against.options, other.mapped().arguments, other.mapped().origin);
     }
   };
-  for (Entry &entry : *entries)
+  for (Entry &entry : entries)
     pair(entry, entry.name);
-  for (Entry &entry : *entries)
+  for (Entry &entry : entries)
     pair(entry, entry.name.ends_with(".spv") ? entry.name.substr(0, entry.name.size() - 4)
                                              : entry.name + ".spv");
 
@@ -152,31 +181,35 @@ Result<std::vector<Entry>> discoverPairs(const std::string &first, const std::st
     entry.refusal = std::make_shared<Verdict>(
         Verdict::inconclusive(Kind::Unpaired, formatted("it has no counterpart in {}", other)));
   };
-  for (Entry &entry : *entries)
+  for (Entry &entry : entries)
     if (entry.against.path.empty())
       leaveAlone(entry, second);
     else if (amber::isScript(entry.path, ""))
       entry.refusal = std::make_shared<Verdict>(
           Verdict::skipped(Kind::Unsupported, "scripts are not compared with each other"));
   for (auto &[name, other] : unpaired)
-    leaveAlone(entries->emplace_back(std::move(other)), first);
-  return entries;
+    leaveAlone(entries.emplace_back(std::move(other)), first);
+  Entries pairs;
+  for (Entry &entry : entries)
+    pairs.add(std::move(entry));
+  return pairs;
 }
 
-void keepShard(std::vector<Entry> &entries, report::Shard &shard) {
+void keepShard(Entries &entries, report::Shard &shard) {
   std::string names, digests;
-  for (const Entry &entry : entries) {
+  Entries kept;
+  for (const Entry &entry : entries.all()) {
     names += entry.name + '\0';
     digests += digestOfFile(entry.path) + digestOfFile(entry.against.path);
     for (const std::string &argument : entry.arguments)
       digests += argument + '\0';
+    // The low bits of an FNV hash depend only on the low bits of each byte, so it is hashed again.
+    if ((hashOf(digestOf(entry.name)) >> 16) % shard.count == shard.index - 1)
+      kept.add(entry);
   }
   shard.contents = digestOf(digests);
   shard.corpus = digestOf(names);
-  // The low bits of an FNV hash depend only on the low bits of each byte, so it is hashed again.
-  std::erase_if(entries, [&](const Entry &entry) {
-    return (hashOf(digestOf(entry.name)) >> 16) % shard.count != shard.index - 1;
-  });
+  entries = std::move(kept);
 }
 
 } // namespace spvrt::corpus

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/corpus/Entry.h"
+#include "check/corpus/Entries.h"
 
 #include <functional>
 #include <span>
@@ -23,15 +23,15 @@ bool isCollection(const std::filesystem::path &path);
 /// The files among `inputs`, and the shaders in the folders and manifests, each once, in a fixed
 /// order. A file with several stages has an entry for each. Hidden folders are left out. A folder
 /// that is unreadable or has no shader is an error.
-Result<std::vector<Entry>> discover(std::span<const std::string> inputs, const Search &search);
+Result<Entries> discover(std::span<const std::string> inputs, const Search &search);
 
 /// Pairs the shaders of two collections by their names, with or without a further `.spv`. Those
 /// that have no partner get a refusal.
-Result<std::vector<Entry>> discoverPairs(const std::string &first, const std::string &second,
-                                         const Search &search);
+Result<Entries> discoverPairs(const std::string &first, const std::string &second,
+                              const Search &search);
 
 /// Leaves the entries of one shard, and fills in its `corpus` and `contents`. A shader's shard
 /// depends only on its name, so it stays the same when others come and go.
-void keepShard(std::vector<Entry> &entries, report::Shard &shard);
+void keepShard(Entries &entries, report::Shard &shard);
 
 } // namespace spvrt::corpus

@@ -16,6 +16,7 @@ struct Version {
 
   bool hasOwnOptions() const { return options || stage; }
   RoundTripOptions optionsOver(const RoundTripOptions &common) const;
+  bool operator==(const Version &) const = default;
 };
 
 /// One subject of a corpus.
@@ -35,6 +36,7 @@ struct Entry : Version {
   std::shared_ptr<const Verdict> refusal;
 
   std::string label() const { return path + variant; }
+  bool operator==(const Entry &) const = default;
 };
 
 } // namespace spvrt::corpus
