@@ -21,6 +21,15 @@ Result<std::string> importModule(WordSpan words, const ImportOptions &options = 
 /// `name:line:column: error: ...`.
 Result<Words> exportModule(std::string_view mlir, std::string_view name);
 
+struct Exported {
+  Words words;
+  /// The MLIR held a kernel or a lifted module.
+  bool wasLowered = false;
+};
+
+/// Like `exportModule`, and tells how the binary was made.
+Result<Exported> exportInDetail(std::string_view mlir, std::string_view name);
+
 /// Where an op stands in MLIR text or, for bytecode, the place that its location names.
 struct MlirPlace {
   /// Empty if the op has no place.
@@ -33,10 +42,6 @@ struct MlirPlace {
 /// For each instruction of what `exportModule` gives, the op that it was made for. A type or a
 /// constant belongs to the first op that needs it.
 Result<std::vector<MlirPlace>> locateInstructions(std::string_view mlir, std::string_view name);
-
-/// Whether MLIR holds a kernel or a lifted module, which `exportModule` lowers before it
-/// translates.
-bool needsLowering(std::string_view mlir);
 
 struct LiftOptions {
   /// Also turn SPIR-V ops into those of arith, math and vector that mean the same.

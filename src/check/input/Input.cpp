@@ -125,13 +125,13 @@ private:
   Result<> loadMlir(std::string_view mlir) {
     input.kind = InputKind::Mlir;
     announce(options.onActivity, "the export from MLIR");
-    Result<Words> words = exportModule(mlir, name);
-    if (!words)
-      return words.error();
+    Result<Exported> exported = exportInDetail(mlir, name);
+    if (!exported)
+      return exported.error();
     mlirSource = mlir;
-    if (needsLowering(mlir))
+    if (exported->wasLowered)
       input.unlowered = mlir;
-    return accept(std::move(*words), options.env);
+    return accept(std::move(exported->words), options.env);
   }
 
   Result<> loadAssembly() {

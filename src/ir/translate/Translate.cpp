@@ -83,12 +83,12 @@ Result<std::string> importModule(WordSpan words, const ImportOptions &options) {
   return mlir;
 }
 
-Result<Words> exportModule(std::string_view mlir, std::string_view name) {
+Result<Exported> exportInDetail(std::string_view mlir, std::string_view name) {
   std::unique_ptr<Context> kept = forExport.take();
   if (std::optional<Words> words = exportWith(*kept, mlir, name)) {
     llvm::SmallVector<spirv::StructType> structs = structsNamedIn(mlir, *kept);
     forExport.giveBack(std::move(kept), structs, mlir.size());
-    return std::move(*words);
+    return Exported{std::move(*words)};
   }
   // It needs lowering, has an error, or redefines a struct that an earlier text left behind.
   kept.reset();
@@ -97,7 +97,18 @@ Result<Words> exportModule(std::string_view mlir, std::string_view name) {
   if (!root)
     return root.error();
   llvm::scope_exit erase([&] { eraseTree(root->release()); });
-  return lowerAndSerialize(**root, name);
+  bool needsLowering = !findSpirvModule(**root, name);
+  Result<Words> words = lowerAndSerialize(**root, name);
+  if (!words)
+    return words.error();
+  return Exported{.words = std::move(*words), .wasLowered = needsLowering};
+}
+
+Result<Words> exportModule(std::string_view mlir, std::string_view name) {
+  Result<Exported> exported = exportInDetail(mlir, name);
+  if (!exported)
+    return exported.error();
+  return std::move(exported->words);
 }
 
 Result<std::vector<MlirPlace>> locateInstructions(std::string_view mlir, std::string_view name) {
@@ -122,15 +133,6 @@ Result<std::vector<MlirPlace>> locateInstructions(std::string_view mlir, std::st
     }
   }
   return places;
-}
-
-bool needsLowering(std::string_view mlir) {
-  Context context;
-  Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, "", context);
-  if (!root)
-    return false;
-  llvm::scope_exit erase([&] { eraseTree(root->release()); });
-  return !findSpirvModule(**root, "");
 }
 
 Result<std::string> liftModule(std::string_view mlir, std::string_view name,
