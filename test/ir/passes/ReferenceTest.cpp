@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <numbers>
 #include <random>
 #include <set>
@@ -17,6 +18,14 @@ namespace spvrt::kernels {
 namespace {
 
 constexpr size_t kColumns = 4;
+
+/// These tests judge the lowering, so they need a device that is right. lavapipe rounds doubles
+/// wrongly if one for each lane does not fit in a register, as eight do not without AVX-512.
+class FourLanes : public testing::Environment {
+  void SetUp() override { setenv("LP_NATIVE_VECTOR_WIDTH", "128", 1); }
+};
+
+const testing::Environment *const kFourLanes = testing::AddGlobalTestEnvironment(new FourLanes);
 
 bool isDenormal(const Type &type, uint64_t bits) {
   plan::Scalar scalar = type.scalar();
