@@ -15,10 +15,10 @@ namespace {
 Result<report::Shader> check(CorpusArguments &arguments, const corpus::Entry &pair) {
   Outputs outputs;
   SPVRT_TRY(outputs.addReport(arguments.report.json, "--json", ".json", "{"));
-  SPVRT_TRY(spareInputs(outputs, corpus::Entries(pair)));
+  corpus::Entries entries(pair);
+  SPVRT_TRY(spareInputs(outputs, entries));
   arguments.corpus.lines = arguments.report.needsAllLines() ? Lines::Always : Lines::IfInDoubt;
-  auto shaders =
-      corpus::checkAll(corpus::Entries(pair), arguments.corpus, {[](report::Shader &) {}});
+  auto shaders = corpus::checkAll(entries, arguments.corpus, {[](report::Shader &) {}});
   if (!shaders)
     return Error{shaders.error().kind, pair.path + ": error: " + shaders.error().message};
   SPVRT_TRY(outputs.spareAll(shaders->front().dependencies));

@@ -155,8 +155,8 @@ private:
   Result<> protectInputs() {
     Outputs &outputs = arguments.report.outputs;
     SPVRT_TRY(outputs.add(arguments.emitGlsl, "--emit-glsl"));
-    for (const corpus::Entry &entry : entries.all())
-      if (!arguments.corpus.keep.empty())
+    if (!arguments.corpus.keep.empty())
+      for (const corpus::Entry &entry : entries.all())
         SPVRT_TRY(outputs.add(std::filesystem::path(arguments.corpus.keep) / entry.name, "--keep"));
     for (const std::string &plugin : arguments.corpus.pool.checks.transforms.passOptions.plugins)
       SPVRT_TRY(outputs.spare(plugin));

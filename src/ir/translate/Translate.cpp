@@ -15,11 +15,12 @@ namespace spirv = mlir::spirv;
 
 namespace {
 
-Result<Words> lowerAndSerialize(mlir::ModuleOp root, std::string_view name,
-                                std::vector<mlir::Operation *> *origins = nullptr) {
+Result<Exported> lowerAndSerialize(mlir::ModuleOp root, std::string_view name,
+                                   std::vector<mlir::Operation *> *origins = nullptr) {
   // Upstream's conversion leaves the gpu.module beside the spirv.module that it made from it.
   Result<spirv::ModuleOp> module = findSpirvModule(root, name);
-  if (!module) {
+  bool needsLowering = !module;
+  if (needsLowering) {
     Diagnostics diagnostics(*root.getContext(), name);
     if (mlir::failed(lowerToSpirv(root)))
       return diagnostics.error();
@@ -31,9 +32,11 @@ Result<Words> lowerAndSerialize(mlir::ModuleOp root, std::string_view name,
   if (!module)
     return module.error();
   Result<Words> words = serialize(*module, origins);
-  if (!words && !words.error().message.starts_with(std::string(name) + ":"))
+  if (words)
+    return Exported{.words = std::move(*words), .wasLowered = needsLowering};
+  if (!words.error().message.starts_with(std::string(name) + ":"))
     return Error{words.error().kind, std::string(name) + ": " + words.error().message};
-  return words;
+  return words.error();
 }
 
 /// Import and export share no context, so that the text has to hold everything.
@@ -97,11 +100,7 @@ Result<Exported> exportInDetail(std::string_view mlir, std::string_view name) {
   if (!root)
     return root.error();
   llvm::scope_exit erase([&] { eraseTree(root->release()); });
-  bool needsLowering = !findSpirvModule(**root, name);
-  Result<Words> words = lowerAndSerialize(**root, name);
-  if (!words)
-    return words.error();
-  return Exported{.words = std::move(*words), .wasLowered = needsLowering};
+  return lowerAndSerialize(**root, name);
 }
 
 Result<Words> exportModule(std::string_view mlir, std::string_view name) {
