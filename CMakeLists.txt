@@ -1,9 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(spv-roundtrip VERSION 0.1.0 LANGUAGES C CXX)
+project(spv-roundtrip VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SPVRT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPVRT_FUZZ "Build with sanitizers, and link the targets of test/fuzz with libFuzzer" OFF)
-option(SPVRT_MIMALLOC "The same as SPVRT_ALLOCATOR=mimalloc" OFF)
 option(SPVRT_WERROR "Treat compiler warnings as errors" OFF)
 set(SPVRT_ALLOCATOR "" CACHE STRING
     "A library that replaces malloc in spv-roundtrip, such as jemalloc, which speeds up MLIR")
@@ -29,7 +28,6 @@ if(SPVRT_FUZZ)
 endif()
 
 add_subdirectory(src)
-add_subdirectory(compat)
 add_subdirectory(tools)
 include(cmake/Install.cmake)
 if(SPVRT_BUILD_TESTS)

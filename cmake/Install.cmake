@@ -1,4 +1,4 @@
-# Installs the programs, the libraries with their headers and a CMake config, and sets up CPack.
+# Installs the programs, the libraries with the public headers and a CMake config, and sets up CPack.
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
@@ -19,25 +19,17 @@ set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${programs})
 
 spvrt_targets_in(${PROJECT_SOURCE_DIR}/src libraries)
-spvrt_targets_in(${PROJECT_SOURCE_DIR}/compat formerLibraries)
-list(APPEND libraries ${formerLibraries})
 foreach(library IN LISTS libraries ITEMS spvrt_mlir_headers)
   string(REPLACE spvrt_ "" name ${library})
   set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})
   add_library(spvrt::${name} ALIAS ${library})
 endforeach()
-set(includeDir ${CMAKE_INSTALL_INCLUDEDIR}/spv-roundtrip)
-install(TARGETS ${libraries} spvrt_mlir_headers EXPORT spvrt INCLUDES DESTINATION ${includeDir})
-install(DIRECTORY src/ DESTINATION ${includeDir} FILES_MATCHING PATTERN *.h PATTERN page EXCLUDE)
-foreach(folder IN LISTS SPVRT_FORWARDERS)
-  install(DIRECTORY ${folder}/ DESTINATION ${includeDir})
-endforeach()
-# Also below includeDir, which is the one folder that programs of the first release search.
+install(TARGETS ${libraries} spvrt_mlir_headers EXPORT spvrt
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/spvrt TYPE INCLUDE)
-install(DIRECTORY include/spvrt DESTINATION ${includeDir})
 
 # The component `manual` is also what tools/package.py puts beside the programs.
-install(FILES README.md TYPE DOC COMPONENT manual)
+install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT manual)
 install(DIRECTORY docs TYPE DOC COMPONENT manual)
 set(generatedKinds man bash zsh fish)
 set(generatedFiles

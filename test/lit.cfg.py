@@ -24,6 +24,9 @@ config.substitutions += [
         "export VK_DRIVER_FILES=%build/test/run/simulated-gpu.json SIMULATED_GPU_STATE=%t.state "
         "SIMULATED_GPU_DRIVER=%deps/lib/libvulkan_lvp.so && rm -f %t.state",
     ),
+    ("%agrees", "%python %root/test/Inputs/agrees.py"),
+    # Runs a command that must exit with 3: nothing has failed, and something is not settled.
+    ("%unsettled", """bash -c '"$@"; test $? = 3' -"""),
     ("%toolchain", config.toolchain),
     ("%root", config.project_dir),
     ("%build", os.path.dirname(config.test_exec_root)),

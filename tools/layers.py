@@ -17,6 +17,7 @@ PUBLIC = {
     "Mlir.h": "ir",
     "Translate.h": "ir",
     "Run.h": "run",
+    "RunOptions.def": "run",
     "Check.h": "check",
 }
 # The libraries that only some layers may see.

@@ -79,7 +79,7 @@ struct Transforms {
 
 struct RoundTripOptions {
   InputOptions input;
-  /// Its `entryPoint` is taken from `input`, and its `keep` is ignored.
+  /// Its `entryPoint` is taken from `input`, and its `keep` counts only in `compareFiles`.
   run::Options run;
   Transforms transforms;
   /// Adds the `cpu_run` check.
@@ -96,20 +96,23 @@ namespace report {
 struct Check {
   std::string name;
   Status status = Status::Skipped;
-  /// Empty only for a pass. Its first line stands alone.
-  std::string reason;
-  /// What the verdict rests on, in a few words.
-  std::string summary;
-  /// A JSON object with further fields for the JSON report, or nothing.
-  std::string fields;
-  /// An expectation file lists it as a known failure.
-  bool expectedToFail = false;
   /// `None` for a pass, and in a report that was stored without kinds.
   Kind kind = Kind::None;
+  /// Empty only for a pass. Its first line stands alone.
+  std::string reason;
   /// The reason without what is particular to one shader, so that like failures can be counted.
   std::string cause;
-  /// The notes of the evidence, or the compiler's warnings, for the terminal.
+  /// What the verdict rests on, in a few words.
+  std::string summary;
+  /// The notes of the evidence, or the compiler's warnings.
   std::vector<std::string> notes;
+  /// With its device, evidence, difference and lines. Null if it has none of those.
+  std::shared_ptr<const Verdict> verdict;
+  /// The name of a kind that a later release has stored, in place of `kind`.
+  std::string laterKind;
+
+  /// An expectation file lists it as a known failure.
+  bool expectedToFail = false;
   /// Whether any launch was compared, and whether a pass leaves much of the shader untested.
   bool ran = false, isThin = false;
   /// It was shaped by a timeout, a lost device or a killed process, and is worth making again.
@@ -163,6 +166,9 @@ struct Shader {
   const Check *find(std::string_view name) const;
   /// The worst status among the checks that were not skipped.
   Status status() const;
+  /// Null if the result of the round trip, or the second version, is the same program or has earned
+  /// a pass. Else the first check that stands in the way.
+  const Check *findUnsettled() const;
 };
 
 struct Shard {
@@ -200,5 +206,11 @@ std::string repeatCommand(const Report &report, const Shader &shader);
 /// ends it. An error means that no shader could be checked, as without a Vulkan device.
 Result<report::Shader> checkFile(const std::filesystem::path &path, const RoundTripOptions &options,
                                  run::Session &session);
+
+/// Compares two versions of a shader as `spv-roundtrip compare` does: the checks `input`, `run` and
+/// `interface`, with their source lines. Of the options, `input`, `run` and `required` count.
+Result<report::Shader> compareFiles(const std::filesystem::path &original,
+                                    const std::filesystem::path &second,
+                                    const RoundTripOptions &options, run::Session &session);
 
 } // namespace spvrt

@@ -17,59 +17,39 @@ enum class Path : uint8_t { Llvm, Cpp };
 
 namespace spvrt::run {
 
-/// What a user may decide about a generated run. The rest follows from the module.
+using Grid = std::array<uint32_t, 3>;
+using ImageSize = std::array<uint32_t, 2>;
+template <typename T>
+using ByName = std::map<std::string, T>;
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+
+/// What a user may decide about a generated run, as RunOptions.def lists it. The rest follows from
+/// the module.
 struct Inputs {
-  /// The same seed gives the same inputs on every machine.
-  uint64_t seed = 1;
-  /// Workgroups in x, y and z.
-  std::optional<std::array<uint32_t, 3>> dispatch;
-  /// Width and height of render targets and images.
-  std::optional<std::array<uint32_t, 2>> imageSize;
-  /// Values as text, such as `2.5` or `true`, by the constant's id or name.
-  std::map<std::string, std::string> specializations;
-  /// Raw bytes or a .npy file, by `SET.BINDING`, by the name of the block or its variable, or for
-  /// `push` or `record`.
-  std::map<std::string, std::string> buffers;
-  /// Numbers, separated by commas, by the name of a block's member, such as `p.rows`.
-  std::map<std::string, std::string> members;
-  /// The elements of a buffer's runtime array, by the keys of `buffers`.
-  std::map<std::string, uint64_t> lengths;
-  /// The one launch to run, as a verdict names it. Empty for all.
-  std::string fill;
+#define SPVRT_INPUT(type, member, usual, ...) type member = usual;
+#define SPVRT_OPTION(...)
+#include "spvrt/RunOptions.def"
+
   /// Generated floats are finite and of moderate size. A comparison sets it, see `extremeFloats`.
   bool wellScaled = false;
   /// These inputs are for many shaders, so one that a shader has no place for is no error.
   bool mayNotFit = false;
 };
 
+/// With the other options that RunOptions.def lists.
 struct Options {
   /// Empty for every entry point of the original.
   std::string entryPoint;
   Inputs inputs;
-  /// For compiling one pipeline, and again for one submission.
-  double timeoutSeconds = 20;
-  /// Part of a device's name, or its index. Empty for the best device.
-  std::string device;
   /// Where to save pictures. Empty for nowhere.
   std::filesystem::path keep;
-  /// If set, floats at most this far apart count as equal, and so do any two NaNs.
-  std::optional<uint64_t> toleranceUlps;
-  /// Runs under the Khronos validation layer, whose errors make a verdict inconclusive.
-  bool validationLayer = false;
-  /// The most launches to search for a difference between two programs. 0 turns the search off.
-  uint32_t launches = 500;
-  /// Compares the bits of NaNs also on launches that feed NaNs in.
-  bool exactNans = false;
-  /// Keeps the driver from fusing and reordering float operations, from the start.
-  bool pinFloats = false;
-  /// The percentage of either version's blocks below which a pass becomes inconclusive.
-  double minCoverage = 0;
-  /// If either is set, floats are equal if |a - b| <= absolute + relative * |a|, as are two NaNs.
-  std::optional<double> absoluteTolerance, relativeTolerance;
-  /// Under a tolerance and across devices, generated floats are well scaled unless this is set.
-  bool extremeFloats = false;
-  /// The device for the candidates, named like `device`. Empty for the same one.
-  std::string againstDevice;
+
+#define SPVRT_INPUT(...)
+#define SPVRT_OPTION(type, member, usual, ...) type member = usual;
+#include "spvrt/RunOptions.def"
+
+  // NOLINTEND(bugprone-macro-parentheses)
 
   bool hasTolerance() const { return toleranceUlps || absoluteTolerance || relativeTolerance; }
 };

@@ -61,12 +61,17 @@ enum class Kind : uint8_t {
   FewCleanLaunches,
   ChangedCodeNotRun,
   LowCoverage,
+  SingleInvocation,
+  NoFiniteValues,
+  RacesNotSought,
   InterfaceDiffers,
   WeakerSynchronization,
   // Limits of a process
   Crashed,
   TimedOut,
   OutOfMemory,
+  /// Another program, or the system, killed the process that made the check.
+  Killed,
   // Not made
   TurnedOff,
   NeedsOtherCheck,
@@ -74,8 +79,6 @@ enum class Kind : uint8_t {
   NoShader,
   MissingFeature,
   Unsupported,
-  /// Another program, or the system, killed the process that made the check.
-  Killed,
   /// Only one of two folders has the file.
   Unpaired,
 };
@@ -107,7 +110,7 @@ struct SourceLine {
     Unwritten,
     /// It goes out of bounds, takes part in a race, or has no defined result.
     Fault,
-    /// No clean launch entered a block that starts on it.
+    /// No clean launch entered a block that starts on it, or tested the change in it.
     Unreached,
     /// `diff` finds a difference in it.
     Differs,
@@ -134,40 +137,40 @@ enum class Reach : uint8_t { Missed = 1, Ran = 2, Partly = 3 };
 
 /// How much a run showed.
 struct Evidence {
-  /// The clean launches, on which both versions were run and compared.
-  uint32_t fills = 0;
-  /// The most 32-bit words that the original changed in one launch.
-  uint64_t wordsWritten = 0;
-  /// Of the blocks in the functions that the entry point can call. Both 0 if not measured.
-  uint32_t blocksExecuted = 0;
-  uint32_t blocksTotal = 0;
-  /// Launches that could not be used, each with its cause, and other limits of the verdict.
-  std::vector<std::string> notes;
   /// All launches that were tried.
   uint32_t launches = 0;
-  /// Those on which the original has no one right result, by what it did wrong.
+  /// The clean ones, on which both versions were run and compared.
+  uint32_t fills = 0;
+  /// Those on which the original has no one right result, by its gravest fault.
   std::map<Kind, uint32_t> unclean;
-  /// Of the second version. Both 0 if it is the same program, or was not measured.
-  uint32_t secondBlocksExecuted = 0;
-  uint32_t secondBlocksTotal = 0;
-  /// The blocks of either version that have no equal in the other.
-  uint32_t changedBlocksExecuted = 0;
-  uint32_t changedBlocksTotal = 0;
-  /// Only launches of one invocation were clean.
+  /// The most 32-bit words that the original changed in one launch.
+  uint64_t wordsWritten = 0;
+  /// Only launches of one invocation were clean, though the shader can have more.
   bool isSingleInvocation = false;
   /// A launch was lost to a timeout or to the loss of the device, so another run may show more.
   bool wasDisturbed = false;
+  /// Launches that could not be used, each with its cause, and other limits of the verdict.
+  std::vector<std::string> notes;
+
+  /// Of the blocks in the functions that the entry point can call. Both 0 if not measured.
+  uint32_t blocksExecuted = 0;
+  uint32_t blocksTotal = 0;
+  /// Of the second version. Both 0 if it is the same program, or was not measured.
+  uint32_t secondBlocksExecuted = 0;
+  uint32_t secondBlocksTotal = 0;
+  /// The blocks of both versions that hold changed code, and those in which all of it was tested.
+  uint32_t changedBlocksExecuted = 0;
+  uint32_t changedBlocksTotal = 0;
   /// For each version, whether a clean launch entered each block, by the id of its label.
   std::array<std::map<uint32_t, bool>, 2> blocks;
-  /// The blocks that none entered, if their lines were looked up. Changed ones come first.
+  /// The blocks that none entered, if their lines were looked up.
   std::optional<std::vector<SourceLine>> unreached;
   /// By file and line.
   std::map<std::string, std::map<uint32_t, Reach>> coverage;
 
-  /// Whether a pass on this evidence leaves much of the shader untested.
+  /// Whether a pass of an unchanged program on this evidence leaves much of it untested.
   bool isThin() const {
-    return changedBlocksExecuted < changedBlocksTotal || 2 * blocksExecuted < blocksTotal ||
-           2 * secondBlocksExecuted < secondBlocksTotal || isSingleInvocation;
+    return secondBlocksTotal == 0 && (2 * blocksExecuted < blocksTotal || isSingleInvocation);
   }
 };
 
@@ -206,6 +209,8 @@ struct Trace {
   std::optional<uint32_t> store;
   /// The instruction that made the launch unclean and, in a race, the other access.
   std::vector<uint32_t> faults;
+  /// The changed instructions that keep the verdict from being a pass.
+  std::vector<uint32_t> suspects;
 };
 
 /// Where a failure begins in a pass pipeline.
@@ -221,39 +226,45 @@ enum class OriginalGlsl : uint8_t { Unknown, Passes, FailsTheSameWay, FailsOther
 
 struct Verdict {
   Status status = Status::Skipped;
-  /// For people. Empty only for a pass; its first line stands alone.
-  std::string reason;
-  /// Empty if no device was asked.
-  std::string device, driver;
-  Evidence evidence;
-  std::optional<Difference> difference;
-  /// The PNG files that were saved in `Options::keep`.
-  std::vector<std::string> pictures;
   /// `None` only for a pass.
   Kind kind = Kind::None;
+  /// For people. Empty only for a pass; its first line stands alone.
+  std::string reason;
+  /// What the user could do to settle it, or nothing.
+  std::string advice;
+  std::vector<SourceLine> lines;
+
+  /// Empty if no device was asked.
+  std::string device, driver;
+  /// Where the second version ran, if on another device.
+  std::string againstDevice, againstDriver;
+  Evidence evidence;
+  std::optional<Difference> difference;
+  /// The arguments that repeat the launch on which it failed.
+  std::vector<std::string> repeatOptions;
+  /// Of the original and of the second version.
+  std::array<Trace, 2> traces;
+  /// The PNG files that were saved in `Options::keep`.
+  std::vector<std::string> pictures;
+
   std::optional<WrongPass> wrongPass;
   std::optional<OriginalGlsl> originalGlsl;
   /// The difference that GLSL of the original shows, if it fails otherwise.
   std::optional<Difference> originalDifference;
-  /// The arguments that repeat the launch on which it failed.
-  std::vector<std::string> repeatOptions;
-  /// Where the second version ran, if on another device.
-  std::string againstDevice, againstDriver;
   /// Only in the `mlir` check, after passes.
   std::optional<PassEffects> passEffects;
-  /// Of the original and of the second version.
-  std::array<Trace, 2> traces;
-  std::vector<SourceLine> lines;
+  /// Only in the `mlir` check, after passes or SCF: the result is still the same program.
+  bool isSameProgram = false;
 
   static Verdict pass() { return {.status = Status::Pass}; }
   static Verdict fail(Kind kind, std::string reason) {
-    return {.status = Status::Fail, .reason = std::move(reason), .kind = kind};
+    return {Status::Fail, kind, std::move(reason)};
   }
-  static Verdict inconclusive(Kind kind, std::string reason) {
-    return {.status = Status::Inconclusive, .reason = std::move(reason), .kind = kind};
+  static Verdict inconclusive(Kind kind, std::string reason, std::string advice = {}) {
+    return {Status::Inconclusive, kind, std::move(reason), std::move(advice)};
   }
   static Verdict skipped(Kind kind, std::string reason) {
-    return {.status = Status::Skipped, .reason = std::move(reason), .kind = kind};
+    return {Status::Skipped, kind, std::move(reason)};
   }
 
   bool passed() const { return status == Status::Pass; }

@@ -7,7 +7,7 @@ endforeach()
 configure_file(report/page/Page.inc.in Page.inc @ONLY)
 # Stored verdicts are reused only by a build of the same source.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/include/*.h ${PROJECT_SOURCE_DIR}/src/*.h ${PROJECT_SOURCE_DIR}/src/*.cpp
+  ${PROJECT_SOURCE_DIR}/include/* ${PROJECT_SOURCE_DIR}/src/*.h ${PROJECT_SOURCE_DIR}/src/*.cpp
   ${PROJECT_SOURCE_DIR}/tools/spv-roundtrip*/*.cpp ${PROJECT_SOURCE_DIR}/tools/tablegen/*.py)
 file(GENERATE OUTPUT sources.txt CONTENT "$<JOIN:${sources},\n>")
 set(generator ${PROJECT_SOURCE_DIR}/tools/tablegen/version.py)

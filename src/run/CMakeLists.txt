@@ -9,7 +9,7 @@ spvrt_library(vulkan FOLDERS vulkan SOURCES FeatureTables.inc
 target_compile_options(spvrt_vulkan PRIVATE -fno-strict-aliasing)
 target_precompile_headers(spvrt_vulkan PRIVATE vulkan/Vulkan.h)
 
-spvrt_library(harness FOLDERS harness harness/stages instrument search
+spvrt_library(harness FOLDERS harness harness/stages instrument changes search
   PUBLIC spvrt_plan PRIVATE spvrt_cfg spvrt_edit)
 target_precompile_headers(spvrt_harness PRIVATE
   harness/Index.h <algorithm> <filesystem> <functional> <set> <vulkan/vulkan_core.h>)

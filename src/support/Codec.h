@@ -72,7 +72,7 @@ bool isSame(const T &value, const T &other) {
     return value == other && std::signbit(value) == std::signbit(other);
   else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string>)
     return value == other;
-  else if constexpr (Optional<T>)
+  else if constexpr (Optional<T> || requires { value.get(); })
     return !value && !other;
   else if constexpr (List<T>)
     return std::ranges::equal(value, other, isSame<typename T::value_type>);

@@ -129,7 +129,8 @@ SPVRT_FUZZ_TARGET {
     if (size % 8 == 0)
       bundle->options.keep = folder->path();
     StandIn driver(*shader);
-    auto verdicts = run::judge(driver, shader->jobs, shader->checks.size(), bundle->options);
+    auto verdicts = run::judge(shader->jobs, shader->checks.size(),
+                               {.reference = driver, .options = bundle->options});
     report::Shader entry{.path = shader->path};
     for (size_t check = 0; verdicts && check < verdicts->size(); ++check)
       entry.checks.push_back(report::describe(shader->checks[check], (*verdicts)[check]));

@@ -1,4 +1,4 @@
-spvrt_test(run SOURCES BundleTest.cpp NumbersTest.cpp JudgeTest.cpp
+spvrt_test(run SOURCES BundleTest.cpp DecideTest.cpp NumbersTest.cpp JudgeTest.cpp
   PRIVATE spvrt_bundle spvrt_judge)
 
 # A Vulkan driver for the tests in gpu/, which need the lavapipe of third_party/conda.txt.

@@ -10,9 +10,8 @@ namespace {
 using plan::Outcome;
 using testing::HasSubstr;
 
-/// Fills are named by their index, and the second is extreme. A program is known by the name of its
-/// entry point.
-class FakeLauncher final : public plan::Launcher {
+/// Fills are named by their index, and the second is extreme.
+class FakeLaunches final : public plan::LaunchSource {
 public:
   std::optional<plan::Launch> launch(plan::Launch::Source source, uint32_t number) const override {
     if (source != plan::Launch::Source::Fill || number >= 20)
@@ -25,25 +24,29 @@ public:
             .resources = {{.data = plan::Bytes(4), .observed = true}},
             .extreme = launch.number == 1};
   }
+};
 
-  const plan::Program *prepare(plan::Plan &, const plan::Launch &, uint32_t version,
-                               plan::Form form) override {
-    if (form.startsOtherwise)
-      return nullptr;
+/// A program is known by the name of its entry point.
+class FakePrograms final : public plan::ProgramCache {
+public:
+  std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &, uint32_t version,
+                                        const plan::Form &form) override {
     std::string name =
-        std::string(form.budget != 0 ? "guarded " : "") + (version == 0 ? "original" : "candidate");
-    return &programs.try_emplace(name, plan::Program{{{}, name}}).first->second;
+        std::string(form.isGuarded() ? "guarded " : "") + (version == 0 ? "original" : "candidate");
+    auto readReport = [this, version, form](const plan::Plan &own, const Outcome &) {
+      plan::Profile profile{.iterations = std::min(iterations[version], form.budget + 1)};
+      if (profile.iterations > form.budget)
+        profile.faults[Kind::DoesNotEnd] = {};
+      for (uint32_t block = 0; block < 3; ++block)
+        profile.coverage.blocks.push_back(blocks(own.name) >> block & 1);
+      return profile;
+    };
+    return plan::Prepared{std::move(plan),
+                          &programs.try_emplace(name, plan::Program{{{}, name}}).first->second,
+                          readReport};
   }
 
-  plan::Profile profile(const plan::Plan &plan, const Outcome &, uint32_t version,
-                        uint32_t budget) const override {
-    plan::Profile profile{.iterations = std::min(iterations[version], budget + 1)};
-    if (profile.iterations > budget)
-      profile.fault = Kind::DoesNotEnd;
-    for (uint32_t block = 0; block < 3; ++block)
-      profile.blocks.push_back(blocks(plan.name) >> block & 1);
-    return profile;
-  }
+  plan::ChangedCode changedCode(uint32_t, uint32_t) const override { return {}; }
 
   std::function<uint32_t(const std::string &fill)> blocks = [](auto &) { return 0b111; };
   /// Of the original and of the candidate.
@@ -86,25 +89,26 @@ public:
   std::string failing;
   Outcome::Kind failure = Outcome::Kind::Refused;
   std::map<std::string, int> executions;
-  std::shared_ptr<FakeLauncher> launcher = std::make_shared<FakeLauncher>();
+  std::shared_ptr<FakePrograms> programs = std::make_shared<FakePrograms>();
 };
 
 /// Two fills are required.
 Verdict judgeOn(FakeDriver &driver, Likeness likeness = Likeness::Changed) {
   plan::Job job{.candidates = {{.name = "run", .likeness = likeness}},
                 .requiredPlans = 2,
-                .launcher = driver.launcher};
-  return judge(driver, {&job, 1}, 1, {})->front();
+                .launches = std::make_shared<FakeLaunches>(),
+                .programs = driver.programs};
+  return judge({&job, 1}, 1, {driver})->front();
 }
 
 TEST(Judge, LongLoopsNeedADriverThatFinishesThem) {
   FakeDriver driver;
-  driver.launcher->iterations = {100'000, 100'000};
+  driver.programs->iterations = {100'000, 100'000};
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
   driver.loopLimit = 65'535;
   EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
   EXPECT_THAT(judgeOn(driver).reason, HasSubstr("cuts loops short, after 65535"));
-  driver.launcher->iterations = {100, 100};
+  driver.programs->iterations = {100, 100};
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
 }
 
@@ -122,16 +126,16 @@ TEST(Judge, NoVersionRunsUnlessItsGuardedCopyHasFinished) {
 
 TEST(Judge, AVersionThatDoesNotEndIsNeverRun) {
   FakeDriver driver;
-  driver.launcher->iterations = {0, UINT32_MAX};
+  driver.programs->iterations = {0, UINT32_MAX};
   EXPECT_EQ(judgeOn(driver).status, Status::Fail);
-  driver.launcher->iterations = {UINT32_MAX, 0};
+  driver.programs->iterations = {UINT32_MAX, 0};
   EXPECT_EQ(judgeOn(driver).status, Status::Inconclusive);
   EXPECT_EQ(driver.executions["original"] + driver.executions["candidate"], 0);
 }
 
 TEST(Judge, BudgetsGrowOnlyWhileTheyFitInTheTimeLimit) {
   FakeDriver driver;
-  driver.launcher->iterations = {1'000'000, 1'000'000};
+  driver.programs->iterations = {1'000'000, 1'000'000};
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
   driver.guardSeconds = Options().timeoutSeconds / 4;
   EXPECT_EQ(judgeOn(driver).kind, Kind::DoesNotEnd);
@@ -183,7 +187,7 @@ TEST(Judge, ACandidateThatAloneWritesFails) {
 
 TEST(Judge, FillsAreAddedWhileCoverageGrows) {
   FakeDriver driver;
-  driver.launcher->blocks = [](auto &fill) {
+  driver.programs->blocks = [](auto &fill) {
     return fill == "3" ? 0b011 : fill == "5" ? 0b101 : 0b001;
   };
   Verdict verdict = judgeOn(driver, Likeness::SameProgram);
@@ -206,7 +210,7 @@ TEST(Expectations, BlameTheVersionThatMissesThem) {
                       .expectations = {{.line = 7, .probes = {{0, plan::kUint32, 1}}}}};
   };
   FakeDriver driver;
-  auto expectation = [&] { return judge(driver, {&job, 1}, 2, {})->back(); };
+  auto expectation = [&] { return judge({&job, 1}, 2, {driver})->back(); };
   EXPECT_EQ(expectation().status, Status::Pass);
   driver.answer = [](auto &program, auto &) { return 1 + (program == "candidate"); };
   EXPECT_THAT(expectation().reason, HasSubstr("only the round trip's result misses line 7"));

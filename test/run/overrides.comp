@@ -8,7 +8,7 @@
 // This change shows for one key only.
 // RUN: sed 's/^const uint MASK = .*/const uint MASK = 1u;/' %s > %t.comp
 // RUN: printf 'open' > %t.bin
-// RUN: spv-roundtrip compare %s %t.comp --launches 20
+// RUN: %unsettled spv-roundtrip compare %s %t.comp --launches 20
 // RUN: not spv-roundtrip compare %s %t.comp --buffer 1.2=%t.bin | FileCheck %s --check-prefix=KEY
 // RUN: not spv-roundtrip compare %s %t.comp --buffer Key=%t.bin | FileCheck %s --check-prefix=KEY
 // KEY: run fail: buffer 'Words' at 0.0, words[0]: 0 (0x00000000) became 1 (0x00000001);

@@ -37,7 +37,8 @@ Result<> protectBundle(const Arguments &arguments) {
 
 Result<report::Shader> judge(const plan::Workload &shader, run::Runner &runner,
                              const run::Options &options) {
-  auto verdicts = run::judge(runner, shader.jobs, shader.checks.size(), options);
+  auto verdicts =
+      run::judge(shader.jobs, shader.checks.size(), {.reference = runner, .options = options});
   if (!verdicts)
     return verdicts.error();
   report::Shader entry{.path = shader.path};

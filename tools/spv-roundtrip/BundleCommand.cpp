@@ -103,12 +103,11 @@ Command addBundleCommand(CLI::App &app) {
   parser->add_option("--against", arguments->against, "Compare with this, not with the round trip")
       ->type_name("SHADER|DIR");
   addInputOptions(*parser, trip.input);
-  addRunOptions(*parser, trip.run);
+  // The device is chosen where the bundle is replayed.
+  addRunOptions(*parser, trip.run,
+                {run::Scope::Inputs, run::Scope::Launch, run::Scope::Comparison});
   addWorkerOptions(*parser, arguments->corpus.pool);
   addJobsOption(*parser, arguments->corpus.pool);
-  // These are chosen where the bundle is replayed.
-  for (const char *name : {"--device", "--validation-layer"})
-    parser->remove_option(parser->get_option(name));
   parser->footer("Example:\n  spv-roundtrip bundle shaders -o trip && spv-roundtrip-runner trip");
   return {parser, [arguments, parser] { return bundle(*arguments, *parser); }};
 }

@@ -25,8 +25,11 @@ Result<report::Shader> check(CorpusArguments &arguments, const corpus::Entry &pa
   return std::move(shaders->front());
 }
 
-int comparePair(CorpusArguments &arguments) {
-  corpus::Entry job{{arguments.inputs.front()}, "", "", {arguments.against}};
+int comparePair(CorpusArguments &arguments, const CLI::App &command) {
+  Result<corpus::Entries> pairs = arguments.findSubjects(command);
+  if (!pairs)
+    return fail(pairs.error());
+  corpus::Entry job = (*pairs)[0];
   Result<report::Shader> shader = check(arguments, job);
   if (!shader)
     return fail(shader.error());
@@ -54,8 +57,7 @@ int comparePair(CorpusArguments &arguments) {
       return fail(written.error());
   if (shader->status() == Status::Fail)
     return ExitFailed;
-  auto passed = [](const report::Check &check) { return check.status == Status::Pass; };
-  return std::ranges::all_of(shader->checks, passed) ? ExitSuccess : ExitUndecided;
+  return shader->findUnsettled() ? ExitUndecided : ExitSuccess;
 }
 
 } // namespace
@@ -72,12 +74,9 @@ Command addCompareCommand(CLI::App &app) {
   parser->add_option("--keep", arguments->corpus.keep, "Save before, after and difference pictures")
       ->type_name("DIR");
   addInputOptions(*parser, trip.input);
+  addSideOptions(*parser, arguments->sides);
   addRunOptions(*parser, trip.run);
-  parser
-      ->add_option("--against-device", trip.run.againstDevice,
-                   "Run B on this device, and A on that of --device")
-      ->type_name("NAME|INDEX")
-      ->group("Run");
+  addRunOptions(*parser, trip.run, {run::Scope::SecondDevice});
   addWorkerOptions(*parser, arguments->corpus.pool);
   addRequireOption(*parser, trip.required);
   addCorpusOptions(*parser, *arguments);
@@ -86,7 +85,7 @@ Command addCompareCommand(CLI::App &app) {
                  "Examples:\n  spv-roundtrip compare shader.spv optimized.spv --keep pictures\n"
                  "  spv-roundtrip compare build optimized --junit report.xml");
   return {parser, [arguments, parser] {
-            return arguments->isPlainPair() ? comparePair(*arguments)
+            return arguments->isPlainPair() ? comparePair(*arguments, *parser)
                                             : runCorpus(*arguments, *parser);
           }};
 }

@@ -55,23 +55,11 @@ public:
                                                    arguments.corpus.pool.checks.run.inputs);
           !fitted)
         return fail(fitted.error());
-    if (status == ExitSuccess && !arguments.against.empty() && isUndecided())
-      return ExitUndecided;
-    return arguments.emitGlsl.empty() ? status : std::max(status, writeGlsl());
+    int written = arguments.emitGlsl.empty() ? ExitSuccess : writeGlsl();
+    return status == ExitUndecided && written != ExitSuccess ? written : std::max(status, written);
   }
 
 private:
-  /// Whether a pair has neither passed nor failed, and is not listed as known.
-  bool isUndecided() const {
-    return arguments.report.writeExpect.empty() &&
-           std::ranges::any_of(report.shaders, [](const report::Shader &shader) {
-             auto first = std::ranges::find_if(shader.checks, [](const report::Check &check) {
-               return check.status != Status::Pass;
-             });
-             return first != shader.checks.end() && !first->expectedToFail;
-           });
-  }
-
   Result<> check() {
     arguments.report.stdoutIsTaken = arguments.emitGlsl == "-";
     SPVRT_TRY(arguments.report.prepare());
@@ -114,13 +102,11 @@ private:
 
   /// The others are dropped, so that a large corpus takes little memory.
   bool isNeededAtEnd(const report::Shader &shader) const {
-    return arguments.report.needs(shader) || shader.unusedOverrides || !arguments.against.empty() ||
-           !arguments.emitGlsl.empty();
+    return arguments.report.needs(shader) || shader.unusedOverrides || !arguments.emitGlsl.empty();
   }
 
   Result<> findShaders() {
-    auto found = findSubjects(arguments.inputs, arguments.against, arguments.corpus.keep,
-                              arguments.corpus.pool.checks, command);
+    Result<corpus::Entries> found = arguments.findSubjects(command);
     if (!found)
       return found.error();
     entries = std::move(*found);
@@ -191,7 +177,8 @@ private:
     auto needsAttention = [](const report::Check &check) {
       return check.isNews(true) || check.isThin;
     };
-    if (hasProgressBar && std::ranges::none_of(shader.checks, needsAttention))
+    if (hasProgressBar && std::ranges::none_of(shader.checks, needsAttention) &&
+        !isUnsettled(shader))
       return;
     showProgress("");
     // Diagnostics go to standard error whole and unindented, where editors look for them.
@@ -284,6 +271,24 @@ bool CorpusArguments::isPlainPair() const {
          (resume + report.junit + report.html + report.sarif + report.lcov + report.expect +
           report.writeExpect)
              .empty();
+}
+
+Result<corpus::Entries> CorpusArguments::findSubjects(const CLI::App &command) {
+  Result<corpus::Entries> found =
+      tool::findSubjects(inputs, against, corpus.keep, corpus.pool.checks, command);
+  if (!found || sides == SideOptions())
+    return found;
+  corpus::Entries entries;
+  for (corpus::Entry entry : found->all()) {
+    for (corpus::Version *version : std::array<corpus::Version *, 2>{&entry, &entry.against}) {
+      auto own = std::make_shared<RoundTripOptions>(version->options ? *version->options
+                                                                     : corpus.pool.checks);
+      SPVRT_TRY(applyInputOptions(sides[version == &entry.against], own->input));
+      version->options = std::move(own);
+    }
+    entries.add(std::move(entry));
+  }
+  return entries;
 }
 
 int runCorpus(CorpusArguments &arguments, const CLI::App &command) {

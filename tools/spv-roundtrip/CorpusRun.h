@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Options.h"
 #include "ReportOptions.h"
 #include "check/corpus/Corpus.h"
 
@@ -12,6 +13,7 @@ struct CorpusArguments {
   std::vector<std::string> inputs;
   /// The second version of the one input, in place of the round trip.
   std::string against;
+  SideOptions sides;
   corpus::CorpusOptions corpus;
   ReportOptions report;
   std::optional<report::Shard> shard;
@@ -20,6 +22,7 @@ struct CorpusArguments {
 
   /// Whether they are two files, and ask for nothing that only a run over a corpus gives.
   bool isPlainPair() const;
+  Result<corpus::Entries> findSubjects(const CLI::App &command);
 };
 
 /// The arguments that bear on verdicts, in a fixed order, and perhaps without those for reading

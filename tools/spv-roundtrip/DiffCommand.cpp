@@ -2,6 +2,7 @@
 #include "CorpusRun.h"
 #include "Isolation.h"
 #include "Options.h"
+#include "RunOptions.h"
 #include "Workers.h"
 #include "check/lines/Sources.h"
 #include "check/report/Lines.h"
@@ -18,10 +19,14 @@ struct Arguments : CorpusArguments {
 };
 
 int run(const Arguments &arguments, Isolated &process) {
-  Result<Input> left = process.load(arguments.inputs[0], arguments.corpus.pool.checks.input);
+  std::array options{arguments.corpus.pool.checks.input, arguments.corpus.pool.checks.input};
+  for (size_t side : {0, 1})
+    if (Result<> applied = applyInputOptions(arguments.sides[side], options[side]); !applied)
+      return fail(applied.error());
+  Result<Input> left = process.load(arguments.inputs[0], options[0]);
   if (!left)
     return fail(left.error());
-  Result<Input> right = process.load(arguments.against, arguments.corpus.pool.checks.input);
+  Result<Input> right = process.load(arguments.against, options[1]);
   if (!right)
     return fail(right.error());
   process.begin("the structural comparison");
@@ -35,9 +40,8 @@ int run(const Arguments &arguments, Isolated &process) {
     return ExitSuccess;
   }
   process.begin("looking for source lines");
-  const InputOptions &options = arguments.corpus.pool.checks.input;
-  lines::LineTable first = lines::linesOfInput(*left, arguments.inputs[0], options);
-  lines::LineTable second = lines::linesOfInput(*right, arguments.against, options);
+  lines::LineTable first = lines::linesOfInput(*left, arguments.inputs[0], options[0]);
+  lines::LineTable second = lines::linesOfInput(*right, arguments.against, options[1]);
   process.begin("writing the output", false);
   std::string text = "--- " + arguments.inputs[0] + "\n+++ " + arguments.against + "\n";
   for (const Difference &difference : *differences)
@@ -61,6 +65,7 @@ Command addDiffCommand(CLI::App &app) {
   pool.checks.input.validate = false;
   arguments->corpus.purpose = Job::Purpose::Diff;
   addInputOptions(*parser, pool.checks.input);
+  addSideOptions(*parser, arguments->sides);
   addTimeoutOption(*parser, pool.checks.run.timeoutSeconds)->group("Checks");
   addWorkerOptions(*parser, pool);
   addCorpusOptions(*parser, *arguments);

@@ -2,6 +2,7 @@
 
 #include "Manifest.h"
 #include "Options.h"
+#include "RunOptions.h"
 #include "check/report/Terminal.h"
 #include "support/Files.h"
 #include "support/Format.h"

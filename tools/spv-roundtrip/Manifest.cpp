@@ -60,9 +60,8 @@ public:
           entry.options = options;
           entry.defines = permutation.defines;
           entry.variant += permutation.name.empty() ? "" : "[" + permutation.name + "]";
-          entry.arguments.insert(entry.arguments.end(), arguments.begin(), arguments.end());
-          for (const std::string &define : entry.defines)
-            entry.arguments.insert(entry.arguments.end(), {"-D", define});
+          entry.manifestArguments = inputArguments;
+          entry.runArguments = runArguments;
           entry.dependencies = dependencies;
           entry.origin = formatted("{}:{}", file, table.source().begin.line);
         }
@@ -138,14 +137,15 @@ private:
   }
 
   /// TOML reads `p.rows = 70` as a table in a table.
-  void readAssignments(const std::string &option, const toml::table &table,
+  void readAssignments(const std::string &option, run::Syntax syntax, const toml::table &table,
                        const std::string &prefix) {
     for (const auto &[key, value] : table)
       if (std::string name = prefix + std::string(key.str()); value.is_table())
-        readAssignments(option, *value.as_table(), name + ".");
+        readAssignments(option, syntax, *value.as_table(), name + ".");
       else
         apply(value,
-              {option, name + "=" + (option == "--buffer" ? pathOf(value) : joined(value, ","))});
+              {option,
+               name + "=" + (syntax == run::Syntax::File ? pathOf(value) : joined(value, ","))});
   }
 
   void readOption(const toml::key &key, const toml::node &value) {
@@ -159,14 +159,21 @@ private:
                                    key.str(), otherKeys()));
     const CLI::Option *given = command.get_option_no_throw(name);
     bool isFlag = option->get_items_expected_max() == 0;
-    if (name == "--set" || name == "--spec" || name == "--length" || name == "--buffer") {
+    std::optional<run::Syntax> tableSyntax;
+    forEachInput(
+        [&]<typename T>(const run::OptionRow &row, const T &) {
+          if (codec::Map<T> && name == row.name)
+            tableSyntax = row.syntax;
+        },
+        common.run.inputs);
+    if (tableSyntax) {
       if (!value.is_table())
         fail(value.source(), formatted("'{}' is a table of names and values", key.str()));
-      readAssignments(name, *value.as_table(), "");
+      readAssignments(name, *tableSyntax, *value.as_table(), "");
     } else if (name == "-I") {
       for (const toml::node *item : itemsOf(value)) {
         includeDirs.push_back(pathOf(*item));
-        arguments.insert(arguments.end(), {name, includeDirs.back()});
+        inputArguments.push_back({name, includeDirs.back()});
       }
     } else if (isFlag && !value.is_boolean()) {
       fail(value.source(), formatted("'{}' is true or false", key.str()));
@@ -193,20 +200,20 @@ private:
     }
     // `diff` has no options for runs.
     if (command.get_option_no_throw(words[0]))
-      arguments.insert(arguments.end(), words.begin(), words.end());
+      (parser.get_option(words[0])->get_group() == "Input" ? inputArguments : runArguments)
+          .push_back(words);
   }
 
   void restoreCommon() {
     std::vector<std::string> &folders = options->input.includeDirs;
     folders.insert(folders.begin(), includeDirs.begin(), includeDirs.end());
-    auto restore = [&](auto member) {
-      for (const auto &[name, value] : common.run.inputs.*member)
-        (options->run.inputs.*member)[name] = value;
-    };
-    restore(&run::Inputs::specializations);
-    restore(&run::Inputs::buffers);
-    restore(&run::Inputs::members);
-    restore(&run::Inputs::lengths);
+    forEachInput(
+        []<typename T>(const run::OptionRow &, T &own, const T &given) {
+          if constexpr (codec::Map<T>)
+            for (const auto &[name, value] : given)
+              own[name] = value;
+        },
+        options->run.inputs, common.run.inputs);
   }
 
   corpus::Entries findFiles(const toml::node &pattern) const {
@@ -238,7 +245,8 @@ private:
   const CLI::App &command;
   std::shared_ptr<RoundTripOptions> options;
   CLI::App parser;
-  Texts arguments, includeDirs;
+  Texts includeDirs;
+  std::vector<corpus::Argument> inputArguments, runArguments;
   std::vector<Permutation> permutations{1};
 };
 

@@ -77,13 +77,34 @@ void addInputOptions(CLI::App &parser, InputOptions &options) {
       ->group(group);
 }
 
-CLI::Option *addTimeoutOption(CLI::App &parser, double &seconds) {
-  return parser.add_option("--timeout", "For each step, such as one execution (default: 20)")
-      ->type_name("SECONDS")
-      ->each([&seconds](const std::string &text) {
-        if (!CLI::detail::lexical_cast(text, seconds) || !(seconds > 0))
-          throw CLI::ValidationError("'" + text + "' is not a positive number");
-      });
+void addSideOptions(CLI::App &parser, SideOptions &options) {
+  for (auto [name, side] : {std::pair("--first-option", "A"), std::pair("--second-option", "B")})
+    parser
+        .add_option(name, options[*side == 'B'],
+                    std::string("An input option for ") + side + " alone, such as -DFAST=1")
+        ->type_name("OPTION")
+        ->allow_extra_args(false)
+        ->group("Input");
+}
+
+Result<> applyInputOptions(std::vector<std::string> words, InputOptions &options) {
+  InputOptions own = options;
+  CLI::App parser;
+  addInputOptions(parser, own);
+  parser.set_help_flag();
+  std::ranges::reverse(words);
+  try {
+    parser.parse(words);
+  } catch (const CLI::ParseError &error) {
+    return Error{ErrorKind::Usage,
+                 std::string("error: in an option for one version: ") + error.what()};
+  }
+  // As with a manifest, these lists come before those of the common options.
+  for (auto list : {&InputOptions::includeDirs, &InputOptions::defines})
+    if (own.*list != options.*list)
+      (own.*list).insert((own.*list).end(), (options.*list).begin(), (options.*list).end());
+  options = std::move(own);
+  return {};
 }
 
 CLI::Option *addMemoryOption(CLI::App &parser, uint64_t &mebibytes) {

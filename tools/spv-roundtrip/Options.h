@@ -14,7 +14,11 @@ void addValidationOptions(CLI::App &parser, InputOptions &options);
 /// Those, and -S, -e, -I, -D, --preamble and --compiler.
 void addInputOptions(CLI::App &parser, InputOptions &options);
 
-CLI::Option *addTimeoutOption(CLI::App &parser, double &seconds);
+/// The input options for the first of two versions alone, and for the second.
+using SideOptions = std::array<std::vector<std::string>, 2>;
+void addSideOptions(CLI::App &parser, SideOptions &options);
+Result<> applyInputOptions(std::vector<std::string> words, InputOptions &options);
+
 CLI::Option *addMemoryOption(CLI::App &parser, uint64_t &mebibytes);
 
 /// The files that options named and that were read with them, each with its digest.

@@ -35,8 +35,7 @@ Command addRecordCommand(CLI::App &app) {
       ->type_name("FILE")
       ->required();
   addInputOptions(*parser, arguments->options.input);
-  addRunOptions(*parser, arguments->options.run);
-  removeComparisonOptions(*parser);
+  addLaunchOptions(*parser, arguments->options.run);
   parser->footer(
       "Example:\n  spv-roundtrip record shader.comp --seed 7 --fill special -o bug.amber");
   return isolated(

@@ -141,7 +141,7 @@ private:
       run.options.insert(run.options.end(), {"-I", fs::path(entry.path).parent_path() / "."});
     run.options.insert(run.options.end(), reduction.launch.begin(), reduction.launch.end());
     report::Shader shader = reduction.verdicts;
-    shader.arguments = entry.arguments;
+    shader.arguments = entry.ownOptions();
     shader.arguments.push_back(folder / reduction.file);
     return report::repeatCommand(run, shader);
   }

@@ -16,6 +16,11 @@ static bool hasNews(const report::Shader &shader, bool strict) {
                              [&](const report::Check &check) { return check.isNews(strict); });
 }
 
+bool isUnsettled(const report::Shader &shader) {
+  const report::Check *open = shader.findUnsettled();
+  return open && !open->expectedToFail;
+}
+
 void addReportOptions(CLI::App &parser, ReportOptions &options) {
   auto file = [&](const char *name, std::string &value, const char *help) {
     return parser.add_option(name, value, help)->type_name("FILE")->group("Report");
@@ -65,7 +70,7 @@ report::TerminalStyle ReportOptions::style() const {
 
 bool ReportOptions::needs(const report::Shader &shader) const {
   return !(json + junit + html + sarif + lcov + writeExpect).empty() || shader.usageError ||
-         hasNews(shader, strict);
+         hasNews(shader, strict) || isUnsettled(shader);
 }
 
 int ReportOptions::conclude(const report::Report &report) const {
@@ -76,6 +81,9 @@ int ReportOptions::conclude(const report::Report &report) const {
     if (shader.usageError)
       status = ExitUsage;
   }
+  if (status == ExitSuccess && writeExpect.empty() &&
+      std::ranges::any_of(report.shaders, isUnsettled))
+    status = ExitUndecided;
   auto note = [&](const Result<> &written) { status = written ? status : fail(written.error()); };
   if (!json.empty())
     note(writeFile(json, report::toJson(report)));

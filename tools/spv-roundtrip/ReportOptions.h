@@ -38,4 +38,7 @@ struct ReportOptions {
 /// --json, --junit, --html, --sarif, --lcov, --expect, --write-expect and --strict.
 void addReportOptions(CLI::App &parser, ReportOptions &options);
 
+/// Whether a check that is not a known failure stands in the way of exit status 0.
+bool isUnsettled(const report::Shader &shader);
+
 } // namespace spvrt::tool

@@ -44,11 +44,13 @@ int runOnce(Arguments &arguments, Isolated &process) {
       launchOnce(*input, arguments.options.run, arguments.options.cpuPath, session);
   if (!launched)
     return fail({launched.error().kind, arguments.path + ": error: " + launched.error().message});
-  if (!launched->doubt.empty())
-    std::cerr << report::printable(formatted("{}: warning: the results may be undefined: {}\n",
-                                             arguments.path, launched->doubt));
+  for (const std::string &warning : launched->warnings)
+    std::cerr << report::printable(formatted("{}: warning: {}\n", arguments.path, warning));
   if (Result<> saved = save(*launched, arguments.folder, process); !saved)
     return fail(saved.error());
+  if (const std::optional<run::Grid> &groups = launched->fittedDispatch)
+    std::cout << formatted("dispatch: {}x{}x{}, to fit the data\n", (*groups)[0], (*groups)[1],
+                           (*groups)[2]);
   std::cout << "device: " << report::printable(launched->device) << "\n";
   if (launched->seconds)
     std::cout << formatted("time on the device: {:.4f} ms\n", *launched->seconds * 1000);
@@ -78,11 +80,10 @@ Command addRunCommand(CLI::App &app) {
       ->type_name("llvm|c")
       ->check(CLI::IsMember({"llvm", "c"}).description(""));
   addInputOptions(*parser, options.input);
-  addRunOptions(*parser, options.run);
-  removeComparisonOptions(*parser);
-  parser->footer("Inputs that you do not give are generated.\n\nExample:\n"
-                 "  spv-roundtrip run scale.comp --buffer Source=x.npy --set p.count=100 "
-                 "--dispatch 2 --out out");
+  addLaunchOptions(*parser, options.run);
+  parser->footer(
+      "Inputs that you do not give are generated.\n\nExample:\n"
+      "  spv-roundtrip run scale.comp --buffer Source=x.npy --set p.count=100 --out out");
   return isolated(
       parser, nullptr, [arguments](Isolated &process) { return runOnce(*arguments, process); },
       &options.run.timeoutSeconds);

@@ -1,16 +1,22 @@
 #pragma once
 
-#include "spvrt/Run.h"
+#include "run/plan/OptionTable.h"
 
 #include <CLI/CLI.hpp>
 
 namespace spvrt::tool {
 
-/// --seed, --timeout, --device and the overrides of a run, but neither -e nor --keep.
-void addRunOptions(CLI::App &parser, run::Options &options);
+/// The options of spvrt/RunOptions.def that are of these scopes.
+void addRunOptions(CLI::App &parser, run::Options &options,
+                   std::initializer_list<run::Scope> scopes = {
+                       run::Scope::Inputs, run::Scope::Launch, run::Scope::Comparison,
+                       run::Scope::Device});
 
 /// For a command that makes one launch, and compares nothing.
-void removeComparisonOptions(CLI::App &parser);
+void addLaunchOptions(CLI::App &parser, run::Options &options);
+
+/// For a command that has a time limit, and runs nothing.
+CLI::Option *addTimeoutOption(CLI::App &parser, double &seconds);
 
 void addRequireOption(CLI::App &parser, std::vector<std::string> &required);
 

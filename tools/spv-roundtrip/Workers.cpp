@@ -65,7 +65,8 @@ Result<corpus::Entries> findSubjects(std::span<const std::string> inputs,
 
 Result<> spareInputs(const Outputs &outputs, const corpus::Entries &entries) {
   for (const corpus::Entry &entry : entries.all()) {
-    SPVRT_TRY(outputs.spare(entry.origin.substr(0, entry.origin.rfind(':'))));
+    for (const std::string &origin : {entry.origin, entry.against.origin})
+      SPVRT_TRY(outputs.spare(origin.substr(0, origin.rfind(':'))));
     SPVRT_TRY(outputs.spare(entry.path));
     SPVRT_TRY(outputs.spare(entry.against.path));
     SPVRT_TRY(outputs.spareAll(entry.dependencies));

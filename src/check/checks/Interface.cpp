@@ -10,8 +10,10 @@ namespace {
 
 Verdict compareInterfaces(const Walk &walk, const Forms &shader) {
   // A script names its own entry points.
-  auto changes = interface::compare(shader.input.words, shader.mlir.words,
-                                    shader.name.empty() ? walk.options.input.entryPoint : "");
+  auto changes =
+      interface::compare(shader.input.words, shader.mlir.words,
+                         shader.name.empty() ? walk.options.input.entryPoint : "",
+                         shader.second ? interface::Host::MayChange : interface::Host::Stays);
   if (!changes)
     return failureOf(changes.error(), Kind::InvalidOutput);
   if (changes->empty())

@@ -1,6 +1,9 @@
 // `mlir`: each shader goes to MLIR and back, and the result is valid.
 
 #include "check/checks/Blame.h"
+#include "run/judge/Sources.h"
+
+#include <algorithm>
 
 namespace spvrt {
 
@@ -16,6 +19,13 @@ Result<Verdict> checkMlir(Walk &walk) {
   });
   if ((transforms.passes || transforms.scfPasses) && !walk.subject->shaders.empty())
     verdict.passEffects = std::move(all);
+  if (verdict.passed() && transforms.any()) {
+    walk.announcer()("the structural comparison");
+    verdict.isSameProgram = std::ranges::all_of(walk.subject->shaders, [](const Forms &shader) {
+      return run::findLikeness(shader.input.words, shader.mlir.words, run::Likeness::Changed) ==
+             run::Likeness::SameProgram;
+    });
+  }
   return blamePass(walk, std::move(verdict),
                    [](std::span<const Forms>, const Verdict &) { return true; });
 }

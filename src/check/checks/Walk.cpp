@@ -79,7 +79,7 @@ Result<> Walk::make(const CheckRow &row) {
   current = row.name;
   std::optional<Verdict> given = findObstacle(row);
   if (const report::Check *settled = findSettled(job, row.name))
-    given = {.status = settled->status, .reason = settled->reason, .kind = settled->kind};
+    given = {settled->status, settled->kind, settled->reason};
   Result<Verdict> verdict = given ? *given : row.make(*this);
   if (!verdict)
     return verdict.error();
@@ -111,10 +111,10 @@ Result<report::Shader> Walk::report() {
       verdict.reason.insert(0, formatted("required, but {}: ", toString(verdict.status)));
       verdict.status = Status::Fail;
     }
-    shader.checks.push_back(report::describe(std::string(row.name), verdict));
+    shader.checks.push_back(report::describe(std::string(row.name), std::move(verdict)));
     if (const report::Check *settled = findSettled(job, row.name))
       shader.checks.back().isTransient = settled->isTransient;
-    shader.usageError |= verdict.kind == Kind::UsageError;
+    shader.usageError |= shader.checks.back().kind == Kind::UsageError;
   }
   shader.digest = digest;
   shader.dependencies = dependencies;
@@ -204,6 +204,14 @@ Result<report::Shader> roundTrip(const Job &job, const RoundTripOptions &options
 Result<report::Shader> checkFile(const std::filesystem::path &path, const RoundTripOptions &options,
                                  run::Session &session) {
   return roundTrip({.path = path, .lines = Lines::Always}, options, session);
+}
+
+Result<report::Shader> compareFiles(const std::filesystem::path &original,
+                                    const std::filesystem::path &second,
+                                    const RoundTripOptions &options, run::Session &session) {
+  return roundTrip(
+      {.path = original, .keep = options.run.keep, .against = second, .lines = Lines::Always},
+      {.input = options.input, .run = options.run, .required = options.required}, session);
 }
 
 } // namespace spvrt

@@ -65,15 +65,6 @@ Job makeJob(const Entry &entry, const CorpusOptions &options) {
   return job;
 }
 
-/// What a command needs besides the common options to check an entry, if its path is not enough.
-std::vector<std::string> argumentsOf(const Entry &entry) {
-  std::vector<std::string> words = entry.arguments;
-  for (const std::string &path : {entry.path, entry.against.path})
-    if (!path.empty() && !(entry.arguments.empty() && entry.against.path.empty()))
-      words.push_back((path.size() > 1 && path.starts_with('-') ? "./" : "") + path);
-  return words;
-}
-
 /// The earlier run's report, unless this run asks for stages that it did not save.
 std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &options) {
   // What another compiler reads is not known.
@@ -83,7 +74,7 @@ std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &op
     return std::nullopt;
   std::optional<report::Shader> shader =
       options.earlier.take(entry.label(), digestOfFile(entry.path));
-  if (!shader || entry.refusal || shader->arguments != argumentsOf(entry))
+  if (!shader || entry.refusal || shader->arguments != entry.arguments())
     return std::nullopt;
   Details details = detailsOf(entry, options);
   bool hasFailed =
@@ -135,7 +126,7 @@ Result<std::vector<report::Shader>> checkAll(const Entries &entries, CorpusOptio
                       [&](size_t job, report::Shader shader) {
                         Entry entry = entries[open[job]];
                         shader.path = entry.label();
-                        shader.arguments = argumentsOf(entry);
+                        shader.arguments = entry.arguments();
                         shader.dependencies.insert(entry.dependencies.begin(),
                                                    entry.dependencies.end());
                         finish(open[job], std::move(shader));

@@ -3,6 +3,7 @@
 #include "check/input/Compilers.h"
 #include "glsl/Sections.h"
 #include "run/amber/Script.h"
+#include "run/plan/OptionTable.h"
 #include "support/Files.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -85,14 +86,50 @@ std::string absoluteLabel(const Entry &entry) {
   return fs::absolute(entry.path, ignored).lexically_normal().string() + entry.variant;
 }
 
-} // namespace
-
-RoundTripOptions Version::optionsOver(const RoundTripOptions &common) const {
-  RoundTripOptions own = options ? *options : common;
-  own.input.defines.insert(own.input.defines.begin(), defines.begin(), defines.end());
-  own.input.stage = stage ? stage : own.input.stage;
-  return own;
+/// What an argument sets: its option and, in a table such as that of `--set`, its name.
+std::string keyOf(const Argument &argument) {
+  size_t equals = argument.back().find('=');
+  return argument.front() +
+         (equals == std::string::npos ? "" : " " + argument.back().substr(0, equals));
 }
+
+/// Both versions get the same launches, so a manifest gives those from either side.
+void joinManifests(Entry &entry, const Entry &second) {
+  if (!entry.options) {
+    std::tie(entry.options, entry.manifestArguments, entry.runArguments, entry.origin) =
+        std::tie(second.options, second.manifestArguments, second.runArguments, second.origin);
+    return;
+  }
+  auto joined = std::make_shared<RoundTripOptions>(*entry.options);
+  for (const Argument &argument : second.runArguments) {
+    bool isSet = std::ranges::count(entry.runArguments, keyOf(argument), keyOf) > 0;
+    auto join = [&]<typename T>(T &own, const T &theirs) {
+      if (isSet && own != theirs)
+        entry.refusal = std::make_shared<Verdict>(Verdict::fail(
+            Kind::UsageError,
+            formatted("{}: error: {} is not as in {}, and both versions get the same launches",
+                      second.origin, keyOf(argument), entry.origin)));
+      own = theirs;
+    };
+    run::forEachOption(
+        [&]<typename T>(const run::OptionRow &row, T &own, const T &theirs) {
+          if (argument.front() != row.name)
+            return;
+          if constexpr (codec::Map<T>) {
+            std::string name = argument.back().substr(0, argument.back().find('='));
+            join(own[name], theirs.at(name));
+          } else {
+            join(own, theirs);
+          }
+        },
+        joined->run, second.options->run);
+    if (!isSet)
+      entry.runArguments.push_back(argument);
+  }
+  entry.options = std::move(joined);
+}
+
+} // namespace
 
 bool isManifest(const fs::path &path) { return toLower(path.extension().string()) == ".toml"; }
 
@@ -121,7 +158,6 @@ Result<Entries> discover(std::span<const std::string> inputs, const Search &sear
     for (ShaderStage stage : stages) {
       Entry entry{{.path = path, .stage = stage}, name, formatted("[{}]", toString(stage))};
       entry.name += entry.variant;
-      entry.arguments = {"--stage", std::string(toString(stage))};
       add(std::move(entry));
     }
   };
@@ -163,10 +199,7 @@ Result<Entries> discoverPairs(const std::string &first, const std::string &secon
             entry.against.path.empty() ? unpaired.extract(name) : decltype(unpaired)::node_type()) {
       entry.against = static_cast<const Version &>(other.mapped());
       entry.dependencies.merge(other.mapped().dependencies);
-      // The launches are the same for both, so a manifest gives them from either side.
-      if (!entry.options && entry.against.options)
-        std::tie(entry.options, entry.arguments, entry.origin) =
-            std::tie(entry.against.options, other.mapped().arguments, other.mapped().origin);
+      joinManifests(entry, other.mapped());
     }
   };
   for (Entry &entry : entries)
@@ -201,8 +234,11 @@ void keepShard(Entries &entries, report::Shard &shard) {
   for (const Entry &entry : entries.all()) {
     names += entry.name + '\0';
     digests += digestOfFile(entry.path) + digestOfFile(entry.against.path);
-    for (const std::string &argument : entry.arguments)
-      digests += argument + '\0';
+    for (const std::vector<Argument> &list :
+         {entry.inputArguments(), entry.against.inputArguments(), entry.runArguments})
+      for (const Argument &argument : list)
+        for (const std::string &word : argument)
+          digests += word + '\0';
     // The low bits of an FNV hash depend only on the low bits of each byte, so it is hashed again.
     if ((hashOf(digestOf(entry.name)) >> 16) % shard.count == shard.index - 1)
       kept.add(entry);

@@ -4,6 +4,9 @@
 
 namespace spvrt::corpus {
 
+/// An option, and then its value unless it is a flag.
+using Argument = std::vector<std::string>;
+
 /// A file, and what makes it one of the shaders that can be built from that file.
 struct Version {
   std::string path;
@@ -13,9 +16,15 @@ struct Version {
   std::vector<std::string> defines;
   /// Of a file with several.
   std::optional<ShaderStage> stage;
+  /// What stands for its manifest's input options on a command line.
+  std::vector<Argument> manifestArguments;
+  /// The place in a manifest that lists it, such as `kernels.toml:7`.
+  std::string origin;
 
   bool hasOwnOptions() const { return options || stage; }
   RoundTripOptions optionsOver(const RoundTripOptions &common) const;
+  /// All that a command needs to read it, besides the common options.
+  std::vector<Argument> inputArguments() const;
   bool operator==(const Version &) const = default;
 };
 
@@ -27,15 +36,17 @@ struct Entry : Version {
   std::string variant;
   /// A second version to compare with, in place of the round trip.
   Version against;
-  /// The arguments that stand for its own options, and the files that those have read.
-  std::vector<std::string> arguments;
+  /// What stands for its manifests' options of a run, and the files that any options have read.
+  std::vector<Argument> runArguments;
   std::map<std::string, std::string> dependencies;
-  /// The place in a manifest that lists it, such as `kernels.toml:7`.
-  std::string origin;
   /// The verdict of `input`, if it is known beforehand.
   std::shared_ptr<const Verdict> refusal;
 
   std::string label() const { return path + variant; }
+  /// What a command needs besides the common options to check it.
+  std::vector<std::string> ownOptions() const;
+  /// Those and its files, or nothing if its path is enough.
+  std::vector<std::string> arguments() const;
   bool operator==(const Entry &) const = default;
 };
 

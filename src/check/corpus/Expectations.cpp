@@ -71,7 +71,7 @@ Result<> Expectations::write(const fs::path &file, const report::Report &report)
         quoted != '"' + std::string(trim(path)) + '"')
       path = quoted;
     for (const report::Check &check : shader.checks)
-      if (check.failed(report.strict))
+      if (check.failed(report.strict) || (report.strict && &check == shader.findUnsettled()))
         text +=
             formatted("\n# {}\n{} {}\n", report::toUtf8(report::causeOf(check)), check.name, path);
   }

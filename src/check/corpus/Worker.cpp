@@ -1,12 +1,33 @@
 #include "check/corpus/Worker.h"
 
-#include "run/plan/OptionFields.h"
+#include "check/report/VerdictJson.h"
+#include "run/plan/OptionTable.h"
 #include "support/Channel.h"
 
 namespace spvrt {
 
+namespace run {
+// NOLINTBEGIN(readability-identifier-naming): the library's names
+void to_json(nlohmann::json &json, const std::shared_ptr<const Verdict> &verdict) {
+  if (!verdict)
+    return;
+  report::Json fields{
+      {"status", verdict->status}, {"kind", verdict->kind}, {"reason", verdict->reason}};
+  report::writeDetails(*verdict, fields);
+  json = fields;
+}
+void from_json(const nlohmann::json &json, std::shared_ptr<const Verdict> &verdict) {
+  if (json.is_null())
+    return;
+  Verdict own{json.at("status"), json.at("kind"), json.at("reason")};
+  report::readDetails(json, own);
+  verdict = std::make_shared<Verdict>(std::move(own));
+}
+// NOLINTEND(readability-identifier-naming)
+} // namespace run
+
 namespace report {
-SPVRT_FIELDS(Check, name, status, reason, summary, fields, kind, cause, notes, ran, isThin,
+SPVRT_FIELDS(Check, name, status, reason, summary, verdict, kind, cause, notes, ran, isThin,
              isTransient, isUnchanged)
 SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl, file)
 SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError, dependencies,

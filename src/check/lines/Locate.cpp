@@ -40,6 +40,9 @@ public:
       for (uint32_t instruction : trace.faults)
         add(verdict.lines, Role::Fault, isSecond, instruction);
     }
+    addSuspects(false);
+    if (verdict.lines.empty())
+      addSuspects(true);
     if (verdict.evidence.blocks[0].empty())
       return;
     addUnreached();
@@ -87,6 +90,19 @@ private:
     }
   }
 
+  void addSuspects(bool withEndings) {
+    Role role = verdict.kind == Kind::ChangedCodeNotRun ? Role::Unreached : Role::Changed;
+    for (bool isSecond : {false, true}) {
+      std::vector<uint32_t> numbers = verdict.traces[isSecond].suspects;
+      std::ranges::sort(numbers);
+      size_t limit = verdict.lines.size() + kMostLines;
+      for (uint32_t number : numbers)
+        if (number != 0 && verdict.lines.size() < limit &&
+            (withEndings || !isEnding(version(isSecond), number)))
+          add(verdict.lines, role, isSecond, number);
+    }
+  }
+
   static bool isEnding(const Version &version, size_t number) {
     std::span<const binary::Instruction> all = version.index.module().instructions();
     Op op = all[number - 1].opcode(), before = all[number - 2].opcode();
@@ -96,29 +112,21 @@ private:
   }
 
   void addUnreached() {
-    // Whether it is unchanged, its version, and its first instruction that has a line.
-    std::set<std::tuple<bool, bool, size_t>> blocks;
-    bool tellsChanged =
-        relation != Relation::Recompiled &&
-        verdict.evidence.changedBlocksTotal > verdict.evidence.changedBlocksExecuted;
+    // The version of each, and its first instruction that has a line.
+    std::set<std::pair<bool, size_t>> blocks;
     for (bool isSecond : {false, true})
       for (auto [label, wasEntered] : verdict.evidence.blocks[isSecond]) {
         if (wasEntered)
           continue;
         auto [number, end] = rangeOf(version(isSecond), label);
-        bool isChanged = false;
-        if (tellsChanged) {
-          const std::vector<size_t> &changed = changes().changed[isSecond];
-          isChanged =
-              std::ranges::lower_bound(changed, number) != std::ranges::lower_bound(changed, end);
-        }
         while (number < end && version(isSecond).table.placeOf(number).line == 0)
           ++number;
         if (number < end)
-          blocks.emplace(!isChanged, isSecond, number);
+          blocks.emplace(isSecond, number);
       }
+    named.clear();
     std::vector<SourceLine> &unreached = verdict.evidence.unreached.emplace();
-    for (auto [isUnchanged, isSecond, number] : blocks)
+    for (auto [isSecond, number] : blocks)
       add(unreached, Role::Unreached, isSecond, number);
   }
 

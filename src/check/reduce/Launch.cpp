@@ -37,7 +37,7 @@ private:
     Result<plan::Job> job = jobOfOneLaunch(input, oracle.optionsFor(candidate).run);
     if (!job)
       return std::nullopt;
-    return job->launcher->plan(*job->launcher->chosenLaunch());
+    return job->launches->plan(*job->launches->chosenLaunch());
   }
 
   std::array<uint32_t, 4> groups() const { return groupsOf(*plan); }

@@ -22,25 +22,21 @@ bool needsDevice(const CheckRow &row) {
 /// Whether the guarded copy writes something else when unwritten memory starts otherwise.
 bool showsUnwrittenMemory(const plan::Job &job, run::Session &session,
                           const run::Options &options) {
-  if (!job.launcher)
+  if (!job.launches || !job.programs->mayReadUnwritten())
     return false;
   plan::Launch launch =
-      job.launcher->chosenLaunch().value_or(*job.launcher->launch(plan::Launch::Source::Fill, 0));
-  if (plan::Plan plan = job.launcher->plan(launch);
-      !job.launcher->prepare(plan, launch, 0, {.startsOtherwise = true}))
-    return false;
+      job.launches->chosenLaunch().value_or(*job.launches->launch(plan::Launch::Source::Fill, 0));
   Result<run::Policy> policy = run::connect(session, options);
   if (!policy)
     return true;
   policy->reference.beginJob();
-  plan::Version same{.likeness = run::Likeness::SameProgram};
-  run::Pair pair{job, *job.launcher, *policy, same, 0};
+  run::Pair pair(job, *policy);
   run::Prober prober(pair);
   run::Probe probe = prober.probe({.launch = launch, .mayBeLong = true});
   if (!probe.first || probe.first->isUnsafe()) // There is no result to look at.
     return false;
   std::optional<plan::Outcome> usual = prober.tryForm(probe, false, {});
-  std::optional<plan::Outcome> other = prober.tryForm(probe, false, {.startsOtherwise = true});
+  std::optional<plan::Outcome> other = prober.tryForm(run::withOtherStart(probe), false, {});
   return !usual || !other || pair.compare(probe.plan, *usual, *other);
 }
 

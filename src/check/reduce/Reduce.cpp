@@ -76,7 +76,7 @@ private:
   std::vector<Arguments> launches() const {
     if (!oracle.needsLaunch() || isScript)
       return {{}};
-    Arguments repeat = report::repeatOptionsOf(failure);
+    Arguments repeat = failure.verdict ? failure.verdict->repeatOptions : Arguments();
     return {repeat.empty() ? Arguments{"--fill", "plain"} : repeat, {}};
   }
 

@@ -1,11 +1,12 @@
 #include "check/report/Describe.h"
 
-#include "check/report/Formats.h"
 #include "check/report/Lines.h"
+#include "check/report/VerdictJson.h"
 #include "run/judge/Differences.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
+#include <algorithm>
 #include <cctype>
 
 namespace spvrt::report {
@@ -54,6 +55,10 @@ std::string causeOf(const Verdict &verdict) {
     return "its loops do not end";
   case Kind::FewCleanLaunches:
     return "too few launches are clean";
+  case Kind::SingleInvocation:
+    return "only a single invocation could be run";
+  case Kind::NoFiniteValues:
+    return "an output is never finite";
   case Kind::NotRepeatable:
     return "the original does not repeat";
   case Kind::ExpectationMissed:
@@ -75,6 +80,16 @@ std::string launchOf(const Verdict &verdict) {
   for (const std::string &word : verdict.repeatOptions)
     words += (words.empty() ? "" : " ") + shellWord(word);
   return words.empty() ? "" : formatted(" ({})", words);
+}
+
+/// The line that a doubt is about, in the second version if it has one.
+std::string placeOf(const Verdict &verdict) {
+  if (verdict.lines.empty() ||
+      (verdict.kind != Kind::ChangedCodeNotRun && verdict.kind != Kind::RacesNotSought &&
+       verdict.kind != Kind::SingleInvocation))
+    return "";
+  auto line = std::ranges::find_if(verdict.lines, &SourceLine::isInSecondVersion);
+  return ", at " + (line == verdict.lines.end() ? verdict.lines.front() : *line).place();
 }
 
 /// What was found to be at fault, as the end of a sentence.
@@ -104,23 +119,22 @@ std::string summaryOfPasses(const Verdict &verdict) {
 
 } // namespace
 
-Check describe(std::string name, const Verdict &verdict) {
+Check describe(std::string name, Verdict verdict) {
+  verdict.lines = explainingLines(verdict);
   std::string_view head = firstLine(verdict.reason);
   std::string blame = blameOf(verdict);
   const std::optional<run::Difference> &other = verdict.originalDifference;
   return {.name = std::move(name),
           .status = verdict.status,
-          .reason = formatted("{}{}{}{}{}", head, launchOf(verdict), blame,
-                              other ? ": " + run::explain(*other) : "",
-                              verdict.reason.substr(head.size())),
-          .summary = summary(verdict),
-          .fields = withLines(verdict.passEffects      ? toJson(*verdict.passEffects)
-                              : verdict.device.empty() ? ""
-                                                       : toJson(verdict),
-                              verdict),
           .kind = verdict.kind,
+          .reason = formatted("{}{}{}{}{}{}{}", head, placeOf(verdict), launchOf(verdict), blame,
+                              other ? ": " + run::explain(*other) : "",
+                              verdict.advice.empty() ? "" : "; " + verdict.advice,
+                              verdict.reason.substr(head.size())),
           .cause = verdict.passed() ? "" : causeOf(verdict) + blame,
+          .summary = summary(verdict),
           .notes = verdict.evidence.notes,
+          .verdict = hasDetails(verdict) ? std::make_shared<Verdict>(verdict) : nullptr,
           .ran = verdict.evidence.fills != 0,
           .isThin = verdict.passed() && verdict.evidence.isThin(),
           .isTransient = verdict.kind == Kind::TimedOut || verdict.kind == Kind::Killed ||
@@ -132,8 +146,6 @@ Check describe(std::string name, const Verdict &verdict) {
 void addRemarks(Check &check, const Input &input) {
   check.summary = input.note;
   check.notes = input.warnings;
-  if (!input.warnings.empty())
-    check.fields = warningsToJson(input.warnings);
 }
 
 std::string causeOf(const Check &check) {
@@ -155,7 +167,7 @@ std::string summary(const Verdict &verdict) {
                       evidence.secondBlocksTotal);
   if (uint32_t missed = evidence.changedBlocksTotal - evidence.changedBlocksExecuted;
       missed != 0 && !verdict.failed())
-    text += formatted("{} never ran, ", counted(missed, "changed block"));
+    text += formatted("{} untested, ", counted(missed, "changed block"));
   text += evidence.launches == evidence.fills && evidence.secondBlocksTotal == 0
               ? counted(evidence.fills, "fill")
               : formatted("{} of {} launches clean", evidence.fills, evidence.launches);

@@ -6,7 +6,7 @@
 
 namespace spvrt::report {
 
-Check describe(std::string name, const Verdict &verdict);
+Check describe(std::string name, Verdict verdict);
 
 /// Adds the note and the warnings that came of loading `input`.
 void addRemarks(Check &check, const Input &input);

@@ -21,20 +21,12 @@ Result<Report> reportFromJson(std::string_view text);
 
 /// One element of the report's `shaders`.
 std::string toJson(const Shader &shader);
-Result<Shader> shaderFromJson(std::string_view text);
-
-/// The object of a check that ran on a device.
-std::string toJson(const Verdict &verdict);
-std::string toJson(const PassEffects &effects);
-std::string warningsToJson(const std::vector<std::string> &warnings);
 
 inline std::string nameDevice(const std::string &device, const std::string &driver) {
   return device.empty() ? "" : device + ", " + driver;
 }
 /// The device on which a check ran, by `nameDevice`, and any second one. Empty if it ran on none.
 std::string deviceOf(const Check &check);
-/// The arguments that repeat the launch on which a check failed, if it did on one.
-std::vector<std::string> repeatOptionsOf(const Check &check);
 
 /// `text` as a JSON string, with its quotes.
 std::string toJsonString(std::string_view text);

@@ -1,15 +1,12 @@
 #include "check/report/Formats.h"
 
+#include "check/report/VerdictJson.h"
 #include "support/Codec.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
-#include <nlohmann/json.hpp>
-
 namespace spvrt::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::string dump(const Json &json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -17,8 +14,8 @@ std::string dump(const Json &json, int indent = -1) {
 
 Json encode(const Check &check) {
   Json json = {{"status", toString(check.status)}, {"reason", check.reason}};
-  if (check.kind != Kind::None)
-    json["kind"] = toString(check.kind);
+  if (check.kind != Kind::None || !check.laterKind.empty())
+    json["kind"] = check.kind == Kind::None ? check.laterKind : toString(check.kind);
   if (check.status != Status::Pass)
     json["cause"] = causeOf(check);
   if (!check.summary.empty())
@@ -27,10 +24,12 @@ Json encode(const Check &check) {
     json["transient"] = true;
   if (check.expectedToFail)
     json["expected_to_fail"] = true;
-  Json fields = check.fields.empty() ? Json::object() : Json::parse(check.fields);
-  for (const auto &[key, value] : fields.items())
-    if (!json.contains(key))
-      json[key] = value;
+  if (check.name == "input" && !check.notes.empty())
+    json["warnings"] = check.notes;
+  if (check.verdict)
+    writeDetails(*check.verdict, json);
+  if (json.contains("evidence"))
+    json["evidence"]["thin"] = check.isThin;
   return json;
 }
 
@@ -42,31 +41,27 @@ T numbersAt(const Json &json, const char *key) {
   return value;
 }
 
-Check decodeCheck(const std::string &name, Json json) {
-  Check check{name, Status::Skipped, json.value("reason", ""), json.value("summary", "")};
-  std::string status = json.at("status");
+Check decodeCheck(const std::string &name, const Json &json) {
+  std::string status = json.at("status"), kind = json.value("kind", "");
   if (!parseStatus(status))
     throw std::invalid_argument("unknown status '" + status + "'");
-  check.status = *parseStatus(status);
-  check.cause = json.value("cause", "");
-  // A kind that a later release has added stays among the further fields.
-  if (std::optional<Kind> kind = parseKind(json.value("kind", ""))) {
-    check.kind = *kind;
-    json.erase("kind");
-  }
-  Json evidence = json.value("evidence", Json::object());
-  check.ran = evidence.contains("fills") && numbersAt<size_t>(evidence, "fills") != 0;
-  check.isThin = evidence.value("thin", false);
-  check.notes = evidence.value("notes", json.value("warnings", std::vector<std::string>()));
-  check.expectedToFail = json.value("expected_to_fail", false);
-  check.isTransient = json.value("transient", false);
-  check.isUnchanged = check.status == Status::Pass && !json.value("changed", true);
-  for (const char *known :
-       {"status", "reason", "cause", "summary", "transient", "expected_to_fail"})
-    json.erase(known);
-  if (!json.empty())
-    check.fields = dump(json);
-  return check;
+  Verdict verdict{*parseStatus(status), parseKind(kind).value_or(Kind::None),
+                  json.value("reason", "")};
+  readDetails(json, verdict);
+  return {.name = name,
+          .status = verdict.status,
+          .kind = verdict.kind,
+          .reason = verdict.reason,
+          .cause = json.value("cause", ""),
+          .summary = json.value("summary", ""),
+          .notes = json.value("warnings", verdict.evidence.notes),
+          .verdict = hasDetails(verdict) ? std::make_shared<Verdict>(verdict) : nullptr,
+          .laterKind = parseKind(kind) ? "" : kind,
+          .expectedToFail = json.value("expected_to_fail", false),
+          .ran = verdict.evidence.fills != 0,
+          .isThin = json.contains("evidence") && json["evidence"].value("thin", false),
+          .isTransient = json.value("transient", false),
+          .isUnchanged = verdict.passed() && verdict.passEffects && !verdict.passEffects->changed};
 }
 
 Shader decodeShader(const Json &json) {
@@ -120,66 +115,6 @@ Result<T> parse(std::string_view text, Decode decode) {
 }
 
 } // namespace
-
-std::string toJson(const Verdict &verdict) {
-  const run::Evidence &evidence = verdict.evidence;
-  Json unclean = Json::object();
-  for (auto [kind, count] : evidence.unclean)
-    unclean[std::string(toString(kind))] = count;
-  Json json{{"status", toString(verdict.status)},
-            {"reason", verdict.reason},
-            {"device", verdict.device},
-            {"driver", verdict.driver},
-            {"evidence",
-             {{"fills", evidence.fills},
-              {"words_written", evidence.wordsWritten},
-              {"blocks_executed", evidence.blocksExecuted},
-              {"blocks_total", evidence.blocksTotal},
-              {"notes", evidence.notes},
-              {"launches", evidence.launches},
-              {"unclean", unclean},
-              {"second_blocks_executed", evidence.secondBlocksExecuted},
-              {"second_blocks_total", evidence.secondBlocksTotal},
-              {"changed_blocks_executed", evidence.changedBlocksExecuted},
-              {"changed_blocks_total", evidence.changedBlocksTotal},
-              {"thin", verdict.passed() && evidence.isThin()}}}};
-  if (!verdict.againstDevice.empty()) {
-    json["against_device"] = verdict.againstDevice;
-    json["against_driver"] = verdict.againstDriver;
-  }
-  if (!verdict.repeatOptions.empty())
-    json["repeat"] = verdict.repeatOptions;
-  if (const std::optional<run::Difference> &difference = verdict.difference)
-    json["difference"] = {{"resource", difference->resource},
-                          {"place", difference->place},
-                          {"before", difference->before},
-                          {"before_bits", difference->beforeBits},
-                          {"after", difference->after},
-                          {"after_bits", difference->afterBits},
-                          {"ulps", difference->ulps ? Json(*difference->ulps) : Json()},
-                          {"words", difference->wordsDiffering},
-                          {"nan_only_words", difference->wordsDifferingInNanBits},
-                          {"largest_absolute", difference->largestAbsolute},
-                          {"largest_relative", difference->largestRelative},
-                          {"largest_ulps", difference->largestUlps},
-                          {"ulps_histogram", difference->ulpsHistogram},
-                          {"seed", difference->seed},
-                          {"fill", difference->fill}};
-  if (!verdict.pictures.empty())
-    json["pictures"] = verdict.pictures;
-  constexpr std::array kFindings{"unknown", "passes", "fails the same way", "fails otherwise"};
-  if (verdict.originalGlsl)
-    json["original"] = kFindings[static_cast<size_t>(*verdict.originalGlsl)];
-  return dump(json);
-}
-
-std::string toJson(const PassEffects &effects) {
-  return dump({{"changed", effects.changed}, {"guards", effects.guards}});
-}
-
-std::string warningsToJson(const std::vector<std::string> &warnings) {
-  return dump({{"warnings", warnings}});
-}
 
 std::string toJson(const Shader &shader) {
   Json json = {{"path", shader.path}, {"status", toString(shader.status())}};
@@ -251,21 +186,12 @@ Result<Report> reportFromJson(std::string_view text) {
 }
 
 std::string deviceOf(const Check &check) {
-  Json fields = Json::parse(check.fields.empty() ? "{}" : check.fields);
-  auto text = [&](const char *key) {
-    return fields[key].is_string() ? fields[key].get<std::string>() : "";
-  };
-  std::string name = nameDevice(text("device"), text("driver"));
-  std::string other = nameDevice(text("against_device"), text("against_driver"));
+  if (!check.verdict)
+    return "";
+  std::string name = nameDevice(check.verdict->device, check.verdict->driver);
+  std::string other = nameDevice(check.verdict->againstDevice, check.verdict->againstDriver);
   return other.empty() ? name : name + "\nagainst device: " + other;
 }
-
-std::vector<std::string> repeatOptionsOf(const Check &check) {
-  return Json::parse(check.fields.empty() ? "{}" : check.fields)
-      .value("repeat", std::vector<std::string>());
-}
-
-Result<Shader> shaderFromJson(std::string_view text) { return parse<Shader>(text, decodeShader); }
 
 std::string toJsonString(std::string_view text) { return dump(text); }
 

@@ -1,6 +1,5 @@
 #include "check/report/Formats.h"
 
-#include "check/report/Lines.h"
 #include "support/Format.h"
 
 namespace spvrt::report {
@@ -9,8 +8,8 @@ std::string toLcov(const Report &report) {
   // By file and line, the shaders in which any of its code ran.
   std::map<std::string, std::map<uint32_t, size_t>> counts;
   for (const Shader &shader : report.shaders)
-    if (const Check *run = shader.find("run"))
-      for (const auto &[file, lines] : coverageOf(*run))
+    if (const Check *run = shader.find("run"); run && run->verdict)
+      for (const auto &[file, lines] : run->verdict->evidence.coverage)
         for (auto [number, reach] : lines)
           counts[std::filesystem::path(file).lexically_normal()][number] +=
               reach != run::Reach::Missed;

@@ -4,49 +4,38 @@
 #include "support/Format.h"
 #include "support/Text.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <charconv>
 
 namespace spvrt::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Role = SourceLine::Role;
 
 constexpr std::array<std::string_view, 7> kRoles{"changed",   "store",   "unwritten", "fault",
                                                  "unreached", "differs", "error"};
-constexpr std::pair<run::Reach, const char *> kReaches[] = {
-    {run::Reach::Ran, "ran"}, {run::Reach::Partly, "partly"}, {run::Reach::Missed, "missed"}};
 /// Of each role and version on the terminal, and of the unreached blocks that get their text.
 constexpr size_t kFewLines = 5;
 
-std::string_view roleOf(const SourceLine &line) {
-  return kRoles.at(static_cast<size_t>(line.role));
+} // namespace
+
+std::string_view toString(Role role) { return kRoles.at(static_cast<size_t>(role)); }
+
+std::optional<Role> parseRole(std::string_view name) {
+  const auto *found = std::ranges::find(kRoles, name);
+  return found == kRoles.end() ? std::nullopt : std::optional(Role(found - kRoles.begin()));
 }
+
 const char *versionOf(const SourceLine &line) {
   return line.isInSecondVersion ? "after" : "before";
 }
 
-Json encode(const SourceLine &line) {
-  Json json{{"role", roleOf(line)}, {"version", versionOf(line)}};
-  if (line.number != 0) {
-    json["at"] = line.place();
-    json["text"] = line.text;
-  }
-  if (line.isGenerated)
-    json["generated"] = true;
-  return json;
-}
-
-/// The lines that explain a verdict.
-std::vector<SourceLine> linesOf(const Verdict &verdict) {
+std::vector<SourceLine> explainingLines(const Verdict &verdict) {
   std::vector<SourceLine> lines = verdict.lines;
   const run::Evidence &evidence = verdict.evidence;
   if (evidence.unreached &&
-      ((verdict.passed() && evidence.isThin()) || verdict.kind == Kind::ChangedCodeNotRun ||
-       verdict.kind == Kind::LowCoverage || verdict.kind == Kind::NothingWritten))
+      ((verdict.passed() && evidence.isThin()) || verdict.kind == Kind::LowCoverage ||
+       verdict.kind == Kind::NothingWritten))
     std::copy_n(evidence.unreached->begin(), std::min(evidence.unreached->size(), kFewLines),
                 std::back_inserter(lines));
   if (verdict.kind == Kind::InvalidInput)
@@ -55,18 +44,8 @@ std::vector<SourceLine> linesOf(const Verdict &verdict) {
   return lines;
 }
 
-/// Null if `json` is no object, or has no such member.
-const Json &memberOf(const Json &json, const char *key) {
-  static const Json none;
-  return json.contains(key) ? json[key] : none;
-}
-
-Json fieldsOf(const Check &check) { return Json::parse(check.fields, nullptr, false); }
-
-} // namespace
-
 std::string labelOf(const SourceLine &line) {
-  return formatted("{}, {}", roleOf(line), versionOf(line));
+  return formatted("{}, {}", toString(line.role), versionOf(line));
 }
 
 std::optional<SourceLine> parsePlace(std::string_view place, bool mayHaveColumn) {
@@ -80,65 +59,6 @@ std::optional<SourceLine> parsePlace(std::string_view place, bool mayHaveColumn)
   if (std::optional<SourceLine> outer = mayHaveColumn ? parsePlace(line.file) : std::nullopt)
     return outer;
   return line.number == 0 ? std::nullopt : std::optional(line);
-}
-
-std::string withLines(const std::string &fields, const Verdict &verdict) {
-  std::vector<SourceLine> lines = linesOf(verdict);
-  const run::Evidence &evidence = verdict.evidence;
-  if (lines.empty() && !evidence.unreached)
-    return fields;
-  Json json = fields.empty() ? Json::object() : Json::parse(fields);
-  if (verdict.difference)
-    json["difference"]["lines"] = {{"before", nullptr}, {"after", nullptr}};
-  for (const SourceLine &line : lines) {
-    json["lines"].push_back(encode(line));
-    if (line.role == Role::Store)
-      json["difference"]["lines"][versionOf(line)] = line.place();
-  }
-  if (evidence.unreached) {
-    Json &places = json["evidence"]["unreached"] = Json::array();
-    for (const SourceLine &line : *evidence.unreached)
-      places.push_back(line.place());
-  }
-  for (const auto &[file, reaches] : evidence.coverage)
-    for (auto [wanted, key] : kReaches) {
-      Json &numbers = json["evidence"]["coverage"][file][key] = Json::array();
-      for (auto [number, reach] : reaches)
-        if (reach == wanted)
-          numbers.push_back(number);
-    }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::vector<SourceLine> linesOf(const Check &check) {
-  std::vector<SourceLine> lines;
-  Json fields = fieldsOf(check);
-  for (const Json &json : memberOf(fields, "lines")) {
-    auto text = [&](const char *key) {
-      return memberOf(json, key).is_string() ? json[key].get<std::string>() : "";
-    };
-    size_t role = std::ranges::find(kRoles, text("role")) - kRoles.begin();
-    SourceLine line = parsePlace(text("at")).value_or(SourceLine());
-    if (role == kRoles.size() || (line.number == 0) != (Role(role) == Role::Unwritten))
-      continue;
-    line.role = Role(role);
-    line.isInSecondVersion = text("version") == "after";
-    line.text = text("text");
-    line.isGenerated = memberOf(json, "generated") == true;
-    lines.push_back(std::move(line));
-  }
-  return lines;
-}
-
-std::map<std::string, std::map<uint32_t, run::Reach>> coverageOf(const Check &check) {
-  std::map<std::string, std::map<uint32_t, run::Reach>> coverage;
-  Json fields = fieldsOf(check);
-  for (const auto &[file, lists] : memberOf(memberOf(fields, "evidence"), "coverage").items())
-    for (auto [reach, key] : kReaches)
-      for (const Json &number : memberOf(lists, key))
-        if (number.is_number_unsigned() && number != 0 && number <= UINT32_MAX)
-          coverage[file][number.get<uint32_t>()] = reach;
-  return coverage;
 }
 
 std::string toText(std::span<const SourceLine> lines, size_t indent) {

@@ -2,19 +2,24 @@
 
 #include "spvrt/Check.h"
 
-// Source lines as reports hold them, in the further fields of a check.
+// Source lines as reports name them.
 
 namespace spvrt::report {
 
+using spvrt::toString;
+std::string_view toString(SourceLine::Role role);
+std::optional<SourceLine::Role> parseRole(std::string_view name);
+/// `before` or `after`.
+const char *versionOf(const SourceLine &line);
 /// Its role and its version, such as `store, after`.
 std::string labelOf(const SourceLine &line);
 
-/// Adds to the JSON object `fields`, which may be empty, what a verdict knows of lines.
-std::string withLines(const std::string &fields, const Verdict &verdict);
+/// The verdict's own lines, and those that its evidence or its reason add to explain it.
+std::vector<SourceLine> explainingLines(const Verdict &verdict);
 
-/// These leave out what a stored report holds in another form than this tool writes.
-std::vector<SourceLine> linesOf(const Check &check);
-std::map<std::string, std::map<uint32_t, run::Reach>> coverageOf(const Check &check);
+inline std::vector<SourceLine> linesOf(const Check &check) {
+  return check.verdict ? check.verdict->lines : std::vector<SourceLine>();
+}
 
 /// The file and the line of `file:line`, or of `file:line:column`.
 std::optional<SourceLine> parsePlace(std::string_view place, bool mayHaveColumn = false);

@@ -30,6 +30,25 @@ Status Shader::status() const {
   return worst.value_or(Status::Skipped);
 }
 
+const Check *Shader::findUnsettled() const {
+  auto findOpen = [&](std::initializer_list<std::string_view> names) -> const Check * {
+    for (const Check &check : checks)
+      if (check.status != Status::Pass && check.kind != Kind::NoShader &&
+          std::ranges::count(names, check.name) > 0)
+        return &check;
+    return nullptr;
+  };
+  const Check *mlir = find("mlir");
+  if (!mlir)
+    return findOpen({"input", "structure", "run", "interface"});
+  if (const Check *open = findOpen({"input", "mlir"}); open || mlir->kind == Kind::NoShader)
+    return open;
+  if (mlir->verdict && mlir->verdict->isSameProgram)
+    return nullptr;
+  // Only a changed program has an `interface` check.
+  return find("interface") ? findOpen({"run", "interface"}) : findOpen({"structure"});
+}
+
 std::string repeatCommand(const Report &report, const Shader &shader) {
   std::string command =
       "spv-roundtrip" + (report.command.empty() ? "" : " " + shellWord(report.command));

@@ -6,7 +6,7 @@
 
 namespace spvrt::report {
 
-/// Such as `0.1.0+4f2a9c01d7e3`, with a digest of the source that the programs were built from.
+/// Such as `0.2.0+4f2a9c01d7e3`, with a digest of the source that the programs were built from.
 std::string_view toolVersion();
 
 /// Reads a JSON report. An error's message names the file.

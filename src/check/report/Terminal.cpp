@@ -54,6 +54,12 @@ bool isThin(const Shader &shader) {
   return shader.status() == Status::Pass && run && run->isThin;
 }
 
+/// The skipped check for want of which the result of a round trip is not settled, if there is one.
+const Check *findSkipped(const Shader &shader) {
+  const Check *open = shader.find("mlir") ? shader.findUnsettled() : nullptr;
+  return open && open->status == Status::Skipped && !open->expectedToFail ? open : nullptr;
+}
+
 } // namespace
 
 std::string printable(std::string_view text) {
@@ -84,8 +90,11 @@ std::string toText(const Shader &shader, const TerminalStyle &style) {
   text += "\n";
   for (const Check &check : shader.checks)
     if (style.everyCheck || check.failed(true) || check.isNews(true) ||
-        (check.name == "run" && isThin(shader)))
+        (check.name == "run" && isThin(shader)) || &check == findSkipped(shader))
       text += checkLines(check, style);
+  if (const Check *skipped = findSkipped(shader))
+    text += formatted("  The result is not settled, as the {} check was skipped.\n",
+                      oneLine(skipped->name));
   return text;
 }
 
@@ -106,6 +115,7 @@ void Summary::add(const Shader &shader) {
   ++shaders;
   ++statuses[static_cast<size_t>(shader.status())];
   thin += isThin(shader);
+  unsettled += findSkipped(shader) != nullptr;
   unchanged += std::ranges::any_of(shader.checks, &Check::isUnchanged);
   reused += shader.reused;
   neverRan += !shader.find("run") || !shader.find("run")->ran;
@@ -155,7 +165,8 @@ std::string Summary::toText(const TerminalStyle &style) const {
       last += formatted("{}{} {}", std::exchange(separator, ", "), count, colored(status, style));
   for (auto [name, count] :
        {std::pair("known failures", known), std::pair("thin passes", thin),
-        std::pair("unchanged by the passes", unchanged), std::pair("reused", reused)})
+        std::pair("not settled", unsettled), std::pair("unchanged by the passes", unchanged),
+        std::pair("reused", reused)})
     if (count > 0)
       last += formatted("; {}: {}", name, count);
   last += formatted("; {} never ran", neverRan);

@@ -3,9 +3,9 @@
 #include "check/report/Formats.h"
 #include "ir/translate/Kernels.h"
 #include "run/cpu/Executor.h"
-#include "run/judge/Judge.h"
+#include "run/judge/Execute.h"
+#include "run/judge/Footprint.h"
 #include "run/judge/Pictures.h"
-#include "run/judge/Runner.h"
 #include "run/judge/Sources.h"
 #include "run/plan/Npy.h"
 #include "run/search/Jobs.h"
@@ -15,24 +15,6 @@
 
 namespace spvrt {
 namespace {
-
-Result<run::Executed> executeOnCpu(const Input &input, const plan::Job &job, cpu::Path path,
-                                   double timeoutSeconds) {
-  plan::Plan plan = job.launcher->plan(*job.launcher->chosenLaunch());
-  if (!plan.pipelines.front().isCompute())
-    return Error{ErrorKind::Unsupported, "only compute shaders run on the CPU"};
-  Result<std::string> mlir = path == cpu::Path::Llvm && holdsKernel(input.unlowered)
-                                 ? input.unlowered
-                                 : importModule(input.words);
-  Result<TemporaryFolder> folder = TemporaryFolder::create();
-  if (!mlir || !folder)
-    return mlir ? folder.error() : mlir.error();
-  cpu::Executor executor(*mlir, path, timeoutSeconds, folder->path());
-  plan::Outcome outcome = executor.execute(plan, {{.entryPoint = job.entryPoint}});
-  std::optional<Verdict> undefined =
-      outcome.done() ? executor.findUndefined(plan, outcome) : std::nullopt;
-  return run::Executed{std::move(plan), std::move(outcome), undefined ? undefined->reason : ""};
-}
 
 std::map<std::string, std::string> filesOf(const run::Executed &executed) {
   std::map<std::string, std::string> files;
@@ -51,6 +33,58 @@ std::map<std::string, std::string> filesOf(const run::Executed &executed) {
       files[stem + ".png"] = run::toPng(resource, executed.outcome.contents[index]);
   }
   return files;
+}
+
+/// Fits the job's launch to the user's data, and executes it.
+Result<Launched> launch(const plan::Job &job, const run::Measure &measure,
+                        const std::function<run::Executed(const plan::Launch &)> &execute) {
+  plan::Launch chosen = *job.launches->chosenLaunch();
+  std::optional<run::Footprint> footprint = run::fitToData(*job.launches, chosen, measure);
+  run::Executed executed = execute(footprint ? footprint->launch : chosen);
+  if (!executed.outcome.done())
+    return Error{ErrorKind::Unsupported, executed.outcome.message};
+
+  Launched launched{.seconds = executed.outcome.shaderSeconds};
+  if (footprint && footprint->launch.arguments != chosen.arguments)
+    std::copy_n(footprint->launch.arguments.begin(), 3, launched.fittedDispatch.emplace().begin());
+  if (!executed.doubt.empty())
+    launched.warnings.push_back("the results may be undefined: " + executed.doubt);
+  plan::GivenData given = job.launches->givenData();
+  for (const std::string &clause :
+       run::findUnreadData(footprint.value_or(run::Footprint{.plan = executed.plan}), given))
+    launched.warnings.push_back(clause + "; see --dispatch and --set");
+  for (const std::string &clause :
+       run::trimOutputs(executed.plan, executed.outcome, footprint, given))
+    launched.warnings.push_back(clause + "; what is saved there is filler");
+  launched.files = filesOf(executed);
+  return launched;
+}
+
+Result<Launched> launchOnCpu(const Input &input, const plan::Job &job, cpu::Path path,
+                             double timeoutSeconds) {
+  const plan::LaunchSource &launches = *job.launches;
+  if (!launches.plan(*launches.chosenLaunch()).pipelines.front().isCompute())
+    return Error{ErrorKind::Unsupported, "only compute shaders run on the CPU"};
+  Result<std::string> mlir = path == cpu::Path::Llvm && holdsKernel(input.unlowered)
+                                 ? input.unlowered
+                                 : importModule(input.words);
+  Result<TemporaryFolder> folder = TemporaryFolder::create();
+  if (!mlir || !folder)
+    return mlir ? folder.error() : mlir.error();
+  cpu::Executor executor(*mlir, path, timeoutSeconds, folder->path());
+  auto measure = [&](const plan::Launch &own) {
+    return executor.measure(own, launches.plan(own), job.entryPoint);
+  };
+  Result<Launched> launched = launch(job, measure, [&](const plan::Launch &own) {
+    plan::Plan plan = launches.plan(own);
+    plan::Outcome outcome = executor.execute(plan, {{.entryPoint = job.entryPoint}});
+    std::optional<Verdict> undefined =
+        outcome.done() ? executor.findUndefined(plan, outcome) : std::nullopt;
+    return run::Executed{std::move(plan), std::move(outcome), undefined ? undefined->reason : ""};
+  });
+  if (launched)
+    launched->device = "the CPU";
+  return launched;
 }
 
 } // namespace
@@ -77,19 +111,20 @@ Result<Launched> launchOnce(const Input &input, const run::Options &options,
   Result<plan::Job> job = jobOfOneLaunch(input, options);
   if (!job)
     return job.error();
-  run::Runner &runner = session.runner();
-  if (!path)
-    SPVRT_TRY(runner.connect(options));
-  Result<run::Executed> executed = path ? executeOnCpu(input, *job, *path, options.timeoutSeconds)
-                                        : run::executeSafely(*job, runner, options, true);
-  if (!executed)
-    return executed.error();
-  if (!executed->outcome.done())
-    return Error{ErrorKind::Unsupported, executed->outcome.message};
-  return Launched{filesOf(*executed),
-                  path ? "the CPU"
-                       : report::nameDevice(runner.device().name, runner.device().driver),
-                  executed->outcome.shaderSeconds, executed->doubt};
+  if (path)
+    return launchOnCpu(input, *job, *path, options.timeoutSeconds);
+  Result<run::Policy> policy = run::connect(session, options);
+  if (!policy)
+    return policy.error();
+  run::Backend &device = policy->reference;
+  device.beginJob();
+  run::Pair pair(*job, *policy);
+  Result<Launched> launched =
+      launch(*job, run::measureOnDevice(pair),
+             [&](const plan::Launch &own) { return run::executeSafely(pair, own, true); });
+  if (launched)
+    launched->device = report::nameDevice(device.device().name, device.device().driver);
+  return launched;
 }
 
 } // namespace spvrt

@@ -15,8 +15,10 @@ struct Launched {
   std::string device;
   /// By the device's timestamps.
   std::optional<double> seconds;
-  /// Why the results may be undefined, or nothing.
-  std::string doubt;
+  /// The workgroups, if they were chosen to fit the user's data.
+  std::optional<run::Grid> fittedDispatch;
+  /// Why the results may be undefined, what was not read, and what was not written.
+  std::vector<std::string> warnings;
 };
 
 /// Runs that launch on Vulkan or, given a path, on the CPU. An error is `Unsupported` if the launch

@@ -38,7 +38,7 @@ std::set<std::string> annotationsOf(WordSpan words) {
 
 /// Whether the recompiled GLSL is the same shader in all that a run cannot show.
 Verdict judgeRecompiled(WordSpan original, WordSpan recompiled, const EntryPoint &entryPoint) {
-  auto changes = interface::compare(original, recompiled, entryPoint.name);
+  auto changes = interface::compare(original, recompiled, entryPoint.name, interface::Host::Stays);
   if (!changes)
     return Verdict::fail(Kind::InvalidGlsl, changes.error().message);
   std::string text;

@@ -3,7 +3,7 @@
 #include "check/subjects/Launch.h"
 #include "check/subjects/Script.h"
 #include "run/amber/Writer.h"
-#include "run/judge/Judge.h"
+#include "run/judge/Execute.h"
 #include "run/judge/Runner.h"
 #include "spirv/edit/Editor.h"
 #include "spvrt/Spirv.h"
@@ -93,11 +93,12 @@ Result<std::string> record(const Input &input, const run::Options &options, run:
   Result<plan::Job> job = jobOfOneLaunch(input, options);
   if (!job)
     return job.error();
-  plan::Launch launch = *job->launcher->chosenLaunch();
-  plan::Plan plan = job->launcher->plan(launch);
+  plan::Launch launch = *job->launches->chosenLaunch();
+  plan::Plan plan = job->launches->plan(launch);
   if (launch.drawIndex != 0)
     return Error{ErrorKind::Unsupported, "AmberScript cannot describe a draw with a draw index"};
-  plan::Program program = *job->launcher->prepare(plan, launch, 0, {.isPinned = options.pinFloats});
+  plan::Program program =
+      *job->programs->prepare(plan, launch, 0, {.isPinned = options.pinFloats})->program;
   for (plan::Stage &stage : plan.pipelines.front().stages) {
     Result<binary::Module> module = binary::Module::parse(program[stage.module].words);
     if (!module)
@@ -119,9 +120,10 @@ Result<std::string> record(const Input &input, const run::Options &options, run:
     return Error{ErrorKind::InvalidInput, loaded.reason};
   run::Runner &runner = session.runner();
   SPVRT_TRY(runner.connect(options));
-  plan::Outcome outcome =
-      run::executeSafely(script.makeRuns(script.shaders, false, {})->jobs[0], runner, options)
-          .outcome;
+  runner.beginJob();
+  plan::Job recorded = script.makeRuns(script.shaders, false, {})->jobs[0];
+  run::Policy policy{.reference = runner, .options = options};
+  plan::Outcome outcome = run::executeSafely({recorded, policy}, {}).outcome;
   if (outcome.kind == plan::Outcome::Kind::Unsupported)
     return Error{ErrorKind::Unsupported, outcome.message};
   *text += formatted("\n# Seen on {}, {}:\n", runner.device().name, runner.device().driver);

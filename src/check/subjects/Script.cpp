@@ -1,5 +1,6 @@
 #include "check/subjects/Script.h"
 
+#include "run/judge/Sources.h"
 #include "spirv/tools/Optimize.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -143,6 +144,14 @@ Result<plan::Workload> ScriptSubject::makeRuns(std::span<const Forms> forms, boo
     job.candidates[0].program.push_back({forms[index].mlir.words, entryPoint});
     if (withGlsl)
       job.candidates[1].program.push_back({forms[index].glsl.front().words, entryPoint});
+  }
+  for (plan::Version &version : job.candidates) {
+    run::Likeness otherwise =
+        version.index == 0 ? run::Likeness::Changed : run::Likeness::Recompiled;
+    bool isSame = std::ranges::equal(job.original, version.program, [&](auto &first, auto &second) {
+      return run::findLikeness(first.words, second.words, otherwise) != otherwise;
+    });
+    version.likeness = isSame ? run::Likeness::SameProgram : otherwise;
   }
   plan::Workload workload{path, {"run", "expect"}, {std::move(job)}};
   if (withGlsl)

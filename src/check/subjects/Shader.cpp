@@ -48,8 +48,9 @@ public:
       candidates.push_back({i == 0 ? "glsl_run" : formatted("glsl_run-{}", i + 1),
                             forms[0].glsl[i].words, forms[0].glsl[i].entryPoint.name,
                             run::Likeness::Recompiled});
-    Result<plan::Workload> workload =
-        search::makeWorkload(run::makeSources(forms[0].input.words, candidates, options));
+    plan::Sources sources = run::makeSources(forms[0].input.words, candidates, options);
+    sources.keepsHost = has(Trait::RoundTrip);
+    Result<plan::Workload> workload = search::makeWorkload(std::move(sources));
     if (workload)
       workload->path = path;
     return workload;

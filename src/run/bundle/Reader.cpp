@@ -139,8 +139,8 @@ struct JobReader {
       if (job.expectCheck != plan::kNone)
         nameOfCheck(shader.checks, job.expectCheck);
       for (plan::Stored::Version &version : own.candidates)
-        job.candidates.push_back(
-            {version.check, nameOfCheck(shader.checks, version.check), std::move(version.program)});
+        job.candidates.push_back({version.check, nameOfCheck(shader.checks, version.check),
+                                  std::move(version.program), std::nullopt, version.likeness});
       std::vector<std::pair<std::string, plan::Plan>> plans;
       plans.reserve(own.plans.size());
       for (plan::Plan &plan : own.plans)
@@ -208,21 +208,20 @@ Result<BundleReader> BundleReader::open(const fs::path &folder) {
       JobReader::reject(folder / kManifest, "the file is damaged: its checksum is wrong");
     if (!json.at("shaders").is_array())
       JobReader::reject(folder / kManifest, "'shaders' is not a list");
-    reader.options.timeoutSeconds = json.at("timeout_seconds");
-    if (reader.options.timeoutSeconds <= 0)
-      JobReader::reject(folder / kManifest, "'timeout_seconds' is not positive");
-    if (!json.at("tolerance_ulps").is_null())
-      reader.options.toleranceUlps = files.whole(json, "tolerance_ulps", UINT64_MAX);
-    if (version >= 2) {
-      reader.options.launches = files.word(json, "launches", 1 << 24);
-      reader.options.exactNans = json.at("exact_nans");
-      reader.options.pinFloats = json.at("pin_floats");
-      reader.options.minCoverage = json.at("min_coverage");
-    }
-    for (auto [key, tolerance] : {std::pair("atol", &reader.options.absoluteTolerance),
-                                  std::pair("rtol", &reader.options.relativeTolerance)})
-      if (version >= 3 && !json.at(key).is_null())
-        *tolerance = json.at(key).get<double>();
+    // An option that the bundle's release lacked keeps its default.
+    forEachOption(
+        [&](const OptionRow &row, auto &value) {
+          std::string key = keyOf(row);
+          if (key.empty() || !json.contains(key))
+            return;
+          codec::read(json[key], key.c_str(), value);
+          if (const char *range =
+                  json[key].is_number() ? findRangeFault(row.syntax, json[key]) : nullptr)
+            throw std::range_error(formatted("'{}' is not {}", key, range));
+        },
+        reader.options);
+  } catch (const std::range_error &error) {
+    return Error{ErrorKind::Usage, (folder / kManifest).string() + ": error: " + error.what()};
   } catch (const Json::exception &error) {
     return Error{ErrorKind::Usage, (folder / kManifest).string() + ": error: " + error.what()};
   } catch (const Error &error) {

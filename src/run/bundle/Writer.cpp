@@ -34,11 +34,6 @@ bool holdsOnlyBundle(const fs::path &folder) {
   });
 }
 
-template <typename T>
-Json orNull(const std::optional<T> &value) {
-  return value ? Json(*value) : Json();
-}
-
 Error refusal(const fs::path &folder, ErrorKind kind, std::string_view cause) {
   return {kind, formatted("{}: error: {}", folder.string(), cause)};
 }
@@ -54,7 +49,7 @@ std::string encodeForBundle(const plan::Workload &shader) {
     plan::Stored::Job &own = stored.jobs.emplace_back(
         plan::Stored::Job{.original = job.original, .expectCheck = job.expectCheck});
     for (const plan::Version &version : job.candidates)
-      own.candidates.push_back({version.index, version.program});
+      own.candidates.push_back({version.index, version.program, version.likeness});
     for (uint32_t index = 0; index < job.planCount; ++index)
       own.plans.push_back(job.plan(index));
     if (job.refusal) {
@@ -101,16 +96,14 @@ Result<BundleWriter> BundleWriter::create(const fs::path &folder, const Options 
   if (!files)
     return files.error();
   writer.draft->files.emplace(std::move(*files));
-  writer.draft->manifest = {{"bundle_version", kBundleVersion},
-                            {"timeout_seconds", options.timeoutSeconds},
-                            {"tolerance_ulps", orNull(options.toleranceUlps)},
-                            {"atol", orNull(options.absoluteTolerance)},
-                            {"rtol", orNull(options.relativeTolerance)},
-                            {"launches", options.launches},
-                            {"exact_nans", options.exactNans},
-                            {"pin_floats", options.pinFloats},
-                            {"min_coverage", options.minCoverage},
-                            {"shaders", Json::array()}};
+  Json &manifest = writer.draft->manifest;
+  manifest = {{"bundle_version", kBundleVersion}, {"shaders", Json::array()}};
+  forEachOption(
+      [&]<typename T>(const OptionRow &row, const T &value) {
+        if (std::string key = keyOf(row); !key.empty())
+          codec::write<T>(manifest[key], value, nullptr);
+      },
+      options);
   return writer;
 }
 

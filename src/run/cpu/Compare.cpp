@@ -1,6 +1,6 @@
 #include "run/cpu/Compare.h"
 
-#include "run/judge/Judge.h"
+#include "run/judge/Differences.h"
 #include "run/judge/Runner.h"
 #include "run/judge/Sources.h"
 #include "run/search/Jobs.h"
@@ -9,11 +9,22 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace spvrt::cpu {
 namespace {
 
-using run::FloatUse;
+using run::Finding;
+using Type = run::LaunchResult::Type;
+
+/// How far the freedom that Vulkan gives to float operations can reach in a module.
+struct FloatUse {
+  /// Some operation may be less than correctly rounded.
+  bool isInexact = false;
+  bool computes = false;
+  /// Some integer or boolean is made from a float.
+  bool decides = false;
+};
 
 /// The operations on floats that Vulkan's precision rules require to be exact or correctly rounded,
 /// besides comparisons. Conversions between floats are not among them: some devices round them to
@@ -78,11 +89,63 @@ FloatUse findFloatUse(const binary::Module &module) {
   return use;
 }
 
+/// The CPU's floats need not agree with a device's, and the CPU finds undefined results by itself.
+class CpuArbiter final : public run::Arbiter {
+public:
+  CpuArbiter(Executor &executor, FloatUse floats) : executor(executor), floats(floats) {}
+
+  Finding judgeEnding(const run::Pair &, Verdict verdict) const override {
+    return {verdict.kind == Kind::ShaderFault ? Type::SetAside : Type::Final, verdict};
+  }
+
+  Finding judgeDifference(const run::Disagreement &given) const override {
+    run::Disagreement found = given;
+    auto &[pair, probe, before, after, mismatch] = found;
+    // Inputs on which the shader has no one right result say nothing about either side.
+    if (std::optional<Verdict> undefined = executor.findUndefined(probe.plan, after))
+      return {Type::SetAside, undefined};
+    if (std::optional<Finding> doubt = findUnrepeated(pair, probe, before, run::kRepetitions))
+      return *doubt;
+    // An integer that differs counts for more than a float.
+    if (std::optional<plan::Mismatch> other =
+            plan::compare(probe.plan, before, after, {.ulps = UINT64_MAX, .nansAreEqual = true});
+        other && !other->place.scalar.isFloat()) {
+      other->words = mismatch.words;
+      other->nanWords = mismatch.nanWords;
+      mismatch = *other;
+    }
+    if (!mayVary(mismatch, probe.plan.extreme))
+      return {Type::Compared,
+              verdictOn(found, Status::Fail, Kind::BitsDiffer, "from device to CPU, ")};
+    bool isOptional = probe.plan.extreme && pair.policy.schedule == run::Schedule::AllFills;
+    return {isOptional ? Type::SetAside : Type::Compared,
+            verdictOn(found, Status::Inconclusive, Kind::DriverRounding,
+                      "Vulkan lets float results vary, and from device to CPU ")};
+  }
+
+private:
+  /// Correctly rounded operations leave no room, but in NaNs, denormals and the sign of zero.
+  bool mayVary(const plan::Mismatch &mismatch, bool isExtreme) const {
+    plan::Scalar scalar = mismatch.place.scalar;
+    auto isOrdinary = [&](uint64_t bits) {
+      return std::isnormal(scalar.toNumber(bits)) && (bits & scalar.fromNumber(HUGE_VAL)) != 0;
+    };
+    bool isOpen = floats.isInexact || (floats.computes && isExtreme);
+    if (!scalar.isFloat())
+      return isOpen && floats.decides;
+    return isOpen || mismatch.nanWords == mismatch.words ||
+           (floats.computes && !isOrdinary(mismatch.before) && !isOrdinary(mismatch.after));
+  }
+
+  Executor &executor;
+  FloatUse floats;
+};
+
 /// Why a job cannot run on the CPU, if it cannot. Otherwise its code has been compiled.
 Result<plan::Refusal> prepare(const plan::Job &job, Executor &executor) {
   if (job.refusal)
     return job.refusal;
-  plan::Plan first = job.launcher->plan(*job.launcher->launch(plan::Launch::Source::Fill, 0));
+  plan::Plan first = job.launches->plan(*job.launches->launch(plan::Launch::Source::Fill, 0));
   if (first.pipelines.size() != 1 || first.steps.size() != 1 || !first.pipelines[0].isCompute())
     return plan::Refusal(Verdict::skipped(
         Kind::Unsupported, formatted("OpEntryPoint '{}' is not a compute shader", job.entryPoint)));
@@ -120,14 +183,16 @@ Result<Opinion> compareWithDevice(WordSpan original, const Source &source, run::
       return refusal.error();
     job.refusal = *refusal ? *refusal : obstacle;
   }
-  auto verdicts =
-      run::judge(workload->jobs, 1,
-                 {.reference = session.runner(),
-                  .other = executor,
-                  .options = {.launches = options.launches, .exactNans = options.exactNans},
-                  .floats = findFloatUse(*module),
-                  .otherSide = "on the CPU, ",
-                  .triesExtremes = source.isKernel});
+  CpuArbiter arbiter(executor, findFloatUse(*module));
+  run::Policy policy{.reference = session.runner(),
+                     .other = executor,
+                     .options = options,
+                     .arbiter = arbiter,
+                     .schedule =
+                         source.isKernel ? run::Schedule::AllFills : run::Schedule::OrdinaryFills,
+                     .otherSide = "on the CPU, "};
+  policy.options.keep.clear();
+  auto verdicts = run::judge(workload->jobs, 1, policy);
   if (!verdicts)
     return verdicts.error();
   return Opinion{std::move(verdicts->front()), executor.code()};

@@ -11,13 +11,12 @@ namespace {
 using Ending = plan::Outcome::Kind;
 
 /// The standard input that Runtime.h describes.
-std::string encode(const plan::Plan &plan, bool isSecond) {
+std::string encode(const plan::Plan &plan, uint32_t mode) {
   const plan::Pipeline &pipeline = plan.pipelines.front();
   const std::array<uint32_t, 4> &groups = plan.steps.front().arguments;
   std::string bytes;
   auto put = [&](const Words &words) { bytes += asBytes(words); };
-  put({isSecond ? 2U : 1U, groups[0], groups[1], groups[2],
-       static_cast<uint32_t>(plan.resources.size())});
+  put({mode, groups[0], groups[1], groups[2], static_cast<uint32_t>(plan.resources.size())});
   for (const plan::Resource &resource : plan.resources) {
     put({static_cast<uint32_t>(resource.data.size())});
     bytes += plan::asText(resource.data);
@@ -79,12 +78,12 @@ plan::Outcome Executor::execute(const plan::Plan &plan, const plan::Program &pro
     return {ready.error().kind == ErrorKind::Unsupported ? Ending::Unsupported : Ending::Refused,
             ready.error().message};
   sawRace = false;
-  return runPrepared(plan, false);
+  return runPrepared(plan, Mode::First);
 }
 
 std::optional<Verdict> Executor::findUndefined(const plan::Plan &plan,
                                                const plan::Outcome &outcome) {
-  plan::Outcome again = runPrepared(plan, true);
+  plan::Outcome again = runPrepared(plan, Mode::Second);
   if (sawRace)
     return Verdict::inconclusive(Kind::Race, "invocations race for the same memory");
   if (!again.done() || again.contents != outcome.contents)
@@ -94,13 +93,24 @@ std::optional<Verdict> Executor::findUndefined(const plan::Plan &plan,
   return std::nullopt;
 }
 
-plan::Outcome Executor::runPrepared(const plan::Plan &plan, bool isSecond) {
-  Result<CommandOutcome> ran = Process::run(command, encode(plan, isSecond), timeoutSeconds);
+std::optional<run::Footprint> Executor::measure(const plan::Launch &launch, plan::Plan plan,
+                                                const std::string &entryPoint) {
+  sawRace = false;
+  std::map<uint32_t, plan::Accessed> accessed;
+  if (!prepare(plan, entryPoint) || !runPrepared(plan, Mode::Marking, &accessed).done())
+    return std::nullopt;
+  return run::Footprint{launch, std::move(plan), sawRace, std::move(accessed)};
+}
+
+plan::Outcome Executor::runPrepared(const plan::Plan &plan, Mode mode,
+                                    std::map<uint32_t, plan::Accessed> *accessed) {
+  Result<CommandOutcome> ran =
+      Process::run(command, encode(plan, static_cast<uint32_t>(mode)), timeoutSeconds);
   if (!ran)
     return {Ending::Refused, ran.error().message};
   size_t expected = sizeof(uint32_t);
   for (const plan::Resource &resource : plan.resources)
-    expected += resource.data.size();
+    expected += resource.data.size() + (accessed ? 4 * markWords(resource.data.size()) : 0);
   if (ran->status == kFaultStatus)
     return {Ending::Faulted, ran->messages};
   if (ran->status != 0 || ran->output.size() != expected)
@@ -113,6 +123,11 @@ plan::Outcome Executor::runPrepared(const plan::Plan &plan, bool isSecond) {
     outcome.contents.push_back(
         plan::toBytes(rest.substr(0, resource.observed ? resource.data.size() : 0)));
     rest.remove_prefix(resource.data.size());
+  }
+  for (uint32_t index = 0; accessed && index < plan.resources.size(); ++index) {
+    Words &marks = (*accessed)[index].marks;
+    marks.resize(markWords(plan.resources[index].data.size()));
+    rest.remove_prefix(rest.copy(reinterpret_cast<char *>(marks.data()), 4 * marks.size()));
   }
   return outcome;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/judge/Backend.h"
+#include "run/judge/Footprint.h"
 #include "spvrt/Run.h"
 #include "support/Files.h"
 
@@ -21,15 +21,22 @@ public:
   const std::string &code() const { return source; }
 
   void beginJob() override {}
-  bool isVulkan() const override { return false; }
+  bool mayCutLoops() const override { return false; }
   plan::DeviceInfo device() const override { return {.name = "the CPU"}; }
   plan::Outcome execute(const plan::Plan &plan, const plan::Program &program) override;
-  std::optional<Verdict> findUndefined(const plan::Plan &plan,
-                                       const plan::Outcome &outcome) override;
+
+  /// Why `outcome`, which the last execution gave, is not the one right result of that plan.
+  std::optional<Verdict> findUndefined(const plan::Plan &plan, const plan::Outcome &outcome);
+  /// Nothing if the launch gives no result.
+  std::optional<run::Footprint> measure(const plan::Launch &launch, plan::Plan plan,
+                                        const std::string &entryPoint);
 
 private:
-  /// With `isSecond`, in reverse order and with other undefined values.
-  plan::Outcome runPrepared(const plan::Plan &plan, bool isSecond);
+  /// The first word of the program's input, as Runtime.h describes it.
+  enum class Mode : uint8_t { First = 1, Second, Marking };
+  /// With `accessed`, the mode must be `Marking`.
+  plan::Outcome runPrepared(const plan::Plan &plan, Mode mode,
+                            std::map<uint32_t, plan::Accessed> *accessed = nullptr);
 
   std::string_view mlir;
   Path path;

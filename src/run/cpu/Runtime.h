@@ -21,7 +21,9 @@
 // whether there was a data race, and then the buffers' bytes.
 //
 // The second run goes through the invocations backwards and has other undefined values, so the two
-// differ if the result depends on either.
+// differ if the result depends on either. A first word of 3 asks for the first run, and for each
+// buffer's marks after all bytes: for every 32 bytes, a word whose bits say which were read, and
+// one for those that were written.
 
 namespace spvrt::cpu {
 
@@ -34,6 +36,7 @@ struct Trace {
 struct Object {
   std::vector<unsigned char> bytes;
   std::vector<Trace> traces;
+  std::vector<uint32_t> marks;
 };
 
 struct Invocation {
@@ -87,9 +90,15 @@ inline bool isConcurrent(uint32_t other, uint32_t phase) {
   return other != 0 && other != machine.self && (other < machine.first || phase == machine.phase);
 }
 
+inline void mark(Object &object, uint64_t offset, uint32_t size, bool isWrite) {
+  for (uint64_t byte = offset; byte < offset + size && !object.marks.empty(); ++byte)
+    object.marks[byte / 32 * 2 + isWrite] |= 1U << byte % 32;
+}
+
 inline uint64_t load(uint64_t address, uint32_t size, bool isAtomic) {
   Object &object = objectAt(address, size);
   auto offset = offsetOf(address);
+  mark(object, offset, size, false);
   for (uint32_t i = 0; i < size && !object.traces.empty(); ++i) {
     Trace &trace = object.traces[offset + i];
     machine.hasRace |=
@@ -105,6 +114,7 @@ inline uint64_t load(uint64_t address, uint32_t size, bool isAtomic) {
 inline void store(uint64_t address, uint32_t size, uint64_t value, bool isAtomic) {
   Object &object = objectAt(address, size);
   auto offset = offsetOf(address);
+  mark(object, offset, size, true);
   if (std::memcmp(&value, &object.bytes[offset], size) == 0)
     return; // It does not matter who else is there.
   for (uint32_t i = 0; i < size && !object.traces.empty(); ++i) {
@@ -228,12 +238,14 @@ inline int runShader(void (*setUp)(), void (*shader)()) {
     uint32_t value = 0;
     return read(&value, sizeof value), value;
   };
-  machine.isSecond = word() == 2;
+  uint32_t mode = word();
+  machine.isSecond = mode == 2;
   machine.groups = {word(), word(), word()};
   machine.buffers.resize(word());
   for (Object &buffer : machine.buffers) {
     buffer.bytes.resize(word());
     buffer.traces.resize(buffer.bytes.size());
+    buffer.marks.resize(mode == 3 ? markWords(buffer.bytes.size()) : 0);
     read(buffer.bytes.data(), buffer.bytes.size());
   }
   machine.descriptors.resize(word());
@@ -254,6 +266,9 @@ inline int runShader(void (*setUp)(), void (*shader)()) {
   for (const Object &buffer : machine.buffers)
     if (!buffer.bytes.empty())
       std::fwrite(buffer.bytes.data(), 1, buffer.bytes.size(), stdout);
+  for (const Object &buffer : machine.buffers)
+    if (!buffer.marks.empty())
+      std::fwrite(buffer.marks.data(), sizeof(uint32_t), buffer.marks.size(), stdout);
   return std::fflush(stdout) == 0 ? 0 : 2;
 }
 

@@ -135,7 +135,11 @@ Words Bindings::rebound(const Shader &shader) const {
 
 plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inputs &inputs,
                                  Buffers &buffers) const {
-  auto [shader, variable, type] = slot.declarations.front();
+  std::string key = std::to_string(slot.set) + "." + std::to_string(slot.declaredBinding);
+  auto [shader, variable, type] =
+      slot.signature == kStorageBuffer || slot.signature == kUniformBuffer
+          ? buffers.chooseView(slot.declarations, key)
+          : slot.declarations.front();
   const Index &index = shader->index;
   plan::Binding binding{
       .set = slot.set,
@@ -160,7 +164,6 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
       leastSize = std::max(leastSize, buffers.leastSize(*other.shader, other.type));
   }
 
-  std::string key = std::to_string(slot.set) + "." + std::to_string(slot.declaredBinding);
   uint32_t distinct = writable ? 2 * kRuntimeDescriptors : kDistinctReadOnly;
   for (uint32_t element = 0; element < slot.count; ++element) {
     if (element >= distinct) {

@@ -24,12 +24,8 @@ public:
              VkShaderStageFlags stage) const;
 
 private:
-  struct Declaration {
-    const Shader *shader;
-    Id variable;
-    /// Without arrays, and an image in place of a sampled image.
-    Id type;
-  };
+  /// Its type is without arrays, and an image in place of a sampled image.
+  using Declaration = Buffers::View;
 
   struct Slot {
     uint32_t set, declaredBinding, binding;

@@ -1,5 +1,6 @@
 #include "run/harness/Buffers.h"
 
+#include "run/harness/Reachable.h"
 #include "run/plan/Npy.h"
 #include "support/Format.h"
 
@@ -40,25 +41,42 @@ bool isWriteOnly(const Index &index, Id variable, Id type) {
   return true;
 }
 
+bool isNamedIn(const Index &index, const std::set<Id> &blocks, Id variable) {
+  return std::ranges::any_of(blocks, [&](Id label) {
+    return std::ranges::any_of(blockAt(index, label), [&](const Instruction &instruction) {
+      return instruction.opcode() != Op::OpArrayLength && !index.isRemark(instruction) &&
+             std::ranges::any_of(instruction.operands, [&](const binary::Operand &operand) {
+               return operand.isId() && instruction.words[operand.offset] == variable;
+             });
+    });
+  });
+}
+
+Result<plan::Converted> convertGiven(std::string_view file, plan::Field layout, bool isUnbounded) {
+  if (!plan::isNpy(file))
+    return plan::Converted{plan::toBytes(file)};
+  if (isUnbounded)
+    lastMember(layout).count = 1;
+  return plan::fromNpy(file, std::move(layout), isUnbounded);
+}
+
 Result<plan::Bytes> readGiven(std::string_view file, const Buffers::Request &request,
                               plan::Field layout, bool isUnbounded) {
   constexpr uint64_t kMostPushed = 256; // No device of Vulkan 1.4 has fewer, and few have more.
-  if (isUnbounded)
-    lastMember(layout).count = 1;
-  Result<plan::Bytes> bytes =
-      plan::isNpy(file) ? plan::fromNpy(file, std::move(layout), isUnbounded) : plan::toBytes(file);
-  if (!bytes)
+  Result<plan::Converted> converted = convertGiven(file, std::move(layout), isUnbounded);
+  if (!converted)
     return Error{ErrorKind::Usage,
-                 formatted("the array given for {} {}", request.name, bytes.error().message)};
+                 formatted("the array given for {} {}", request.name, converted.error().message)};
+  plan::Bytes &bytes = converted->bytes;
   bool isPushed = request.key == "push";
-  if (bytes->size() < std::max<uint64_t>(request.leastSize, 1) ||
-      (isPushed && bytes->size() > std::max(request.leastSize, kMostPushed)))
+  if (bytes.size() < std::max<uint64_t>(request.leastSize, 1) ||
+      (isPushed && bytes.size() > std::max(request.leastSize, kMostPushed)))
     return Error{ErrorKind::Usage,
                  formatted("the contents given for {} have {} bytes, but it needs {}", request.name,
-                           bytes->size(), request.leastSize)};
+                           bytes.size(), request.leastSize)};
   if (isPushed)
-    bytes->resize(std::max<uint64_t>(request.leastSize, 1));
-  return bytes;
+    bytes.resize(std::max<uint64_t>(request.leastSize, 1));
+  return std::move(bytes);
 }
 
 } // namespace
@@ -165,6 +183,52 @@ plan::Field Buffers::layOut(const Shader &shader, Id type, MatrixLayout matrix, 
 
 uint64_t Buffers::leastSize(const Shader &shader, Id type) {
   return extentOf(layOut(shader, type, {}, false));
+}
+
+Buffers::View Buffers::chooseView(std::span<const View> views, const std::string &key) {
+  const Shader &shader = *views.front().shader;
+  const Index &index = shader.index;
+  std::vector<View> own, reached;
+  std::ranges::copy_if(views, std::back_inserter(own),
+                       [&](const View &view) { return view.shader == &shader; });
+  if (own.size() == 1)
+    return own.front();
+  std::set<Id> blocks = findReachable(shader, Folding::Specialized);
+  std::ranges::copy_if(own, std::back_inserter(reached),
+                       [&](const View &view) { return isNamedIn(index, blocks, view.variable); });
+  if (reached.empty())
+    reached = own;
+  auto nameOf = [&](const View &view) { return quotedName(index, view.variable, view.type); };
+  for (const View &view : own)
+    for (const std::string &name : {index.name(view.variable), index.name(view.type)}) {
+      auto given = inputs.buffers.find(name);
+      if (given != inputs.buffers.end() && plan::isNpy(given->second) &&
+          std::ranges::count(reached, view.variable, &View::variable) == 0)
+        throw BadOverride(formatted("the array is given for{}, but with these specialization "
+                                    "constants the shader reads binding {} as{}",
+                                    nameOf(view), key, nameOf(reached.front())));
+      if (given != inputs.buffers.end() || inputs.lengths.contains(name))
+        return view;
+    }
+  auto given = inputs.buffers.find(key);
+  if (given == inputs.buffers.end() || reached.size() == 1)
+    return reached.front();
+
+  std::vector<std::pair<View, plan::Converted>> readings;
+  for (const View &view : reached)
+    if (Result<plan::Converted> converted =
+            convertGiven(given->second, layOut(shader, view.type, {}, false),
+                         endsInRuntimeArray(index, view.type)))
+      readings.emplace_back(view, std::move(*converted));
+  auto keepsTypes = [](const auto &reading) { return reading.second.keepsTypes; };
+  if (std::ranges::any_of(readings, keepsTypes))
+    std::erase_if(readings, std::not_fn(keepsTypes));
+  for (const auto &[view, converted] : readings)
+    if (converted.bytes != readings.front().second.bytes)
+      throw BadOverride(formatted("the shader reads binding {} both as{} and as{}; give the array "
+                                  "by the name of one of them",
+                                  key, nameOf(readings.front().first), nameOf(view)));
+  return readings.empty() ? reached.front() : readings.front().first;
 }
 
 uint32_t Buffers::add(const Request &request) {

@@ -25,6 +25,16 @@ public:
     uint64_t leastSize;
   };
 
+  /// One of the declarations that share a binding.
+  struct View {
+    const Shader *shader;
+    Id variable, type;
+  };
+
+  /// The view by which a buffer is filled and saved: one that the code can reach under the
+  /// specialization, and that the user's name or array fits. Throws BadOverride if the array could
+  /// mean two things.
+  View chooseView(std::span<const View> views, const std::string &key);
   uint32_t add(const Request &request);
   /// The bytes that a block needs, with one element in any runtime array.
   uint64_t leastSize(const Shader &shader, Id type);

@@ -37,13 +37,6 @@ bool isStorageImage(const plan::Plan &plan, uint32_t index) {
 
 } // namespace
 
-uint64_t extentOf(const plan::Field &field) {
-  uint64_t end = field.scalar.size();
-  for (const plan::Field &member : field.members)
-    end = std::max(end, member.offset + extentOf(member));
-  return field.count ? uint64_t{field.count - 1} * field.stride + end : end;
-}
-
 plan::Field &lastMember(plan::Field &block) {
   return *std::max_element(
       block.members.begin(), block.members.end(),

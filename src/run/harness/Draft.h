@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/harness/Fill.h"
+#include "run/plan/Arrays.h"
 #include "spvrt/Run.h"
 
 #include <functional>
@@ -83,9 +84,6 @@ struct Draft {
 private:
   std::vector<std::pair<uint64_t, Recipe>> recipes;
 };
-
-/// The bytes from the start of a field to the end of its last scalar.
-uint64_t extentOf(const plan::Field &field);
 
 /// The member that ends a block, which is the only one that can be a runtime array.
 plan::Field &lastMember(plan::Field &block);

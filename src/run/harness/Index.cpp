@@ -217,6 +217,15 @@ bool Index::isArray(Id type) const {
   return op == Op::OpTypeArray || op == Op::OpTypeRuntimeArray;
 }
 
+Id Index::rootOf(Id pointer) const {
+  auto isStep = [](Op op) {
+    return op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain || op == Op::OpCopyObject;
+  };
+  while (isStep((*this)[pointer].opcode()))
+    pointer = (*this)[pointer].operand(0);
+  return pointer;
+}
+
 bool Index::isAddress(Id type) const {
   return type && (*this)[type].spec->name.find("Pointer") != std::string_view::npos &&
          (*this)[type].operand(0) == word(spv::StorageClass::PhysicalStorageBuffer);

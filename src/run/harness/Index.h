@@ -62,6 +62,15 @@ public:
     return spv::StorageClass((*this)[variable].operand(0));
   }
   bool isAddress(Id type) const;
+  /// Whether an instruction only carries debug information.
+  bool isRemark(const Instruction &instruction) const {
+    return instruction.opcode() == Op::OpLine || instruction.opcode() == Op::OpNoLine ||
+           (instruction.isExtInst() &&
+            binary::isNonSemanticSet((*this)[instruction.operand(0)].string(0)));
+  }
+  /// The variable, parameter or other pointer from which access chains and copies lead to
+  /// `pointer`.
+  Id rootOf(Id pointer) const;
 
   /// The scalars of a constant, after specialization. Empty if they are not known.
   std::span<const uint64_t> value(Id id) const;

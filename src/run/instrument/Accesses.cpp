@@ -1,7 +1,9 @@
 #include "run/instrument/Accesses.h"
 
 #include "run/harness/Buffers.h"
+#include "run/instrument/Marks.h"
 #include "run/instrument/Scalars.h"
+#include "support/Format.h"
 
 #include <algorithm>
 
@@ -30,17 +32,21 @@ bool endsStraightCode(const Instruction &instruction) {
 
 class AccessGuard {
 public:
-  AccessGuard(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
-              Watcher *watcher, Layout &layout)
+  AccessGuard(const Shader &shader, const Setting &setting, const Variant &variant, Report &report,
+              Shadow &shadow, Layout &layout)
       : shader(shader), index(shader.index), setting(setting), report(report),
-        editor(report.editor), shadow(shadow), watcher(watcher), layout(layout) {
+        editor(report.editor), shadow(shadow), layout(layout) {
+    if (variant.isWatching)
+      watcher.emplace(index, report);
+    if (variant.marksAccesses)
+      marks.emplace(index, setting, report, layout.marked);
     for (const auto &[variable, use] : shader.uses)
       if (index[variable].opcode() == Op::OpVariable)
         addVariable(variable, use);
     for (const Instruction &type : index.module().instructions())
       if (type.opcode() == Op::OpTypeInt || type.opcode() == Op::OpTypeFloat)
         hasStorageOnlyTypes |= !editor.canCompute(index.scalar(type.result));
-    if (setting.findsRaces)
+    if (setting.findsRaces())
       chooseShadowed();
     for (const auto &[function, body] : shader.functions)
       for (const Instruction &instruction : body) {
@@ -61,6 +67,11 @@ private:
         place.isDescriptorArray = index.isArray(type);
         if (use.written && index[type].opcode() == Op::OpTypeStruct)
           written.insert(object);
+        else if (use.written && place.isDescriptorArray &&
+                 index[index.element(type)].opcode() == Op::OpTypeStruct)
+          layout.hidesSomeRaces = "races are not sought in arrays of buffers";
+        else if (use.written && (shader.has(Op::OpImageRead) || use.atomic))
+          layout.hidesSomeRaces = "races are not sought in images";
       }
     // Blocks in workgroup memory overlap each other, and are left alone.
     Storage storage = index.storage(variable);
@@ -71,6 +82,8 @@ private:
       place.offset = editor.constant(layout.sharedRecords);
       layout.sharedRecords += countScalars(index, type);
       written.insert(place.object);
+    } else if (storage == Storage::Workgroup) {
+      layout.hidesSomeRaces = "races are not sought in blocks of workgroup memory";
     }
   }
 
@@ -83,9 +96,7 @@ private:
       for (const Instruction &instruction : body) {
         if (instruction.opcode() != Op::OpLoad && instruction.opcode() != Op::OpStore)
           continue;
-        Id pointer = instruction.operand(0), root = pointer;
-        while (isChain(index[root].opcode()) || index[root].opcode() == Op::OpCopyObject)
-          root = index[root].operand(0);
+        Id pointer = instruction.operand(0), root = index.rootOf(pointer);
         uint32_t object = places.contains(root) ? places[root].object : plan::kNone;
         if (isTypedAddress(pointer))
           object = setting.addressedObject();
@@ -125,14 +136,14 @@ private:
       return void(places[instruction.result] = places[instruction.operand(0)]);
     if (op == Op::OpControlBarrier && !layout.recordBytes.empty())
       return shadow.passBarrier();
-    if (op == Op::OpPhi || op == Op::OpArrayLength || op == Op::OpSelect ||
-        (instruction.isExtInst() &&
-         binary::isNonSemanticSet(index[instruction.operand(0)].string(0))))
+    if (op == Op::OpArrayLength || index.isRemark(instruction))
       return;
     for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
       if (instruction.operands[operand].isId())
         if (auto found = places.find(instruction.operand(operand)); found != places.end())
-          use(found->second);
+          use(instruction, found->first, found->second);
+    if (op == Op::OpPhi || op == Op::OpSelect)
+      return;
 
     std::string_view name = instruction.spec->name;
     Place place;
@@ -170,7 +181,14 @@ private:
     return name.empty() ? "%" + std::to_string(place.root) : name.substr(1);
   }
 
-  void use(const Place &place) {
+  void use(const Instruction &user, Id pointer, const Place &place) {
+    Op op = user.opcode();
+    if (op != Op::OpLoad && op != Op::OpStore && layout.recordBytes.contains(place.object))
+      layout.hidesSomeRaces = formatted("races of Op{} are not sought", user.spec->name);
+    if (marks)
+      marks->add(user, pointer, place);
+    if (op == Op::OpPhi || op == Op::OpSelect) // These pass the pointer on, and access nothing.
+      return;
     if (place.isBad)
       report.flag(place.isBad, Kind::OutOfBounds,
                   "an index into " + nameOf(place) + " is out of range");
@@ -227,7 +245,7 @@ private:
       return;
     Place place = places.contains(base) ? places[base] : Place{.root = base};
     auto advance = [&](Id count, uint32_t stride) {
-      if (layout.recordBytes.contains(place.object) || (watcher && place.offset))
+      if (layout.recordBytes.contains(place.object) || ((watcher || marks) && place.offset))
         place.offset = editor.scale(count, stride, place.offset);
     };
     Id type = index.element(index[base].type);
@@ -352,8 +370,9 @@ private:
   Report &report;
   EntryBuilder &editor;
   Shadow &shadow;
-  Watcher *watcher;
   Layout &layout;
+  std::optional<Watcher> watcher;
+  std::optional<Marks> marks;
   std::map<Id, Place> places;
   /// The private word of each object with a runtime array.
   std::map<uint32_t, Id> neededBytes;
@@ -365,9 +384,9 @@ private:
 
 } // namespace
 
-void guardAccesses(const Shader &shader, const Setting &setting, Report &report, Shadow &shadow,
-                   Watcher *watcher, Layout &layout) {
-  AccessGuard guard(shader, setting, report, shadow, watcher, layout);
+void guardAccesses(const Shader &shader, const Setting &setting, const Variant &variant,
+                   Report &report, Shadow &shadow, Layout &layout) {
+  AccessGuard guard(shader, setting, variant, report, shadow, layout);
 }
 
 } // namespace spvrt::instrument

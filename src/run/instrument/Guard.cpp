@@ -1,7 +1,7 @@
 #include "run/instrument/Guard.h"
 
+#include "run/instrument/Marks.h"
 #include "run/instrument/Shadow.h"
-#include "run/instrument/Watcher.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -15,7 +15,7 @@ constexpr uint64_t kMostShadowBytes = 96 << 20;
 
 } // namespace
 
-void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
+void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start start, double groups,
                        double invocations) const {
   // A stray address is sent to the start of the addressable memory, so there must be some.
   plan.resources.push_back(
@@ -23,12 +23,20 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
        .addressable = layout.followsAddresses &&
                       std::ranges::none_of(plan.resources, &plan::Resource::addressable)});
   plan::Resource report{.name = "the guarded copy's report", .observed = true};
-  report.data.resize(size_t{setting.firstBlockWord() + layout.blocks / 32 + 1} * 4);
+  report.data.resize(
+      size_t{setting.firstCoverageWord() + (layout.blocks + layout.decisions) / 32 + 1} * 4);
   auto put = [&](uint32_t place, uint64_t value, uint32_t bits = 32) {
     plan::writeBits(report.data, place * 32, bits, value);
   };
   put(slot::kBudget, form.budget);
   put(slot::kTotalBudget, std::min<uint64_t>(form.totalBudget / slot::kIterationUnit, UINT32_MAX));
+  put(slot::kStart, word(start));
+  put(slot::kUndefined, static_cast<uint32_t>(form.undefinedResult.value_or(0)));
+  for (uint32_t object : layout.marked) {
+    put(slot::marksBase(object), report.data.size() / 4);
+    size_t bytes = plan.resources[setting.bindings[object].elements[0].resource].data.size();
+    report.data.resize(report.data.size() + 4 * Marks::wordsFor(bytes));
+  }
 
   if (form.watch)
     for (auto [place, value] : watchSlots(*form.watch, plan, setting))
@@ -83,17 +91,23 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
 
 plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &outcome, size_t end,
                                 uint32_t budget) const {
-  auto word = [&](size_t place) {
-    return static_cast<uint32_t>(plan::readBits(outcome.contents[end - 1], place * 32, 32));
-  };
+  auto word = [&](size_t place) { return plan::wordAt(outcome.contents[end - 1], place * 4); };
   plan::Profile profile{.iterations = word(slot::kIterations),
                         .totalIterations =
                             uint64_t{word(slot::kTotalIterations)} * slot::kIterationUnit,
                         .writer = word(slot::kWriter),
                         .overrunAt = word(slot::kOverrun),
                         .rival = word(slot::kRival) & ~slot::kRivalWrites};
-  for (size_t block = 0; block < layout.blocks; ++block)
-    profile.blocks.push_back(word(setting.firstBlockWord() + block / 32) >> block % 32 & 1);
+  for (size_t point = 0; point < layout.blocks + layout.decisions; ++point)
+    (point < layout.blocks ? profile.coverage.blocks : profile.coverage.decisions)
+        .push_back(word(setting.firstCoverageWord() + point / 32) >> point % 32 & 1);
+  for (uint32_t object : layout.marked) {
+    uint32_t resource = setting.bindings[object].elements[0].resource;
+    Words &marks = profile.accessed[resource].marks;
+    marks.resize(Marks::wordsFor(plan.resources[resource].data.size()));
+    for (size_t index = 0, first = word(slot::marksBase(object)); index < marks.size(); ++index)
+      marks[index] = word(first + index);
+  }
   for (uint32_t object = 0; object < setting.bindings.size(); ++object)
     for (const plan::Descriptor &element : setting.bindings[object].elements)
       if (uint32_t bytes = word(slot::neededBytes(object));
@@ -101,20 +115,25 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
         profile.neededBytes[element.resource] = bytes;
 
   bool hasShadow = plan.resources[end - 2].zeros != 0;
-  if (profile.iterations > budget) {
-    profile.fault = Kind::DoesNotEnd;
-    profile.what = formatted("an invocation takes more than {} loop iterations", budget);
-  } else if (word(slot::kBudget) == 0 || word(slot::kTotalIterations) > word(slot::kTotalBudget)) {
-    profile.fault = Kind::DoesNotEnd;
-    profile.what = "its invocations together take more loop iterations than fit in --timeout";
-  } else if (auto found = layout.faults.find(word(slot::kFault));
-             found != layout.faults.end() && (hasShadow || found->second.kind != Kind::Race)) {
-    const Fault &fault = found->second;
-    profile.fault = fault.kind;
-    profile.what = (fault.kind == Kind::Race ? "there is a data race: " : "") + fault.what;
-    profile.isInHelper = fault.isInHelper;
-    profile.faultAt = fault.instruction;
-  }
+  if (!setting.hidesRaces.empty() && !setting.isOneInvocation)
+    profile.blindSpot = {setting.hidesRaces};
+  else if (!hasShadow && !layout.recordBytes.empty())
+    profile.blindSpot = {"races are not sought on so large a launch"};
+  else if (!layout.hidesSomeRaces.empty() && !setting.isOneInvocation)
+    profile.blindSpot = {layout.hidesSomeRaces, false};
+
+  // What an invocation does after it has given up is not the shader's doing.
+  if (profile.iterations > budget)
+    profile.faults[Kind::DoesNotEnd] = {
+        formatted("an invocation takes more than {} loop iterations", budget)};
+  else if (word(slot::kBudget) == 0 || word(slot::kTotalIterations) > word(slot::kTotalBudget))
+    profile.faults[Kind::DoesNotEnd] = {
+        "its invocations together take more loop iterations than fit in --timeout"};
+  else
+    for (uint32_t which = 0; which < slot::kFaultCount; ++which)
+      if (auto found = layout.faults.find(word(slot::kFaults + which));
+          found != layout.faults.end() && (hasShadow || found->second.first != Kind::Race))
+        profile.faults.insert(found->second);
   return profile;
 }
 

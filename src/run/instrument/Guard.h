@@ -13,7 +13,7 @@ struct Guard {
 
   static constexpr uint32_t kResources = 3;
   /// Appends `kResources` resources. The launch's workgroups and invocations size the shadow.
-  void addBuffers(plan::Plan &plan, const plan::Form &form, double groups,
+  void addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start start, double groups,
                   double invocations) const;
   /// `end` is the number of resources that the plan had after `addBuffers`.
   plan::Profile readReport(const plan::Plan &plan, const plan::Outcome &outcome, size_t end,

@@ -1,7 +1,9 @@
 #include "run/instrument/Instrument.h"
 
 #include "run/instrument/Accesses.h"
+#include "run/instrument/Coverage.h"
 #include "run/instrument/Rewrites.h"
+#include "run/instrument/Watcher.h"
 
 namespace spvrt::instrument {
 namespace {
@@ -33,9 +35,9 @@ Id reportBeforeDiscards(const Shader &shader, Report &report) {
 
 } // namespace
 
-Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Setting &setting) {
+Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &setting) {
   uint32_t groupSize = 1;
-  isSingle &= shader.hasWorkgroups();
+  bool isSingle = variant.isSingle && shader.hasWorkgroups();
   if (shader.hasWorkgroups() && !isSingle)
     for (uint32_t size : shader.workgroupSize())
       groupSize *= size;
@@ -43,22 +45,19 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
   Rewritten result;
   if (isSingle)
     editor.shrinkWorkgroup();
-  result.hasFloats = form.isPinned && pinFloats(shader, editor);
+  result.hasFloats = variant.isPinned && pinFloats(shader, editor);
 
   std::optional<Report> report;
   std::optional<Shadow> shadow;
-  if (form.budget != 0) {
+  if (variant.isGuarded) {
     report.emplace(editor, setting.reportBinding, shader.has(Op::OpLoopMerge));
-    shadow.emplace(*report, setting.shadowBinding, groupSize, form.watch.has_value());
-    std::optional<Watcher> watcher;
-    if (form.watch)
-      watcher.emplace(shader.index, *report);
-    guardAccesses(shader, setting, *report, *shadow, watcher ? &*watcher : nullptr, result.layout);
+    shadow.emplace(*report, setting.shadowBinding, groupSize, variant.isWatching);
+    guardAccesses(shader, setting, variant, *report, *shadow, result.layout);
     if (setting.findsUndefined)
-      guardOperations(shader, *report);
+      guardOperations(shader, *report, variant.replacesUndefined);
   }
-  result.hasUnwritten = startVariables(shader, editor, form.startsOtherwise);
-  if (report && form.watch)
+  result.hasUnwritten = startVariables(shader, editor, variant.start);
+  if (report && variant.isWatching)
     tagOutputs(shader, *report);
   // The invocations of a task shader end together.
   bool hasBarriers = shader.has(Op::OpControlBarrier) || shader.model == Model::TaskEXT;
@@ -67,13 +66,18 @@ Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Se
     if (setting.rays)
       result.layout.countsCalls = guardCalls(shader, *setting.rays, *report, *shadow);
     result.layout.mayMisbehave = shader.has(Op::OpLoopMerge) || report->mayGoOutOfBounds();
-    result.layout.blocks = guardLoops(shader, *report, setting.firstBlockWord(), hasBarriers);
+    CoveragePoints points(shader);
+    markCoverage(shader, points, *report, setting.firstCoverageWord(), setting.marksDecisions);
+    result.layout.blocks = points.labels.size();
+    result.layout.decisions = setting.marksDecisions ? points.decisions : 0;
+    guardLoops(shader, *report, hasBarriers);
     isDemoted = reportBeforeDiscards(shader, *report);
   }
 
   editor.beginMain();
   if (shader.hasWorkgroups())
-    result.hasSharedMemory = startSharedMemory(shader, editor, form.startsOtherwise, groupSize);
+    result.hasSharedMemory =
+        startSharedMemory(shader, editor, variant.start, report ? &*report : nullptr, groupSize);
   if (report)
     report->begin(shader, hasBarriers);
   if (!result.layout.recordBytes.empty())

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "run/instrument/Report.h"
-#include "run/plan/Launcher.h"
+#include "run/plan/ProgramCache.h"
 
 // The forms in which a version of a shader is run.
 
@@ -12,23 +12,33 @@ struct Setting {
   uint32_t reportBinding = 0, shadowBinding = 0;
   /// The memory objects are these bindings, then workgroup memory, then all behind addresses.
   std::vector<plan::Binding> bindings;
-  bool findsRaces = true, findsUndefined = true;
+  /// Why races are not to be sought, as a clause. With `isOneInvocation` there can be none.
+  std::string hidesRaces;
+  bool isOneInvocation = false;
+  bool findsUndefined = true;
+  /// The coverage includes decisions, which only changed code needs.
+  bool marksDecisions = false;
   /// Set where the shader's own traces and calls choose among the entries of these tables.
   std::optional<plan::RayTracing> rays;
 
+  bool findsRaces() const { return hidesRaces.empty() && !isOneInvocation; }
   uint32_t sharedObject() const { return static_cast<uint32_t>(bindings.size()); }
   uint32_t addressedObject() const { return sharedObject() + 1; }
-  uint32_t firstBlockWord() const { return slot::shadowBase(addressedObject() + 1); }
+  uint32_t firstCoverageWord() const { return slot::shadowBase(addressedObject() + 1); }
 };
 
 /// What the host must know to prepare a guarded copy's buffers, and to read its report.
 struct Layout {
-  std::map<uint32_t, Fault> faults;
+  Faults faults;
   /// For each object whose races are sought, the bytes that one shadow record stands for.
   std::map<uint32_t, uint32_t> recordBytes;
   /// Of one workgroup's memory.
   uint32_t sharedRecords = 0;
-  uint32_t blocks = 0;
+  /// Why some races go unseen although others are sought, as a clause, or nothing.
+  std::string hidesSomeRaces;
+  uint32_t blocks = 0, decisions = 0;
+  /// The objects all of whose accesses are marked.
+  std::set<uint32_t> marked;
   bool followsAddresses = false;
   /// Whether the shadow buffer has a word for each ray, which says how deep its calls nest.
   bool countsCalls = false;
@@ -47,16 +57,18 @@ struct Rewritten {
   bool isChanged = false;
 };
 
-/// With `isSingle`, any workgroups have one invocation.
-Rewritten rewrite(const Shader &shader, plan::Form form, bool isSingle, const Setting &setting);
+/// All that decides the code of a rewritten version. The numbers of its `plan::Form` do not, since
+/// a guarded copy reads them from its report.
+struct Variant {
+  bool isGuarded = false, isPinned = false;
+  /// Any workgroups have one invocation.
+  bool isSingle = false;
+  plan::Start start = plan::Start::Usual;
+  bool isWatching = false, replacesUndefined = false, marksAccesses = false;
 
-/// A hash for each block that the shader can reach, in the order of a guarded copy's report. It
-/// covers the block's own instructions, and depends on neither ids nor names.
-std::vector<uint64_t> hashBlocks(const Shader &shader);
+  auto operator<=>(const Variant &) const = default;
+};
 
-/// The same for each instruction of a module, whose operands count only by what they are: a
-/// constant by its value, and a result by its type. 0 for one that is not code, such as a
-/// declaration.
-std::vector<uint64_t> hashInstructions(const Index &index);
+Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &setting);
 
 } // namespace spvrt::instrument

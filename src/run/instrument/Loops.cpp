@@ -1,3 +1,4 @@
+#include "run/instrument/Coverage.h"
 #include "run/instrument/Rewrites.h"
 
 #include <algorithm>
@@ -87,23 +88,13 @@ private:
 
 class LoopGuard {
 public:
-  LoopGuard(const Shader &shader, Report &report, uint32_t firstWord, bool hasBarriers)
-      : shader(shader), report(report), editor(report.editor), firstWord(firstWord),
-        hasBarriers(hasBarriers) {
+  LoopGuard(const Shader &shader, Report &report, bool hasBarriers)
+      : shader(shader), report(report), editor(report.editor), hasBarriers(hasBarriers) {
     for (const auto &[function, body] : shader.functions)
       instrument(body);
   }
 
-  uint32_t blocks = 0;
-
 private:
-  void mark() {
-    if (blocks % 32 == 0)
-      marks = report.merged(Op::OpAtomicOr, firstWord + blocks / 32);
-    Id bit = editor.constant(1U << blocks++ % 32);
-    editor.emit(Op::OpStore, {marks, editor.apply(Op::OpBitwiseOr, editor.load(marks), bit)});
-  }
-
   Id increment(Id counter) {
     Id count = editor.add(editor.load(counter), editor.constant(1));
     editor.emit(Op::OpStore, {counter, count});
@@ -119,9 +110,7 @@ private:
 
   /// Makes a branch go to `target` if `spent` holds.
   void steer(const Instruction &branch, Id target, Id spent) {
-    const Instruction &before = *(&branch - 1);
-    bool isHeader = before.opcode() == Op::OpLoopMerge || before.opcode() == Op::OpSelectionMerge;
-    editor.cursor = editor.positionOf(isHeader ? before : branch);
+    editor.cursor = editor.positionOf(endOfBlock(branch));
     Id &choice = editor.positionOf(branch)->operands[0];
     if (branch.opcode() == Op::OpBranchConditional) {
       choice = branch.operand(1) == target
@@ -164,15 +153,6 @@ private:
     editor.label(rest);
   }
 
-  /// The first instruction from `label` on that may be preceded by code of ours.
-  static const Instruction *afterPrologue(const Instruction &label) {
-    const Instruction *start = &label + 1;
-    for (const Instruction *at = start; at->spec->role != binary::Role::Terminator; ++at)
-      if (at->opcode() == Op::OpPhi || isVariable(*at))
-        start = at + 1;
-    return start;
-  }
-
   void instrument(std::span<const Instruction> body) {
     Exits exits(shader.index, body);
     std::map<Id, Id> rests, spent;
@@ -185,12 +165,11 @@ private:
       Op op = instruction.opcode();
       if (op == Op::OpLabel) {
         block = instruction.result;
-        start = afterPrologue(instruction);
+        start = &afterPrologue(instruction);
       }
       if (&instruction == start) {
         // Other rewrites may have put code before this instruction.
         editor.cursor = std::next(editor.positionOf(*(start - 1)));
-        mark();
         if (exits.merges.contains(block))
           spent[block] = countIteration();
         if (rests.contains(block))
@@ -213,16 +192,13 @@ private:
   const Shader &shader;
   Report &report;
   EntryBuilder &editor;
-  uint32_t firstWord;
   bool hasBarriers;
-  /// The private word for the current 32 blocks.
-  Id marks = 0;
 };
 
 } // namespace
 
-uint32_t guardLoops(const Shader &shader, Report &report, uint32_t firstWord, bool hasBarriers) {
-  return LoopGuard(shader, report, firstWord, hasBarriers).blocks;
+void guardLoops(const Shader &shader, Report &report, bool hasBarriers) {
+  LoopGuard guard(shader, report, hasBarriers);
 }
 
 } // namespace spvrt::instrument

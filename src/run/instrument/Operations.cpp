@@ -11,37 +11,6 @@ Id componentOf(const Index &index, Id type) {
   return type;
 }
 
-/// Whether any of the first `count` components of a scalar or a vector passes `test`.
-template <typename Test>
-Id anyComponent(const Index &index, EntryBuilder &editor, Id value, uint32_t count, Test test) {
-  Id type = index[value].type, component = componentOf(index, type);
-  if (component == type)
-    return test(value);
-  Id any = 0;
-  for (uint32_t part = 0; part < std::min(count, index.length(type)); ++part) {
-    Id holds = test(editor.compute(Op::OpCompositeExtract, component, {value, part}));
-    any = any ? editor.test(Op::OpLogicalOr, any, holds) : holds;
-  }
-  return any;
-}
-
-/// Flags an integer operand that stands in the relation `op` to `limit`.
-void flagOperand(const Index &index, Report &report, Id operand, Op op, uint32_t limit, Kind kind,
-                 const char *what) {
-  Id type = componentOf(index, index[operand].type);
-  auto isBad = [&](uint64_t value) { return op == Op::OpIEqual ? value == limit : value >= limit; };
-  bool isFixed = index[operand].opcode() == Op::OpConstant ||
-                 index[operand].opcode() == Op::OpConstantComposite;
-  if (!index.scalar(type).bits || (isFixed && std::ranges::none_of(index.value(operand), isBad)))
-    return;
-  EntryBuilder &editor = report.editor;
-  Id bound = editor.declare(Op::OpConstant, type,
-                            index.scalar(type).bits == 64 ? Words{limit, 0} : Words{limit});
-  report.flag(anyComponent(index, editor, operand, UINT32_MAX,
-                           [&](Id part) { return editor.test(op, part, bound); }),
-              kind, what);
-}
-
 bool samplesCube(const Index &index, const Instruction &instruction) {
   if (!instruction.spec->name.starts_with("Image") || instruction.operands.size() < 2)
     return false;
@@ -50,39 +19,121 @@ bool samplesCube(const Index &index, const Instruction &instruction) {
          index[type.operand(0)].operand(1) == word(spv::Dim::Cube);
 }
 
+class OperationGuard {
+public:
+  OperationGuard(const Index &index, Report &report, bool replacesResults)
+      : index(index), report(report), editor(report.editor), replacesResults(replacesResults) {}
+
+  void visit(const Instruction &instruction) {
+    Op op = instruction.opcode();
+    editor.cursor = editor.positionOf(instruction);
+    if (op == Op::OpUDiv || op == Op::OpSDiv || (op >= Op::OpUMod && op <= Op::OpSMod)) {
+      flag(instruction, testOperand(instruction.operand(1), Op::OpIEqual, 0),
+           "an integer is divided by zero");
+    } else if (op >= Op::OpShiftRightLogical && op <= Op::OpShiftLeftLogical) {
+      flag(instruction,
+           testOperand(instruction.operand(1), Op::OpUGreaterThanEqual,
+                       index.scalar(componentOf(index, instruction.type)).bits),
+           "an integer is shifted by its width or more");
+    } else if (op == Op::OpVectorExtractDynamic || op == Op::OpVectorInsertDynamic) {
+      if (Id type = index[instruction.operand(0)].type; index[type].opcode() == Op::OpTypeVector)
+        flag(instruction,
+             testOperand(instruction.operand(instruction.operands.size() - 1),
+                         Op::OpUGreaterThanEqual, index.length(type)),
+             "an index into a vector is out of range");
+    } else if (samplesCube(index, instruction)) {
+      Words tests;
+      for (Id part : componentsOf(instruction.operand(1), 3))
+        for (Op test : {Op::OpIsNan, Op::OpIsInf})
+          tests.push_back(editor.compute(test, editor.boolType(), {part}));
+      flag(instruction, {anyOf(tests)}, "a cube map is sampled in a direction that is not finite");
+    }
+  }
+
+private:
+  /// The first `count` components of a scalar or a vector.
+  Words componentsOf(Id value, uint32_t count = UINT32_MAX) {
+    Id type = index[value].type, component = componentOf(index, type);
+    Words parts(component == type ? 1 : std::min(count, index.length(type)), value);
+    for (uint32_t at = 0; at < parts.size() && component != type; ++at)
+      parts[at] = editor.compute(Op::OpCompositeExtract, component, {value, at});
+    return parts;
+  }
+
+  Id anyOf(const Words &tests) {
+    Id any = 0;
+    for (Id test : tests)
+      any = any ? editor.test(Op::OpLogicalOr, any, test) : test;
+    return any;
+  }
+
+  /// For each component of an integer operand, whether it stands in the relation `op` to `limit`.
+  /// Empty if none can.
+  Words testOperand(Id operand, Op op, uint32_t limit) {
+    Id type = componentOf(index, index[operand].type);
+    auto isBad = [&](uint64_t value) {
+      return op == Op::OpIEqual ? value == limit : value >= limit;
+    };
+    bool isFixed = index[operand].opcode() == Op::OpConstant ||
+                   index[operand].opcode() == Op::OpConstantComposite;
+    if (!index.scalar(type).bits || (isFixed && std::ranges::none_of(index.value(operand), isBad)))
+      return {};
+    Id bound = editor.declare(Op::OpConstant, type,
+                              index.scalar(type).bits == 64 ? Words{limit, 0} : Words{limit});
+    Words tests = componentsOf(operand);
+    for (Id &part : tests)
+      part = editor.test(op, part, bound);
+    return tests;
+  }
+
+  /// `areUndefined` has a boolean for each component of the result, or one for all.
+  void flag(const Instruction &instruction, Words areUndefined, const char *what) {
+    if (areUndefined.empty())
+      return;
+    report.flag(anyOf(areUndefined), Kind::UndefinedResult, what);
+    Id component = componentOf(index, instruction.type);
+    if (!replacesResults || !index.scalar(component).bits)
+      return;
+    Id condition = areUndefined[0], number = convertWord(report.read(slot::kUndefined), component);
+    if (component != instruction.type) {
+      uint32_t count = index.length(instruction.type);
+      areUndefined.resize(count, condition);
+      condition =
+          editor.compute(Op::OpCompositeConstruct,
+                         editor.type(Op::OpTypeVector, {editor.boolType(), count}), areUndefined);
+      number = editor.compute(Op::OpCompositeConstruct, instruction.type, Words(count, number));
+    }
+    edit::Inst &inst = *editor.cursor;
+    Id own = editor.compute(inst.opcode, inst.type, inst.operands);
+    for (edit::Inst &global : editor.globals) // Such as NoSignedWrap, which OpSelect cannot have.
+      if (global.opcode == Op::OpDecorate && global.operands[0] == inst.result)
+        global.operands[0] = own;
+    inst = {Op::OpSelect, inst.type, inst.result, {condition, number, own}, {}, inst.origin};
+  }
+
+  /// A signed word as a scalar of any type.
+  Id convertWord(Id number, Id type) {
+    if (index[type].opcode() == Op::OpTypeBool)
+      return editor.test(Op::OpINotEqual, number, editor.constant(0));
+    if (index.scalar(type).isFloat())
+      return editor.compute(Op::OpConvertSToF, type, {number});
+    return editor.compute(index.scalar(type).bits == 32 ? Op::OpBitcast : Op::OpSConvert, type,
+                          {number});
+  }
+
+  const Index &index;
+  Report &report;
+  EntryBuilder &editor;
+  bool replacesResults;
+};
+
 } // namespace
 
-void guardOperations(const Shader &shader, Report &report) {
-  const Index &index = shader.index;
-  EntryBuilder &editor = report.editor;
+void guardOperations(const Shader &shader, Report &report, bool replacesResults) {
+  OperationGuard guard(shader.index, report, replacesResults);
   for (const auto &[function, body] : shader.functions)
-    for (const Instruction &instruction : body) {
-      Op op = instruction.opcode();
-      editor.cursor = editor.positionOf(instruction);
-      if (op == Op::OpUDiv || op == Op::OpSDiv || (op >= Op::OpUMod && op <= Op::OpSMod)) {
-        flagOperand(index, report, instruction.operand(1), Op::OpIEqual, 0, Kind::UndefinedResult,
-                    "an integer is divided by zero");
-      } else if (op >= Op::OpShiftRightLogical && op <= Op::OpShiftLeftLogical) {
-        flagOperand(index, report, instruction.operand(1), Op::OpUGreaterThanEqual,
-                    index.scalar(componentOf(index, instruction.type)).bits, Kind::UndefinedResult,
-                    "an integer is shifted by its width or more");
-      } else if (op == Op::OpVectorExtractDynamic || op == Op::OpVectorInsertDynamic) {
-        if (Id type = index[instruction.operand(0)].type; index[type].opcode() == Op::OpTypeVector)
-          flagOperand(index, report, instruction.operand(instruction.operands.size() - 1),
-                      Op::OpUGreaterThanEqual, index.length(type), Kind::UndefinedResult,
-                      "an index into a vector is out of range");
-      } else if (samplesCube(index, instruction)) {
-        report.flag(anyComponent(index, editor, instruction.operand(1), 3,
-                                 [&](Id part) {
-                                   return editor.test(
-                                       Op::OpLogicalOr,
-                                       editor.compute(Op::OpIsNan, editor.boolType(), {part}),
-                                       editor.compute(Op::OpIsInf, editor.boolType(), {part}));
-                                 }),
-                    Kind::UndefinedResult,
-                    "a cube map is sampled in a direction that is not finite");
-      }
-    }
+    for (const Instruction &instruction : body)
+      guard.visit(instruction);
 }
 
 bool pinFloats(const Shader &shader, EntryBuilder &editor) {

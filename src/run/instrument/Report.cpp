@@ -1,11 +1,12 @@
 #include "run/instrument/Report.h"
 
+#include <algorithm>
+
 namespace spvrt::instrument {
 namespace {
 
-/// The high bits of a fault's code, so that the largest code is the gravest fault.
-enum Gravity : uint8_t { Race = 1, Undefined, InHelper, OutOfBounds };
-constexpr uint32_t kGravityShift = 24;
+/// Set in the code of an invocation's own fault, so that it outranks one of its helpers.
+constexpr uint32_t kOwnFault = 1 << 24;
 
 } // namespace
 
@@ -20,18 +21,21 @@ void Report::raise(Id variable, Id value) {
 }
 
 uint32_t Report::addFault(Kind kind, std::string what, bool isInHelper) {
-  Gravity gravity = isInHelper                  ? InHelper
-                    : kind == Kind::OutOfBounds ? OutOfBounds
-                    : kind == Kind::Race        ? Race
-                                                : Undefined;
-  uint32_t code = gravity << kGravityShift | static_cast<uint32_t>(faults.size());
-  faults[code] = {kind, std::move(what), isInHelper,
-                  editor.cursor == editor.code.end() ? 0 : editor.cursor->origin};
+  uint32_t code = (isInHelper ? 0 : kOwnFault) + static_cast<uint32_t>(faults.size()) + 1;
+  uint32_t instruction = editor.cursor == editor.code.end() ? 0 : editor.cursor->origin;
+  faults[code] = {kind, {std::move(what), instruction, isInHelper}};
   return code;
 }
 
-void Report::flag(Id isBad, Id code) {
-  raise(fault, editor.select(isBad, code, editor.constant(0)));
+Id Report::faultWord(Kind kind) {
+  uint32_t which = kind == Kind::Race ? 0 : kind == Kind::UndefinedResult ? 1 : 2;
+  if (!faultWords[which])
+    faultWords[which] = merged(Op::OpAtomicUMax, slot::kFaults + which);
+  return faultWords[which];
+}
+
+void Report::flagCode(Id isBad, Kind kind, Id code) {
+  raise(faultWord(kind), editor.select(isBad, code, editor.constant(0)));
 }
 
 void Report::begin(const Shader &shader, bool hasBarriers) {
@@ -72,7 +76,8 @@ Id Report::gaveUp() {
 }
 
 bool Report::mayGoOutOfBounds() const {
-  return faults.lower_bound(OutOfBounds << kGravityShift) != faults.end();
+  return std::ranges::any_of(
+      faults, [](const auto &each) { return each.second.first == Kind::OutOfBounds; });
 }
 
 void Report::collectFromHelpers() {
@@ -97,16 +102,14 @@ void Report::collectFromHelpers() {
   if (hasLoops)
     collect(gaveUp(), Kind::DoesNotEnd, "the loops of a helper invocation do not end");
   if (mayGoOutOfBounds())
-    collect(editor.test(Op::OpUGreaterThanEqual, editor.load(fault),
-                        editor.constant(OutOfBounds << kGravityShift)),
+    collect(editor.test(Op::OpUGreaterThanEqual, editor.load(faultWord(Kind::OutOfBounds)),
+                        editor.constant(kOwnFault)),
             Kind::OutOfBounds, "an index of a helper invocation is out of range");
 }
 
 void Report::flush() {
   for (auto [op, place, variable] : merges)
     editor.atomic(op, wordAt(place), editor.load(variable));
-  if (!faults.empty())
-    editor.atomic(Op::OpAtomicUMax, wordAt(slot::kFault), editor.load(fault));
   if (!hasLoops)
     return;
   Id count = editor.load(iterations);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "run/harness/EntryBuilder.h"
-#include "spvrt/Verdict.h"
+#include "run/plan/Profile.h"
 
 namespace spvrt::instrument {
 
@@ -13,8 +13,8 @@ namespace slot {
 constexpr uint32_t kBudget = 0;
 /// Out: the iterations of the busiest invocation, and of all in units of `kIterationUnit`.
 constexpr uint32_t kIterations = 1, kTotalIterations = 2, kIterationUnit = 8;
-/// Out: the gravest fault, as the code that `Report::addFault` gave it.
-constexpr uint32_t kFault = 3;
+/// In: the `plan::Start` of workgroup memory.
+constexpr uint32_t kStart = 3;
 /// In: where the memory behind device addresses starts and ends, each in two words.
 constexpr uint32_t kLowAddress = 4, kHighAddress = 6;
 /// Numbers the invocations of a graphics stage.
@@ -31,22 +31,24 @@ constexpr uint32_t kTagBits = 15, kTagShift = 16, kTagMask = 17;
 constexpr uint32_t kWriter = 18, kOtherWriter = 19, kOverrun = 20;
 /// In: the watched access. Out: one that it races with, plus `kRivalWrites` if both write.
 constexpr uint32_t kWatchedAccess = 21, kRival = 22, kRivalWrites = 1U << 31;
+/// In: `plan::Form::undefinedResult`.
+constexpr uint32_t kUndefined = 23;
+/// Out: a race, an undefined result, and a fault that endangers the device. Each is 0, or the code
+/// that `Report::addFault` gave it.
+constexpr uint32_t kFaults = 24, kFaultCount = 3;
 /// The budget that the first invocation of a workgroup read, plus 1, by a hash of its place.
-constexpr uint32_t kGroupBudgets = 23, kGroupBudgetCount = 251;
-/// From here on, two words for each memory object. In: its first shadow record. Out: the bytes that
-/// the shader needs in it. A bit for each block follows.
+constexpr uint32_t kGroupBudgets = kFaults + kFaultCount, kGroupBudgetCount = 251;
+/// From here on, three words for each memory object. In: its first shadow record, and the word at
+/// which its `plan::Accessed::marks` begin. Out: the bytes that the shader needs in it. The bits of
+/// the coverage follow, and then those marks.
 constexpr uint32_t kObjects = kGroupBudgets + kGroupBudgetCount;
-constexpr uint32_t shadowBase(uint32_t object) { return kObjects + 2 * object; }
-constexpr uint32_t neededBytes(uint32_t object) { return kObjects + 2 * object + 1; }
+constexpr uint32_t shadowBase(uint32_t object) { return kObjects + 3 * object; }
+constexpr uint32_t marksBase(uint32_t object) { return shadowBase(object) + 1; }
+constexpr uint32_t neededBytes(uint32_t object) { return shadowBase(object) + 2; }
 } // namespace slot
 
-struct Fault {
-  Kind kind;
-  std::string what;
-  bool isInHelper = false;
-  /// Counted from 1, or 0.
-  uint32_t instruction = 0;
-};
+/// By the code that the report holds.
+using Faults = std::map<uint32_t, std::pair<Kind, plan::Fault>>;
 
 /// Collects what an invocation finds in private variables, which cost little, and writes them to
 /// the report buffer when it ends.
@@ -54,7 +56,7 @@ class Report {
 public:
   Report(EntryBuilder &editor, uint32_t binding, bool hasLoops)
       : editor(editor), hasLoops(hasLoops), buffer(editor.wordBuffer(binding, false)),
-        budget(editor.counter()), iterations(editor.counter()), fault(editor.counter()) {}
+        budget(editor.counter()), iterations(editor.counter()) {}
 
   /// A private word that starts as 0, and is merged into a word of the buffer by an atomic.
   Id merged(Op atomic, uint32_t place);
@@ -66,13 +68,13 @@ public:
   Id wordAtIndex(Id place) { return editor.wordPointer(buffer, place); }
   /// Raises a private word to at least `value`.
   void raise(Id variable, Id value);
-  /// Adds a fault that the instruction at the cursor may have, and returns its code. Bounds count
-  /// for most, and races for least. Faults of one kind get consecutive codes.
+  /// Adds a fault that the instruction at the cursor may have, and returns its code. Faults of one
+  /// kind get consecutive codes.
   uint32_t addFault(Kind kind, std::string what, bool isInHelper = false);
   /// Notes a fault if the boolean `isBad` holds.
-  void flag(Id isBad, Id code);
+  void flagCode(Id isBad, Kind kind, Id code);
   void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false) {
-    flag(isBad, editor.constant(addFault(kind, std::move(what), isInHelper)));
+    flagCode(isBad, kind, editor.constant(addFault(kind, std::move(what), isInHelper)));
   }
   /// Reads the budget. With `hasBarriers`, all invocations of a workgroup or patch get the same.
   void begin(const Shader &shader, bool hasBarriers);
@@ -86,17 +88,19 @@ public:
 
   EntryBuilder &editor;
   const bool hasLoops;
-  /// By the code that the report holds.
-  std::map<uint32_t, Fault> faults;
+  Faults faults;
 
 private:
   Id gaveUp();
+  /// The private word for the faults of a kind.
+  Id faultWord(Kind kind);
 
   Id buffer;
   std::vector<std::tuple<Op, uint32_t, Id>> merges;
+  std::array<Id, slot::kFaultCount> faultWords{};
 
 public:
-  const Id budget, iterations, fault;
+  const Id budget, iterations;
 };
 
 } // namespace spvrt::instrument

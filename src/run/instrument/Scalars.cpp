@@ -55,6 +55,25 @@ uint32_t offsetOfMember(const Index &index, Id structType, uint32_t member, bool
   return offset;
 }
 
+uint32_t extentOf(const Index &index, Id type, uint32_t matrixStride, bool isRowMajor) {
+  Op op = index[type].opcode();
+  if (op == Op::OpTypeVector)
+    return index.length(type) * index.scalar(index.element(type)).size();
+  if (op == Op::OpTypeMatrix)
+    return matrixStride * index.length(isRowMajor ? index.element(type) : type);
+  if (op == Op::OpTypeArray)
+    return index.length(type) * index.decoration(type, spv::Decoration::ArrayStride).value_or(0);
+  uint32_t end = index.isAddress(type) ? 8 : index.scalar(type).size();
+  for (uint32_t member = 0; op == Op::OpTypeStruct && member < index[type].operands.size();
+       ++member)
+    end = std::max(
+        end, offsetOfMember(index, type, member, false) +
+                 extentOf(index, index[type].operand(member),
+                          index.decoration(type, spv::Decoration::MatrixStride, member).value_or(0),
+                          index.decoration(type, spv::Decoration::RowMajor, member).has_value()));
+  return end;
+}
+
 Id hashOf(EntryBuilder &editor, Id value, std::span<const ScalarPart> parts) {
   Id uint = editor.uintType(), hash = editor.constant(0);
   auto mix = [&](Id bits) { hash = editor.scale(hash, 0x01000193, bits); };

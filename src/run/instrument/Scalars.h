@@ -22,6 +22,8 @@ std::vector<ScalarPart> scalarsOf(const Index &index, Id type, bool isPacked);
 
 uint32_t countScalars(const Index &index, Id type);
 uint32_t offsetOfMember(const Index &index, Id structType, uint32_t member, bool isPacked);
+/// The bytes from the start of a value with an explicit layout to its end.
+uint32_t extentOf(const Index &index, Id type, uint32_t matrixStride, bool isRowMajor);
 
 /// Adds code that mixes some scalars of `value` into one word.
 Id hashOf(EntryBuilder &editor, Id value, std::span<const ScalarPart> parts);

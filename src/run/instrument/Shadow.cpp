@@ -89,8 +89,8 @@ Id Shadow::racesWith(Id other) {
 }
 
 void Shadow::read(const Access &access) {
-  report.flag(noteRival(racesWith(editor.load(wordOf(access.record, Writer))), access, Writer),
-              access.code);
+  report.flagCode(noteRival(racesWith(editor.load(wordOf(access.record, Writer))), access, Writer),
+                  Kind::Race, access.code);
   // With one word for all readers, a writer's own read would hide its neighbour's.
   Id own = editor.load(stamp);
   Id part = editor.add(editor.apply(Op::OpBitwiseAnd, own, editor.constant(1)),
@@ -120,17 +120,20 @@ void Shadow::write(const Access &access) {
     return noteRival(racesWith(editor.load(wordOf(access.record, reader))), access, reader);
   };
   Id isReadByEven = isReadBy(EvenReader), isReadByOdd = isReadBy(OddReader);
-  report.flag(editor.test(Op::OpLogicalOr, isReadByEven, isReadByOdd), access.code);
-  report.flag(editor.test(Op::OpLogicalOr, wasWritten, isOverwritten),
-              editor.add(access.code, editor.constant(1)));
+  report.flagCode(editor.test(Op::OpLogicalOr, isReadByEven, isReadByOdd), Kind::Race, access.code);
+  report.flagCode(editor.test(Op::OpLogicalOr, wasWritten, isOverwritten), Kind::Race,
+                  editor.add(access.code, editor.constant(1)));
 }
 
 void Shadow::track(Id record, Id hash, const std::string &what) {
-  uint32_t code = report.addFault(
-      Kind::Race, hash ? "an invocation writes a word of " + what + " while another reads it"
-                       : "an invocation reads a word of " + what + " while another writes it");
+  auto addRace = [&](const std::string &how) {
+    return report.addFault(Kind::Race, "there is a data race: " + how);
+  };
+  uint32_t code =
+      addRace(hash ? "an invocation writes a word of " + what + " while another reads it"
+                   : "an invocation reads a word of " + what + " while another writes it");
   if (hash)
-    report.addFault(Kind::Race, "two invocations write different values to one word of " + what);
+    addRace("two invocations write different values to one word of " + what);
   pending.push_back(
       {record, hash, editor.constant(code), rival ? editor.constant(editor.cursor->origin) : 0});
   // Within the shader's loops, a loop of ours would cost more time than it saves in compiling, and
@@ -181,7 +184,7 @@ void Shadow::checkInLoop(std::span<const Access> accesses) {
   editor.call(function, arguments);
 }
 
-bool ordersOnlyByBarriers(const Shader &shader) {
+std::string findOtherOrdering(const Shader &shader) {
   const Index &index = shader.index;
   auto valueOf = [&](Id id) { return index.value(id).empty() ? UINT64_MAX : index.value(id)[0]; };
   constexpr uint64_t kOrderings = 0x1E; // Acquire, Release, AcquireRelease, SequentiallyConsistent
@@ -189,11 +192,13 @@ bool ordersOnlyByBarriers(const Shader &shader) {
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
       Op op = instruction.opcode();
-      if (op == Op::OpBeginInvocationInterlockEXT || op == Op::OpControlBarrierArriveINTEL ||
+      if (op == Op::OpBeginInvocationInterlockEXT)
+        return "an interlock";
+      if (op == Op::OpControlBarrierArriveINTEL ||
           (op == Op::OpControlBarrier &&
            (!shader.hasWorkgroups() ||
             valueOf(instruction.operand(0)) != word(spv::Scope::Workgroup))))
-        return false;
+        return "a barrier that is not that of a whole workgroup";
       // A fence for workgroup memory alone goes with a barrier, and orders nothing beyond it.
       if (op == Op::OpMemoryBarrier)
         hasFences |= (valueOf(instruction.operand(1)) & ~kOrderings) !=
@@ -203,7 +208,7 @@ bool ordersOnlyByBarriers(const Shader &shader) {
         hasFences |= (valueOf(instruction.operand(2)) & kOrderings) != 0;
       }
     }
-  return !hasAtomics || !hasFences;
+  return hasAtomics && hasFences ? "atomics beside fences" : "";
 }
 
 } // namespace spvrt::instrument

@@ -68,8 +68,8 @@ private:
   Id rival;
 };
 
-/// Whether barriers of whole workgroups are the shader's only way to order its accesses. With
-/// subgroup barriers, interlocks or atomic flags, a Shadow would take ordered accesses for races.
-bool ordersOnlyByBarriers(const Shader &shader);
+/// How the shader orders its accesses other than by barriers of whole workgroups, such as `an
+/// interlock`, or nothing. A Shadow would take accesses that are so ordered for races.
+std::string findOtherOrdering(const Shader &shader);
 
 } // namespace spvrt::instrument

@@ -10,11 +10,24 @@ namespace {
 
 using Storage = spv::StorageClass;
 
-/// The constants. The usual ones are not 0, or a store of 0 that went missing would not show.
+using plan::Start;
+
+/// The usual value is not 0, or a store of 0 that went missing would not show. As an integer it is
+/// small, and so mostly stays in range as an index or as the bound of a loop.
+uint64_t startValue(Scalar scalar, Start start) {
+  if (start == Start::High)
+    return scalar.isFloat() ? scalar.fromNumber(scalar.bits == 16 ? 6e4 : 1e30)
+                            : scalar.mask() >> 1;
+  if (scalar.isFloat())
+    return scalar.fromNumber(start == Start::Low ? -1.71875 : 0.65625);
+  return start == Start::Usual;
+}
+
+/// The constants of one start.
 class Values {
 public:
-  Values(const Index &index, EntryBuilder &editor, bool otherwise)
-      : index(index), editor(editor), otherwise(otherwise) {}
+  Values(const Index &index, EntryBuilder &editor, Start start)
+      : index(index), editor(editor), start(start) {}
 
   /// 0 for a type that has no constants, or whose length is not fixed or is large.
   Id of(Id type) {
@@ -28,11 +41,10 @@ private:
     const Instruction &definition = index[type];
     Op op = definition.opcode();
     if (op == Op::OpTypeBool)
-      return editor.declare(otherwise ? Op::OpConstantFalse : Op::OpConstantTrue, type, {});
+      return editor.declare(start == Start::Low ? Op::OpConstantFalse : Op::OpConstantTrue, type,
+                            {});
     if (Scalar scalar = index.scalar(type); scalar.bits && editor.canCompute(scalar)) {
-      // Small integers, which mostly stay in range as indices and as bounds of loops.
-      uint64_t bits =
-          scalar.isFloat() ? scalar.fromNumber(otherwise ? -1.71875 : 0.65625) : !otherwise;
+      uint64_t bits = startValue(scalar, start);
       Words literal{static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
       literal.resize(scalar.bits == 64 ? 2 : 1);
       return editor.declare(Op::OpConstant, type, literal);
@@ -52,7 +64,7 @@ private:
 
   const Index &index;
   EntryBuilder &editor;
-  bool otherwise;
+  Start start;
   std::map<Id, Id> made;
 };
 
@@ -70,8 +82,7 @@ std::set<Id> findUnwritten(const Index &index, const Instruction &begin) {
         Id id = instruction.operand(operand);
         if (!instruction.operands[operand].isId() || index[id].opcode() != Op::OpVariable ||
             index.storage(id) != Storage::Function || !dominators.has(block) ||
-            (instruction.isExtInst() &&
-             binary::isNonSemanticSet(index[instruction.operand(0)].string(0))))
+            index.isRemark(instruction))
           continue;
         if (instruction.opcode() == Op::OpStore && operand == 0)
           stores[id].push_back(block);
@@ -99,10 +110,29 @@ bool defineComponents(const Index &index, EntryBuilder &editor, Values &values,
   return true;
 }
 
+/// Adds code that gives a scalar, a vector or a matrix its start value. 0 if it has no constants.
+using MakeValue = std::function<Id(Id type)>;
+
+/// Chooses among the values of all starts, by the word `start`.
+Id chooseValue(const Index &index, EntryBuilder &editor, Id type, Id start) {
+  if (index[type].opcode() == Op::OpTypeVector || index[type].opcode() == Op::OpTypeMatrix) {
+    Id part = chooseValue(index, editor, index.element(type), start);
+    return part ? editor.compute(Op::OpCompositeConstruct, type, Words(index.length(type), part))
+                : 0;
+  }
+  Id value = Values(index, editor, Start::Usual).of(type);
+  for (Start other : {Start::Low, Start::High})
+    if (value)
+      value = editor.compute(Op::OpSelect, type,
+                             {editor.test(Op::OpIEqual, start, editor.constant(word(other))),
+                              Values(index, editor, other).of(type), value});
+  return value;
+}
+
 /// Stores the known value in all that `pointer` leads to. The invocations of a workgroup share the
 /// elements of the outermost array, from `first` on in steps of `step`.
-void fill(const Index &index, EntryBuilder &editor, Values &values, Id pointer, Id type, Id first,
-          uint32_t step) {
+void fill(const Index &index, EntryBuilder &editor, const MakeValue &valueOf, Id pointer, Id type,
+          Id first, uint32_t step) {
   auto part = [&](Id partType, Id at) {
     return editor.compute(Op::OpAccessChain,
                           editor.pointerType(Storage(editor.typeOf(pointer).operands[0]), partType),
@@ -110,23 +140,23 @@ void fill(const Index &index, EntryBuilder &editor, Values &values, Id pointer, 
   };
   if (index[type].opcode() == Op::OpTypeStruct) {
     for (uint32_t member = 0; member < index[type].operands.size(); ++member)
-      fill(index, editor, values, part(index[type].operand(member), editor.constant(member)),
+      fill(index, editor, valueOf, part(index[type].operand(member), editor.constant(member)),
            index[type].operand(member), first, step);
   } else if (index[type].opcode() == Op::OpTypeArray) {
     editor.forRange(first, index.length(type), step, [&](Id at) {
-      fill(index, editor, values, part(index.element(type), at), index.element(type),
+      fill(index, editor, valueOf, part(index.element(type), at), index.element(type),
            editor.constant(0), 1);
     });
-  } else if (Id value = values.of(type)) {
+  } else if (Id value = valueOf(type)) {
     editor.emit(Op::OpStore, {pointer, value});
   }
 }
 
 } // namespace
 
-bool startVariables(const Shader &shader, EntryBuilder &editor, bool otherwise) {
+bool startVariables(const Shader &shader, EntryBuilder &editor, Start start) {
   const Index &index = shader.index;
-  Values values(index, editor, otherwise);
+  Values values(index, editor, start);
   bool hasAny = false;
   auto initialize = [&](Id variable) {
     if (index[variable].opcode() != Op::OpVariable || index[variable].operands.size() > 1)
@@ -166,10 +196,13 @@ bool startVariables(const Shader &shader, EntryBuilder &editor, bool otherwise) 
   return hasAny;
 }
 
-bool startSharedMemory(const Shader &shader, EntryBuilder &editor, bool otherwise,
+bool startSharedMemory(const Shader &shader, EntryBuilder &editor, Start start, Report *report,
                        uint32_t groupSize) {
   const Index &index = shader.index;
-  Values values(index, editor, otherwise);
+  Values values(index, editor, start);
+  MakeValue valueOf = [&](Id type) {
+    return report ? chooseValue(index, editor, type, report->read(slot::kStart)) : values.of(type);
+  };
   Id self = 0;
   for (const auto &[variable, use] : shader.uses) {
     bool isShared = index.storage(variable) == Storage::Workgroup ||
@@ -179,7 +212,7 @@ bool startSharedMemory(const Shader &shader, EntryBuilder &editor, bool otherwis
         index[variable].operands.size() > 1)
       continue;
     self = self ? self : editor.builtin(spv::BuiltIn::LocalInvocationIndex);
-    fill(index, editor, values, variable, index.contents(variable), self, groupSize);
+    fill(index, editor, valueOf, variable, index.contents(variable), self, groupSize);
   }
   if (self)
     editor.barrier();

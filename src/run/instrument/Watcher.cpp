@@ -37,25 +37,6 @@ Id addTag(EntryBuilder &editor, const ScalarPart &part, Id value, Id bits, Id ta
 
 } // namespace
 
-uint32_t Watcher::extentOf(Id type, uint32_t matrixStride, bool isRowMajor) const {
-  Op op = index[type].opcode();
-  if (op == Op::OpTypeVector)
-    return index.length(type) * index.scalar(index.element(type)).size();
-  if (op == Op::OpTypeMatrix)
-    return matrixStride * index.length(isRowMajor ? index.element(type) : type);
-  if (op == Op::OpTypeArray)
-    return index.length(type) * index.decoration(type, Decoration::ArrayStride).value_or(0);
-  uint32_t end = index.isAddress(type) ? 8 : index.scalar(type).size();
-  for (uint32_t member = 0; op == Op::OpTypeStruct && member < index[type].operands.size();
-       ++member)
-    end = std::max(
-        end, offsetOfMember(index, type, member, false) +
-                 extentOf(index[type].operand(member),
-                          index.decoration(type, Decoration::MatrixStride, member).value_or(0),
-                          index.decoration(type, Decoration::RowMajor, member).has_value()));
-  return end;
-}
-
 Id Watcher::isWatchedObject(const Place &place) {
   Id isObject =
       editor.test(Op::OpIEqual, report.read(slot::kWatchedObject), editor.constant(place.object));
@@ -78,7 +59,7 @@ Id Watcher::coversWatchedByte(const Place &place, Id type) {
     require(editor.apply(Op::OpUMod, distance, editor.constant(place.matrixStride)),
             index.scalar(index.element(type)).size());
   } else {
-    require(distance, extentOf(type, place.matrixStride, place.isRowMajor));
+    require(distance, extentOf(index, type, place.matrixStride, place.isRowMajor));
   }
   return covers;
 }

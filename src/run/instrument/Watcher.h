@@ -39,8 +39,6 @@ public:
   void reach(const Place &place);
 
 private:
-  /// The bytes from the start of a value to its end.
-  uint32_t extentOf(Id type, uint32_t matrixStride, bool isRowMajor) const;
   Id isWatchedObject(const Place &place);
   Id coversWatchedByte(const Place &place, Id type);
   Id isWatchedTexel(const Place &image, Id coordinate);

@@ -26,15 +26,8 @@ public:
     return outcomes;
   }
   virtual plan::DeviceInfo device() const = 0;
-  /// False for a back end that has its own translation of the shader, with its own checks, and so
-  /// runs neither the modules that it is given nor their guarded copies.
-  virtual bool isVulkan() const { return true; }
-
-  /// Why `outcome`, which the last execution gave, is not the one right result of that plan, if
-  /// this back end can tell.
-  virtual std::optional<Verdict> findUndefined(const plan::Plan &, const plan::Outcome &) {
-    return std::nullopt;
-  }
+  /// Whether it is a Vulkan driver, some of which end long loops early without a word.
+  virtual bool mayCutLoops() const { return true; }
 };
 
 /// The verdict that an outcome other than `Done` amounts to, with `context` before its message.

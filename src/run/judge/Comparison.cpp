@@ -1,8 +1,10 @@
 #include "run/judge/Comparison.h"
 
-#include "run/judge/Confirm.h"
+#include "run/judge/Decide.h"
+#include "run/judge/Examine.h"
+#include "run/judge/Footprint.h"
 #include "run/judge/Pictures.h"
-#include "run/judge/Tally.h"
+#include "run/judge/Totals.h"
 #include "run/judge/Trace.h"
 #include "support/Format.h"
 
@@ -20,7 +22,8 @@ constexpr uint64_t kSearchedIterations = 1 << 21;
 constexpr uint64_t kCostPerLaunch = 1 << 18;
 /// After this many crashes, the launches that remain are unlikely to do better.
 constexpr int kMostCrashes = 4;
-constexpr int kMostShrinkSteps = 300;
+/// Changed code that fewer launches have reached is tried again with other data.
+constexpr size_t kEnoughVisits = 16;
 /// Searched launches go to the device so many at a time, while that takes less than so long.
 constexpr uint32_t kLargestBatch = 32;
 constexpr double kBatchSeconds = 0.02;
@@ -33,90 +36,153 @@ std::string describeTolerance(const Options &options) {
   return formatted("floats may be {} apart", text);
 }
 
+Question questionOf(const Pair &pair) {
+  Question question{.isSameProgram = pair.isSameProgram(),
+                    .hasStoredLaunches = !pair.job.launches,
+                    .needsOrdinaryFills = pair.policy.schedule != Schedule::Open,
+                    .minCoverage = pair.policy.options.minCoverage,
+                    .labels = {pair.programs->labels(0), pair.programs->labels(pair.version)}};
+  if (!pair.isSameProgram())
+    question.changedCode = {pair.programs->changedCode(0, pair.version),
+                            pair.programs->changedCode(pair.version, 0)};
+  return question;
+}
+
 class Comparison {
 public:
   Comparison(Pair given, const std::string &stem)
-      : pair(given), options(pair.policy.options), stem(stem), prober(pair), tally(pair) {}
+      : pair(std::move(given)), policy(pair.policy), launches(*pair.launches), stem(stem),
+        question(questionOf(pair)), prober(pair) {}
 
   Result<Verdict> run() {
-    if (std::optional<Launch> chosen = pair.launcher.chosenLaunch()) {
-      consider(prober.probe({.launch = *chosen, .mayBeLong = !pair.policy.isHasty}));
+    if (std::optional<Launch> chosen = launches.chosenLaunch()) {
+      consider(prober.probe({.launch = fit(*chosen), .mayBeLong = !policy.isHasty}));
     } else {
+      if (std::optional<Launch> plain = launches.launch(Source::Fill, 0))
+        if (Launch fitted = fit(*plain); fitted != *plain)
+          consider(prober.probe({.launch = fitted, .mayBeLong = true}));
       tryLongFills(tryFills());
       search(Source::Search);
-      if (tally.usefulLaunches() * 100 <= tally.launches() && !pair.policy.endsOnCpu())
+      revisitRareCode();
+      if (totals.usefulLaunches * 100 <= totals.launches && policy.schedule == Schedule::Open)
         search(Source::Single);
     }
-    if (error)
-      return *error;
-    if (verdict.passed())
-      verdict = tally.findShortfall().value_or(verdict);
-    if (const Probe *cited = tally.citedLaunch(verdict.kind); cited && !verdict.failed())
-      verdict.traces[0].faults = traceLaunch(pair, *cited)[0].faults;
-    if (options.hasTolerance())
-      tally.note(describeTolerance(options));
-    verdict.evidence = tally.evidence();
-    verdict.pictures = std::move(pictures);
+    if (!pictures)
+      return pictures.error();
+
+    auto [verdict, cited] = decide(question, results);
+    if (cited && !verdict.failed())
+      verdict.traces[0].faults = traceFaults(*cited);
+    for (bool isCandidate : {false, true})
+      for (uint32_t &instruction : verdict.traces[isCandidate].suspects)
+        instruction = pair.programs->originOf(pair.versionOf(isCandidate), instruction);
+    if (policy.options.hasTolerance())
+      notes.push_back(describeTolerance(policy.options));
+    std::ranges::move(notes, std::back_inserter(verdict.evidence.notes));
+    verdict.pictures = std::move(*pictures);
     return std::move(verdict);
   }
 
 private:
+  /// A fill with the dispatch that covers the user's data. What that leaves unread gets a note.
+  Launch fit(const Launch &launch) {
+    if (launches.givenData().empty() || launch.source != Source::Fill || policy.isHasty)
+      return launch;
+    std::optional<Footprint> footprint = fitToData(launches, launch, measureOnDevice(pair));
+    if (!footprint)
+      return launch;
+    for (const std::string &text : findUnreadData(*footprint, launches.givenData()))
+      notes.push_back(formatted("on fill '{}', {}", footprint->plan.name, text));
+    return footprint->launch.arguments == launch.arguments ? launch : footprint->launch;
+  }
+
   /// Returns the fills that are left for last.
   std::vector<Probe> tryFills() {
     std::vector<Probe> longOnes;
     uint32_t required = pair.job.requiredPlans, lastGrowth = required - 1;
     for (uint32_t fill = 0; !isOver; ++fill) {
-      std::optional<Launch> launch = pair.launcher.launch(Source::Fill, fill);
+      std::optional<Launch> launch = launches.launch(Source::Fill, fill);
       bool isSpare = fill >= required;
-      if (!launch || (isSpare && (tally.hasSeenAll() || fill - lastGrowth > required)))
+      if (!launch || (isSpare && (hasSeenAll() || fill - lastGrowth > required)))
         break;
-      // Back ends rarely agree on extreme inputs, so those and the spare ones are a last resort.
-      if (pair.policy.endsOnCpu() &&
-          (isSpare || (!pair.policy.triesExtremes && pair.launcher.plan(*launch).extreme)) &&
-          (tally.usefulLaunches() != 0 || !verdict.passed()))
+      if (isLastResort(*launch, isSpare) && (totals.usefulLaunches != 0 || isObjectedTo()))
         break;
       Probe probe = prober.probe({*launch});
-      bool grows = !probe.isUnclean() && tally.addsBlocks(probe);
+      bool grows = !probe.isUnclean() && addsCoverage(probe);
       if (grows)
         lastGrowth = std::max(lastGrowth, fill);
-      if (!isSpare && probe.isUnclean() && probe.first->fault == Kind::DoesNotEnd)
+      if (!isSpare && probe.first && probe.first->has(Kind::DoesNotEnd))
         longOnes.push_back(std::move(probe));
-      else if (!isSpare || grows || tally.usefulLaunches() == 0 || probe.failure || probe.second)
+      else if (!isSpare || grows || totals.usefulLaunches == 0 || probe.failure || probe.second)
         consider(probe);
     }
     return longOnes;
   }
 
+  bool isLastResort(const Launch &launch, bool isSpare) const {
+    return policy.schedule != Schedule::Open &&
+           (isSpare ||
+            (policy.schedule == Schedule::OrdinaryFills && launches.plan(launch).extreme));
+  }
+
+  bool isObjectedTo() const {
+    return std::ranges::any_of(results, [](const LaunchResult &result) {
+      return result.objection && (result.type != LaunchResult::Type::SetAside || !result.isExtreme);
+    });
+  }
+
+  bool addsCoverage(const Probe &probe) const {
+    return (probe.first && plan::Coverage(totals.covered[0]).add({probe.first->coverage.blocks})) ||
+           (probe.second && plan::Coverage(totals.covered[1]).add({probe.second->coverage.blocks}));
+  }
+
+  /// Whether every block has run, and all changed code has been put to the test.
+  bool hasSeenAll() const {
+    return totals.usefulLaunches != 0 && std::ranges::all_of(std::array{0, 1}, [&](int version) {
+             return !totals.lacksCoverage(version, 100) &&
+                    question.changedCode[version].findUntested(totals.tested[version]).empty();
+           });
+  }
+
   void tryLongFills(const std::vector<Probe> &fills) {
-    bool isNeeded = !tally.hasSeenAll(), hasEnded = true;
+    bool isNeeded = !hasSeenAll(), hasEnded = true;
     for (const Probe &fill : fills) {
       // The first fill is the one that users look at, so it is always tried.
       if (isOver || !hasEnded || (fill.launch.number != 0 && (!isNeeded || fill.plan.extreme))) {
-        tally.addUnclean(fill);
+        consider(fill);
         continue;
       }
       Probe probe = prober.probe({.launch = fill.launch, .mayBeLong = true});
-      hasEnded = probe.first && probe.first->fault != Kind::DoesNotEnd;
+      hasEnded = probe.first && !probe.first->has(Kind::DoesNotEnd);
       consider(probe);
     }
   }
 
+  /// The same program needs only a clean launch and the coverage that was asked for. A shader that
+  /// nothing steers has little to vary.
+  bool hasSearchedEnough(uint32_t count, uint32_t budget) const {
+    if (pair.isSameProgram())
+      return totals.usefulLaunches != 0 && !totals.lacksCoverage(false, question.minCoverage);
+    return count >= budget / 4 && !launches.hasParameters() && longestClean == 0 && hasSeenAll();
+  }
+
+  uint32_t budgetOf(Source source) const {
+    uint32_t tenth = (policy.options.launches + 9) / 10;
+    if (pair.isSameProgram() || source == Source::Single)
+      return 2 * tenth;
+    return pair.likeness == Likeness::Changed ? policy.options.launches : tenth;
+  }
+
   void search(Source source) {
-    uint32_t budget = options.launches;
-    if (pair.candidate.likeness != Likeness::Changed || source == Source::Single)
-      budget = (budget + 9) / 10 * (pair.isSameProgram() || source == Source::Single ? 2 : 1);
+    uint32_t budget = budgetOf(source);
     uint64_t cost = 0;
     std::vector<Probe> batch;
     size_t taken = 0;
-    for (uint32_t number = 0; number < budget && !isOver; ++number) {
-      // The same program needs only a clean launch and the coverage that was asked for. A shader
-      // that nothing steers has little to vary.
-      if (pair.isSameProgram() ? tally.usefulLaunches() != 0 && !tally.lacksCoverage(false)
-                               : number >= budget / 4 && !pair.launcher.hasParameters() &&
-                                     longestClean == 0 && tally.hasSeenAll())
-        return;
+    for (uint32_t number = 0; number < budget && !isOver && !hasSearchedEnough(number, budget);
+         ++number) {
       if (cost > kCostPerLaunch * budget)
-        return tally.note(formatted("its launches are long, so the search ended after {}", number));
+        return notes.push_back(
+            formatted("its launches are long, so the search ended after {}", number));
       // Launches are judged one by one and in order, so the size of a batch changes no verdict.
       if (taken == batch.size() || batch[taken].wasPinned != pair.isPinned) {
         size_t size = prober.longestSeconds < kBatchSeconds ? 2 * batch.size() : batch.size() / 2;
@@ -131,184 +197,91 @@ private:
     }
   }
 
+  /// One launch that agrees says little, so the parameters that have led to rarely reached changed
+  /// code are kept, and the data is drawn anew.
+  void revisitRareCode() {
+    uint32_t number = policy.options.launches, end = number + budgetOf(Source::Search) / 8;
+    for (bool isCandidate : {true, false})
+      for (plan::Coverage::Point point : question.changedCode[isCandidate].changedPoints()) {
+        std::vector<const Launch *> visits;
+        for (const LaunchResult &result : results)
+          if (const auto &profile = isCandidate ? result.second : result.first;
+              result.type == LaunchResult::Type::Compared && !result.written.isAllNonFinite() &&
+              profile && profile->coverage.has(point))
+            visits.push_back(&result.launch);
+        for (size_t tries = visits.size(); tries != 0 && tries < kEnoughVisits; ++tries)
+          if (std::optional<Launch> launch = launches.like(*visits[tries % visits.size()], number);
+              launch && !isOver && number++ < end)
+            consider(prober.probe({*launch, iterationsFor(*launch)}));
+      }
+  }
+
   std::vector<Probe> probeFrom(Source source, uint32_t first, size_t count) {
     std::vector<Probe> probes;
     for (uint32_t number = first; number < first + count; ++number)
-      if (std::optional<Launch> launch = pair.launcher.launch(source, number))
-        probes.push_back({*launch, budgetFor(*launch)});
+      if (std::optional<Launch> launch = launches.launch(source, number))
+        probes.push_back({*launch, iterationsFor(*launch)});
     prober.probeAll(probes);
     return probes;
   }
 
-  uint32_t budgetFor(const Launch &launch) const {
-    uint64_t share = kSearchedIterations / pair.launcher.invocations(launch);
+  uint32_t iterationsFor(const Launch &launch) const {
+    uint64_t share = kSearchedIterations / launches.invocations(launch);
     return std::max<uint64_t>(std::clamp<uint64_t>(share, 64, kShortRun), 2 * longestClean);
   }
 
+  /// Adds a launch's result, and learns from it how to go on.
   void consider(const Probe &probe) {
-    if (!probe.first) {
-      using enum plan::Outcome::Kind;
-      if (probe.failure->kind == Unsupported || probe.failure->kind == Refused)
-        return conclude(verdictOf(*probe.failure));
-      return setAside(probe, verdictOf(*probe.failure, "with the original, "));
-    }
-    if (probe.isUnclean())
-      return tally.addUnclean(probe);
-    if (probe.launch.source == Source::Fill && !probe.plan.extreme)
+    if (probe.first && !probe.isUnclean() && probe.launch.source == Source::Fill &&
+        !probe.plan.extreme)
       longestClean = std::max(longestClean, probe.first->iterations);
-    if (probe.failure) { // The original is clean, so to go on without this launch could hide a
-                         // fault.
-      Verdict doubt = verdictOf(*probe.failure, pair.policy.otherSide);
-      doubt.status = Status::Inconclusive;
-      return conclude(doubt);
-    }
-    if (probe.secondFault() != Kind::None)
-      return judgeSecondFault(probe);
-    // The guarded copies speak for the versions on a searched launch, as long as they agree.
-    if (!probe.mayDiffer && (pair.policy.isHasty || (probe.launch.source != Source::Fill &&
-                                                     !pair.launcher.chosenLaunch())))
-      return tally.addClean(probe, probe.written);
+    Examined examined = examine(pair, prober, probe, iterationsFor(probe.launch));
+    const LaunchResult &result = results.emplace_back(std::move(examined.result));
+    totals.add(result);
 
-    Finding finding = confirm(pair, probe);
-    if (finding.type == Finding::Type::SetAside ||
-        (pair.policy.triesExtremes && probe.plan.extreme &&
-         finding.verdict.kind == Kind::DriverRounding))
-      return setAside(probe, finding.verdict);
-    if (finding.verdict.failed())
-      finding.verdict.repeatOptions = optionsFor(probe.launch);
-    if (finding.type == Finding::Type::Final) {
-      if (finding.verdict.failed())
-        finding.verdict.traces = traceLaunch(pair, probe);
-      return conclude(finding.verdict);
-    }
-    tally.addClean(probe, finding.written);
-    if (finding.verdict.passed() && !options.hasTolerance() && !pair.policy.spansBackends() &&
-        plan::compare(probe.plan, finding.before, finding.after))
-      tally.note(
-          "NaNs with other bits count as equal on launches that feed NaNs in; see --exact-nans");
-    if (finding.verdict.failed())
-      return fail(probe, std::move(finding));
-    if (!finding.verdict.passed() && verdict.passed()) {
-      verdict = finding.verdict;
-      verdict.traces = traceLaunch(pair, probe, &finding);
-    }
+    const Verdict &objection = result.objection.value_or(Verdict());
+    bool isSetAside = result.type == LaunchResult::Type::SetAside;
+    crashes += isSetAside && objection.kind == Kind::Crashed;
+    isOver |= result.type == LaunchResult::Type::Final || objection.failed() ||
+              objection.kind == Kind::TimedOut || crashes == kMostCrashes;
     // What else differs is to be told from the driver's rounding.
-    pair.isPinned |= finding.verdict.kind == Kind::DriverRounding;
-    if (pictures.empty() || (probe.launch.source == Source::Fill && probe.launch.number == 0))
-      draw(probe, finding);
-  }
+    pair.isPinned |= objection.kind == Kind::DriverRounding;
 
-  void setAside(const Probe &probe, Verdict cause) {
-    tally.setAside(probe, cause);
-    isOver |=
-        cause.kind == Kind::TimedOut || (cause.kind == Kind::Crashed && ++crashes == kMostCrashes);
-    // A second back end gets few launches, and needs all the ordinary ones.
-    cause.reason += formatted(" (fill '{}')", probe.plan.name);
-    if (pair.policy.endsOnCpu() && !probe.plan.extreme && verdict.passed())
-      verdict = std::move(cause);
-  }
-
-  void judgeSecondFault(const Probe &probe) {
-    Kind fault = probe.secondFault();
-    if (probe.second->isInHelper) { // Which helper invocations there are is the driver's choice.
-      tally.addClean(probe, probe.written);
-      if (verdict.passed())
-        verdict = Verdict::inconclusive(
-            fault, formatted("{}{}", pair.policy.otherSide, probe.second->what));
-      return;
+    bool isFirstFill = probe.launch.source == Source::Fill && probe.launch.number == 0;
+    if (examined.outputs && pictures && (pictures->empty() || isFirstFill || objection.failed())) {
+      const auto &[plan, before, after] = *examined.outputs;
+      pictures = savePictures(policy.options.keep, stem, plan, before, after);
+      isOver |= !pictures;
     }
-    auto repeats = [&](const Probe &other) { return other.secondFault() == fault; };
-    if (!repeats(prober.probe({probe.launch, probe.budget})))
-      return setAside(probe,
-                      Verdict::inconclusive(Kind::NotRepeatable,
-                                            formatted("{}and only once, {}", pair.policy.otherSide,
-                                                      probe.second->what)));
-    tally.addClean(probe, probe.written);
-    // Each try of a version that does not end is long.
-    Probe smallest = fault == Kind::DoesNotEnd ? probe : shrink(probe, repeats);
-    Verdict failure =
-        Verdict::fail(fault, formatted("{}{}", pair.policy.otherSide, smallest.second->what));
-    failure.repeatOptions = optionsFor(smallest.launch);
-    failure.traces = traceLaunch(pair, smallest);
-    conclude(failure);
   }
 
-  void fail(const Probe &probe, Finding finding) {
-    Probe smallest = shrink(probe, [](const Probe &other) {
-      return other.second && other.secondFault() == Kind::None && other.mayDiffer;
-    });
-    Finding smaller = smallest.launch == probe.launch ? Finding{} : confirm(pair, smallest);
-    bool holds = smaller.type == Finding::Type::Compared && smaller.verdict.failed();
-    if (holds) {
-      finding = std::move(smaller);
-      finding.verdict.repeatOptions = optionsFor(smallest.launch);
-    }
-    draw(holds ? smallest : probe, finding);
-    finding.verdict.traces = traceLaunch(pair, holds ? smallest : probe, &finding);
-    conclude(finding.verdict);
-  }
-
-  /// Lowers one number of the launch after another, while it stays clean and `shows` the fault.
-  Probe shrink(Probe probe, const std::function<bool(const Probe &)> &shows) {
-    int steps = 0;
-    for (size_t next = 0, unchanged = 0; steps < kMostShrinkSteps; ++steps) {
-      std::vector<Launch> smaller = pair.launcher.smallerThan(probe.launch);
-      if (unchanged++ >= smaller.size())
-        break;
-      next %= smaller.size();
-      if (Probe tried = prober.probe({smaller[next], budgetFor(probe.launch)});
-          !tried.isUnclean() && shows(tried)) {
-        probe = std::move(tried);
-        unchanged = 0;
-      } else {
-        ++next;
-      }
-    }
-    return probe;
-  }
-
-  std::vector<std::string> optionsFor(const Launch &launch) const {
-    std::vector<std::string> words = pair.launcher.options(launch);
-    if (!words.empty() && pair.isPinned && !pair.policy.spansBackends())
-      words.emplace_back("--pin-floats");
-    return words;
-  }
-
-  void draw(const Probe &probe, const Finding &finding) {
-    if (options.keep.empty())
-      return;
-    auto saved = savePictures(options.keep, stem, probe.plan, finding.before, finding.after);
-    if (saved)
-      pictures = std::move(*saved);
-    else
-      error = saved.error();
-    isOver |= !saved;
-  }
-
-  void conclude(const Verdict &last) {
-    if (verdict.passed() || last.failed())
-      verdict = last;
-    isOver = true;
+  std::vector<uint32_t> traceFaults(const LaunchResult &result) const {
+    if (!policy.traces)
+      return {};
+    Probe probe{
+        .launch = result.launch, .plan = launches.plan(result.launch), .first = result.first};
+    return traceLaunch(pair, probe)[0].faults;
   }
 
   Pair pair;
-  const Options &options;
+  const Policy &policy;
+  const plan::LaunchSource &launches;
   const std::string &stem;
+  const Question question;
   Prober prober;
-  Tally tally;
-  /// Until the end, a pass means that nothing is known against the candidate.
-  Verdict verdict = Verdict::pass();
-  std::vector<std::string> pictures;
+  std::deque<LaunchResult> results;
+  Totals totals;
+  std::vector<std::string> notes;
+  Result<std::vector<std::string>> pictures = std::vector<std::string>();
   /// The most iterations of an invocation on an ordinary fill.
   uint32_t longestClean = 0;
   int crashes = 0;
   bool isOver = false;
-  std::optional<Error> error;
 };
 
 } // namespace
 
-Result<Verdict> compareVersions(Pair pair, const std::string &stem) {
+Result<Verdict> compareVersions(const Pair &pair, const std::string &stem) {
   return Comparison(pair, stem).run();
 }
 

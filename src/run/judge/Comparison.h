@@ -4,8 +4,8 @@
 
 namespace spvrt::run {
 
-/// Tries launches until one shows a difference or the budget is spent. Pictures are saved under the
-/// name `stem`.
-Result<Verdict> compareVersions(Pair pair, const std::string &stem);
+/// Chooses launches until one shows a difference or the budget is spent, and decides on their
+/// results. Pictures are saved under the name `stem`.
+Result<Verdict> compareVersions(const Pair &pair, const std::string &stem);
 
 } // namespace spvrt::run

@@ -1,28 +1,50 @@
 #pragma once
 
+#include "run/judge/LaunchResult.h"
 #include "run/judge/Probe.h"
 
 namespace spvrt::run {
 
 /// What the versions themselves, without guards, show on one launch.
 struct Finding {
-  enum class Type : uint8_t {
-    /// Both ran, and `verdict` says whether they agree. One that is inconclusive is not final.
-    Compared,
-    /// The launch is of no use, and others may be.
-    SetAside,
-    /// No further launch can change `verdict`.
-    Final,
-  };
-  Type type = Type::Compared;
-  Verdict verdict = Verdict::pass();
+  /// Never `Unclean`.
+  LaunchResult::Type type;
+  /// Nothing if they agree.
+  std::optional<Verdict> objection;
   /// For `Compared`.
   plan::Outcome before, after;
-  uint64_t written = 0;
+  plan::Written written;
+
+  bool failed() const { return objection && objection->failed(); }
 };
 
-/// Runs both versions on a launch that their guarded copies finished cleanly. A difference fails
-/// only if it repeats, and nothing that Vulkan leaves open explains it.
+/// Two outcomes of a launch that differ.
+struct Disagreement {
+  const Pair &pair;
+  const Probe &probe;
+  const plan::Outcome &before, &after;
+  plan::Mismatch mismatch;
+};
+
+/// Knows what, besides a fault of the candidate, can make the two sides of a comparison part.
+class Arbiter {
+public:
+  virtual ~Arbiter() = default;
+
+  /// The original ran, and the candidate ended as `verdict` says.
+  virtual Finding judgeEnding(const Pair &pair, Verdict verdict) const = 0;
+  /// The finding has an objection, and no outcomes.
+  virtual Finding judgeDifference(const Disagreement &disagreement) const = 0;
+};
+
+/// Runs both versions on a launch that their guarded copies finished cleanly.
 Finding confirm(const Pair &pair, const Probe &probe);
+
+/// How often the original must repeat itself again before a difference is believed.
+constexpr int kRepetitions = 4;
+
+/// Runs the original so many times more, and objects if it does not give `first` each time.
+std::optional<Finding> findUnrepeated(const Pair &pair, const Probe &probe,
+                                      const plan::Outcome &first, int rounds);
 
 } // namespace spvrt::run

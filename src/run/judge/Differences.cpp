@@ -2,8 +2,6 @@
 
 #include "support/Format.h"
 
-#include <cmath>
-
 namespace spvrt::run {
 
 std::string explain(const Difference &difference) {
@@ -41,40 +39,12 @@ Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint
   return difference;
 }
 
-Verdict judgeDifference(const plan::Plan &plan, const plan::Outcome &before,
-                        const plan::Outcome &after, plan::Mismatch mismatch, uint64_t seed,
-                        const Policy &policy) {
-  bool mayVary = false;
-  if (policy.endsOnCpu()) {
-    // An integer that differs counts for more than a float.
-    if (std::optional<plan::Mismatch> other =
-            plan::compare(plan, before, after, {.ulps = UINT64_MAX, .nansAreEqual = true});
-        other && !other->place.scalar.isFloat()) {
-      other->words = mismatch.words;
-      other->nanWords = mismatch.nanWords;
-      mismatch = *other;
-    }
-    // Correctly rounded operations leave no room, but in NaNs, denormals and the sign of zero.
-    plan::Scalar scalar = mismatch.place.scalar;
-    auto isOrdinary = [&](uint64_t bits) {
-      return std::isnormal(scalar.toNumber(bits)) && (bits & scalar.fromNumber(HUGE_VAL)) != 0;
-    };
-    bool isOpen = policy.floats.isInexact || (policy.floats.computes && plan.extreme);
-    mayVary = scalar.isFloat() ? isOpen || mismatch.nanWords == mismatch.words ||
-                                     (policy.floats.computes && !isOrdinary(mismatch.before) &&
-                                      !isOrdinary(mismatch.after))
-                               : isOpen && policy.floats.decides;
-  }
-  Difference difference = describe(plan, mismatch, seed);
-  std::string text = explain(difference);
-  Verdict verdict =
-      mayVary
-          ? Verdict::inconclusive(Kind::DriverRounding,
-                                  "Vulkan lets float results vary, and from device to CPU " + text)
-          : Verdict::fail(Kind::BitsDiffer,
-                          (policy.endsOnCpu() ? "from device to CPU, " : "") + text);
-  verdict.difference = std::move(difference);
-  return verdict;
+Verdict verdictOn(const Disagreement &found, Status status, Kind kind, std::string_view context) {
+  Difference difference = describe(found.probe.plan, found.mismatch, found.pair.job.seed);
+  return {.status = status,
+          .kind = kind,
+          .reason = formatted("{}{}", context, explain(difference)),
+          .difference = std::move(difference)};
 }
 
 } // namespace spvrt::run

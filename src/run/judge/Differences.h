@@ -1,7 +1,6 @@
 #pragma once
 
-#include "run/judge/Judge.h"
-#include "run/plan/Compare.h"
+#include "run/judge/Confirm.h"
 
 namespace spvrt::run {
 
@@ -10,9 +9,7 @@ Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint
 /// All of a difference, on one line.
 std::string explain(const Difference &difference);
 
-/// A failure, unless the policy lets the two outcomes differ as they do.
-Verdict judgeDifference(const plan::Plan &plan, const plan::Outcome &before,
-                        const plan::Outcome &after, plan::Mismatch mismatch, uint64_t seed,
-                        const Policy &policy);
+/// A verdict that holds the difference, and tells of it after `context`.
+Verdict verdictOn(const Disagreement &found, Status status, Kind kind, std::string_view context);
 
 } // namespace spvrt::run

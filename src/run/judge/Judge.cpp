@@ -2,7 +2,6 @@
 
 #include "run/judge/Comparison.h"
 #include "run/judge/Probe.h"
-#include "run/judge/StoredLaunches.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -50,14 +49,14 @@ Verdict judgeExpectations(const plan::Job &job, const Policy &policy) {
   plan::Plan plan = job.plan(0);
   if (plan.expectations.empty())
     return Verdict::skipped(Kind::NotApplicable, "the script expects nothing");
-  StoredLaunches stored(job);
-  Pair pair{job, job.launcher ? *job.launcher : stored, policy, job.candidates.front(), 1};
+  Pair pair(job, policy, job.candidates.front().likeness, 1);
   Probe probe = Prober(pair).probe({.mayBeLong = true});
   if (probe.failure)
     return verdictOf(*probe.failure);
   for (const std::optional<plan::Profile> &profile : {probe.first, probe.second})
     if (profile && profile->isUnsafe())
-      return Verdict::inconclusive(profile->fault, "it is not run, because " + profile->what);
+      return Verdict::inconclusive(profile->gravestFault(),
+                                   "it is not run, because " + profile->gravest().what);
 
   std::array<std::vector<std::string>, 2> misses;
   for (size_t version = 0; version < misses.size(); ++version) {
@@ -90,7 +89,6 @@ Result<std::vector<Verdict>> judgeJob(const plan::Job &job, const Policy &policy
             policy.reference.execute({.pipelines = {{.stages = {plan::Stage{}}}}}, job.original);
         outcome.kind == plan::Outcome::Kind::Unsupported)
       general = verdictOf(outcome);
-  StoredLaunches stored(job);
   std::vector<Verdict> verdicts;
   uint32_t version = 0;
   for (const plan::Version &candidate : job.candidates) {
@@ -100,8 +98,7 @@ Result<std::vector<Verdict>> judgeJob(const plan::Job &job, const Policy &policy
       continue;
     }
     Result<Verdict> verdict =
-        compareVersions({job, job.launcher ? *job.launcher : stored, policy, candidate, version},
-                        candidate.name + suffix);
+        compareVersions({job, policy, candidate.likeness, version}, candidate.name + suffix);
     if (!verdict)
       return verdict.error();
     // An original that cannot be run to its end would take as long to show that again.
@@ -125,27 +122,6 @@ Verdict verdictOf(const plan::Outcome &outcome, std::string_view context) {
                                : outcome.kind == Faulted                       ? Kind::ShaderFault
                                                                                : Kind::Refused,
                                reason);
-}
-
-Executed executeSafely(const plan::Job &job, Backend &backend, const Options &options,
-                       bool isTimed) {
-  backend.beginJob();
-  StoredLaunches stored(job);
-  Policy policy{.reference = backend, .options = options};
-  plan::Version same{.likeness = Likeness::SameProgram};
-  Pair pair{job, job.launcher ? *job.launcher : stored, policy, same, 0};
-  Probe probe = Prober(pair).probe(
-      {.launch = pair.launcher.chosenLaunch().value_or(plan::Launch()), .mayBeLong = true});
-  if (probe.failure)
-    return {.outcome = *probe.failure};
-  if (probe.first->isUnsafe())
-    return {
-        .outcome = {plan::Outcome::Kind::Faulted, "it is not run, because " + probe.first->what}};
-  probe.plan.isTimed = isTimed;
-  plan::Outcome outcome = pair.executeUnguarded(probe.plan, probe.launch, false);
-  if (isTimed && outcome.done())
-    outcome = pair.executeUnguarded(probe.plan, probe.launch, false);
-  return {std::move(probe.plan), std::move(outcome), probe.first->what};
 }
 
 Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candidates,
@@ -177,7 +153,7 @@ Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candi
   for (Verdict &verdict : verdicts) {
     verdict.device = backend.device().name;
     verdict.driver = backend.device().driver;
-    if (policy.spansBackends() && !policy.endsOnCpu()) {
+    if (policy.spansDevices()) {
       verdict.againstDevice = policy.other.device().name;
       verdict.againstDriver = policy.other.device().driver;
     }

@@ -6,13 +6,19 @@
 
 namespace spvrt::run {
 
-/// How far the freedom that Vulkan gives to float operations can reach in a module.
-struct FloatUse {
-  /// Some operation may be less than correctly rounded.
-  bool isInexact = false;
-  bool computes = false;
-  /// Some integer or boolean is made from a float.
-  bool decides = false;
+class Arbiter;
+/// For two programs that both run on Vulkan.
+const Arbiter &deviceArbiter();
+
+/// Which fills the candidates' side gets.
+enum class Schedule : uint8_t {
+  /// All that add to the evidence. One that gives no result is set aside.
+  Open,
+  /// The ordinary ones, each of which must give a result. The others are a last resort, since back
+  /// ends rarely agree on extreme inputs.
+  OrdinaryFills,
+  /// The same, and the extreme ones too.
+  AllFills,
 };
 
 /// Where the two sides of a comparison run, and which differences between them count.
@@ -23,12 +29,10 @@ struct Policy {
   Backend &other = reference;
   /// Those that choose the inputs and the device have been applied already.
   Options options;
-  /// Of the original. It matters only on the CPU, whose floats need not agree with a device's.
-  FloatUse floats;
+  const Arbiter &arbiter = deviceArbiter();
+  Schedule schedule = Schedule::Open;
   /// Opens a message about what happened only on the candidates' side.
   std::string_view otherSide = "with the second version only, ";
-  /// On the CPU: extreme fills are tried too, and floats that may vary on them only get a note.
-  bool triesExtremes = false;
   /// Whether verdicts get their `traces`, which takes further compilations.
   bool traces = false;
   /// A chosen launch is treated like a searched one: it gets no longer loops, and ends with the
@@ -37,8 +41,7 @@ struct Policy {
   bool isHasty = false;
 
   bool spansBackends() const { return &reference != &other; }
-  /// Whether the candidates run without Vulkan.
-  bool endsOnCpu() const { return !other.isVulkan(); }
+  bool spansDevices() const { return !options.againstDevice.empty(); }
 };
 
 /// Runs the jobs of one shader, and returns a verdict for each of `candidates` versions. Where a
@@ -46,26 +49,6 @@ struct Policy {
 /// cannot be saved.
 Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candidates,
                                    const Policy &policy);
-
-/// The same with both sides on one back end.
-inline Result<std::vector<Verdict>> judge(Backend &backend, std::span<const plan::Job> jobs,
-                                          size_t candidates, const Options &options) {
-  return judge(jobs, candidates, {.reference = backend, .options = options});
-}
-
-struct Executed {
-  /// With its buffers grown to what the shader needs.
-  plan::Plan plan;
-  plan::Outcome outcome;
-  /// Why the results may be undefined, if the guarded copy has seen a reason.
-  std::string doubt;
-};
-
-/// Runs the original of a job on its chosen launch or its first plan, if its guarded copy finishes
-/// that safely. Otherwise the outcome is `Faulted`, and says why. A launch that `isTimed` runs
-/// twice, since a driver may compile during the first.
-Executed executeSafely(const plan::Job &job, Backend &backend, const Options &options,
-                       bool isTimed = false);
 
 /// Makes sure of the devices that the options name, and gives the policy of running on them.
 Result<Policy> connect(Session &session, const Options &options);

@@ -7,45 +7,37 @@ namespace spvrt::run {
 
 /// The original and one candidate, and the way to execute them.
 struct Pair {
+  /// A job of finished plans gets its launches and programs here. `version` is the number that
+  /// those have for the candidate.
+  Pair(const plan::Job &job, const Policy &policy, Likeness likeness, uint32_t version);
+  /// The original alone.
+  Pair(const plan::Job &job, const Policy &policy) : Pair(job, policy, Likeness::SameProgram, 0) {}
+
   const plan::Job &job;
-  plan::Launcher &launcher;
   const Policy &policy;
-  const plan::Version &candidate;
-  /// The launcher's number for the candidate.
+  Likeness likeness;
   uint32_t version;
+  std::shared_ptr<const plan::LaunchSource> launches;
+  std::shared_ptr<plan::ProgramCache> programs;
   /// Whether both run with their floats pinned.
   bool isPinned = policy.options.pinFloats || policy.spansBackends();
 
-  bool isSameProgram() const { return candidate.likeness == Likeness::SameProgram; }
-
+  bool isSameProgram() const { return likeness == Likeness::SameProgram; }
+  uint32_t versionOf(bool isCandidate) const { return isCandidate ? version : 0; }
   Backend &backend(bool isCandidate) const { return isCandidate ? policy.other : policy.reference; }
 
-  /// Adapts a plan to the original, or else to the candidate. Null if it has no such form.
-  const plan::Program *prepare(plan::Plan &plan, const plan::Launch &launch, bool isCandidate,
-                               plan::Form form) const {
-    form.isPinned |= isPinned;
-    return launcher.prepare(plan, launch, isCandidate ? version : 0, form);
-  }
+  /// The original, or else the candidate, on a launch. Nothing if it has no such form.
+  std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &launch,
+                                        bool isCandidate, plan::Form form) const;
 
   /// Runs a version without guards. Its guarded copy must have finished this launch safely, in the
   /// same form.
   plan::Outcome executeUnguarded(plan::Plan plan, const plan::Launch &launch, bool isCandidate,
-                                 plan::Form form = {}) const {
-    const plan::Program &program = *prepare(plan, launch, isCandidate, form);
-    return backend(isCandidate).execute(plan, program);
-  }
+                                 const plan::Form &form = {}) const;
 
   /// How two outcomes differ in what the policy counts.
   std::optional<plan::Mismatch> compare(const plan::Plan &plan, const plan::Outcome &before,
-                                        const plan::Outcome &after) const {
-    const Options &options = policy.options;
-    // Each driver makes its own NaNs.
-    bool areNansOpen = plan.feedsNans || (policy.spansBackends() && !policy.endsOnCpu());
-    return plan::compare(plan, before, after,
-                         {options.toleranceUlps, options.absoluteTolerance,
-                          options.relativeTolerance,
-                          options.hasTolerance() || (areNansOpen && !options.exactNans)});
-  }
+                                        const plan::Outcome &after) const;
 };
 
 } // namespace spvrt::run

@@ -22,31 +22,42 @@ uint32_t secondBudget(const Probe &probe) {
 
 } // namespace
 
+Kind Probe::secondFault() const {
+  if (!second)
+    return Kind::None;
+  if (second->gravestFault() == Kind::UndefinedResult && !usesUndefined)
+    return second->has(Kind::Race) ? Kind::Race : Kind::None;
+  return second->gravestFault();
+}
+
+Probe withOtherStart(Probe probe) {
+  plan::Start &start = probe.launch.start;
+  start = start == plan::Start::Low ? plan::Start::Usual : plan::Start::Low;
+  return probe;
+}
+
 void Prober::run(std::span<Trial> trials, bool isCandidate) {
   // Moving this many bytes takes about as long as one iteration of one invocation.
   constexpr uint64_t kBytesPerIteration = 8;
-  std::vector<plan::Plan> plans;
-  plans.reserve(trials.size());
-  std::vector<plan::Execution> executions;
-  std::vector<Trial *> prepared;
+  std::vector<std::pair<Trial *, plan::Prepared>> prepared;
   for (Trial &trial : trials) {
-    plan::Plan &plan = plans.emplace_back(trial.probe->plan);
     trial.profile.reset();
     trial.outcome = {Outcome::Kind::Refused, "no guarded copy can be made, so it is not run"};
-    if (const plan::Program *program =
-            pair.prepare(plan, trial.probe->launch, isCandidate, trial.form)) {
-      executions.push_back({plan, *program});
-      prepared.push_back(&trial);
-    }
+    if (std::optional<plan::Prepared> own =
+            pair.prepare(trial.probe->plan, trial.probe->launch, isCandidate, trial.form))
+      prepared.emplace_back(&trial, std::move(*own));
   }
+  std::vector<plan::Execution> executions;
+  executions.reserve(prepared.size());
+  for (const auto &[trial, own] : prepared)
+    executions.push_back({own.plan, *own.program});
   std::vector<Outcome> outcomes = pair.backend(isCandidate).executeAll(executions);
   for (size_t index = 0; index < prepared.size(); ++index) {
-    Trial &trial = *prepared[index];
+    Trial &trial = *prepared[index].first;
     trial.outcome = std::move(outcomes[index]);
     if (!trial.outcome.done())
       continue;
-    trial.profile = pair.launcher.profile(executions[index].plan, trial.outcome,
-                                          isCandidate ? pair.version : 0, trial.form.budget);
+    trial.profile = prepared[index].second.readReport(executions[index].plan, trial.outcome);
     longestSeconds = std::max(longestSeconds, trial.outcome.seconds);
     trial.cost += trial.profile->totalIterations;
     for (const plan::Resource &resource : trial.probe->plan.resources)
@@ -58,7 +69,7 @@ void Prober::lengthen(Trial &trial, bool isCandidate, uint32_t most) {
   double limit = pair.policy.options.timeoutSeconds;
   // The first time may include that of compiling, or of other launches.
   bool isTimedAlone = false;
-  while (trial.profile && trial.profile->fault == Kind::DoesNotEnd && trial.form.budget < most) {
+  while (trial.profile && trial.profile->has(Kind::DoesNotEnd) && trial.form.budget < most) {
     double seconds = std::max(trial.outcome.seconds, 1e-6);
     if (seconds * kBudgetStep <= limit / 2) {
       trial.form.budget = std::min<uint64_t>(uint64_t{trial.form.budget} * kBudgetStep, most);
@@ -74,6 +85,48 @@ void Prober::lengthen(Trial &trial, bool isCandidate, uint32_t most) {
   }
 }
 
+/// A buffer that cannot grow enough becomes the profile's fault.
+bool Prober::grow(Probe &probe, bool isCandidate) {
+  plan::Profile &profile = isCandidate ? *probe.second : *probe.first;
+  if (profile.has(Kind::DoesNotEnd))
+    return false;
+  plan::Launch grown = probe.launch;
+  for (auto [resource, bytes] : profile.neededBytes)
+    if (!pair.launches->grow(grown, resource, bytes, pair.versionOf(isCandidate),
+                             neededByFirstFill)) {
+      profile.tooShort = resource;
+      profile.faults[Kind::OutOfBounds] = {"an index lies past the end of " +
+                                           probe.plan.resources[resource].name};
+      return false;
+    }
+  for (auto [resource, bytes] : profile.neededBytes)
+    if (grown.source == plan::Launch::Source::Fill && grown.number == 0)
+      neededByFirstFill = std::max(neededByFirstFill, bytes);
+  probe.launch = std::move(grown);
+  return !profile.neededBytes.empty();
+}
+
+/// A driver gives an undefined result one value, and often the very one that the original computes.
+/// So the guarded copy is given others.
+bool Prober::usesUndefined(const Probe &probe, plan::Form form) {
+  std::vector<Trial> trials;
+  for (int32_t number : {0, 0, -1, 1, INT32_MAX}) {
+    form.undefinedResult = number;
+    trials.push_back({&probe, form});
+  }
+  run(trials, true);
+  auto differs = [&](const Trial &trial) {
+    return !trials[0].profile || !trial.profile || trial.profile->isUnsafe() ||
+           !trial.profile->neededBytes.empty() ||
+           trial.profile->coverage.blocks != trials[0].profile->coverage.blocks ||
+           pair.compare(probe.plan, trials[0].outcome, trial.outcome);
+  };
+  // What varies with the same number varies for another reason.
+  bool varies = trials[0].profile && trials[1].profile &&
+                pair.compare(probe.plan, trials[0].outcome, trials[1].outcome);
+  return !varies && std::ranges::any_of(trials, differs);
+}
+
 bool Prober::takeFirst(Probe &probe, Trial &trial) {
   if (probe.mayBeLong)
     lengthen(trial, false, kLongestRun);
@@ -84,10 +137,10 @@ bool Prober::takeFirst(Probe &probe, Trial &trial) {
     probe.failure = trial.outcome;
     return false;
   }
-  if (pair.launcher.grow(probe.launch, *probe.first, 0))
+  if (grow(probe, false))
     return true;
   if (!probe.isUnclean())
-    probe.written = plan::countWrittenWords(probe.plan, trial.outcome);
+    probe.written = plan::findWritten(probe.plan, trial.outcome);
   return false;
 }
 
@@ -96,7 +149,7 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   uint32_t farMore = clampBudget(uint64_t{64} * probe.first->iterations);
   lengthen(trial, true, std::max(farMore, kSecondChance));
   probe.cost += trial.cost;
-  if (trial.profile && trial.profile->fault == Kind::DoesNotEnd && trial.form.budget < farMore) {
+  if (trial.profile && trial.profile->has(Kind::DoesNotEnd) && trial.form.budget < farMore) {
     trial.outcome = {Outcome::Kind::TimedOut, "its loops take longer than --timeout allows"};
     trial.profile.reset();
   }
@@ -104,13 +157,11 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
     probe.failure = trial.outcome;
     return false;
   }
-  if (pair.launcher.grow(probe.launch, *probe.second, pair.version))
+  if (grow(probe, true))
     return true;
-  // A value that is undefined only in the second version does no harm unless it is written.
-  if (probe.secondFault() == Kind::UndefinedResult)
-    probe.second->fault = Kind::None;
-  else
-    probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
+  probe.usesUndefined =
+      probe.second->gravestFault() == Kind::UndefinedResult && usesUndefined(probe, trial.form);
+  probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
   return false;
 }
 
@@ -126,9 +177,11 @@ void Prober::probeAll(std::span<Probe> probes) {
     std::vector<Trial> firsts, seconds;
     for (Probe *probe : round) {
       probe->wasPinned = pair.isPinned;
-      probe->plan = pair.launcher.plan(probe->launch);
-      uint64_t total = std::max(kShortLaunch, 256 * pair.launcher.invocations(probe->launch));
-      firsts.push_back({probe, {.budget = probe->budget, .totalBudget = total}});
+      probe->plan = pair.launches->plan(probe->launch);
+      uint64_t total = std::max(kShortLaunch, 256 * pair.launches->invocations(probe->launch));
+      firsts.push_back(
+          {probe,
+           {.budget = probe->budget, .totalBudget = total, .marksAccesses = probe->marksAccesses}});
     }
     run(firsts, false);
     std::vector<size_t> clean;
@@ -146,10 +199,8 @@ void Prober::probeAll(std::span<Probe> probes) {
       if (takeSecond(*round[clean[index]], seconds[index], firsts[clean[index]].outcome))
         pending.push_back(round[clean[index]]);
   }
-  for (Probe *probe : pending) {
-    probe->first->fault = Kind::OutOfBounds;
-    probe->first->what = "its buffers are too short, however they grow";
-  }
+  for (Probe *probe : pending)
+    probe->first->faults[Kind::OutOfBounds] = {"its buffers are too short, however they grow"};
 }
 
 Probe Prober::probe(Probe wanted) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/judge/Pair.h"
+#include "run/plan/Written.h"
 
 namespace spvrt::run {
 
@@ -15,6 +16,8 @@ struct Probe {
   uint32_t budget = kShortRun;
   /// Whether that budget is raised, step by step, while the original needs more.
   bool mayBeLong = false;
+  /// Whether the original's guarded copy marks its accesses.
+  bool marksAccesses = false;
   bool wasPinned = false;
   plan::Plan plan;
   /// Nothing for a version whose guarded copy gave no result, or was not run.
@@ -24,13 +27,16 @@ struct Probe {
   std::optional<plan::Outcome> failure;
   /// False if both guarded copies ran cleanly and wrote the same.
   bool mayDiffer = true;
-  /// The words that the original's guarded copy changed.
-  uint64_t written = 0;
+  /// An undefined result of the second version reaches an output, a branch or an address.
+  bool usesUndefined = false;
+  /// By the original's guarded copy.
+  plan::Written written;
   /// A measure of the work that was done, in loop iterations.
   uint64_t cost = 0;
 
-  bool isUnclean() const { return first && first->fault != Kind::None; }
-  Kind secondFault() const { return second ? second->fault : Kind::None; }
+  bool isUnclean() const { return first && !first->faults.empty(); }
+  /// The gravest of those that count against the second version, or `None`.
+  Kind secondFault() const;
 };
 
 /// Runs guarded copies.
@@ -71,7 +77,14 @@ private:
   bool takeFirst(Probe &probe, Trial &trial);
   bool takeSecond(Probe &probe, Trial &trial, const plan::Outcome &before);
 
+  bool grow(Probe &probe, bool isCandidate);
+  bool usesUndefined(const Probe &probe, plan::Form form);
+
   const Pair &pair;
+  uint64_t neededByFirstFill = 0;
 };
+
+/// The probe on the same launch, but for the values with which unwritten memory starts.
+Probe withOtherStart(Probe probe);
 
 } // namespace spvrt::run

@@ -29,23 +29,26 @@ Words withoutNames(WordSpan words) {
 
 } // namespace
 
+Likeness findLikeness(WordSpan original, WordSpan candidate, Likeness otherwise) {
+  // The trip through GLSL often changes nothing but names.
+  auto differences = otherwise == Likeness::Recompiled
+                         ? diff(withoutNames(original), withoutNames(candidate), 1)
+                         : diff(original, candidate, 1);
+  return differences && differences->empty() ? Likeness::SameProgram : otherwise;
+}
+
 plan::Sources makeSources(WordSpan original, std::span<const Candidate> candidates,
                           const Options &options) {
   plan::Sources sources{.original = {{original.begin(), original.end()}, options.entryPoint},
                         .inputs = options.inputs};
   sources.inputs.wellScaled |=
       !options.extremeFloats && (options.hasTolerance() || !options.againstDevice.empty());
-  for (const auto &[name, words, entryPoint, likeness] : candidates) {
-    // The trip through GLSL often changes nothing but names.
-    auto differences = likeness == Likeness::Recompiled
-                           ? diff(withoutNames(original), withoutNames(words), 1)
-                           : diff(original, words, 1);
-    // Another driver makes another program of the same module.
-    bool isSame = differences && differences->empty() && options.againstDevice.empty();
-    sources.candidates.push_back({name,
-                                  {{words.begin(), words.end()}, entryPoint},
-                                  isSame ? Likeness::SameProgram : likeness});
-  }
+  // Another driver makes another program of the same module.
+  for (const auto &[name, words, entryPoint, likeness] : candidates)
+    sources.candidates.push_back(
+        {name,
+         {{words.begin(), words.end()}, entryPoint},
+         options.againstDevice.empty() ? findLikeness(original, words, likeness) : likeness});
   return sources;
 }
 

@@ -1,5 +1,6 @@
 #include "run/judge/StoredLaunches.h"
 
+#include "run/changes/Changes.h"
 #include "run/plan/Codec.h"
 
 #include <algorithm>
@@ -22,94 +23,160 @@ Shader shaderOf(const plan::Stage &stage, const plan::Module &module) {
   return {module.words, static_cast<size_t>(entry - all.begin()), values};
 }
 
-} // namespace
-
-StoredLaunches::Guarded StoredLaunches::makeGuarded(const plan::Plan &plan,
-                                                    const plan::Program &program) {
-  Guarded made{program};
+std::set<uint32_t> pipelinesRunBy(const plan::Plan &plan) {
   std::set<uint32_t> run;
   for (const plan::Step &step : plan.steps)
     if (step.runsPipeline())
       run.insert(step.subject);
-  for (uint32_t index : run) {
+  return run;
+}
+
+plan::ChangedCode findChangedCode(const plan::Stage &stage, const plan::Program &program,
+                                  const plan::Program &other) {
+  return changes::findChangedCode(shaderOf(stage, program[stage.module]),
+                                  shaderOf(stage, other[stage.module]));
+}
+
+bool isChanged(const plan::Stage &stage, const plan::Program &first, const plan::Program &second) {
+  auto hasChanges = [](const plan::ChangedCode &code) {
+    return std::ranges::any_of(code.nodes, &plan::ChangedCode::Node::isChanged);
+  };
+  try {
+    return hasChanges(findChangedCode(stage, first, second)) ||
+           hasChanges(findChangedCode(stage, second, first));
+  } catch (const Unrunnable &) { // It gets no guarded copy either, and so is not run.
+    return true;
+  }
+}
+
+void addBits(std::vector<bool> &all, size_t first, const std::vector<bool> &bits) {
+  all.resize(std::max(all.size(), first + bits.size()));
+  for (size_t index = 0; index < bits.size(); ++index)
+    all[first + index] = all[first + index] || bits[index];
+}
+
+} // namespace
+
+StoredPrograms::StoredPrograms(const plan::Job &job) : job(job), versions{&job.original} {
+  plan::Plan plan = job.planCount == 0 ? plan::Plan() : job.plan(0);
+  for (const plan::Version &candidate : job.candidates) {
+    if (candidate.refusal)
+      continue;
+    versions.push_back(&candidate.program);
+    for (uint32_t pipeline : pipelinesRunBy(plan))
+      for (const plan::Stage &stage : plan.pipelines[pipeline].stages)
+        if (candidate.likeness != Likeness::SameProgram &&
+            isChanged(stage, job.original, candidate.program))
+          changedModules.insert(stage.module);
+  }
+}
+
+StoredPrograms::Guarded StoredPrograms::makeGuarded(const plan::Plan &plan,
+                                                    uint32_t version) const {
+  const plan::Program &program = *versions[version];
+  Guarded made{program};
+  std::map<uint32_t, std::pair<uint32_t, uint32_t>> firstPoints;
+  uint32_t blocks = 0, decisions = 0;
+  for (uint32_t index : pipelinesRunBy(plan)) {
     const plan::Pipeline &pipeline = plan.pipelines[index];
     uint32_t free = 0;
     for (const plan::Binding &binding : pipeline.bindings)
       free = std::max(free, binding.binding + 1);
     for (uint32_t stage = 0; stage < pipeline.stages.size(); ++stage) {
-      const plan::Module &module = program[pipeline.stages[stage].module];
-      Shader shader = shaderOf(pipeline.stages[stage], module);
+      uint32_t number = pipeline.stages[stage].module;
+      Shader shader = shaderOf(pipeline.stages[stage], program[number]);
       for (const Instruction &instruction : shader.index.module().instructions())
         if (isVariable(instruction))
           if (auto own = shader.index.decoration(instruction.result, spv::Decoration::Binding))
             free = std::max(free, *own + 1);
       // Its author chose these inputs, so only what endangers the device is sought.
-      instrument::Setting setting{free,  free + 1, pipeline.bindings,
-                                  false, false,    pipeline.rayTracing};
-      instrument::Rewritten copy = instrument::rewrite(shader, {.budget = 1}, false, setting);
-      if (!copy.layout.mayMisbehave)
+      instrument::Setting setting{.reportBinding = free,
+                                  .shadowBinding = free + 1,
+                                  .bindings = pipeline.bindings,
+                                  .hidesRaces = "races are not sought on a script's launch",
+                                  .findsUndefined = false,
+                                  .marksDecisions = changedModules.contains(number),
+                                  .rays = pipeline.rayTracing};
+      instrument::Rewritten copy = instrument::rewrite(shader, {.isGuarded = true}, setting);
+      if (!copy.layout.mayMisbehave && !changedModules.contains(number))
         continue;
       free += 2;
+      auto [first, isNew] = firstPoints.try_emplace(number, blocks, decisions);
+      blocks += isNew ? copy.layout.blocks : 0;
+      decisions += isNew ? copy.layout.decisions : 0;
       made.copies.push_back(
           {{std::move(setting), std::move(copy.layout), index, pipeline.stages[stage].stage},
            stage,
-           static_cast<uint32_t>(made.program.size())});
-      made.program.push_back({std::move(copy.words), module.entryPoint});
+           static_cast<uint32_t>(made.program.size()),
+           first->second.first,
+           first->second.second});
+      made.program.push_back({std::move(copy.words), program[number].entryPoint});
     }
   }
   return made;
 }
 
-const plan::Program *StoredLaunches::prepare(plan::Plan &plan, const plan::Launch &,
-                                             uint32_t version, plan::Form form) {
-  if (form.startsOtherwise)
-    return nullptr;
-  const plan::Program *program = &job.original;
-  uint32_t number = 0;
-  for (const plan::Version &candidate : job.candidates)
-    if (!candidate.refusal && ++number == version)
-      program = &candidate.program;
-  if (form.budget == 0)
-    return program;
+std::optional<plan::Prepared> StoredPrograms::prepare(plan::Plan plan, const plan::Launch &launch,
+                                                      uint32_t version, const plan::Form &form) {
+  if (!form.isGuarded())
+    return plan::Prepared{std::move(plan), versions[version]};
 
   std::pair key(version, std::string());
   for (const plan::Pipeline &pipeline : plan.pipelines)
     key.second += plan::encode(pipeline);
   try {
     if (!guarded.contains(key))
-      guarded[key] = makeGuarded(plan, *program);
+      guarded[key] = makeGuarded(plan, version);
   } catch (const Unrunnable &) {
-    return nullptr;
+    return std::nullopt;
   }
-  current[version] = &guarded[key];
-  for (const Copy &copy : current[version]->copies) {
+  const Guarded &made = guarded[key];
+  for (const Copy &copy : made.copies) {
     plan.pipelines[copy.guard.pipeline].stages[copy.stage].module = copy.module;
     double rays = 1;
     for (const plan::Step &step : plan.steps)
       if (step.runsPipeline() && step.subject == copy.guard.pipeline &&
           copy.guard.layout.countsCalls)
         rays = std::max(rays, 1.0 * step.arguments[0] * step.arguments[1] * step.arguments[2]);
-    copy.guard.addBuffers(plan, form, 1, rays);
+    copy.guard.addBuffers(plan, form, launch.start, 1, rays);
   }
-  return &current[version]->program;
+  auto read = [&made, budget = form.budget](const plan::Plan &own, const plan::Outcome &outcome) {
+    return readReports(made, own, outcome, budget);
+  };
+  return plan::Prepared{std::move(plan), &made.program, read};
 }
 
-plan::Profile StoredLaunches::profile(const plan::Plan &plan, const plan::Outcome &outcome,
-                                      uint32_t version, uint32_t budget) const {
-  const std::vector<Copy> &copies = current.at(version)->copies;
-  size_t end = plan.resources.size() - copies.size() * instrument::Guard::kResources;
+plan::Profile StoredPrograms::readReports(const Guarded &guarded, const plan::Plan &plan,
+                                          const plan::Outcome &outcome, uint32_t budget) {
+  size_t end = plan.resources.size() - guarded.copies.size() * instrument::Guard::kResources;
   plan::Profile all;
-  for (const Copy &copy : copies) {
+  for (const Copy &copy : guarded.copies) {
     plan::Profile own =
         copy.guard.readReport(plan, outcome, end += instrument::Guard::kResources, budget);
     all.iterations = std::max(all.iterations, own.iterations);
     all.totalIterations += own.totalIterations;
-    all.blocks.insert(all.blocks.end(), own.blocks.begin(), own.blocks.end());
-    if (all.fault == Kind::None) {
-      all.fault = own.fault;
-      all.what = own.what;
-      all.isInHelper = own.isInHelper;
-    }
+    addBits(all.coverage.blocks, copy.firstBlock, own.coverage.blocks);
+    addBits(all.coverage.decisions, copy.firstDecision, own.coverage.decisions);
+    all.faults.merge(own.faults);
+    all.blindSpot = own.blindSpot;
+  }
+  return all;
+}
+
+plan::ChangedCode StoredPrograms::changedCode(uint32_t version, uint32_t other) const {
+  plan::ChangedCode all;
+  if (changedModules.empty())
+    return all;
+  try {
+    plan::Plan plan = job.plan(0);
+    std::set<uint32_t> pending = changedModules;
+    for (const Copy &copy : makeGuarded(plan, version).copies)
+      if (const plan::Stage &stage = plan.pipelines[copy.guard.pipeline].stages[copy.stage];
+          pending.erase(stage.module) > 0)
+        all.append(findChangedCode(stage, *versions[version], *versions[other]), copy.firstBlock,
+                   copy.firstDecision);
+  } catch (const Unrunnable &) { // It gets no guarded copy either, and so is not run.
+    return {};
   }
   return all;
 }

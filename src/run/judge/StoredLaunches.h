@@ -3,10 +3,11 @@
 #include "run/instrument/Guard.h"
 #include "run/plan/Job.h"
 
+// For a job that has finished plans: a script's, or one from a bundle of version 1.
+
 namespace spvrt::run {
 
-/// The launches of a job that has finished plans: a script's, or one from a bundle of version 1.
-class StoredLaunches final : public plan::Launcher {
+class StoredLaunches final : public plan::LaunchSource {
 public:
   explicit StoredLaunches(const plan::Job &job) : job(job) {}
 
@@ -18,16 +19,27 @@ public:
 
   plan::Plan plan(const plan::Launch &launch) const override { return job.plan(launch.number); }
 
-  const plan::Program *prepare(plan::Plan &plan, const plan::Launch &launch, uint32_t version,
-                               plan::Form form) override;
-  plan::Profile profile(const plan::Plan &plan, const plan::Outcome &outcome, uint32_t version,
-                        uint32_t budget) const override;
+private:
+  const plan::Job &job;
+};
+
+/// A module gets a guarded copy if it could endanger the device, or if a candidate has changed it.
+/// A version's coverage is that of those modules, in the order in which its first plan runs them.
+class StoredPrograms final : public plan::ProgramCache {
+public:
+  explicit StoredPrograms(const plan::Job &job);
+
+  std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &launch,
+                                        uint32_t version, const plan::Form &form) override;
+  plan::ChangedCode changedCode(uint32_t version, uint32_t other) const override;
 
 private:
   /// The guarded copy of one stage of one pipeline.
   struct Copy {
     instrument::Guard guard;
     uint32_t stage, module;
+    /// Where the points of its module begin in the version's coverage.
+    uint32_t firstBlock, firstDecision;
   };
   struct Guarded {
     /// The version's modules, and then the copies.
@@ -35,13 +47,15 @@ private:
     std::vector<Copy> copies;
   };
   /// Throws Unrunnable.
-  static Guarded makeGuarded(const plan::Plan &plan, const plan::Program &program);
+  Guarded makeGuarded(const plan::Plan &plan, uint32_t version) const;
+  static plan::Profile readReports(const Guarded &guarded, const plan::Plan &plan,
+                                   const plan::Outcome &outcome, uint32_t budget);
 
   const plan::Job &job;
+  std::vector<const plan::Program *> versions;
+  std::set<uint32_t> changedModules;
   /// By version and by the plan's pipelines.
   std::map<std::pair<uint32_t, std::string>, Guarded> guarded;
-  /// For each version, that which was prepared last.
-  std::map<uint32_t, const Guarded *> current;
 };
 
 } // namespace spvrt::run

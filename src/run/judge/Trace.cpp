@@ -8,19 +8,19 @@ namespace {
 class Tracer {
 public:
   Tracer(const Pair &pair, const Probe &probe, bool isCandidate)
-      : pair(pair), probe(probe), isCandidate(isCandidate),
-        version(isCandidate ? pair.version : 0) {}
+      : pair(pair), probe(probe), isCandidate(isCandidate), version(pair.versionOf(isCandidate)) {}
 
   Trace trace(const std::optional<plan::Mismatch> &mismatch) const {
     Trace trace;
     if (const std::optional<plan::Profile> &profile = isCandidate ? probe.second : probe.first) {
-      std::vector<uint32_t> labels = pair.launcher.labels(version);
+      std::vector<uint32_t> labels = pair.programs->labels(version);
       for (size_t block = 0; block < labels.size(); ++block)
-        if (profile->blocks[block])
+        if (profile->coverage.blocks[block])
           trace.blocks.push_back(labels[block]);
-      if (profile->fault != Kind::None)
-        for (uint32_t instruction : {findFault(*profile), findRival(*profile)})
-          if (uint32_t origin = pair.launcher.originOf(version, instruction))
+      if (Kind fault = isCandidate ? probe.secondFault() : profile->gravestFault();
+          fault != Kind::None)
+        for (uint32_t instruction : {findFault(*profile, fault), findRival(*profile, fault)})
+          if (uint32_t origin = pair.programs->originOf(version, instruction))
             trace.faults.push_back(origin);
     }
     if (mismatch)
@@ -33,19 +33,19 @@ private:
     return Prober(pair).runForm(probe, isCandidate, {.watch = watch});
   }
 
-  uint32_t findFault(const plan::Profile &profile) const {
+  uint32_t findFault(const plan::Profile &profile, Kind fault) const {
     if (profile.tooShort == plan::kNone)
-      return profile.faultAt;
+      return profile.faults.at(fault).instruction;
     Prober::Trial trial =
         run({profile.tooShort, probe.plan.resources[profile.tooShort].data.size()});
     return trial.profile ? trial.profile->overrunAt : 0;
   }
 
-  uint32_t findRival(const plan::Profile &profile) const {
-    if (profile.fault != Kind::Race)
+  uint32_t findRival(const plan::Profile &profile, Kind fault) const {
+    if (fault != Kind::Race)
       return 0;
-    Prober::Trial trial = run({.access = profile.faultAt});
-    return trial.profile && trial.profile->fault == Kind::Race ? trial.profile->rival : 0;
+    Prober::Trial trial = run({.access = profile.faults.at(fault).instruction});
+    return trial.profile && trial.profile->has(Kind::Race) ? trial.profile->rival : 0;
   }
 
   std::optional<uint32_t> findStore(const plan::Mismatch &mismatch) const {
@@ -56,7 +56,7 @@ private:
     uint32_t writer = trial.profile->writer;
     if (writer == 0 && place.scalar.bits == 32)
       writer = readTag(mismatch, *trial.profile);
-    if (uint32_t origin = pair.launcher.originOf(version, writer))
+    if (uint32_t origin = pair.programs->originOf(version, writer))
       return origin;
     uint64_t value = isCandidate ? mismatch.after : mismatch.before;
     bool isAsBefore = value == harness::kSentinel ||
@@ -73,7 +73,7 @@ private:
       std::array<uint32_t, 2> bytes{};
       for (uint32_t mask : {0U, 0xFFU}) {
         Prober::Trial trial = run({mismatch.resource, mismatch.place.offset / 8, shift, mask});
-        if (!trial.profile || trial.profile->blocks != untagged.blocks)
+        if (!trial.profile || trial.profile->coverage.blocks != untagged.coverage.blocks)
           return 0;
         bytes[mask != 0] = mask ^ plan::readBits(trial.outcome.contents[mismatch.resource],
                                                  mismatch.place.offset, 8);
@@ -94,10 +94,10 @@ private:
 } // namespace
 
 std::array<Trace, 2> traceLaunch(const Pair &pair, const Probe &probe, const Finding *finding) {
-  if (!pair.policy.traces || pair.launcher.labels(0).empty())
+  if (!pair.policy.traces || pair.programs->labels(0).empty())
     return {};
   std::optional<plan::Mismatch> mismatch;
-  if (finding && finding->verdict.difference)
+  if (finding && finding->objection && finding->objection->difference)
     mismatch = pair.compare(probe.plan, finding->before, finding->after);
   return {Tracer(pair, probe, false).trace(mismatch), Tracer(pair, probe, true).trace(mismatch)};
 }

@@ -1,6 +1,6 @@
 #include "run/plan/Codec.h"
 
-#include "run/plan/OptionFields.h"
+#include "run/plan/OptionTable.h"
 
 SPVRT_FIELDS(VkStencilOpState, failOp, passOp, depthFailOp, compareOp, compareMask, writeMask,
              reference)
@@ -57,8 +57,8 @@ SPVRT_FIELDS(Request::Item, plan, program)
 SPVRT_FIELDS(Request, job, items, keepsTurn)
 SPVRT_FIELDS(Greeting, error, devices)
 SPVRT_FIELDS(Sources::Candidate, name, module, likeness)
-SPVRT_FIELDS(Sources, original, candidates, inputs)
-SPVRT_FIELDS(Stored::Version, check, program)
+SPVRT_FIELDS(Sources, original, candidates, inputs, keepsHost)
+SPVRT_FIELDS(Stored::Version, check, program, likeness)
 SPVRT_FIELDS(Stored::Job, original, candidates, plans, expectCheck, refusalKind, refusal)
 SPVRT_FIELDS(Stored, sources, checks, jobs)
 

@@ -42,6 +42,7 @@ struct Stored {
   struct Version {
     uint32_t check = 0;
     Program program;
+    run::Likeness likeness = run::Likeness::Changed;
   };
   struct Job {
     Program original;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 namespace spvrt::plan {
 namespace {
@@ -53,15 +52,6 @@ Place placeOf(const Resource &resource, uint64_t bit) {
   if (place && place->offset + place->scalar.bits <= resource.data.size() * 8)
     return *place;
   return {{Scalar::Kind::Unsigned, 8}, bit - bit % 8};
-}
-
-uint32_t wordAt(ByteSpan bytes, size_t offset) {
-  uint32_t word = 0;
-  if (bytes.size() - offset >= 4) // A constant size makes this one load.
-    std::memcpy(&word, &bytes[offset], 4);
-  else
-    std::memcpy(&word, &bytes[offset], bytes.size() - offset);
-  return word;
 }
 
 std::string describeTexel(const Resource &resource, const Format &format, uint64_t bit) {
@@ -153,18 +143,6 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
     }
   }
   return mismatch.words ? std::optional(mismatch) : std::nullopt;
-}
-
-uint64_t countWrittenWords(const Plan &plan, const Outcome &outcome, const Outcome *baseline) {
-  uint64_t count = 0;
-  for (size_t index = 0; index < plan.resources.size(); ++index) {
-    const Resource &resource = plan.resources[index];
-    const Bytes &start = baseline ? baseline->contents[index] : resource.data;
-    if (resource.observed)
-      for (size_t offset = 0; offset < start.size(); offset += 4)
-        count += wordAt(start, offset) != wordAt(outcome.contents[index], offset);
-  }
-  return count;
 }
 
 std::string describe(const Resource &resource, const Place &place) {

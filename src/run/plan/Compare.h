@@ -39,11 +39,6 @@ struct FloatTolerance {
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
                                 const FloatTolerance &tolerance = {});
 
-/// The 32-bit words of observed resources that no longer hold what they started with, or what
-/// they hold in `baseline`.
-uint64_t countWrittenWords(const Plan &plan, const Outcome &outcome,
-                           const Outcome *baseline = nullptr);
-
 /// Such as `lights[2].color.x` or `pixel (3, 4), R`.
 std::string describe(const Resource &resource, const Place &place);
 

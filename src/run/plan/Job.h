@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/plan/Launcher.h"
+#include "run/plan/ProgramCache.h"
 #include "spvrt/Run.h"
 
 #include <functional>
@@ -14,14 +14,14 @@ struct Version {
   /// Which of the caller's candidates it is.
   uint32_t index = 0;
   std::string name;
-  /// Only in a job without a launcher.
+  /// Only in a job of finished plans.
   Program program;
   Refusal refusal;
   run::Likeness likeness = run::Likeness::Changed;
 };
 
-/// All that is needed to compare the versions of one entry point: a launcher, or else finished
-/// programs and plans.
+/// All that is needed to compare the versions of one entry point: a source of launches with its
+/// programs, or else finished programs and plans.
 struct Job {
   std::string entryPoint;
   /// If it skips the job, any `original` serves only to ask the device for a better reason.
@@ -36,7 +36,8 @@ struct Job {
   /// Which of the caller's verdicts says whether the first plan's expectations hold, for the
   /// original and the first candidate.
   uint32_t expectCheck = kNone;
-  std::shared_ptr<Launcher> launcher;
+  std::shared_ptr<const LaunchSource> launches;
+  std::shared_ptr<ProgramCache> programs;
 };
 
 /// What jobs with generated launches are made from.
@@ -51,6 +52,8 @@ struct Sources {
   Module original;
   std::vector<Candidate> candidates;
   run::Inputs inputs;
+  /// The candidates take the original's place in an unchanged host, so they get its dispatch.
+  bool keepsHost = false;
 };
 
 /// The runs of one subject: a job for each entry point.

@@ -86,6 +86,7 @@ public:
   Sizes shape;
   /// Of its scalars.
   uint64_t count = 0;
+  bool hasBooleans = false;
 
 private:
   /// The header is a Python literal, which differs from JSON only in its spelling.
@@ -127,6 +128,7 @@ private:
     if (!isPadding && (kind == std::string_view::npos || !std::has_single_bit(size) || size > 8 ||
                        (name[1] == 'f' && size == 1)))
       refuse(formatted("has the type '{}', and not one of integers or floats", name));
+    hasBooleans |= name[1] == 'b';
     if (!isPadding)
       parts.push_back(
           {itemSize, {Scalar::Kind(kind), static_cast<uint8_t>(size * 8)}, name[0] == '>'});
@@ -237,12 +239,32 @@ Field layoutOfTexels(const Format &format, const Shape &shape) {
 
 bool isNpy(std::string_view file) { return file.starts_with(kMagic); }
 
-Result<Bytes> fromNpy(std::string_view file, Field block, bool isUnbounded) {
+const char *findOtherFormat(std::string_view file, std::string_view suffix) {
+  if (isNpy(file))
+    return nullptr;
+  if (file.starts_with("version https://git-lfs."))
+    return "is a Git LFS pointer, and not the data; fetch that with 'git lfs pull'";
+  // A zip archive starts with a header of 30 bytes, which the name of its first file follows.
+  if (file.starts_with("PK\3\4") && file.size() >= 30) {
+    std::string_view name = file.substr(30, readBits(std::as_bytes(std::span(file)), 26 * 8, 16));
+    if (name.ends_with(".npy"))
+      return "is an .npz archive; save one of its arrays with numpy.save";
+  }
+  if (suffix == ".npy")
+    return "does not start as a .npy file does; give raw bytes another suffix, such as .bin";
+  constexpr std::array kContainers{".npz", ".csv", ".pt", ".pth", ".pkl", ".safetensors", ".h5"};
+  if (std::ranges::count(kContainers, suffix) > 0)
+    return "is in a format that is not read; save its numbers with numpy.save";
+  return nullptr;
+}
+
+Result<Converted> fromNpy(std::string_view file, Field block, bool isUnbounded) {
   try {
     Array array(file);
     bool hasBytes = false;
     forEachScalar(block, 0, [&](uint64_t, Scalar scalar) { hasBytes |= scalar.bits == 8; });
-    if (!hasBytes && array.parts.size() == 1 && array.parts[0].scalar == Scalar{.bits = 8})
+    if (!hasBytes && !array.hasBooleans && array.parts.size() == 1 &&
+        array.parts[0].scalar == Scalar{.bits = 8})
       block = {.count = static_cast<uint32_t>(array.count),
                .stride = 1,
                .members = {{.scalar = {.bits = 8}}}};
@@ -251,12 +273,14 @@ Result<Bytes> fromNpy(std::string_view file, Field block, bool isUnbounded) {
       refuse(formatted("has {}, and the shader declares {}", counted(array.count, "number"),
                        countScalars(block)));
     uint64_t index = 0;
+    bool keepsTypes = true;
     forEachScalar(block, 0, [&](uint64_t offset, Scalar scalar) {
       auto [from, bits] = array[index++];
+      keepsTypes &= from.bits == scalar.bits && from.isFloat() == scalar.isFloat();
       bytes.resize(std::max<uint64_t>(bytes.size(), offset + scalar.size()));
       writeBits(bytes, offset * 8, scalar.bits, convert(from, bits, scalar));
     });
-    return bytes;
+    return Converted{std::move(bytes), keepsTypes};
   } catch (const Error &error) {
     return error;
   } catch (const Json::exception &) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -45,6 +46,16 @@ constexpr Scalar kFloat32{Scalar::Kind::Float, 32};
 /// `count` bits, at most 64, from bit `offset` of little-endian `bytes`.
 uint64_t readBits(ByteSpan bytes, uint64_t offset, uint32_t count);
 void writeBits(std::span<std::byte> bytes, uint64_t offset, uint32_t count, uint64_t value);
+
+/// The word at byte `offset`, or as much of it as there is.
+inline uint32_t wordAt(ByteSpan bytes, size_t offset) {
+  uint32_t word = 0;
+  if (bytes.size() - offset >= 4) // A constant size makes this one load.
+    std::memcpy(&word, &bytes[offset], 4);
+  else
+    std::memcpy(&word, &bytes[offset], bytes.size() - offset);
+  return word;
+}
 
 Bytes toBytes(std::string_view text);
 inline std::string_view asText(ByteSpan bytes) {

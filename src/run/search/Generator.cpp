@@ -1,5 +1,6 @@
 #include "run/search/Generator.h"
 
+#include "run/plan/Arrays.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -46,9 +47,11 @@ std::string nameOf(Source source, uint32_t number) {
              : formatted("{} {}", source == Source::Search ? "search" : "single", number + 1);
 }
 
-Generator::Generator(std::span<const EntryOf> modules, const run::Inputs &inputs)
-    : programs(modules, inputs), parameters(*programs.draft, programs.versions, inputs),
-      searchHints(programs.draft->hints), largestBuffer(kLargestBuffer) {
+Generator::Generator(std::shared_ptr<const Programs> given)
+    : owner(std::move(given)), programs(*owner),
+      parameters(*programs.draft, programs.versions, programs.inputs),
+      searchHints(programs.draft->hints) {
+  const run::Inputs &inputs = programs.inputs;
   for (const Shader *version : programs.versions) {
     searchHints.add(*version);
     const Index &index = version->index;
@@ -57,10 +60,8 @@ Generator::Generator(std::span<const EntryOf> modules, const run::Inputs &inputs
         hasLoops |= instruction.opcode() == Op::OpLoopMerge;
         if (instruction.opcode() != Op::OpArrayLength)
           continue;
-        Id root = instruction.operand(0);
-        while (index[root].opcode() == Op::OpAccessChain)
-          root = index[root].operand(0);
-        for (const plan::Binding &binding : programs.draft->pipeline().bindings)
+        Id root = index.rootOf(instruction.operand(0));
+        for (const plan::Binding &binding : programs.draft->plan.pipelines.front().bindings)
           if (binding.binding == index.decoration(root, spv::Decoration::Binding) &&
               binding.set == index.decoration(root, spv::Decoration::DescriptorSet).value_or(0))
             for (const plan::Descriptor &element : binding.elements)
@@ -95,6 +96,9 @@ std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
 
   Filler shape = randomFor(launch, Shape), values = randomFor(launch, Values);
   programs.stage->vary(launch, shape);
+  // The start goes with the set of constants, so that it seldom costs a compilation of its own.
+  if (uint32_t set = setOf(launch); programs.mayReadUnwritten() && set <= word(plan::Start::High))
+    launch.start = plan::Start(set);
   bool isDispatched = draft.plan.pipelines.front().isDispatched();
   launch.values =
       parameters.draw(values, searchHints, isDispatched ? std::ranges::max(launch.arguments) : 4);
@@ -129,8 +133,8 @@ FillStyle Generator::styleOf(const Launch &launch, uint64_t stream) const {
 uint32_t Generator::setOf(const Launch &launch) const {
   if (launch.source == Source::Fill)
     return FillKind(launch.number % kFillKinds) == FillKind::Signed;
-  // Set 1 also has the other values in unwritten variables.
-  uint32_t others = std::max<uint32_t>(programs.constants.setCount() - 1, programs.hasUnwritten);
+  uint32_t others = std::max<uint32_t>(programs.constants.setCount() - 1,
+                                       programs.mayReadUnwritten() ? word(plan::Start::High) : 0);
   Filler random = randomFor(launch, Constants);
   return others != 0 && random.percent(50) ? 1 + random.below(others) : 0;
 }
@@ -173,55 +177,81 @@ plan::Plan Generator::plan(const Launch &launch) const {
   if (isFill && hasLoops)
     parameters.moderate(plan);
   parameters.write(plan, launch.values);
-  programs.stage->place(launch, *programs.versions.front(), plan);
-  plan.pipelines.front().stages.front().specializations =
-      programs.constants.values(0, setOf(launch));
+  adapt(plan, launch, 0);
   return plan;
 }
 
-const plan::Program *Generator::prepare(plan::Plan &plan, const Launch &launch, uint32_t version,
-                                        plan::Form form) {
-  if (form.startsOtherwise && !programs.hasUnwritten && !programs.hasSharedMemory)
-    return nullptr;
-  uint32_t set = setOf(launch);
-  form.startsOtherwise ^= launch.source != Source::Fill && set == 1 && programs.hasUnwritten;
-  bool isSingle = launch.source == Source::Single;
-  const plan::Program *program = programs.program(version, form, isSingle);
+void Generator::adapt(plan::Plan &plan, const Launch &launch, uint32_t version) const {
   programs.stage->place(launch, *programs.versions[version], plan);
-  plan.pipelines.front().stages.front().specializations = programs.constants.values(version, set);
-  if (program && form.budget != 0)
-    programs.addGuardBuffers(plan, version, form, isSingle);
-  return program;
+  plan.pipelines.front().stages.front().specializations =
+      programs.constants.values(version, setOf(launch));
 }
 
-bool Generator::grow(Launch &launch, plan::Profile &profile, uint32_t version) {
-  if (profile.fault == Kind::DoesNotEnd)
-    return false;
-  const Draft &draft = *programs.draft;
+uint64_t Generator::largestGivenBuffer() const {
+  uint64_t largest = kLargestGivenBuffer;
+  for (const Block &block : programs.draft->blocks)
+    if (block.isGiven)
+      largest = std::max(largest, 4 * programs.draft->plan.resources[block.resource].data.size());
+  return std::min<uint64_t>(largest, 1 << 30);
+}
+
+bool Generator::grow(Launch &launch, uint32_t resource, uint64_t bytes, uint32_t version,
+                     uint64_t neededByFirstFill) const {
   const run::Inputs &inputs = programs.inputs;
-  // What the user's own sizes need on the first launch, all may have.
-  bool isTheUsers = (inputs.dispatch || !inputs.members.empty() || !inputs.buffers.empty() ||
-                     !inputs.specializations.empty()) &&
-                    (chosen || (launch.source == Source::Fill && launch.number == 0));
+  uint64_t most = kLargestBuffer;
+  if (inputs.dispatch || !inputs.members.empty() || !inputs.buffers.empty() ||
+      !inputs.lengths.empty() || !inputs.specializations.empty())
+    most = chosen || (launch.source == Source::Fill && launch.number == 0)
+               ? largestGivenBuffer()
+               : std::clamp(2 * neededByFirstFill, kLargestBuffer, largestGivenBuffer());
+  auto found = programs.draft->arrays.find(resource);
   // A second version may read a little further, as one does that hoists a load.
-  uint64_t most = (isTheUsers ? kLargestGivenBuffer : largestBuffer) * (version == 0 ? 1 : 4);
-  for (auto [resource, bytes] : profile.neededBytes) {
-    auto found = draft.arrays.find(resource);
-    if (found == draft.arrays.end() || found->second.isFixed || bytes > most ||
-        (version != 0 && measured.contains(resource))) {
-      profile.fault = Kind::OutOfBounds;
-      profile.tooShort = resource;
-      profile.what = "an index lies past the end of " + draft.plan.resources[resource].name;
-      return false;
-    }
+  if (found == programs.draft->arrays.end() || found->second.isFixed ||
+      bytes > most * (version == 0 ? 1 : 4) || (version != 0 && measured.contains(resource)))
+    return false;
+  const RuntimeArray &array = found->second;
+  launch.lengths[resource] = (bytes - array.offset + array.stride - 1) / array.stride;
+  return true;
+}
+
+plan::GivenData Generator::givenData() const {
+  const Draft &draft = *programs.draft;
+  plan::GivenData given;
+  for (const Block &block : draft.blocks)
+    if (auto array = draft.arrays.find(block.resource); array != draft.arrays.end())
+      (array->second.isFixed ? given.lengths : given.unsized).push_back(block.resource);
+    else if (block.isGiven && block.resource != draft.plan.pipelines.front().pushConstants &&
+             block.resource != draft.plan.pipelines.front().rayTracing.record)
+      given.contents.push_back(block.resource);
+  if (!programs.inputs.dispatch && draft.plan.pipelines.front().isCompute())
+    given.freeAxes = programs.versions.front()->axes;
+  return given;
+}
+
+Launch Generator::resized(const Launch &launch, size_t axis, uint32_t groups) const {
+  const Draft &draft = *programs.draft;
+  Launch other = launch;
+  other.arguments[axis] = programs.stage->roundUp(groups, axis);
+  plan::GivenData given = givenData();
+  uint64_t longest = 0;
+  for (const std::vector<uint32_t> *resources : {&given.contents, &given.lengths})
+    for (uint32_t resource : *resources)
+      for (const plan::Array &array : plan::arraysOf(draft.plan.resources[resource]))
+        longest = std::max(longest, array.count);
+  // A shader that asks for the length of an output may use it as the bound of its inputs too.
+  for (uint32_t resource : given.unsized) {
+    uint64_t usual = plan::arraysOf(draft.plan.resources[resource]).back().count;
+    uint64_t length =
+        measured.contains(resource) ? longest : std::max({usual, longest, invocations(other)});
+    other.lengths[resource] =
+        std::clamp<uint64_t>(largestGivenBuffer() / draft.arrays.at(resource).stride, 1, length);
   }
-  for (auto [resource, bytes] : profile.neededBytes) {
-    const RuntimeArray &array = draft.arrays.at(resource);
-    launch.lengths[resource] = (bytes - array.offset + array.stride - 1) / array.stride;
-    if (isTheUsers)
-      largestBuffer = std::max(largestBuffer, std::min(2 * bytes, kLargestGivenBuffer));
-  }
-  return !profile.neededBytes.empty();
+  return other;
+}
+
+bool Generator::isSingleInvocation(const Launch &launch) const {
+  return invocations(*this->launch(Source::Fill, 0)) > 1 &&
+         (launch.source == Source::Single || launch.isOnePixel || invocations(launch) == 1);
 }
 
 std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
@@ -237,48 +267,29 @@ std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
   return smaller;
 }
 
+std::optional<Launch> Generator::like(const Launch &model, uint32_t number) const {
+  std::optional<Launch> other = launch(Source::Search, number);
+  if (!model.values.empty())
+    other->values = model.values;
+  if (!programs.stage->options(model).empty()) // Only what options can say can be repeated.
+    other->arguments = model.arguments;
+  return other;
+}
+
 std::vector<std::string> Generator::options(const Launch &launch) const {
   std::vector<std::string> words{"--seed", std::to_string(programs.inputs.seed), "--fill",
                                  nameOf(launch.source, launch.number)};
-  if (launch.source == Source::Search)
+  Launch usual = *this->launch(launch.source, launch.number);
+  if (launch.source == Source::Search || launch.arguments != usual.arguments)
     std::ranges::move(programs.stage->options(launch), std::back_inserter(words));
   std::ranges::move(parameters.options(launch.values), std::back_inserter(words));
-  std::map<uint32_t, uint64_t> usual = this->launch(launch.source, launch.number)->lengths;
   std::map<std::string, uint64_t> grown;
   for (auto [resource, length] : launch.lengths)
-    if (usual[resource] != length)
+    if (usual.lengths[resource] != length)
       grown[programs.draft->arrays.at(resource).key] = length;
   for (const auto &[key, length] : grown)
     words.insert(words.end(), {"--length", formatted("{}={}", key, length)});
   return words;
-}
-
-std::vector<bool> Generator::changedBlocks(uint32_t version, uint32_t other) const {
-  std::set<uint64_t> others(programs.blockHashes[other].begin(), programs.blockHashes[other].end());
-  std::vector<bool> changed;
-  for (uint64_t hash : programs.blockHashes[version])
-    changed.push_back(!others.contains(hash));
-  return changed;
-}
-
-std::vector<uint32_t> Generator::labels(uint32_t version) const {
-  std::vector<uint32_t> ids;
-  for (const auto &[function, body] : programs.versions[version]->functions)
-    for (const Instruction &instruction : body)
-      if (instruction.opcode() == Op::OpLabel)
-        ids.push_back(instruction.result);
-  return ids;
-}
-
-uint32_t Generator::originOf(uint32_t version, uint32_t instruction) const {
-  size_t count = programs.versions[version]->index.module().instructions().size();
-  if (instruction == 0 || instruction > count)
-    return 0;
-  auto origins = programs.origins.find(version);
-  if (origins == programs.origins.end())
-    return instruction;
-  size_t declarations = count - origins->second.size();
-  return instruction > declarations ? origins->second[instruction - declarations - 1] : 0;
 }
 
 } // namespace spvrt::search

@@ -6,33 +6,30 @@
 namespace spvrt::search {
 
 /// Generates the launches of one entry point: the fills, and as many searched ones as are wanted.
-class Generator final : public plan::Launcher {
+class Generator final : public plan::LaunchSource {
 public:
-  /// Throws Unrunnable and BadOverride.
-  Generator(std::span<const EntryOf> modules, const run::Inputs &inputs);
+  /// Throws BadOverride.
+  explicit Generator(std::shared_ptr<const Programs> given);
 
   std::optional<plan::Launch> launch(plan::Launch::Source source, uint32_t number) const override;
   std::optional<plan::Launch> chosenLaunch() const override { return chosen; }
   plan::Plan plan(const plan::Launch &launch) const override;
-  const plan::Program *prepare(plan::Plan &plan, const plan::Launch &launch, uint32_t version,
-                               plan::Form form) override;
-  plan::Profile profile(const plan::Plan &plan, const plan::Outcome &outcome, uint32_t version,
-                        uint32_t budget) const override {
-    return programs.guards.at(version)->readReport(plan, outcome, plan.resources.size(), budget);
-  }
-  bool grow(plan::Launch &launch, plan::Profile &profile, uint32_t version) override;
+  void adapt(plan::Plan &plan, const plan::Launch &launch, uint32_t version) const override;
+  bool grow(plan::Launch &launch, uint32_t resource, uint64_t bytes, uint32_t version,
+            uint64_t neededByFirstFill) const override;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override;
+  std::optional<plan::Launch> like(const plan::Launch &model, uint32_t number) const override;
   std::vector<std::string> options(const plan::Launch &launch) const override;
+  plan::GivenData givenData() const override;
+  plan::Launch resized(const plan::Launch &launch, size_t axis, uint32_t groups) const override;
   uint64_t invocations(const plan::Launch &launch) const override {
     return programs.stage->invocationsOf(launch);
   }
+  bool isSingleInvocation(const plan::Launch &launch) const override;
   bool hasParameters() const override { return !parameters.empty(); }
-  std::vector<bool> changedBlocks(uint32_t version, uint32_t other) const override;
-  std::vector<uint32_t> labels(uint32_t version) const override;
-  uint32_t originOf(uint32_t version, uint32_t instruction) const override;
 
-  Programs programs;
-  const Parameters parameters;
+  /// The overrides that a member of a block has answered to.
+  const std::set<std::string> &overridden() const { return parameters.overridden; }
 
 private:
   /// The source of one kind of choice for a launch, which does not depend on the other kinds.
@@ -40,14 +37,17 @@ private:
   harness::FillStyle styleOf(const plan::Launch &launch, uint64_t stream) const;
   /// Which set of specialization constants a launch gets.
   uint32_t setOf(const plan::Launch &launch) const;
+  /// How far a buffer grows for the sizes that the user has given, in bytes.
+  uint64_t largestGivenBuffer() const;
 
+  const std::shared_ptr<const Programs> owner;
+  const Programs &programs;
+  const Parameters parameters;
   /// With the constants of all versions.
   harness::FillHints searchHints;
   /// The resources whose length a version asks for.
   std::set<uint32_t> measured;
   bool hasLoops = false;
-  /// In bytes, for the original.
-  uint64_t largestBuffer;
   std::optional<plan::Launch> chosen;
 };
 

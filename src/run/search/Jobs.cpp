@@ -1,5 +1,7 @@
 #include "run/search/Jobs.h"
 
+#include "run/plan/Npy.h"
+#include "run/plan/OptionTable.h"
 #include "run/search/Generator.h"
 #include "support/Format.h"
 #include "support/StatedGrid.h"
@@ -37,7 +39,7 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
       continue;
     job.candidates.push_back({.index = index, .name = name, .likeness = likeness});
     if (match)
-      modules.push_back({module.words, *match});
+      modules.push_back({module.words, *match, likeness != run::Likeness::SameProgram});
     else
       job.candidates.back().refusal =
           Verdict::fail(Kind::MissingEntryPoint,
@@ -60,20 +62,22 @@ run::Inputs withStatedGrid(run::Inputs inputs, WordSpan words, std::string_view 
 
 std::set<std::string> overridesOf(const run::Inputs &inputs) {
   std::set<std::string> all;
-  auto add = [&](const char *option, const auto &given) {
-    for (const auto &[name, value] : given)
-      all.insert(option + name);
-  };
-  add("--buffer ", inputs.buffers);
-  add("--length ", inputs.lengths);
-  add("--set ", inputs.members);
-  add("--spec ", inputs.specializations);
+  run::forEachInput(
+      [&]<typename T>(const run::OptionRow &row, const T &value) {
+        if constexpr (codec::Map<T>)
+          for (const auto &entry : value)
+            all.insert(formatted("{} {}", row.name, entry.first));
+      },
+      inputs);
   return all;
 }
 
 Result<plan::Workload> makeWorkload(plan::Sources sources) {
   const run::Inputs &inputs = sources.inputs;
   const auto &[original, entryPoint] = sources.original;
+  for (const auto &[key, file] : inputs.buffers)
+    if (const char *fault = plan::findOtherFormat(file))
+      return Error{ErrorKind::Usage, formatted("the file given for '{}' {}", key, fault)};
   EntryPoints all = entryPoints(original);
   plan::Workload workload;
   std::set<std::string> unused = overridesOf(inputs);
@@ -95,13 +99,14 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
       continue;
     }
     try {
-      auto generator = std::make_shared<Generator>(modules, withStatedGrid(inputs, original, name));
+      auto programs = std::make_shared<Programs>(modules, withStatedGrid(inputs, original, name),
+                                                 sources.keepsHost);
+      auto generator = std::make_shared<Generator>(programs);
       std::erase_if(unused, [&](const std::string &each) {
-        return generator->programs.overridden.contains(each) ||
-               generator->parameters.overridden.contains(each);
+        return programs->overridden.contains(each) || generator->overridden().contains(each);
       });
-      if (std::ranges::any_of(generator->programs.versions, &Shader::hasOutput))
-        job.launcher = std::move(generator);
+      if (std::ranges::any_of(programs->versions, &Shader::hasOutput))
+        std::tie(job.launches, job.programs) = std::tie(generator, programs);
       else
         job.refusal = Verdict::inconclusive(Kind::NoOutput, "the shader has no output");
     } catch (const Unrunnable &cause) {

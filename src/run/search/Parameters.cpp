@@ -167,6 +167,13 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
     values.push_back(value);
   }
   drawStrides(random, groups, values);
+  // Bounds that limit each other, and quotients that must not be 0, seldom fit when drawn apart.
+  if (random.percent(10)) {
+    uint64_t size = drawSize(random, most);
+    for (size_t at = 0; at < values.size(); ++at)
+      values[at] = searched[at].roles.isBound && !searched[at].roles.isDivisor ? size : 1;
+    drawStrides(random, groups, values);
+  }
   for (size_t at = 0; at < values.size(); ++at)
     if ((values[at] &= searched[at].scalar.mask()) == 0 && searched[at].roles.isDivisor)
       values[at] = 1;

@@ -1,6 +1,8 @@
 #include "run/search/Programs.h"
 
+#include "run/changes/Changes.h"
 #include "run/harness/Lowering.h"
+#include "run/instrument/Coverage.h"
 #include "run/instrument/Shadow.h"
 #include "support/Format.h"
 
@@ -40,7 +42,7 @@ std::vector<WordSpan> wordsOf(std::span<const EntryOf> modules) {
 
 } // namespace
 
-Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
+Programs::Programs(std::span<const EntryOf> modules, run::Inputs given, bool keepsHost)
     : inputs(std::move(given)), constants(wordsOf(modules), inputs) {
   std::vector<size_t> entries;
   for (const EntryOf &module : modules) {
@@ -55,7 +57,7 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
   draft.emplace(original);
   draft->hints.isWellScaled = inputs.wellScaled;
   bindings.emplace(versions);
-  stage = findStage(original.model)({*draft, versions, *bindings, inputs});
+  stage = findStage(original.model)({*draft, versions, *bindings, inputs, keepsHost});
   Buffers buffers(*draft, inputs, stage->invocations);
   bindings->addTo(*draft, inputs, buffers, stage->stage);
   requireMatrices(*draft, original.index);
@@ -65,18 +67,19 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given)
   setting = {bindings->takeFreeBinding(), bindings->takeFreeBinding(), draft->pipeline().bindings};
   for (uint32_t version = 0; version < versions.size(); ++version) {
     versions[version] = &keep(bindings->rebound(*versions[version]), entries[version], version);
-    blockHashes.push_back(instrument::hashBlocks(*versions[version]));
-    setting.findsRaces &= instrument::ordersOnlyByBarriers(*versions[version]);
+    setting.marksDecisions |= modules[version].isChanged;
+    if (std::string ordering = instrument::findOtherOrdering(*versions[version]); !ordering.empty())
+      setting.hidesRaces = "races are not sought in a shader with " + ordering;
   }
   // Seeking races takes a driver most of its time to compile, and one invocation has none.
   constexpr std::array<uint32_t, 3> kOne{1, 1, 1};
-  setting.findsRaces &=
-      inputs.dispatch != kOne || std::ranges::any_of(versions, [&](const Shader *version) {
-        return version->model != Model::GLCompute || version->workgroupSize() != kOne;
+  setting.isOneInvocation =
+      inputs.dispatch == kOne && std::ranges::all_of(versions, [&](const Shader *version) {
+        return version->model == Model::GLCompute && version->workgroupSize() == kOne;
       });
   if (std::ranges::any_of(versions, &Shader::hasOutput))
     for (uint32_t version = 0; version < versions.size(); ++version)
-      program(version, {}, false);
+      find(version, {});
 }
 
 const Shader &Programs::keep(WordSpan words, size_t entry, size_t version) {
@@ -84,27 +87,23 @@ const Shader &Programs::keep(WordSpan words, size_t entry, size_t version) {
                               constants.fixed(version));
 }
 
-const plan::Program *Programs::program(uint32_t version, plan::Form form, bool isSingle) {
-  auto [entry, isNew] =
-      programs.try_emplace({version, form.budget != 0, form.isPinned, form.startsOtherwise,
-                            isSingle, form.watch.has_value()});
-  std::optional<Made> &made = entry->second;
+const std::optional<Programs::Made> &Programs::find(uint32_t version,
+                                                    const instrument::Variant &variant) {
+  auto [entry, isNew] = programs.try_emplace({version, variant});
   if (isNew)
-    made = make(version, form, isSingle);
-  if (made && form.budget != 0)
-    guards[version] = &made->guard;
-  return made ? &made->program : nullptr;
+    entry->second = make(version, variant);
+  return entry->second;
 }
 
-std::optional<Programs::Made> Programs::make(uint32_t version, plan::Form form, bool isSingle) {
+std::optional<Programs::Made> Programs::make(uint32_t version, const instrument::Variant &variant) {
   const Shader &shader = *versions[version];
   instrument::Setting own = setting;
-  own.findsRaces &= !isSingle || shader.model != Model::GLCompute;
+  own.isOneInvocation |= variant.isSingle && shader.model == Model::GLCompute;
   instrument::Rewritten rewritten;
   try {
-    rewritten = instrument::rewrite(shader, form, isSingle, own);
+    rewritten = instrument::rewrite(shader, variant, own);
   } catch (const Unrunnable &) { // Such as the length of an array that cannot be worked out.
-    if (form.budget != 0 || isSingle)
+    if (variant.isGuarded || variant.isSingle)
       return std::nullopt;
   }
   hasUnwritten |= rewritten.hasUnwritten;
@@ -116,8 +115,23 @@ std::optional<Programs::Made> Programs::make(uint32_t version, plan::Form form, 
   return Made{std::move(program), {std::move(own), std::move(rewritten.layout), 0, stage->stage}};
 }
 
-void Programs::addGuardBuffers(plan::Plan &plan, uint32_t version, const plan::Form &form,
-                               bool isSingle) const {
+std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Launch &launch,
+                                                uint32_t version, const plan::Form &form) {
+  bool isSingle = launch.source == plan::Launch::Source::Single;
+  // A guarded copy reads the start of its workgroup memory from its report.
+  bool hasOwnStart = hasUnwritten || (hasSharedMemory && !form.isGuarded());
+  const std::optional<Made> &made =
+      find(version, {.isGuarded = form.isGuarded(),
+                     .isPinned = form.isPinned,
+                     .isSingle = isSingle,
+                     .start = hasOwnStart ? launch.start : plan::Start::Usual,
+                     .isWatching = form.watch.has_value(),
+                     .replacesUndefined = form.undefinedResult.has_value(),
+                     .marksAccesses = form.marksAccesses});
+  if (!made)
+    return std::nullopt;
+  if (!form.isGuarded())
+    return plan::Prepared{std::move(plan), &made->program};
   double groups = 1, invocations = static_cast<double>(stage->invocations);
   if (plan.pipelines.front().isDispatched()) {
     invocations = 1;
@@ -127,7 +141,31 @@ void Programs::addGuardBuffers(plan::Plan &plan, uint32_t version, const plan::F
     }
     invocations *= groups;
   }
-  guards.at(version)->addBuffers(plan, form, groups, invocations);
+  made->guard.addBuffers(plan, form, launch.start, groups, invocations);
+  auto readReport = [&made, budget = form.budget](const plan::Plan &own,
+                                                  const plan::Outcome &outcome) {
+    return made->guard.readReport(own, outcome, own.resources.size(), budget);
+  };
+  return plan::Prepared{std::move(plan), &made->program, readReport};
+}
+
+plan::ChangedCode Programs::changedCode(uint32_t version, uint32_t other) const {
+  return changes::findChangedCode(*versions[version], *versions[other]);
+}
+
+std::vector<uint32_t> Programs::labels(uint32_t version) const {
+  return instrument::CoveragePoints(*versions[version]).labels;
+}
+
+uint32_t Programs::originOf(uint32_t version, uint32_t instruction) const {
+  size_t count = versions[version]->index.module().instructions().size();
+  if (instruction == 0 || instruction > count)
+    return 0;
+  auto own = origins.find(version);
+  if (own == origins.end())
+    return instruction;
+  size_t declarations = count - own->second.size();
+  return instruction > declarations ? own->second[instruction - declarations - 1] : 0;
 }
 
 } // namespace spvrt::search

@@ -12,21 +12,24 @@ namespace spvrt::search {
 struct EntryOf {
   WordSpan words;
   size_t entry;
+  /// It is another program than the original.
+  bool isChanged = false;
 };
 
 /// The versions of one entry point with the draft of their plans, and each version's programs in
 /// every form, made on demand.
-class Programs {
+class Programs final : public plan::ProgramCache {
 public:
   /// The original comes first. Keeps no reference to the arguments. Throws Unrunnable and
   /// BadOverride.
-  Programs(std::span<const EntryOf> modules, run::Inputs inputs);
+  Programs(std::span<const EntryOf> modules, run::Inputs inputs, bool keepsHost);
 
-  /// Null if the version cannot take that form.
-  const plan::Program *program(uint32_t version, plan::Form form, bool isSingle);
-  /// Adds the buffers of a guarded copy to a plan.
-  void addGuardBuffers(plan::Plan &plan, uint32_t version, const plan::Form &form,
-                       bool isSingle) const;
+  std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &launch,
+                                        uint32_t version, const plan::Form &form) override;
+  bool mayReadUnwritten() const override { return hasUnwritten || hasSharedMemory; }
+  plan::ChangedCode changedCode(uint32_t version, uint32_t other) const override;
+  std::vector<uint32_t> labels(uint32_t version) const override;
+  uint32_t originOf(uint32_t version, uint32_t instruction) const override;
 
   const run::Inputs inputs;
   const harness::Constants constants;
@@ -36,14 +39,6 @@ public:
   std::unique_ptr<harness::Stage> stage;
   /// The overrides that a buffer or a constant has answered to.
   std::set<std::string> overridden;
-  /// For each version.
-  std::vector<std::vector<uint64_t>> blockHashes;
-  /// For each version that has been lowered, `Lowered::origins`.
-  std::map<uint32_t, std::vector<uint32_t>> origins;
-  /// Whether any version may read variables, or workgroup memory, unwritten.
-  bool hasUnwritten = false, hasSharedMemory = false;
-  /// For each version, that of the guarded copy that `program` gave last.
-  std::map<uint32_t, const instrument::Guard *> guards;
 
 private:
   struct Made {
@@ -51,14 +46,20 @@ private:
     instrument::Guard guard;
   };
 
-  std::optional<Made> make(uint32_t version, plan::Form form, bool isSingle);
+  /// Nothing if the version has no such variant.
+  const std::optional<Made> &find(uint32_t version, const instrument::Variant &variant);
+  std::optional<Made> make(uint32_t version, const instrument::Variant &variant);
   const harness::Shader &keep(WordSpan words, size_t entry, size_t version);
 
   std::deque<Words> storage;
   std::deque<harness::Shader> shaders;
   std::optional<harness::Bindings> bindings;
   instrument::Setting setting;
-  std::map<std::tuple<uint32_t, bool, bool, bool, bool, bool>, std::optional<Made>> programs;
+  /// For each version that has been lowered, `Lowered::origins`.
+  std::map<uint32_t, std::vector<uint32_t>> origins;
+  /// Whether any version may read variables, or workgroup memory, unwritten.
+  bool hasUnwritten = false, hasSharedMemory = false;
+  std::map<std::pair<uint32_t, instrument::Variant>, std::optional<Made>> programs;
 };
 
 } // namespace spvrt::search

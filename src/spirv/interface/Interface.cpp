@@ -33,10 +33,11 @@ const Instruction *partnerOf(const Instruction &entry, bool isAlone, const Entri
   return partner;
 }
 
-std::vector<Change> compareEntries(const Version &original, const Version &second) {
+std::vector<Change> compareEntries(const Version &original, const Version &second, Host host) {
   Changes changes;
+  compareModes(original, second, host, changes);
   for (auto compareTopic :
-       {compareModes, compareStageVariables, compareResources, comparePrecision, compareAccesses})
+       {compareStageVariables, compareResources, comparePrecision, compareAccesses})
     compareTopic(original, second, changes);
   return std::move(changes.all);
 }
@@ -44,7 +45,7 @@ std::vector<Change> compareEntries(const Version &original, const Version &secon
 } // namespace
 
 Result<std::vector<Change>> compare(WordSpan original, WordSpan second,
-                                    const std::string &entryPoint) {
+                                    const std::string &entryPoint, Host host) {
   Result<binary::Module> left = binary::Module::parse(original);
   if (!left)
     return left.error();
@@ -71,7 +72,7 @@ Result<std::vector<Change>> compare(WordSpan original, WordSpan second,
       changes.add(formatted("the execution model changes from {} to {}", modelOf(*entry),
                             modelOf(*partner)));
     else
-      for (Change &change : compareEntries(Version(before, *entry), Version(after, *partner)))
+      for (Change &change : compareEntries(Version(before, *entry), Version(after, *partner), host))
         changes.add(entries.size() > 1 ? formatted("in {}, {}", name, change.what) : change.what,
                     change.effect);
   }

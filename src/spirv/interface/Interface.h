@@ -23,6 +23,10 @@ struct Change {
   std::string what;
 };
 
+/// Whether the application may be changed along with the shader. If not, its dispatches rest on the
+/// workgroup size of a compute shader.
+enum class Host : uint8_t { MayChange, Stays };
+
 /// Returns how `second` differs from `original`, changes of behavior first. Both must be valid.
 /// Removing what is unused or dead is no change.
 ///
@@ -31,6 +35,6 @@ struct Change {
 /// names. An entry point that the second version lacks is a change. It is an error if a module
 /// cannot be parsed, or if the original has no entry point called `entryPoint`.
 Result<std::vector<Change>> compare(WordSpan original, WordSpan second,
-                                    const std::string &entryPoint);
+                                    const std::string &entryPoint, Host host);
 
 } // namespace spvrt::interface

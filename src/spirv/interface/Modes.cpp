@@ -9,9 +9,10 @@ namespace {
 
 using Mode = spv::ExecutionMode;
 
-bool isCompute(const Version &version) {
-  return version.model == spv::ExecutionModel::GLCompute ||
-         version.model == spv::ExecutionModel::Kernel;
+/// Whether the workgroup size is the shader's own business.
+bool isSizeFree(const Version &version, Host host) {
+  return host == Host::MayChange && (version.model == spv::ExecutionModel::GLCompute ||
+                                     version.model == spv::ExecutionModel::Kernel);
 }
 
 std::vector<const Instruction *> modesOf(const Version &version) {
@@ -30,7 +31,8 @@ std::vector<Id> workgroupSizeIds(const Version &version) {
     if (nameContains(inst, "ConstantComposite") &&
         declared.decoration(inst.result, Decoration::BuiltIn) ==
             static_cast<uint32_t>(spv::BuiltIn::WorkgroupSize))
-      return operandsFrom(inst, 0);
+      return inst.operands.size() == 1 ? std::vector<Id>(3, inst.operand(0)) // It is replicated.
+                                       : operandsFrom(inst, 0);
   for (const Instruction *mode : modesOf(version))
     if (Mode(mode->operand(1)) == Mode::LocalSizeId)
       return operandsFrom(*mode, 2);
@@ -96,11 +98,11 @@ bool isAffected(const Version &version, const Instruction &mode, const Declarati
 }
 
 /// The modes of `version` that matter to either version, such as `OutputVertices 3`.
-std::set<std::string> describeModes(const Version &version, const Version &other) {
+std::set<std::string> describeModes(const Version &version, const Version &other, Host host) {
   const Declarations &declared = version.declared;
   std::set<std::string> modes;
   std::vector<Id> sizeIds = workgroupSizeIds(version);
-  if (!sizeIds.empty() && !isCompute(version)) {
+  if (!sizeIds.empty() && !isSizeFree(version, host)) {
     std::string text = "LocalSize";
     for (Id id : sizeIds)
       text += " " + describeId(declared, id);
@@ -108,7 +110,7 @@ std::set<std::string> describeModes(const Version &version, const Version &other
   }
   for (const Instruction *mode : modesOf(version)) {
     std::string text = enumerantName("ExecutionMode", mode->operand(1));
-    if ((text.starts_with("LocalSize") && (isCompute(version) || !sizeIds.empty())) ||
+    if ((text.starts_with("LocalSize") && (isSizeFree(version, host) || !sizeIds.empty())) ||
         (!isAffected(version, *mode, declared) && !isAffected(other, *mode, declared)))
       continue;
     for (size_t i = 2; i < mode->operands.size(); ++i)
@@ -146,7 +148,7 @@ struct SpecConstant {
   bool sizesWorkgroup = false;
 };
 
-std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version) {
+std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version, Host host) {
   const Declarations &declared = version.declared;
   std::vector<Id> sizeIds = workgroupSizeIds(version);
   std::map<uint32_t, SpecConstant> constants;
@@ -156,7 +158,8 @@ std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version) {
     if (!bits)
       continue;
     SpecConstant &constant = constants[*specId];
-    constant.sizesWorkgroup |= isCompute(version) && std::ranges::count(sizeIds, inst.result) != 0;
+    bool isSize = std::ranges::count(sizeIds, inst.result) != 0;
+    constant.sizesWorkgroup |= isSize && isSizeFree(version, host);
     if (constant.isUsed)
       continue;
     std::string type = declared.scalarName(inst.type);
@@ -164,14 +167,15 @@ std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version) {
     constant.value = type == "float32"
                          ? formatted("{} {}", type, std::bit_cast<float>(inst.operand(0)))
                          : formatted("{} {}", type.substr(type.starts_with("uint")), *bits);
-    constant.isUsed = version.used.instructions.contains(&inst);
+    constant.isUsed = isSize || version.used.instructions.contains(&inst);
   }
   return constants;
 }
 
-void compareSpecConstants(const Version &original, const Version &second, Changes &changes) {
-  std::map<uint32_t, SpecConstant> before = specConstantsOf(original),
-                                   after = specConstantsOf(second);
+void compareSpecConstants(const Version &original, const Version &second, Host host,
+                          Changes &changes) {
+  std::map<uint32_t, SpecConstant> before = specConstantsOf(original, host),
+                                   after = specConstantsOf(second, host);
   for (const auto &[id, constant] : before)
     if (constant.isUsed && !constant.sizesWorkgroup && !after.contains(id))
       changes.add(formatted("the specialization constant {}with SpecId {} is not in the second "
@@ -191,9 +195,9 @@ void compareSpecConstants(const Version &original, const Version &second, Change
 
 } // namespace
 
-void compareModes(const Version &original, const Version &second, Changes &changes) {
-  std::set<std::string> before = describeModes(original, second),
-                        after = describeModes(second, original);
+void compareModes(const Version &original, const Version &second, Host host, Changes &changes) {
+  std::set<std::string> before = describeModes(original, second, host),
+                        after = describeModes(second, original, host);
   std::string lost = onlyIn(before, after), gained = onlyIn(after, before);
   if (!lost.empty() && !gained.empty())
     changes.add(formatted("the execution mode changes from {} to {}", lost, gained));
@@ -203,7 +207,7 @@ void compareModes(const Version &original, const Version &second, Changes &chang
   if (memoryModelOf(original) != memoryModelOf(second))
     changes.add(formatted("the memory model changes from {} to {}", memoryModelOf(original),
                           memoryModelOf(second)));
-  compareSpecConstants(original, second, changes);
+  compareSpecConstants(original, second, host, changes);
 }
 
 } // namespace spvrt::interface

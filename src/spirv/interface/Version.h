@@ -46,7 +46,7 @@ public:
 };
 
 /// Execution modes, the memory model and specialization constants.
-void compareModes(const Version &original, const Version &second, Changes &changes);
+void compareModes(const Version &original, const Version &second, Host host, Changes &changes);
 /// Stage inputs and outputs.
 void compareStageVariables(const Version &original, const Version &second, Changes &changes);
 /// Descriptors, push constants and payloads.

@@ -2,8 +2,8 @@
 // range, and when they are unrolled.
 // REQUIRES: pinned-deps
 // RUN: spv-roundtrip import %s | spv-roundtrip-opt --spvx-lift-to-scf | FileCheck %s
-// RUN: spv-roundtrip --strict --no-glsl --via scf %s
-// RUN: spv-roundtrip --strict --no-glsl --scf-passes 'inline,canonicalize,spvx-unroll{factor=4},cse' %s
+// RUN: %agrees --no-glsl --via scf %s
+// RUN: %agrees --no-glsl --scf-passes 'inline,canonicalize,spvx-unroll{factor=4},cse' %s
 #version 450
 layout(constant_id = 0) const uint GROUP = 4;
 layout(local_size_x = 16, local_size_y = 16) in;

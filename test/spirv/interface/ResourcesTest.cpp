@@ -69,7 +69,7 @@ TEST(Buffers, BufferBlockIsAStorageBuffer) {
                                               {"\"main\" %data", "\"main\""}});
   Result<Words> words = assemble(old, "test", universalEnvFor(spirvVersion(1, 3)));
   ASSERT_TRUE(words);
-  auto found = compare(*words, validModule(second("%float")), "");
+  auto found = compare(*words, validModule(second("%float")), "", Host::MayChange);
   ASSERT_TRUE(found);
   EXPECT_TRUE(found->empty());
 }

@@ -99,7 +99,7 @@ inline Words validModule(const std::string &text) {
 /// One line for each change. Weaker synchronization starts with `weaker: `.
 inline std::string changes(const std::string &original, const std::string &second,
                            const std::string &entryPoint = "") {
-  auto found = compare(validModule(original), validModule(second), entryPoint);
+  auto found = compare(validModule(original), validModule(second), entryPoint, Host::MayChange);
   if (!found)
     return "error: " + found.error().message;
   std::string lines;

@@ -42,7 +42,7 @@ TEST(EntryPoints, PairByNameAndModel) {
   EXPECT_EQ(changes(two, kVertex, "main"), "");
   EXPECT_EQ(changes(kVertex, two), "");
   EXPECT_EQ(changes(two, two, "none"), "error: the original has no entry point 'none'");
-  EXPECT_FALSE(compare(Words{1, 2, 3}, validModule(kVertex), ""));
+  EXPECT_FALSE(compare(Words{1, 2, 3}, validModule(kVertex), "", Host::MayChange));
 }
 
 TEST(Modes, AreComparedBothWays) {

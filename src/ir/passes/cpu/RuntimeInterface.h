@@ -26,4 +26,7 @@ constexpr std::array<std::string_view, 5> kBuiltIns{"NumWorkgroups", "WorkgroupI
 /// The exit status of a run that a shader's own fault has ended, after a line on standard error.
 constexpr int kFaultStatus = 3;
 
+/// The words that say which bytes of a buffer were read and written.
+constexpr uint64_t markWords(uint64_t bytes) { return (bytes + 31) / 32 * 2; }
+
 } // namespace spvrt::cpu

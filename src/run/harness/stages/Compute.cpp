@@ -67,8 +67,8 @@ Compute::Compute(const StageContext &context, std::string_view kind) : Stage(con
       groups[axis] = axis == 2 ? 2 : std::clamp(kDefaultImageSize[axis] / size[axis], 2U, 8U);
   }
   for (size_t axis = 0; axis < 3; ++axis) {
-    keepsInvocations[axis] =
-        isCompute() && original.axes[axis] && numbersAcrossGroups(original, size[axis]);
+    keepsInvocations[axis] = isCompute() && !keepsHost && original.axes[axis] &&
+                             numbersAcrossGroups(original, size[axis]);
     for (const Shader *version : versions)
       if (uint32_t own = version->workgroupSize()[axis]; keepsInvocations[axis])
         multiples[axis] = std::lcm(multiples[axis], own / std::gcd(own, size[axis]));

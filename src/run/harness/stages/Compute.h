@@ -16,11 +16,11 @@ public:
   uint64_t invocationsOf(const plan::Launch &launch) const final;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const final;
   std::vector<std::string> options(const plan::Launch &launch) const final;
+  uint32_t roundUp(uint32_t groups, size_t axis) const final;
 
 private:
   /// In the other stages, each workgroup has outputs of its own.
   bool isCompute() const { return stage == VK_SHADER_STAGE_COMPUTE_BIT; }
-  uint32_t roundUp(uint32_t groups, size_t axis) const;
 
   /// Whether the versions get the same invocations along each axis, or else the same workgroups.
   std::array<bool, 3> keepsInvocations{};

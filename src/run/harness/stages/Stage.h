@@ -2,7 +2,7 @@
 
 #include "run/harness/Bindings.h"
 #include "run/harness/stages/Payloads.h"
-#include "run/plan/Launcher.h"
+#include "run/plan/Launch.h"
 
 #include <memory>
 
@@ -15,6 +15,8 @@ struct StageContext {
   const std::vector<const Shader *> &versions;
   Bindings &bindings;
   const run::Inputs &inputs;
+  /// All versions get the original's dispatch, whatever their workgroup sizes.
+  bool keepsHost = false;
   const Shader &original = *versions.front();
 };
 
@@ -38,6 +40,8 @@ public:
   virtual std::vector<plan::Launch> smallerThan(const plan::Launch &) const { return {}; }
   /// The arguments that give a launch its dispatch or draw.
   virtual std::vector<std::string> options(const plan::Launch &) const { return {}; }
+  /// The least number of workgroups, from `groups` on, that suits all versions.
+  virtual uint32_t roundUp(uint32_t groups, size_t /*axis*/) const { return groups; }
 
   const VkShaderStageFlagBits stage;
   /// Of the fills.

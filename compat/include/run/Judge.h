@@ -1,4 +1,0 @@
-#pragma once
-
-#include "run/Runner.h"
-#include "run/judge/Judge.h"

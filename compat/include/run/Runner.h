@@ -1,4 +1,0 @@
-#pragma once
-
-#include "run/Run.h"
-#include "run/judge/Runner.h"

@@ -1,0 +1,154 @@
+#include "run/instrument/Coverage.h"
+
+#include "run/harness/Reachable.h"
+
+namespace spvrt::instrument {
+namespace {
+
+using Point = CoveragePoints::Point;
+
+class Marker {
+public:
+  Marker(const Index &index, const CoveragePoints &points, Report &report, uint32_t firstWord)
+      : index(index), points(points), report(report), editor(report.editor), firstWord(firstWord) {}
+
+  void markBlock(Id label) {
+    // Other rewrites may have put code before the first instruction after the prologue.
+    editor.cursor = std::next(editor.positionOf(*(&afterPrologue(index[label]) - 1)));
+    mark(points.ofBlock(label), 0);
+  }
+
+  void markDecisions(Id label) {
+    std::span<const Instruction> block = blockAt(index, label);
+    for (const Instruction &select : block)
+      if (select.opcode() == Op::OpSelect) {
+        editor.cursor = editor.positionOf(select);
+        Id condition = select.operand(0);
+        bool isVector = index[index[condition].type].opcode() == Op::OpTypeVector;
+        auto reduce = [&](Op op) {
+          return isVector ? editor.compute(op, editor.boolType(), {condition}) : condition;
+        };
+        mark(points.ofArm(select.result, true), reduce(Op::OpAny));
+        mark(points.ofArm(select.result, false), negate(reduce(Op::OpAll)));
+      }
+    editor.cursor = editor.positionOf(endOfBlock(block.back()));
+    for (Id target : successorsOf(index, block.back(), Folding::None))
+      if (Point edge = points.ofEdge(label, target); edge.type == Point::Type::Decision)
+        mark(edge, goesTo(block.back(), target));
+    // A back edge comes from the header, or from a block after it.
+    for (Id target : successorsOf(index, block.back(), Folding::None))
+      if (points.loops.contains(target) && &index[label] < &index[target])
+        editor.emit(Op::OpStore, {hasContinued(target), editor.constant(0)});
+  }
+
+  void markRepeat(Id header, Id continueTarget) {
+    editor.cursor = editor.positionOf(endOfBlock(blockAt(index, continueTarget).back()));
+    mark(points.ofRepeat(header),
+         editor.test(Op::OpINotEqual, editor.load(hasContinued(header)), editor.constant(0)));
+    editor.emit(Op::OpStore, {hasContinued(header), editor.constant(1)});
+  }
+
+private:
+  Id hasContinued(Id header) {
+    Id &flag = loopFlags[header];
+    return flag = flag ? flag : editor.counter();
+  }
+
+  Id negate(Id condition) {
+    return editor.compute(Op::OpLogicalNot, editor.boolType(), {condition});
+  }
+
+  Id goesTo(const Instruction &branch, Id target) {
+    Id choice = branch.operand(0);
+    bool isFirst = branch.operand(1) == target;
+    if (branch.opcode() == Op::OpBranchConditional)
+      return isFirst ? choice : negate(choice);
+    // The default is taken unless a case goes elsewhere.
+    Id matches = editor.declare(Op::OpConstantFalse, editor.boolType(), {});
+    for (size_t operand = 2; operand < branch.operands.size(); operand += 2)
+      if (WordSpan literal = branch.operandWords(operand);
+          (branch.operand(operand + 1) == target) != isFirst) {
+        Id value =
+            editor.declare(Op::OpConstant, index[choice].type, {literal.begin(), literal.end()});
+        matches = editor.test(Op::OpLogicalOr, matches, editor.test(Op::OpIEqual, choice, value));
+      }
+    return isFirst ? negate(matches) : matches;
+  }
+
+  /// `condition` is 0 for always.
+  void mark(Point point, Id condition) {
+    uint32_t number = point.index + (point.type == Point::Type::Block ? 0 : points.labels.size());
+    Id &marks = words[number / 32];
+    if (!marks)
+      marks = report.merged(Op::OpAtomicOr, firstWord + number / 32);
+    Id bit = editor.constant(1U << number % 32);
+    if (condition)
+      bit = editor.select(condition, bit, editor.constant(0));
+    editor.emit(Op::OpStore, {marks, editor.apply(Op::OpBitwiseOr, editor.load(marks), bit)});
+  }
+
+  const Index &index;
+  const CoveragePoints &points;
+  Report &report;
+  EntryBuilder &editor;
+  uint32_t firstWord;
+  /// The private word for every 32 points.
+  std::map<uint32_t, Id> words;
+  std::map<Id, Id> loopFlags;
+};
+
+} // namespace
+
+CoveragePoints::CoveragePoints(const Shader &shader) {
+  for (const auto &[function, body] : shader.functions)
+    for (const Instruction &instruction : body)
+      if (instruction.opcode() == Op::OpLabel) {
+        blocks[instruction.result] = labels.size();
+        labels.push_back(instruction.result);
+      } else if (instruction.opcode() == Op::OpSelect) {
+        selects[instruction.result] = std::exchange(decisions, decisions + 2);
+      } else if (instruction.opcode() == Op::OpLoopMerge) {
+        loops[labels.back()] = {instruction.operand(0), instruction.operand(1), decisions++};
+      }
+  std::unordered_map<Id, uint32_t> exits, entries;
+  for (Id label : labels)
+    for (Id target :
+         successorsOf(shader.index, blockAt(shader.index, label).back(), Folding::None)) {
+      edges[{label, target}];
+      ++exits[label];
+      ++entries[target];
+    }
+  for (auto &[edge, point] : edges)
+    point = exits[edge.first] == 1      ? ofBlock(edge.first)
+            : entries[edge.second] == 1 ? ofBlock(edge.second)
+                                        : Point{Point::Type::Decision, decisions++};
+}
+
+void markCoverage(const Shader &shader, const CoveragePoints &points, Report &report,
+                  uint32_t firstWord, bool marksDecisions) {
+  Marker marker(shader.index, points, report, firstWord);
+  for (const auto &[header, loop] : points.loops)
+    if (marksDecisions)
+      marker.markRepeat(header, loop.continueTarget);
+  for (Id label : points.labels) {
+    marker.markBlock(label);
+    if (marksDecisions)
+      marker.markDecisions(label);
+  }
+}
+
+const Instruction &afterPrologue(const Instruction &label) {
+  const Instruction *start = &label + 1;
+  for (const Instruction *at = start; at->spec->role != binary::Role::Terminator; ++at)
+    if (at->opcode() == Op::OpPhi || isVariable(*at))
+      start = at + 1;
+  return *start;
+}
+
+const Instruction &endOfBlock(const Instruction &terminator) {
+  const Instruction &before = *(&terminator - 1);
+  bool isHeader = before.opcode() == Op::OpLoopMerge || before.opcode() == Op::OpSelectionMerge;
+  return isHeader ? before : terminator;
+}
+
+} // namespace spvrt::instrument

@@ -1,0 +1,47 @@
+#include "run/instrument/Marks.h"
+
+#include "run/instrument/Scalars.h"
+
+namespace spvrt::instrument {
+
+Marks::Marks(const Index &index, const Setting &setting, Report &report, std::set<uint32_t> &marked)
+    : index(index), report(report), editor(report.editor), marked(marked) {
+  for (uint32_t object = 0; object < setting.bindings.size(); ++object)
+    if (const plan::Binding &binding = setting.bindings[object];
+        binding.elements.size() == 1 && (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
+                                         binding.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER))
+      marked.insert(object);
+}
+
+void Marks::add(const Instruction &user, Id pointer, const Place &place) {
+  if (!marked.contains(place.object))
+    return;
+  Op op = user.opcode();
+  bool isAtomic = user.spec->name.starts_with("Atomic");
+  uint32_t size = op == Op::OpLoad || op == Op::OpStore || isAtomic
+                      ? extentOf(index, index.element(index[pointer].type), place.matrixStride,
+                                 place.isRowMajor)
+                      : 0;
+  if (size == 0 || size > kLongestAccess)
+    return void(marked.erase(place.object));
+
+  Id shift = editor.apply(Op::OpBitwiseAnd, place.offset, editor.constant(31));
+  Id first = editor.scale(editor.apply(Op::OpShiftRightLogical, place.offset, editor.constant(5)),
+                          2, report.read(slot::marksBase(place.object)));
+  auto mark = [&](uint32_t pair, Id bits) {
+    for (bool isWrite : {false, true})
+      if (isWrite ? writtenOperand(user).has_value() : user.result != 0)
+        editor.atomic(Op::OpAtomicOr,
+                      report.wordAtIndex(editor.add(first, editor.constant(2 * pair + isWrite))),
+                      bits);
+  };
+  for (uint32_t pair = 0; pair * 32 < size; ++pair) {
+    uint32_t bits = UINT32_MAX >> (32 - std::min(size - pair * 32, 32U));
+    mark(pair, editor.apply(Op::OpShiftLeftLogical, editor.constant(bits), shift));
+    if (!index.scalar(index.element(index[pointer].type)).bits) // A scalar is aligned to its size.
+      mark(pair + 1, editor.apply(Op::OpShiftRightLogical, editor.constant(bits >> 1),
+                                  editor.apply(Op::OpISub, editor.constant(31), shift)));
+  }
+}
+
+} // namespace spvrt::instrument

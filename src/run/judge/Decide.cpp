@@ -1,0 +1,268 @@
+#include "run/judge/Decide.h"
+
+#include "run/judge/Totals.h"
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt::run {
+namespace {
+
+using Type = LaunchResult::Type;
+using Node = plan::ChangedCode::Node;
+/// Why the versions cannot be said to agree, if there is a reason.
+using Doubt = std::optional<Verdict>;
+
+/// The results, with what follows from them for the question.
+struct Facts {
+  Facts(const Question &question, const std::deque<LaunchResult> &results)
+      : question(question), results(results) {
+    for (const LaunchResult &result : results)
+      totals.add(result);
+    for (size_t version : {0, 1})
+      untested[version] = question.changedCode[version].findUntested(totals.tested[version]);
+  }
+
+  std::string advice(const char *forScripts = "give the script inputs that do") const {
+    return question.hasStoredLaunches
+               ? forScripts
+               : "give inputs that suit the shader with --set, --buffer, --spec or --dispatch";
+  }
+
+  /// The unclean launch that best tells why only single invocations were clean. May be null.
+  const LaunchResult *causeOfSingleInvocations() const {
+    if (auto race = totals.firstUnclean.find(Kind::Race); race != totals.firstUnclean.end())
+      return race->second;
+    return totals.unclean.empty() ? nullptr : totals.firstUnclean.at(totals.commonestFault());
+  }
+
+  std::string tellOfSingleInvocations() const {
+    const LaunchResult *cause = causeOfSingleInvocations();
+    return formatted("it ran as a single invocation, because otherwise {}",
+                     cause ? cause->first->gravest().what : "nothing was written");
+  }
+
+  const Question &question;
+  const std::deque<LaunchResult> &results;
+  Totals totals;
+  std::array<std::vector<const Node *>, 2> untested;
+};
+
+uint32_t countSet(const std::vector<bool> &bits) {
+  return static_cast<uint32_t>(std::ranges::count(bits, true));
+}
+
+Doubt findFailure(const Facts &facts) {
+  for (const LaunchResult &result : facts.results)
+    if (result.objection && result.objection->failed())
+      return result.objection;
+  return std::nullopt;
+}
+
+Doubt findObjection(const Facts &facts) {
+  for (const LaunchResult &result : facts.results) {
+    if (result.objection && result.type != Type::SetAside)
+      return result.objection;
+    if (result.objection && facts.question.needsOrdinaryFills && !result.isExtreme) {
+      Verdict verdict = *result.objection;
+      verdict.reason += formatted(" (fill '{}')", result.name);
+      return verdict;
+    }
+  }
+  return std::nullopt;
+}
+
+Doubt findTooFewLaunches(const Facts &facts) {
+  const Totals &totals = facts.totals;
+  uint32_t useful = totals.usefulLaunches;
+  if (useful == 0 && totals.firstSetAside)
+    return totals.firstSetAside->objection;
+  // For the same program one launch will do. A difference needs more chances to show.
+  bool areTooFew =
+      useful == 0 || (!facts.question.isSameProgram && uint64_t{useful} * 100 < totals.launches);
+  uint32_t lostLaunches = totals.launches - totals.cleanLaunches;
+  uint32_t idleLaunches = totals.cleanLaunches - useful;
+  if (areTooFew && !totals.unclean.empty() && lostLaunches > idleLaunches) {
+    Kind commonest = totals.commonestFault();
+    bool neverEnds = totals.cleanLaunches == 0 && commonest == Kind::DoesNotEnd;
+    return Verdict::inconclusive(
+        neverEnds ? Kind::DoesNotEnd : Kind::FewCleanLaunches,
+        formatted("{} clean and wrote something, and on {} of {} {}",
+                  useful == 0 ? "no launch was" : formatted("only {} of the launches were", useful),
+                  totals.unclean.at(commonest), totals.launches,
+                  totals.firstUnclean.at(commonest)->first->gravest().what),
+        facts.advice("give the script inputs that suit its shaders"));
+  }
+  if (useful == 0)
+    return Verdict::inconclusive(Kind::NothingWritten, "nothing was written",
+                                 facts.advice("see that the script starts its outputs with other "
+                                              "values than the shaders write"));
+  return std::nullopt;
+}
+
+Doubt findLowCoverage(const Facts &facts) {
+  double least = facts.question.minCoverage;
+  const std::array<plan::Coverage, 2> &covered = facts.totals.covered;
+  if (least > 0 &&
+      (covered[0].blocks.empty() || (covered[1].blocks.empty() && !facts.question.isSameProgram)))
+    return Verdict::inconclusive(Kind::LowCoverage,
+                                 "coverage was not measured, and --min-coverage asks for it");
+  for (bool isCandidate : {false, true})
+    if (const std::vector<bool> &blocks = covered[isCandidate].blocks;
+        facts.totals.lacksCoverage(isCandidate, least))
+      return Verdict::inconclusive(
+          Kind::LowCoverage,
+          formatted("only {} of the {} blocks of the {} ran, and --min-coverage asks for {:g}%",
+                    countSet(blocks), blocks.size(), isCandidate ? "second version" : "original",
+                    least),
+          facts.advice("give the script inputs that reach more"));
+  return std::nullopt;
+}
+
+Doubt findSingleInvocation(const Facts &facts) {
+  if (!facts.totals.isSingleInvocation())
+    return std::nullopt;
+  return Verdict::inconclusive(Kind::SingleInvocation, facts.tellOfSingleInvocations(),
+                               "mend the original, or " + facts.advice());
+}
+
+Doubt findNonFiniteOutput(const Facts &facts) {
+  const auto &outputs = facts.totals.written.nonFinite;
+  if (outputs.empty())
+    return std::nullopt;
+  return Verdict::inconclusive(
+      Kind::NoFiniteValues,
+      formatted("an output was NaN or infinite wherever it was written: {}",
+                outputs.begin()->second),
+      facts.advice("give the script inputs on which it is finite"));
+}
+
+Doubt findUntestedCode(const Facts &facts) {
+  if (facts.untested[0].empty() && facts.untested[1].empty())
+    return std::nullopt;
+  // What is missing first says most about the inputs that would help.
+  constexpr std::array kReasons{"no launch reached the changed code",
+                                "no launch repeated the loop around the changed code",
+                                "no launch took a path that depends on the changed code"};
+  std::map<size_t, std::array<Trace, 2>> byReason;
+  for (size_t version : {0, 1})
+    for (const Node *node : facts.untested[version]) {
+      const plan::Coverage &tested = facts.totals.tested[version];
+      size_t reason = !tested.has(node->block) ? 0 : !tested.hasAll(node->repeats) ? 1 : 2;
+      byReason[reason][version].suspects.push_back(node->instruction);
+    }
+  const auto &[reason, traces] = *byReason.begin();
+  Verdict verdict =
+      Verdict::inconclusive(Kind::ChangedCodeNotRun, kReasons[reason], facts.advice());
+  verdict.traces = traces;
+  return verdict;
+}
+
+Doubt findUnsoughtRaces(const Facts &facts) {
+  const std::optional<plan::BlindSpot> &blindSpot = facts.totals.blindSpot;
+  if (!blindSpot)
+    return std::nullopt;
+  const auto &[original, second] = facts.question.changedCode;
+  bool barriersDiffer = !original.barriers.empty() || !second.barriers.empty();
+  bool accessesDiffer = !original.accesses.empty() || !second.accesses.empty();
+  if (!barriersDiffer && !(accessesDiffer && blindSpot->isTotal))
+    return std::nullopt;
+  Verdict verdict = Verdict::inconclusive(
+      Kind::RacesNotSought,
+      formatted("{}, and the versions differ in {}", blindSpot->cause,
+                barriersDiffer ? "a barrier" : "what they access between barriers"),
+      "review that change, and list it with --expect if it is right");
+  verdict.traces[0].suspects = barriersDiffer ? original.barriers : original.accesses;
+  verdict.traces[1].suspects = barriersDiffer ? second.barriers : second.accesses;
+  return verdict;
+}
+
+Verdict findVerdict(const Facts &facts) {
+  for (auto findDoubt : {findFailure, findObjection, findTooFewLaunches})
+    if (Doubt doubt = findDoubt(facts))
+      return *doubt;
+  if (!facts.question.isSameProgram)
+    for (auto findDoubt :
+         {findSingleInvocation, findNonFiniteOutput, findUntestedCode, findUnsoughtRaces})
+      if (Doubt doubt = findDoubt(facts))
+        return *doubt;
+  return findLowCoverage(facts).value_or(Verdict::pass());
+}
+
+void addCoverage(const Facts &facts, Evidence &evidence) {
+  const std::array<plan::Coverage, 2> &covered = facts.totals.covered;
+  evidence.blocksExecuted = countSet(covered[0].blocks);
+  evidence.blocksTotal = covered[0].blocks.size();
+  evidence.secondBlocksExecuted = countSet(covered[1].blocks);
+  evidence.secondBlocksTotal = covered[1].blocks.size();
+  for (size_t version : {0, 1}) {
+    const std::vector<uint32_t> &labels = facts.question.labels[version];
+    for (size_t block = 0; block < std::min(labels.size(), covered[version].blocks.size()); ++block)
+      evidence.blocks[version][labels[block]] = covered[version].blocks[block];
+    std::set<uint32_t> changed, untested;
+    for (const Node &node : facts.question.changedCode[version].nodes)
+      if (node.isChanged)
+        changed.insert(node.block.index);
+    for (const Node *node : facts.untested[version])
+      untested.insert(node->block.index);
+    if (facts.totals.cleanLaunches != 0) {
+      evidence.changedBlocksTotal += changed.size();
+      evidence.changedBlocksExecuted += changed.size() - untested.size();
+    }
+  }
+}
+
+Evidence findEvidence(const Facts &facts) {
+  const Totals &totals = facts.totals;
+  Evidence evidence{.launches = totals.launches,
+                    .fills = totals.cleanLaunches,
+                    .unclean = totals.unclean,
+                    .wordsWritten = totals.mostWordsWritten,
+                    .isSingleInvocation = totals.isSingleInvocation()};
+  addCoverage(facts, evidence);
+  auto note = [&](std::string text) {
+    if (std::ranges::count(evidence.notes, text) == 0)
+      evidence.notes.push_back(std::move(text));
+  };
+  for (const LaunchResult &result : facts.results) {
+    if (result.hasOtherNans)
+      note("NaNs with other bits count as equal on launches that feed NaNs in; see --exact-nans");
+    if (result.type != Type::SetAside)
+      continue;
+    const Verdict &cause = *result.objection;
+    evidence.wasDisturbed |= cause.kind == Kind::TimedOut || cause.kind == Kind::Crashed;
+    if (result.launch.source == plan::Launch::Source::Fill || &result == totals.firstSetAside)
+      note(formatted("{} was set aside: {}",
+                     result.name.empty() ? "the run" : "fill '" + result.name + "'", cause.reason));
+  }
+  return evidence;
+}
+
+} // namespace
+
+Decision decide(const Question &question, const std::deque<LaunchResult> &results) {
+  Facts facts(question, results);
+  const Totals &totals = facts.totals;
+  Decision decision{findVerdict(facts)};
+  Verdict &verdict = decision.verdict;
+  verdict.evidence = findEvidence(facts);
+  std::vector<std::string> &notes = verdict.evidence.notes;
+
+  if (totals.isSingleInvocation()) {
+    decision.cited = facts.causeOfSingleInvocations();
+    if (verdict.kind != Kind::SingleInvocation)
+      notes.push_back(facts.tellOfSingleInvocations());
+  } else if (totals.unclean.contains(Kind::Race) &&
+             2 * totals.unclean.at(Kind::Race) > totals.launches) {
+    decision.cited = totals.firstUnclean.at(Kind::Race);
+    notes.push_back("on most launches " + decision.cited->first->gravest().what);
+  }
+  if (verdict.kind == Kind::FewCleanLaunches)
+    decision.cited = totals.firstUnclean.at(totals.commonestFault());
+  if (verdict.passed() && totals.blindSpot && totals.blindSpot->isTotal &&
+      !question.hasStoredLaunches)
+    notes.push_back(totals.blindSpot->cause);
+  return decision;
+}
+
+} // namespace spvrt::run

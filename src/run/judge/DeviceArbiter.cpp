@@ -1,0 +1,118 @@
+// A difference between two programs on Vulkan fails only if it repeats, and nothing that Vulkan
+// leaves open explains it.
+
+#include "run/judge/Confirm.h"
+#include "run/judge/Differences.h"
+
+#include <cstring>
+
+namespace spvrt::run {
+namespace {
+
+using plan::Outcome;
+using Type = LaunchResult::Type;
+
+/// A version with a race of its own need not differ every time.
+bool differsAgain(const Disagreement &found) {
+  const Probe &probe = found.probe;
+  for (int round = 0; round < kRepetitions; ++round)
+    if (Outcome again = found.pair.executeUnguarded(probe.plan, probe.launch, true);
+        again.done() && found.pair.compare(probe.plan, found.before, again))
+      return true;
+  return false;
+}
+
+/// What both versions write in another form, if their guarded copies in that form finish safely.
+/// With `mustAgree`, nothing if they differ.
+std::optional<std::array<Outcome, 2>> executeBoth(const Pair &pair, const Probe &probe,
+                                                  const plan::Form &form, bool mustAgree) {
+  Prober prober(pair);
+  std::optional<Outcome> first = prober.tryForm(probe, false, form);
+  std::optional<Outcome> second = first ? prober.tryForm(probe, true, form) : std::nullopt;
+  if (!second || (mustAgree && pair.compare(probe.plan, *first, *second)))
+    return std::nullopt;
+  std::array both{pair.executeUnguarded(probe.plan, probe.launch, false, form),
+                  pair.executeUnguarded(probe.plan, probe.launch, true, form)};
+  if (!both[0].done() || !both[1].done() ||
+      (mustAgree && pair.compare(probe.plan, both[0], both[1])))
+    return std::nullopt;
+  return both;
+}
+
+/// Pinning is meant to leave the driver no freedom, but NoContraction lets it move a negation past
+/// the operation that makes a NaN, such as 0 / 0.
+bool onlyNansChangeSign(const Disagreement &found) {
+  const plan::Mismatch &mismatch = found.mismatch;
+  return found.pair.isPinned && !found.pair.policy.options.exactNans &&
+         mismatch.nanWords == mismatch.words &&
+         (mismatch.before ^ mismatch.after) == mismatch.place.scalar.fromNumber(-0.0);
+}
+
+/// An optimizer may choose any value for an undefined one. So a word may differ if the original
+/// makes it from unwritten memory, and the candidate writes one that does not depend on that.
+bool onlyDefinesUndefined(const Disagreement &found) {
+  const auto &[pair, probe, before, after, mismatch] = found;
+  if (!pair.programs->mayReadUnwritten())
+    return false;
+  std::optional<std::array<Outcome, 2>> others =
+      executeBoth(pair, withOtherStart(probe), {}, false);
+  if (!others)
+    return false;
+  const plan::Plan &plan = probe.plan;
+  Outcome excused = after;
+  for (size_t index = 0; index < plan.resources.size(); ++index)
+    for (size_t at = 0; plan.resources[index].observed && at + 4 <= excused.contents[index].size();
+         at += 4) {
+      auto differ = [&](const plan::Bytes &a, const plan::Bytes &b) {
+        return std::memcmp(&a[at], &b[at], 4) != 0;
+      };
+      if (differ(before.contents[index], (*others)[0].contents[index]) &&
+          !differ(after.contents[index], (*others)[1].contents[index]) &&
+          differ(after.contents[index], plan.resources[index].data))
+        std::memcpy(&excused.contents[index][at], &before.contents[index][at], 4);
+    }
+  return !pair.compare(plan, before, excused);
+}
+
+class DeviceArbiter final : public Arbiter {
+public:
+  /// It has ended so twice. The same program can differ only by the driver's doing, and one whose
+  /// guarded copy has ended can time out only by the device's.
+  Finding judgeEnding(const Pair &pair, Verdict verdict) const override {
+    bool isAtFault = !pair.isSameProgram() && verdict.kind == Kind::Crashed;
+    verdict.status = isAtFault ? Status::Fail : Status::Inconclusive;
+    return {Type::Final, std::move(verdict)};
+  }
+
+  Finding judgeDifference(const Disagreement &found) const override {
+    const auto &[pair, probe, before, after, mismatch] = found;
+    if (std::optional<Finding> doubt = findUnrepeated(pair, probe, before, kRepetitions))
+      return *doubt;
+    auto object = [&](Status status, Kind kind, std::string_view context) {
+      return Finding{Type::Compared, verdictOn(found, status, kind, context)};
+    };
+    if (!differsAgain(found))
+      return object(Status::Inconclusive, Kind::NotRepeatable,
+                    "the second version differed once, and not when it was run again: ");
+    if (!pair.isPinned && executeBoth(pair, probe, {.isPinned = true}, true))
+      return object(Status::Inconclusive, Kind::DriverRounding,
+                    "the driver rounds the two differently, and with --pin-floats they agree: ");
+    if (onlyNansChangeSign(found))
+      return object(Status::Inconclusive, Kind::DriverRounding,
+                    "the sign of a NaN is the driver's choice, even when pinned: ");
+    if (!pair.policy.isHasty && onlyDefinesUndefined(found))
+      return {Type::SetAside,
+              Verdict::inconclusive(Kind::UndefinedResult,
+                                    "the original writes a value that it has left undefined")};
+    return object(Status::Fail, Kind::BitsDiffer, "");
+  }
+};
+
+} // namespace
+
+const Arbiter &deviceArbiter() {
+  static const DeviceArbiter arbiter;
+  return arbiter;
+}
+
+} // namespace spvrt::run

@@ -1,0 +1,151 @@
+#include "run/judge/Examine.h"
+
+#include "run/judge/Trace.h"
+#include "support/Format.h"
+
+namespace spvrt::run {
+namespace {
+
+using plan::Launch;
+using Type = LaunchResult::Type;
+
+constexpr int kMostShrinkSteps = 300;
+
+class Examiner {
+public:
+  Examiner(const Pair &pair, Prober &prober, const Probe &probe, uint32_t budget)
+      : pair(pair), policy(pair.policy), prober(prober), probe(probe), budget(budget) {}
+
+  Examined run() const {
+    if (!probe.first) {
+      using enum plan::Outcome::Kind;
+      if (probe.failure->kind == Unsupported || probe.failure->kind == Refused)
+        return {resultOf(Type::Final, verdictOf(*probe.failure))};
+      return {resultOf(Type::SetAside, verdictOf(*probe.failure, "with the original, "))};
+    }
+    if (probe.isUnclean())
+      return {resultOf(Type::Unclean)};
+    // The original is clean, so to go on without this launch could hide a fault.
+    if (probe.failure) {
+      Verdict doubt = verdictOf(*probe.failure, policy.otherSide);
+      doubt.status = Status::Inconclusive;
+      return {resultOf(Type::Final, doubt)};
+    }
+    if (probe.secondFault() != Kind::None)
+      return {resultOf(Type::Compared, judgeSecondFault())};
+    // The guarded copies speak for the versions on a searched launch, as long as they agree.
+    bool isSearched = probe.launch.source != Launch::Source::Fill && !pair.launches->chosenLaunch();
+    if (!probe.mayDiffer && (policy.isHasty || isSearched))
+      return {resultOf(Type::Compared)};
+    return compareUnguarded();
+  }
+
+private:
+  LaunchResult resultOf(Type type, std::optional<Verdict> objection = std::nullopt) const {
+    return {.type = type,
+            .objection = std::move(objection),
+            .launch = probe.launch,
+            .name = probe.plan.name,
+            .isExtreme = probe.plan.extreme,
+            .isSingleInvocation = pair.launches->isSingleInvocation(probe.launch),
+            .first = probe.first,
+            .second = probe.second,
+            .written = probe.written};
+  }
+
+  Verdict judgeSecondFault() const {
+    Kind fault = probe.secondFault();
+    auto tell = [&](const Probe &own, std::string_view when = "") {
+      return formatted("{}{}{}{}", policy.otherSide, when, own.second->faults.at(fault).what,
+                       fault == Kind::UndefinedResult ? ", and the result is used" : "");
+    };
+    // Which helper invocations there are is the driver's choice.
+    if (probe.second->faults.at(fault).isInHelper)
+      return Verdict::inconclusive(fault, tell(probe));
+    auto repeats = [&](const Probe &other) { return other.secondFault() == fault; };
+    if (!repeats(prober.probe({probe.launch, probe.budget})))
+      return Verdict::inconclusive(Kind::NotRepeatable, tell(probe, "and only once, "));
+    // Each try of a version that does not end is long.
+    Probe smallest = fault == Kind::DoesNotEnd ? probe : shrink(repeats);
+    Verdict failure = Verdict::fail(fault, tell(smallest));
+    locate(failure, smallest, nullptr);
+    return failure;
+  }
+
+  Examined compareUnguarded() const {
+    Finding finding = confirm(pair, probe);
+    LaunchResult result = resultOf(finding.type);
+    if (finding.type != Type::Compared) {
+      if (finding.failed())
+        locate(*finding.objection, probe, nullptr);
+      result.objection = std::move(finding.objection);
+      return {std::move(result)};
+    }
+    result.written = finding.written;
+    result.hasOtherNans = !finding.objection && !policy.options.hasTolerance() &&
+                          !policy.spansBackends() &&
+                          plan::compare(probe.plan, finding.before, finding.after);
+    const Probe *shown = &probe;
+    std::optional<Probe> smallest;
+    if (finding.failed())
+      smallest = shrink([](const Probe &other) {
+        return other.second && other.secondFault() == Kind::None && other.mayDiffer;
+      });
+    if (smallest && smallest->launch != probe.launch)
+      if (Finding smaller = confirm(pair, *smallest);
+          smaller.type == Type::Compared && smaller.failed()) {
+        finding = std::move(smaller);
+        shown = &*smallest;
+      }
+    if (finding.objection)
+      locate(*finding.objection, *shown, &finding);
+    result.objection = std::move(finding.objection);
+    if (policy.options.keep.empty())
+      return {std::move(result)};
+    return {std::move(result),
+            {{shown->plan, std::move(finding.before), std::move(finding.after)}}};
+  }
+
+  /// Lowers one number of the launch after another, while it stays clean and `shows` the fault.
+  Probe shrink(const std::function<bool(const Probe &)> &shows) const {
+    Probe smallest = probe;
+    int steps = 0;
+    for (size_t next = 0, unchanged = 0; steps < kMostShrinkSteps; ++steps) {
+      std::vector<Launch> smaller = pair.launches->smallerThan(smallest.launch);
+      if (unchanged++ >= smaller.size())
+        break;
+      next %= smaller.size();
+      if (Probe tried = prober.probe({smaller[next], budget}); !tried.isUnclean() && shows(tried)) {
+        smallest = std::move(tried);
+        unchanged = 0;
+      } else {
+        ++next;
+      }
+    }
+    return smallest;
+  }
+
+  /// Adds what the versions did on the launch and, to a failure, the arguments that repeat it.
+  void locate(Verdict &verdict, const Probe &shown, const Finding *finding) const {
+    verdict.traces = traceLaunch(pair, shown, finding);
+    if (!verdict.failed())
+      return;
+    verdict.repeatOptions = pair.launches->options(shown.launch);
+    if (!verdict.repeatOptions.empty() && pair.isPinned && !policy.spansBackends())
+      verdict.repeatOptions.emplace_back("--pin-floats");
+  }
+
+  const Pair &pair;
+  const Policy &policy;
+  Prober &prober;
+  const Probe &probe;
+  uint32_t budget;
+};
+
+} // namespace
+
+Examined examine(const Pair &pair, Prober &prober, const Probe &probe, uint32_t budget) {
+  return Examiner(pair, prober, probe, budget).run();
+}
+
+} // namespace spvrt::run

@@ -1,0 +1,34 @@
+#include "run/judge/Pair.h"
+
+#include "run/judge/StoredLaunches.h"
+
+namespace spvrt::run {
+
+Pair::Pair(const plan::Job &job, const Policy &policy, Likeness likeness, uint32_t version)
+    : job(job), policy(policy), likeness(likeness), version(version),
+      launches(job.launches ? job.launches : std::make_shared<StoredLaunches>(job)),
+      programs(job.programs ? job.programs : std::make_shared<StoredPrograms>(job)) {}
+
+std::optional<plan::Prepared> Pair::prepare(plan::Plan plan, const plan::Launch &launch,
+                                            bool isCandidate, plan::Form form) const {
+  form.isPinned |= isPinned;
+  launches->adapt(plan, launch, versionOf(isCandidate));
+  return programs->prepare(std::move(plan), launch, versionOf(isCandidate), form);
+}
+
+plan::Outcome Pair::executeUnguarded(plan::Plan plan, const plan::Launch &launch, bool isCandidate,
+                                     const plan::Form &form) const {
+  plan::Prepared prepared = *prepare(std::move(plan), launch, isCandidate, form);
+  return backend(isCandidate).execute(prepared.plan, *prepared.program);
+}
+
+std::optional<plan::Mismatch> Pair::compare(const plan::Plan &plan, const plan::Outcome &before,
+                                            const plan::Outcome &after) const {
+  const Options &options = policy.options;
+  bool areNansOpen = plan.feedsNans || policy.spansDevices(); // Each driver makes its own NaNs.
+  return plan::compare(plan, before, after,
+                       {options.toleranceUlps, options.absoluteTolerance, options.relativeTolerance,
+                        options.hasTolerance() || (areNansOpen && !options.exactNans)});
+}
+
+} // namespace spvrt::run

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "run/plan/Plan.h"
+
+namespace spvrt::plan {
+
+/// The values with which memory starts that Vulkan leaves undefined. No one value can stand for a
+/// store that went missing: a maximum, a minimum and a flag each need another.
+enum class Start : uint8_t { Usual, Low, High };
+
+/// One choice of inputs, with its dispatch or draw. All but these members follows from its source,
+/// its number and the seed.
+struct Launch {
+  enum class Source : uint8_t {
+    /// One of the fixed ways to fill the inputs.
+    Fill,
+    Search,
+    /// A searched launch of one invocation, for a dispatched shader whose invocations always race.
+    Single,
+  };
+  Source source = Source::Fill;
+  uint32_t number = 0;
+  /// The arguments of the original's step.
+  std::array<uint32_t, 4> arguments{};
+  uint32_t drawIndex = 0;
+  /// A draw covers one pixel only.
+  bool isOnePixel = false;
+  Start start = Start::Usual;
+  /// The bits of each parameter. Empty where the fill decides.
+  std::vector<uint64_t> values;
+  /// The elements of runtime arrays, by resource, where they are not the usual number.
+  std::map<uint32_t, uint64_t> lengths;
+
+  bool operator==(const Launch &) const = default;
+};
+
+/// What the user has fixed of the buffers, and how a dispatch can follow that.
+struct GivenData {
+  /// The resources whose contents were given, and those of which only the length was.
+  std::vector<uint32_t> contents, lengths;
+  /// Those that end in a runtime array of which neither was.
+  std::vector<uint32_t> unsized;
+  /// The axes along which the dispatch may change. None if the user has given that too.
+  std::array<bool, 3> freeAxes{};
+
+  bool empty() const { return contents.empty() && lengths.empty(); }
+};
+
+/// The launches of one entry point. Version 0 is the original, and the candidates of its job
+/// follow. No call affects the result of another.
+class LaunchSource {
+public:
+  virtual ~LaunchSource() = default;
+
+  /// Nothing if the source has no launch of this number.
+  virtual std::optional<Launch> launch(Launch::Source source, uint32_t number) const = 0;
+  /// The only launch to run, if the user has named one.
+  virtual std::optional<Launch> chosenLaunch() const { return std::nullopt; }
+  virtual Plan plan(const Launch &launch) const = 0;
+  /// Puts into the launch's plan what differs from one version to the next.
+  virtual void adapt(Plan &, const Launch &, uint32_t /*version*/) const {}
+
+  /// Gives a resource of the launch at least so many bytes, if a version may have that many. Any
+  /// launch may have about as many as the first fill has needed.
+  virtual bool grow(Launch &, uint32_t /*resource*/, uint64_t /*bytes*/, uint32_t /*version*/,
+                    uint64_t /*neededByFirstFill*/) const {
+    return false;
+  }
+  /// Launches that differ from this one by one smaller number.
+  virtual std::vector<Launch> smallerThan(const Launch &) const { return {}; }
+  /// The searched launch of this number, with the parameters and the dispatch of `model`.
+  virtual std::optional<Launch> like(const Launch & /*model*/, uint32_t /*number*/) const {
+    return std::nullopt;
+  }
+  /// The arguments that repeat a launch.
+  virtual std::vector<std::string> options(const Launch &) const { return {}; }
+
+  virtual GivenData givenData() const { return {}; }
+  /// The launch with at least so many workgroups along an axis, and room for what they write.
+  virtual Launch resized(const Launch &launch, size_t /*axis*/, uint32_t /*groups*/) const {
+    return launch;
+  }
+
+  virtual uint64_t invocations(const Launch &) const { return 1; }
+  /// Whether the launch has one invocation, where others have more.
+  virtual bool isSingleInvocation(const Launch &) const { return false; }
+  /// Whether integers in its blocks steer the shader, so that a search has much to vary.
+  virtual bool hasParameters() const { return false; }
+};
+
+} // namespace spvrt::plan

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "run/plan/Plan.h"
+#include "spvrt/Verdict.h"
+
+// What a guarded copy reports.
+
+namespace spvrt::plan {
+
+/// The code that ran.
+struct Coverage {
+  /// A block, or a decision: an edge that its blocks do not vouch for, an arm of an OpSelect, or
+  /// the end of a loop's second iteration.
+  struct Point {
+    enum class Type : uint8_t { Always, Block, Decision };
+    Type type = Type::Always;
+    uint32_t index = 0;
+
+    auto operator<=>(const Point &) const = default;
+  };
+  std::vector<bool> blocks, decisions;
+
+  bool has(Point point) const;
+  bool hasAll(std::span<const Point> points) const;
+  /// Returns whether that added anything.
+  bool add(const Coverage &other);
+};
+
+/// Why a version has no one right result on a launch.
+struct Fault {
+  /// Such as `an index into 'tile' is out of range`.
+  std::string what;
+  /// Counted from 1, or 0.
+  uint32_t instruction = 0;
+  /// It is that of a helper invocation, which can only tell its neighbours.
+  bool isInHelper = false;
+};
+
+/// The races that a guarded copy could not have seen.
+struct BlindSpot {
+  /// A clause such as `the shader has a subgroup barrier`.
+  std::string cause;
+  /// If not, the plain loads and stores of buffers and workgroup memory were still checked.
+  bool isTotal = true;
+};
+
+/// Which bytes of a buffer were accessed.
+struct Accessed {
+  /// For every 32 bytes, a word whose bits say which were read, and one for those written.
+  Words marks;
+
+  /// Whether any byte from `begin` to before `end` was.
+  bool wasRead(uint64_t begin, uint64_t end) const { return hasMark(begin, end, 0); }
+  bool wasWritten(uint64_t begin, uint64_t end) const { return hasMark(begin, end, 1); }
+
+private:
+  bool hasMark(uint64_t begin, uint64_t end, uint32_t which) const;
+};
+
+/// What a guarded copy saw on one launch.
+struct Profile {
+  /// One of each kind that it met: `DoesNotEnd`, `OutOfBounds`, `UndefinedResult` and `Race`.
+  std::map<Kind, Fault> faults;
+  std::optional<BlindSpot> blindSpot;
+  Coverage coverage;
+  /// The loop iterations of the busiest invocation, and of all.
+  uint32_t iterations = 0;
+  uint64_t totalIterations = 0;
+  /// The bytes that it needs in each resource whose runtime array was too short.
+  std::map<uint32_t, uint64_t> neededBytes;
+  /// The resource that cannot grow as long as that, if this is why it is out of bounds.
+  uint32_t tooShort = kNone;
+  /// Instructions, counted from 1, or 0: the last that wrote the watched byte, one that reached
+  /// beyond it, and one that races with the watched access.
+  uint32_t writer = 0, overrunAt = 0, rival = 0;
+  /// By resource, with `Form::marksAccesses`. A buffer whose accesses cannot all be seen is absent.
+  std::map<uint32_t, Accessed> accessed;
+
+  bool has(Kind fault) const { return faults.contains(fault); }
+  /// The first of the kinds above that it has, since that one may have caused the others. `None`
+  /// if the launch is clean.
+  Kind gravestFault() const;
+  /// Only if there is a fault.
+  const Fault &gravest() const { return faults.at(gravestFault()); }
+  /// Whether the version itself might hang or fault on this launch.
+  bool isUnsafe() const { return has(Kind::DoesNotEnd) || has(Kind::OutOfBounds); }
+};
+
+} // namespace spvrt::plan

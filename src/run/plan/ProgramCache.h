@@ -1,0 +1,70 @@
+#pragma once
+
+#include "run/plan/ChangedCode.h"
+#include "run/plan/Launch.h"
+
+#include <functional>
+
+namespace spvrt::plan {
+
+/// A byte whose writers a guarded copy reports, as it does the accesses that reach beyond it.
+struct Watch {
+  uint32_t resource = 0;
+  uint64_t byte = 0;
+  /// A stage's outputs have no address. With a shift, each store to them replaces the low byte of
+  /// its values by a tag: that of `(its instruction's number >> shift) ^ mask`.
+  std::optional<uint32_t> tagShift;
+  uint32_t tagMask = 0;
+  /// An instruction, counted from 1, of which it also reports one that it races with.
+  uint32_t access = 0;
+};
+
+/// How a version is rewritten for one execution.
+struct Form {
+  /// The driver may not fuse or reorder its float operations.
+  bool isPinned = false;
+  /// It ends its loops after so many iterations of an invocation, keeps its indices in range, and
+  /// reports what it did. 0 for the version as it is. The members below need a budget.
+  uint32_t budget = 0;
+  /// The iterations of all invocations together, after which no more of them loop.
+  uint64_t totalBudget = UINT64_MAX;
+  std::optional<Watch> watch;
+  /// Each undefined result is this number, so that it shows whether anything depends on them.
+  std::optional<int32_t> undefinedResult;
+  /// It reports which bytes of its buffers it has accessed.
+  bool marksAccesses = false;
+
+  bool isGuarded() const { return budget != 0; }
+};
+
+/// A version in one form, ready to be executed on one launch.
+struct Prepared {
+  /// Any resources that the form adds come after the launch's own.
+  Plan plan;
+  /// Lives as long as the cache.
+  const Program *program = nullptr;
+  /// For a guarded copy: reads its report from `plan` and the outcome.
+  std::function<Profile(const Plan &, const Outcome &)> readReport;
+};
+
+/// Makes the programs of an entry point's versions on demand, and keeps them. Version 0 is the
+/// original, and the candidates of its job follow. No call affects the result of another.
+class ProgramCache {
+public:
+  virtual ~ProgramCache() = default;
+
+  /// Nothing if the version has no such form.
+  virtual std::optional<Prepared> prepare(Plan plan, const Launch &launch, uint32_t version,
+                                          const Form &form) = 0;
+  /// Whether `Launch::start` can matter to any version.
+  virtual bool mayReadUnwritten() const { return false; }
+
+  /// The code of `version`, and what `other` lacks of it.
+  virtual ChangedCode changedCode(uint32_t version, uint32_t other) const = 0;
+  /// The id of each block's label, in the order of a profile. Empty unless a version is one module.
+  virtual std::vector<uint32_t> labels(uint32_t /*version*/) const { return {}; }
+  /// The number in a version's own module of an instruction that its guarded copy names, or 0.
+  virtual uint32_t originOf(uint32_t /*version*/, uint32_t /*instruction*/) const { return 0; }
+};
+
+} // namespace spvrt::plan
