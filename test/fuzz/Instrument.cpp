@@ -23,6 +23,7 @@ SPVRT_FUZZ_TARGET {
       {Fill, {}},
       {Search, {.isPinned = true, .budget = 1, .undefinedResult = 1, .marksAccesses = true}},
       {Single, {.budget = 1}},
+      {Fill, {.budget = 1, .findsAllRaces = true}},
       {Fill, {.budget = 1, .watch = plan::Watch()}}};
   for (const plan::Job &job : workload->jobs) {
     if (job.programs && std::ranges::any_of(job.programs->changedCode(0, 1).nodes,

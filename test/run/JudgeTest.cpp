@@ -60,7 +60,7 @@ private:
 class FakeDriver final : public Backend {
 public:
   void beginJob() override {}
-  plan::DeviceInfo device() const override { return {.name = "fake"}; }
+  plan::DeviceInfo device() const override { return {.name = "fake", .isCpu = isCpu}; }
 
   Outcome execute(const plan::Plan &plan, const plan::Program &program) override {
     const std::string &name = program.front().entryPoint;
@@ -85,6 +85,7 @@ public:
       answer = [](auto &, auto &) { return 1; };
   uint64_t loopLimit = UINT32_MAX;
   double guardSeconds = 0;
+  bool isCpu = true;
   /// The program that always ends in `failure`.
   std::string failing;
   Outcome::Kind failure = Outcome::Kind::Refused;
@@ -139,6 +140,22 @@ TEST(Judge, BudgetsGrowOnlyWhileTheyFitInTheTimeLimit) {
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
   driver.guardSeconds = Options().timeoutSeconds / 4;
   EXPECT_EQ(judgeOn(driver).kind, Kind::DoesNotEnd);
+}
+
+TEST(Judge, AGpuGetsNoSubmissionThatWouldResetIt) {
+  FakeDriver driver;
+  driver.programs->iterations = {1'000'000, 1'000'000};
+  driver.guardSeconds = 0.3;
+  EXPECT_EQ(judgeOn(driver).status, Status::Pass);
+  driver.isCpu = false;
+  EXPECT_EQ(judgeOn(driver).kind, Kind::DoesNotEnd);
+}
+
+TEST(Judge, AProgramNeverFailsAgainstItself) {
+  FakeDriver driver;
+  driver.answer = [](auto &program, auto &) { return 1 + (program == "candidate"); };
+  EXPECT_EQ(judgeOn(driver, Likeness::SameProgram).kind, Kind::NotRepeatable);
+  EXPECT_EQ(judgeOn(driver, Likeness::SameProgram).status, Status::Inconclusive);
 }
 
 TEST(Judge, ADifferenceMustShowAgain) {

@@ -59,6 +59,9 @@ std::string causeOf(const Verdict &verdict) {
     return "only a single invocation could be run";
   case Kind::NoFiniteValues:
     return "an output is never finite";
+  case Kind::UndefinedResult:
+    return difference ? "an output depends on the order of invocations"
+                      : generalize(verdict.reason, true);
   case Kind::NotRepeatable:
     return "the original does not repeat";
   case Kind::ExpectationMissed:

@@ -115,12 +115,12 @@ public:
       mismatch = *other;
     }
     if (!mayVary(mismatch, probe.plan.extreme))
-      return {Type::Compared,
-              verdictOn(found, Status::Fail, Kind::BitsDiffer, "from device to CPU, ")};
-    bool isOptional = probe.plan.extreme && pair.policy.schedule == run::Schedule::AllFills;
-    return {isOptional ? Type::SetAside : Type::Compared,
-            verdictOn(found, Status::Inconclusive, Kind::DriverRounding,
-                      "Vulkan lets float results vary, and from device to CPU ")};
+      return findingOn(found, Status::Fail, Kind::BitsDiffer, "from device to CPU, ");
+    Finding finding = findingOn(found, Status::Inconclusive, Kind::DriverRounding,
+                                "Vulkan lets float results vary, and from device to CPU ");
+    if (probe.plan.extreme && pair.policy.schedule == run::Schedule::AllFills)
+      finding.type = Type::SetAside;
+    return finding;
   }
 
 private:

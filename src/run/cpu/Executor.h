@@ -22,7 +22,7 @@ public:
 
   void beginJob() override {}
   bool mayCutLoops() const override { return false; }
-  plan::DeviceInfo device() const override { return {.name = "the CPU"}; }
+  plan::DeviceInfo device() const override { return {.name = "the CPU", .isCpu = true}; }
   plan::Outcome execute(const plan::Plan &plan, const plan::Program &program) override;
 
   /// Why `outcome`, which the last execution gave, is not the one right result of that plan.

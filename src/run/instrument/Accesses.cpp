@@ -293,8 +293,12 @@ private:
     places[chain.result] = place;
   }
 
-  /// The alignment that an access promises for its addresses.
-  static uint32_t alignmentOf(const Instruction &access) {
+  /// The alignment that an access promises for its addresses. An atomic's is that of its scalar.
+  uint32_t alignmentOf(const Instruction &access) const {
+    if (access.spec->name.starts_with("Atomic")) {
+      Id type = access.type ? access.type : index[access.operand(access.operands.size() - 1)].type;
+      return std::max(extentOf(index, type, 0, false), 1U);
+    }
     for (size_t operand = 0; operand + 1 < access.operands.size(); ++operand)
       if (access.operands[operand].kind->name == "MemoryAccess" &&
           (access.operand(operand) & word(spv::MemoryAccessMask::Aligned)))
@@ -346,6 +350,7 @@ private:
   /// `stored` is 0 for a load.
   void track(const Place &place, Id type, Id stored) {
     bool isShared = place.object == setting.sharedObject();
+    layout.readsShadowed |= stored == 0;
     Id first = shadow.firstRecord(place.object);
     if (isShared)
       first = editor.scale(shadow.group(), layout.sharedRecords, first);

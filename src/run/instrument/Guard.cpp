@@ -66,7 +66,7 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
                     bytes);
   }
   // No shadow buffer stands for a launch that is too large for one.
-  double bytes = records * Shadow::recordWords(form.watch.has_value()) * 4;
+  double bytes = records * layout.recordWords * 4;
   bool fits = bytes <= kMostShadowBytes && invocations <= Shadow::kMostInvocations;
   plan::Resource shadow{.name = "the guarded copy's shadow memory",
                         .data = plan::Bytes(4),
@@ -87,6 +87,23 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
     plan.features.emplace_back(stage == VK_SHADER_STAGE_FRAGMENT_BIT
                                    ? "fragmentStoresAndAtomics"
                                    : "vertexPipelineStoresAndAtomics");
+}
+
+std::vector<plan::ByteRange> Guard::findUnordered(const plan::Plan &plan) const {
+  std::vector<plan::ByteRange> ranges;
+  for (uint32_t index = 0; index < plan.resources.size() && layout.ordered.isEverything; ++index)
+    ranges.push_back({index, 0, plan.resources[index].data.size()});
+  for (const OrderedOutputs::Member &member : layout.ordered.members)
+    for (const plan::Binding &binding : setting.bindings)
+      for (const plan::Descriptor &element : binding.elements)
+        if (binding.set == member.set && binding.binding == member.binding &&
+            element.resource != plan::kNone) {
+          uint64_t first = uint64_t{element.offset} + element.dynamicOffset;
+          uint64_t size = plan.resources[element.resource].data.size();
+          ranges.push_back({element.resource, std::min(first + member.begin, size),
+                            std::min(first + member.end, size)});
+        }
+  return ranges;
 }
 
 plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &outcome, size_t end,
@@ -114,6 +131,10 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
           bytes != 0 && bytes > plan.resources[element.resource].data.size())
         profile.neededBytes[element.resource] = bytes;
 
+  if (word(slot::kContenders) > 1)
+    profile.unordered = findUnordered(plan);
+  profile.mayMissRaces = layout.readsShadowed;
+
   bool hasShadow = plan.resources[end - 2].zeros != 0;
   if (!setting.hidesRaces.empty() && !setting.isOneInvocation)
     profile.blindSpot = {setting.hidesRaces};
@@ -128,7 +149,7 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
         formatted("an invocation takes more than {} loop iterations", budget)};
   else if (word(slot::kBudget) == 0 || word(slot::kTotalIterations) > word(slot::kTotalBudget))
     profile.faults[Kind::DoesNotEnd] = {
-        "its invocations together take more loop iterations than fit in --timeout"};
+        "its invocations together take more loop iterations than fit in one submission"};
   else
     for (uint32_t which = 0; which < slot::kFaultCount; ++which)
       if (auto found = layout.faults.find(word(slot::kFaults + which));

@@ -18,6 +18,8 @@ struct Guard {
   /// `end` is the number of resources that the plan had after `addBuffers`.
   plan::Profile readReport(const plan::Plan &plan, const plan::Outcome &outcome, size_t end,
                            uint32_t budget) const;
+  /// The bytes of a plan that `Layout::ordered` stands for.
+  std::vector<plan::ByteRange> findUnordered(const plan::Plan &plan) const;
 };
 
 } // namespace spvrt::instrument

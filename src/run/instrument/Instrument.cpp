@@ -33,6 +33,17 @@ Id reportBeforeDiscards(const Shader &shader, Report &report) {
   return isDemoted;
 }
 
+/// Counts the invocations that have a part in the order.
+void countContenders(const OrderedOutputs &ordered, Report &report) {
+  EntryBuilder &editor = report.editor;
+  Id count = ordered.causes.empty() ? 0 : report.merged(Op::OpAtomicIAdd, slot::kContenders);
+  for (const Instruction *cause : ordered.causes) {
+    editor.cursor = editor.positionOf(*cause);
+    // The clock is a rival of even a single invocation.
+    report.raise(count, editor.constant(cause->opcode() == Op::OpReadClockKHR ? 2 : 1));
+  }
+}
+
 } // namespace
 
 Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &setting) {
@@ -51,7 +62,11 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
   std::optional<Shadow> shadow;
   if (variant.isGuarded) {
     report.emplace(editor, setting.reportBinding, shader.has(Op::OpLoopMerge));
-    shadow.emplace(*report, setting.shadowBinding, groupSize, variant.isWatching);
+    Shadow::Mode mode = variant.isWatching      ? Shadow::Mode::Watching
+                        : variant.findsAllRaces ? Shadow::Mode::Exact
+                                                : Shadow::Mode::Quick;
+    shadow.emplace(*report, setting.shadowBinding, groupSize, mode);
+    result.layout.recordWords = Shadow::recordWords(mode);
     guardAccesses(shader, setting, variant, *report, *shadow, result.layout);
     if (setting.findsUndefined)
       guardOperations(shader, *report, variant.replacesUndefined);
@@ -65,11 +80,15 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
   if (report) {
     if (setting.rays)
       result.layout.countsCalls = guardCalls(shader, *setting.rays, *report, *shadow);
-    result.layout.mayMisbehave = shader.has(Op::OpLoopMerge) || report->mayGoOutOfBounds();
+    result.layout.ordered = findOrderedOutputs(shader);
+    countContenders(result.layout.ordered, *report);
     CoveragePoints points(shader);
     markCoverage(shader, points, *report, setting.firstCoverageWord(), setting.marksDecisions);
     result.layout.blocks = points.labels.size();
     result.layout.decisions = setting.marksDecisions ? points.decisions : 0;
+    bool mayGetLost = guardUnreachable(shader, *report);
+    result.layout.mayMisbehave =
+        shader.has(Op::OpLoopMerge) || report->mayGoOutOfBounds() || mayGetLost;
     guardLoops(shader, *report, hasBarriers);
     isDemoted = reportBeforeDiscards(shader, *report);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "run/harness/Order.h"
 #include "run/instrument/Report.h"
 #include "run/plan/ProgramCache.h"
 
@@ -34,6 +35,11 @@ struct Layout {
   std::map<uint32_t, uint32_t> recordBytes;
   /// Of one workgroup's memory.
   uint32_t sharedRecords = 0;
+  uint32_t recordWords = 0;
+  /// Whether any object whose races are sought is read.
+  bool readsShadowed = false;
+  /// What depends on the order of invocations.
+  harness::OrderedOutputs ordered;
   /// Why some races go unseen although others are sought, as a clause, or nothing.
   std::string hidesSomeRaces;
   uint32_t blocks = 0, decisions = 0;
@@ -64,7 +70,7 @@ struct Variant {
   /// Any workgroups have one invocation.
   bool isSingle = false;
   plan::Start start = plan::Start::Usual;
-  bool isWatching = false, replacesUndefined = false, marksAccesses = false;
+  bool isWatching = false, replacesUndefined = false, marksAccesses = false, findsAllRaces = false;
 
   auto operator<=>(const Variant &) const = default;
 };

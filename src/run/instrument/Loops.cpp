@@ -1,3 +1,4 @@
+#include "run/harness/Reachable.h"
 #include "run/instrument/Coverage.h"
 #include "run/instrument/Rewrites.h"
 
@@ -86,6 +87,13 @@ private:
   std::map<Id, std::vector<Id>> successors;
 };
 
+/// Adds any value that it needs at the cursor.
+edit::Inst makeReturn(EntryBuilder &editor, Id type) {
+  if (editor.definition(type).opcode == Op::OpTypeVoid)
+    return {Op::OpReturn};
+  return {.opcode = Op::OpReturnValue, .operands = {editor.compute(Op::OpUndef, type, {})}};
+}
+
 class LoopGuard {
 public:
   LoopGuard(const Shader &shader, Report &report, bool hasBarriers)
@@ -144,10 +152,7 @@ private:
     editor.emit(Op::OpSelectionMerge, {stay, 0});
     editor.emit(Op::OpBranchConditional, {spent, leave, stay});
     editor.label(leave);
-    if (shader.index[returnType].opcode() == Op::OpTypeVoid)
-      editor.emit(Op::OpReturn);
-    else
-      editor.emit(Op::OpReturnValue, {editor.compute(Op::OpUndef, returnType, {})});
+    editor.code.insert(editor.cursor, makeReturn(editor, returnType));
     editor.label(stay);
     editor.emit(Op::OpBranch, {rest});
     editor.label(rest);
@@ -196,6 +201,25 @@ private:
 };
 
 } // namespace
+
+bool guardUnreachable(const Shader &shader, Report &report) {
+  EntryBuilder &editor = report.editor;
+  std::set<Id> reachable =
+      shader.has(Op::OpUnreachable) ? findReachable(shader, Folding::None) : std::set<Id>();
+  bool hasAny = false;
+  for (const auto &[function, body] : shader.functions)
+    for (const Instruction &label : body)
+      if (reachable.contains(label.result))
+        if (const Instruction &end = blockAt(shader.index, label.result).back();
+            end.opcode() == Op::OpUnreachable) {
+          editor.cursor = editor.positionOf(end);
+          report.flagUnreachable();
+          edit::Inst replacement = makeReturn(editor, body.front().type);
+          *editor.cursor = std::move(replacement);
+          hasAny = true;
+        }
+  return hasAny;
+}
 
 void guardLoops(const Shader &shader, Report &report, bool hasBarriers) {
   LoopGuard guard(shader, report, hasBarriers);

@@ -28,7 +28,7 @@ uint32_t Report::addFault(Kind kind, std::string what, bool isInHelper) {
 }
 
 Id Report::faultWord(Kind kind) {
-  uint32_t which = kind == Kind::Race ? 0 : kind == Kind::UndefinedResult ? 1 : 2;
+  uint32_t which = kind == Kind::Race ? 2 : kind == Kind::UndefinedResult ? 1 : 0;
   if (!faultWords[which])
     faultWords[which] = merged(Op::OpAtomicUMax, slot::kFaults + which);
   return faultWords[which];
@@ -36,6 +36,12 @@ Id Report::faultWord(Kind kind) {
 
 void Report::flagCode(Id isBad, Kind kind, Id code) {
   raise(faultWord(kind), editor.select(isBad, code, editor.constant(0)));
+}
+
+void Report::flagUnreachable() {
+  uint32_t code = addFault(Kind::UndefinedResult, "an invocation comes to OpUnreachable");
+  faults[code].second.isUndefinedBehavior = true;
+  raise(faultWord(Kind::OutOfBounds), editor.constant(code));
 }
 
 void Report::begin(const Shader &shader, bool hasBarriers) {

@@ -33,9 +33,11 @@ constexpr uint32_t kWriter = 18, kOtherWriter = 19, kOverrun = 20;
 constexpr uint32_t kWatchedAccess = 21, kRival = 22, kRivalWrites = 1U << 31;
 /// In: `plan::Form::undefinedResult`.
 constexpr uint32_t kUndefined = 23;
-/// Out: a race, an undefined result, and a fault that endangers the device. Each is 0, or the code
+/// Out: the invocations that ran an instruction whose result depends on their order.
+constexpr uint32_t kContenders = 24;
+/// Out: a fault that endangers the device, an undefined result, and a race. Each is 0, or the code
 /// that `Report::addFault` gave it.
-constexpr uint32_t kFaults = 24, kFaultCount = 3;
+constexpr uint32_t kFaults = 25, kFaultCount = 3;
 /// The budget that the first invocation of a workgroup read, plus 1, by a hash of its place.
 constexpr uint32_t kGroupBudgets = kFaults + kFaultCount, kGroupBudgetCount = 251;
 /// From here on, three words for each memory object. In: its first shadow record, and the word at
@@ -76,6 +78,8 @@ public:
   void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false) {
     flagCode(isBad, kind, editor.constant(addFault(kind, std::move(what), isInHelper)));
   }
+  /// Notes that the invocation has come to the OpUnreachable at the cursor.
+  void flagUnreachable();
   /// Reads the budget. With `hasBarriers`, all invocations of a workgroup or patch get the same.
   void begin(const Shader &shader, bool hasBarriers);
   /// Helper invocations cannot write to memory. This lets the others of their quad flag it for them

@@ -18,6 +18,10 @@ void guardLoops(const Shader &shader, Report &report, bool hasBarriers);
 /// number that the report gives.
 void guardOperations(const Shader &shader, Report &report, bool replacesResults);
 
+/// Flags each OpUnreachable that branches lead to, and returns in its place. Says whether there is
+/// any.
+bool guardUnreachable(const Shader &shader, Report &report);
+
 /// Leaves out a trace or a call that would choose an entry beyond its table, or nest deeper than
 /// the pipeline allows. Says whether it counts their depth.
 bool guardCalls(const Shader &shader, const plan::RayTracing &rays, Report &report, Shadow &shadow);

@@ -6,8 +6,11 @@ namespace spvrt::instrument {
 namespace {
 
 enum Part : uint8_t { Writer, Hash, EvenReader, OddReader };
+/// In an exact record, the readers with the highest and the lowest number: first among those that
+/// have passed the most barriers, and then among all. Whoever writes, one of them is another.
+constexpr uint32_t kExactReaders = 2, kExactReaderCount = 4;
 /// How far a part lies before the word for its instruction.
-constexpr uint32_t kToInstruction = Shadow::recordWords(false);
+constexpr uint32_t kToInstruction = Shadow::recordWords(Shadow::Mode::Quick);
 
 /// The count of barriers stops here, and then orders everything in a workgroup.
 constexpr uint32_t kLastPhase = ~Shadow::kMostInvocations;
@@ -18,11 +21,11 @@ constexpr size_t kSmallestBatch = 3, kLargestBatch = 64;
 
 } // namespace
 
-Shadow::Shadow(Report &report, uint32_t binding, uint32_t groupSize, bool isWatching)
-    : report(report), editor(report.editor), groupSize(groupSize),
+Shadow::Shadow(Report &report, uint32_t binding, uint32_t groupSize, Mode mode)
+    : report(report), editor(report.editor), groupSize(groupSize), mode(mode),
       buffer(editor.wordBuffer(binding, false)), stamp(editor.counter()),
       groupNumber(editor.counter()),
-      rival(isWatching ? report.merged(Op::OpAtomicUMax, slot::kRival) : 0) {}
+      rival(mode == Mode::Watching ? report.merged(Op::OpAtomicUMax, slot::kRival) : 0) {}
 
 void Shadow::begin(const Shader &shader) {
   Id group = shader.hasWorkgroups() || shader.isRayStage()
@@ -51,7 +54,7 @@ void Shadow::passBarrier() {
 }
 
 Id Shadow::wordAtPart(Id record, Id part) {
-  return wordAt(editor.scale(record, recordWords(rival != 0), part));
+  return wordAt(editor.scale(record, recordWords(mode), part));
 }
 
 void Shadow::sign(const Access &access, Id part) {
@@ -88,7 +91,47 @@ Id Shadow::racesWith(Id other) {
                      editor.test(Op::OpLogicalOr, isSamePhase, isOtherGroup));
 }
 
+Id Shadow::raise(const Access &access, uint32_t part, Id value) {
+  return editor.atomic(Op::OpAtomicUMax, wordOf(access.record, part), value);
+}
+
+void Shadow::fence() {
+  using enum spv::MemorySemanticsMask;
+  editor.emit(Op::OpMemoryBarrier,
+              {editor.atomicScope(), editor.constant(word(AcquireRelease) | word(UniformMemory))});
+}
+
+/// A reader signs and then looks for a writer, and a writer does the reverse. Both change the
+/// readers' words by atomics, so whichever does that last sees the other.
+void Shadow::readExactly(const Access &access) {
+  Id own = editor.load(stamp), mask = editor.constant(kMostInvocations);
+  for (uint32_t which = 0; which < kExactReaderCount; ++which) {
+    Id value = which % 2 ? editor.apply(Op::OpBitwiseXor, own, mask) : own;
+    raise(access, kExactReaders + which,
+          which < 2 ? value : editor.apply(Op::OpBitwiseAnd, value, mask));
+  }
+  fence();
+  report.flagCode(racesWith(raise(access, Writer, editor.constant(0))), Kind::Race, access.code);
+}
+
+Id Shadow::isReadExactly(const Access &access) {
+  Id zero = editor.constant(0), isRead = 0;
+  editor.atomic(Op::OpAtomicExchange, wordOf(access.record, Writer), editor.load(stamp));
+  fence();
+  for (uint32_t which = 0; which < kExactReaderCount; ++which) {
+    Id reader = raise(access, kExactReaders + which, zero);
+    if (which % 2)
+      reader =
+          editor.select(editor.test(Op::OpIEqual, reader, zero), zero,
+                        editor.apply(Op::OpBitwiseXor, reader, editor.constant(kMostInvocations)));
+    isRead = isRead ? editor.test(Op::OpLogicalOr, isRead, racesWith(reader)) : racesWith(reader);
+  }
+  return isRead;
+}
+
 void Shadow::read(const Access &access) {
+  if (mode == Mode::Exact)
+    return readExactly(access);
   report.flagCode(noteRival(racesWith(editor.load(wordOf(access.record, Writer))), access, Writer),
                   Kind::Race, access.code);
   // With one word for all readers, a writer's own read would hide its neighbour's.
@@ -119,8 +162,10 @@ void Shadow::write(const Access &access) {
   auto isReadBy = [&](Part reader) {
     return noteRival(racesWith(editor.load(wordOf(access.record, reader))), access, reader);
   };
-  Id isReadByEven = isReadBy(EvenReader), isReadByOdd = isReadBy(OddReader);
-  report.flagCode(editor.test(Op::OpLogicalOr, isReadByEven, isReadByOdd), Kind::Race, access.code);
+  Id isRead = mode == Mode::Exact ? isReadExactly(access) : isReadBy(EvenReader);
+  if (mode != Mode::Exact)
+    isRead = editor.test(Op::OpLogicalOr, isRead, isReadBy(OddReader));
+  report.flagCode(isRead, Kind::Race, access.code);
   report.flagCode(editor.test(Op::OpLogicalOr, wasWritten, isOverwritten), Kind::Race,
                   editor.add(access.code, editor.constant(1)));
 }

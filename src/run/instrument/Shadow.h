@@ -11,14 +11,21 @@ namespace spvrt::instrument {
 /// none is made up.
 class Shadow {
 public:
-  /// For a watch, a record also holds the instruction of each access.
-  static constexpr uint32_t recordWords(bool isWatching) { return isWatching ? 8 : 4; }
+  enum class Mode : uint8_t {
+    Quick,
+    /// A record also holds the instruction of each access.
+    Watching,
+    /// No race between a read and a write goes unseen, whatever their timing. That takes atomics,
+    /// which drivers for the CPU are slow to compile.
+    Exact,
+  };
+  static constexpr uint32_t recordWords(Mode mode) { return mode == Mode::Quick ? 4 : 8; }
   static constexpr uint32_t kInvocationBits = 18;
   /// The most invocations that records can tell apart.
   static constexpr uint32_t kMostInvocations = (1U << kInvocationBits) - 1;
 
   /// `groupSize` is 1 in a stage without workgroups.
-  Shadow(Report &report, uint32_t binding, uint32_t groupSize, bool isWatching);
+  Shadow(Report &report, uint32_t binding, uint32_t groupSize, Mode mode);
 
   // These add code at the editor's cursor.
   void begin(const Shader &shader);
@@ -53,6 +60,11 @@ private:
   Id racesWithWrite(const Access &access);
   void read(const Access &access);
   void write(const Access &access);
+  /// Raises a word of the record to at least `value`, and returns what it was.
+  Id raise(const Access &access, uint32_t part, Id value);
+  void fence();
+  void readExactly(const Access &access);
+  Id isReadExactly(const Access &access);
   void checkInLoop(std::span<const Access> accesses);
 
   std::vector<Access> pending;
@@ -61,6 +73,7 @@ private:
   Report &report;
   EntryBuilder &editor;
   uint32_t groupSize;
+  Mode mode;
   Id buffer;
   /// This invocation's number from 1, with the count of barriers above it.
   Id stamp, groupNumber;

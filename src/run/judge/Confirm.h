@@ -11,6 +11,8 @@ struct Finding {
   LaunchResult::Type type;
   /// Nothing if they agree.
   std::optional<Verdict> objection;
+  /// The difference that the objection tells of, if any.
+  std::optional<plan::Mismatch> mismatch;
   /// For `Compared`.
   plan::Outcome before, after;
   plan::Written written;

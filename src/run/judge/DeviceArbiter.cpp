@@ -84,12 +84,27 @@ public:
     return {Type::Final, std::move(verdict)};
   }
 
-  Finding judgeDifference(const Disagreement &found) const override {
-    const auto &[pair, probe, before, after, mismatch] = found;
-    if (std::optional<Finding> doubt = findUnrepeated(pair, probe, before, kRepetitions))
+  Finding judgeDifference(const Disagreement &whole) const override {
+    const Pair &pair = whole.pair;
+    const Probe &probe = whole.probe;
+    if (std::optional<Finding> doubt = findUnrepeated(pair, probe, whole.before, kRepetitions))
       return *doubt;
+    if (pair.isSameProgram() && !pair.policy.spansBackends())
+      return findingOn(whole, Status::Inconclusive, Kind::NotRepeatable,
+                       "the same program gave another result: ");
+    Outcome after = whole.after;
+    for (auto [resource, begin, end] : probe.first->unordered)
+      if (resource < probe.plan.resources.size() && probe.plan.resources[resource].observed)
+        std::copy_n(whole.before.contents[resource].begin() + begin, end - begin,
+                    after.contents[resource].begin() + begin);
+    std::optional<plan::Mismatch> rest = pair.compare(probe.plan, whole.before, after);
+    if (!rest)
+      return findingOn(whole, Status::Inconclusive, Kind::UndefinedResult,
+                       "the versions differ only where the order of invocations decides: ");
+
+    Disagreement found{pair, probe, whole.before, after, *rest};
     auto object = [&](Status status, Kind kind, std::string_view context) {
-      return Finding{Type::Compared, verdictOn(found, status, kind, context)};
+      return findingOn(found, status, kind, context);
     };
     if (!differsAgain(found))
       return object(Status::Inconclusive, Kind::NotRepeatable,

@@ -39,12 +39,11 @@ Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint
   return difference;
 }
 
-Verdict verdictOn(const Disagreement &found, Status status, Kind kind, std::string_view context) {
+Finding findingOn(const Disagreement &found, Status status, Kind kind, std::string_view context) {
   Difference difference = describe(found.probe.plan, found.mismatch, found.pair.job.seed);
-  return {.status = status,
-          .kind = kind,
-          .reason = formatted("{}{}", context, explain(difference)),
-          .difference = std::move(difference)};
+  Verdict verdict{status, kind, formatted("{}{}", context, explain(difference))};
+  verdict.difference = std::move(difference);
+  return {LaunchResult::Type::Compared, std::move(verdict), found.mismatch};
 }
 
 } // namespace spvrt::run

@@ -9,7 +9,8 @@ Difference describe(const plan::Plan &plan, const plan::Mismatch &mismatch, uint
 /// All of a difference, on one line.
 std::string explain(const Difference &difference);
 
-/// A verdict that holds the difference, and tells of it after `context`.
-Verdict verdictOn(const Disagreement &found, Status status, Kind kind, std::string_view context);
+/// Both versions were compared. The objection holds the difference, and tells of it after
+/// `context`.
+Finding findingOn(const Disagreement &found, Status status, Kind kind, std::string_view context);
 
 } // namespace spvrt::run

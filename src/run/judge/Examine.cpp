@@ -31,8 +31,10 @@ public:
       doubt.status = Status::Inconclusive;
       return {resultOf(Type::Final, doubt)};
     }
-    if (probe.secondFault() != Kind::None)
-      return {resultOf(Type::Compared, judgeSecondFault())};
+    if (probe.secondFault() != Kind::None) {
+      std::optional<LaunchResult> racy = findMissedRace();
+      return {racy ? *racy : resultOf(Type::Compared, judgeSecondFault())};
+    }
     // The guarded copies speak for the versions on a searched launch, as long as they agree.
     bool isSearched = probe.launch.source != Launch::Source::Fill && !pair.launches->chosenLaunch();
     if (!probe.mayDiffer && (policy.isHasty || isSearched))
@@ -53,11 +55,25 @@ private:
             .written = probe.written};
   }
 
+  /// Whether a race shows is a matter of timing. So before the second version is blamed for
+  /// anything, a slower copy makes sure that the original has none.
+  std::optional<LaunchResult> findMissedRace() const {
+    if (!probe.first->mayMissRaces || policy.isHasty)
+      return std::nullopt;
+    std::optional<plan::Profile> exact =
+        prober.runForm(probe, false, {.findsAllRaces = true}).profile;
+    if (!exact || exact->gravestFault() != Kind::Race)
+      return std::nullopt;
+    LaunchResult result = resultOf(Type::Unclean);
+    result.first = std::move(exact);
+    return result;
+  }
+
   Verdict judgeSecondFault() const {
     Kind fault = probe.secondFault();
     auto tell = [&](const Probe &own, std::string_view when = "") {
       return formatted("{}{}{}{}", policy.otherSide, when, own.second->faults.at(fault).what,
-                       fault == Kind::UndefinedResult ? ", and the result is used" : "");
+                       own.usesUndefined ? ", and the result is used" : "");
     };
     // Which helper invocations there are is the driver's choice.
     if (probe.second->faults.at(fault).isInHelper)
@@ -74,6 +90,8 @@ private:
 
   Examined compareUnguarded() const {
     Finding finding = confirm(pair, probe);
+    if (std::optional<LaunchResult> racy = finding.failed() ? findMissedRace() : std::nullopt)
+      return {*racy};
     LaunchResult result = resultOf(finding.type);
     if (finding.type != Type::Compared) {
       if (finding.failed())

@@ -17,7 +17,8 @@ uint32_t clampBudget(uint64_t budget) { return std::min<uint64_t>(budget, 1U << 
 
 /// For a version that may do the same work in more iterations than the original took.
 uint32_t secondBudget(const Probe &probe) {
-  return clampBudget(probe.budget + uint64_t{8} * probe.first->iterations);
+  uint64_t budget = probe.budget + uint64_t{8} * probe.first->iterations;
+  return clampBudget(std::min(budget, std::max<uint64_t>(probe.budget, probe.affordableBudget)));
 }
 
 } // namespace
@@ -25,7 +26,7 @@ uint32_t secondBudget(const Probe &probe) {
 Kind Probe::secondFault() const {
   if (!second)
     return Kind::None;
-  if (second->gravestFault() == Kind::UndefinedResult && !usesUndefined)
+  if (second->gravestFault() == Kind::UndefinedResult && !usesUndefined && !second->isUnsafe())
     return second->has(Kind::Race) ? Kind::Race : Kind::None;
   return second->gravestFault();
 }
@@ -65,18 +66,24 @@ void Prober::run(std::span<Trial> trials, bool isCandidate) {
   }
 }
 
+double Prober::longestSubmission(bool isCandidate) const {
+  // The kernel resets a GPU that one submission keeps busy: amdgpu after 2 s, and i915 after 2.5 s.
+  constexpr double kLongestOnGpu = 1;
+  double limit = pair.policy.options.timeoutSeconds / 2;
+  return pair.backend(isCandidate).device().isCpu ? limit : std::min(limit, kLongestOnGpu);
+}
+
 void Prober::lengthen(Trial &trial, bool isCandidate, uint32_t most) {
-  double limit = pair.policy.options.timeoutSeconds;
+  double limit = longestSubmission(isCandidate);
   // The first time may include that of compiling, or of other launches.
   bool isTimedAlone = false;
   while (trial.profile && trial.profile->has(Kind::DoesNotEnd) && trial.form.budget < most) {
     double seconds = std::max(trial.outcome.seconds, 1e-6);
-    if (seconds * kBudgetStep <= limit / 2) {
+    if (seconds * kBudgetStep <= limit) {
       trial.form.budget = std::min<uint64_t>(uint64_t{trial.form.budget} * kBudgetStep, most);
       auto total = static_cast<double>(trial.profile->totalIterations);
-      trial.form.totalBudget =
-          std::max(trial.form.totalBudget,
-                   static_cast<uint64_t>(std::min(total / seconds * limit / 2, 1e12)));
+      trial.form.totalBudget = std::max(
+          trial.form.totalBudget, static_cast<uint64_t>(std::min(total / seconds * limit, 1e12)));
     } else if (isTimedAlone) {
       return;
     }
@@ -139,6 +146,9 @@ bool Prober::takeFirst(Probe &probe, Trial &trial) {
   }
   if (grow(probe, false))
     return true;
+  if (probe.budget > kShortRun)
+    probe.affordableBudget = static_cast<uint64_t>(
+        probe.first->iterations * longestSubmission(true) / std::max(trial.outcome.seconds, 1e-6));
   if (!probe.isUnclean())
     probe.written = plan::findWritten(probe.plan, trial.outcome);
   return false;
@@ -150,7 +160,7 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   lengthen(trial, true, std::max(farMore, kSecondChance));
   probe.cost += trial.cost;
   if (trial.profile && trial.profile->has(Kind::DoesNotEnd) && trial.form.budget < farMore) {
-    trial.outcome = {Outcome::Kind::TimedOut, "its loops take longer than --timeout allows"};
+    trial.outcome = {Outcome::Kind::TimedOut, "its loops take longer than one submission may"};
     trial.profile.reset();
   }
   if (!(probe.second = std::move(trial.profile))) {
@@ -159,8 +169,8 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   }
   if (grow(probe, true))
     return true;
-  probe.usesUndefined =
-      probe.second->gravestFault() == Kind::UndefinedResult && usesUndefined(probe, trial.form);
+  probe.usesUndefined = probe.second->gravestFault() == Kind::UndefinedResult &&
+                        !probe.second->isUnsafe() && usesUndefined(probe, trial.form);
   probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
   return false;
 }

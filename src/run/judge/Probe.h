@@ -31,6 +31,8 @@ struct Probe {
   bool usesUndefined = false;
   /// By the original's guarded copy.
   plan::Written written;
+  /// The iterations that fit in one submission, as far as a long launch has shown.
+  uint64_t affordableBudget = UINT64_MAX;
   /// A measure of the work that was done, in loop iterations.
   uint64_t cost = 0;
 
@@ -70,6 +72,8 @@ public:
 
 private:
   void run(std::span<Trial> trials, bool isCandidate);
+  /// In seconds.
+  double longestSubmission(bool isCandidate) const;
   /// Runs it again with larger budgets, up to `most`, while it needs them and the time limit
   /// allows.
   void lengthen(Trial &trial, bool isCandidate, uint32_t most);

@@ -159,6 +159,7 @@ plan::Profile StoredPrograms::readReports(const Guarded &guarded, const plan::Pl
     addBits(all.coverage.decisions, copy.firstDecision, own.coverage.decisions);
     all.faults.merge(own.faults);
     all.blindSpot = own.blindSpot;
+    all.unordered.insert(all.unordered.end(), own.unordered.begin(), own.unordered.end());
   }
   return all;
 }

@@ -97,8 +97,8 @@ std::array<Trace, 2> traceLaunch(const Pair &pair, const Probe &probe, const Fin
   if (!pair.policy.traces || pair.programs->labels(0).empty())
     return {};
   std::optional<plan::Mismatch> mismatch;
-  if (finding && finding->objection && finding->objection->difference)
-    mismatch = pair.compare(probe.plan, finding->before, finding->after);
+  if (finding)
+    mismatch = finding->mismatch;
   return {Tracer(pair, probe, false).trace(mismatch), Tracer(pair, probe, true).trace(mismatch)};
 }
 

@@ -281,6 +281,7 @@ struct DeviceInfo {
   std::string name, driver, type, apiVersion;
   /// Whether it is the one that runs use.
   bool chosen = false;
+  bool isCpu = false;
 };
 
 } // namespace spvrt::plan

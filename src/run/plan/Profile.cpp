@@ -37,6 +37,11 @@ bool Accessed::hasMark(uint64_t begin, uint64_t end, uint32_t which) const {
   return false;
 }
 
+bool Profile::isUnsafe() const {
+  return has(Kind::DoesNotEnd) || has(Kind::OutOfBounds) ||
+         (has(Kind::UndefinedResult) && faults.at(Kind::UndefinedResult).isUndefinedBehavior);
+}
+
 Kind Profile::gravestFault() const {
   for (Kind kind : {Kind::DoesNotEnd, Kind::OutOfBounds, Kind::UndefinedResult, Kind::Race})
     if (has(kind))

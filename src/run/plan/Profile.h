@@ -34,6 +34,8 @@ struct Fault {
   uint32_t instruction = 0;
   /// It is that of a helper invocation, which can only tell its neighbours.
   bool isInHelper = false;
+  /// After it, the version may do anything at all.
+  bool isUndefinedBehavior = false;
 };
 
 /// The races that a guarded copy could not have seen.
@@ -57,11 +59,21 @@ private:
   bool hasMark(uint64_t begin, uint64_t end, uint32_t which) const;
 };
 
+struct ByteRange {
+  uint32_t resource;
+  uint64_t begin, end;
+};
+
 /// What a guarded copy saw on one launch.
 struct Profile {
   /// One of each kind that it met: `DoesNotEnd`, `OutOfBounds`, `UndefinedResult` and `Race`.
   std::map<Kind, Fault> faults;
   std::optional<BlindSpot> blindSpot;
+  /// A race between a read and a write may have gone unseen, which `Form::findsAllRaces` would
+  /// find.
+  bool mayMissRaces = false;
+  /// The results that depend on the order of invocations on this launch.
+  std::vector<ByteRange> unordered;
   Coverage coverage;
   /// The loop iterations of the busiest invocation, and of all.
   uint32_t iterations = 0;
@@ -83,7 +95,7 @@ struct Profile {
   /// Only if there is a fault.
   const Fault &gravest() const { return faults.at(gravestFault()); }
   /// Whether the version itself might hang or fault on this launch.
-  bool isUnsafe() const { return has(Kind::DoesNotEnd) || has(Kind::OutOfBounds); }
+  bool isUnsafe() const;
 };
 
 } // namespace spvrt::plan

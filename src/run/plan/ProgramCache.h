@@ -33,6 +33,8 @@ struct Form {
   std::optional<int32_t> undefinedResult;
   /// It reports which bytes of its buffers it has accessed.
   bool marksAccesses = false;
+  /// It misses no race for reasons of timing, and is slower to compile.
+  bool findsAllRaces = false;
 
   bool isGuarded() const { return budget != 0; }
 };

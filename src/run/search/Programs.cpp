@@ -127,7 +127,8 @@ std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Lau
                      .start = hasOwnStart ? launch.start : plan::Start::Usual,
                      .isWatching = form.watch.has_value(),
                      .replacesUndefined = form.undefinedResult.has_value(),
-                     .marksAccesses = form.marksAccesses});
+                     .marksAccesses = form.marksAccesses,
+                     .findsAllRaces = form.findsAllRaces});
   if (!made)
     return std::nullopt;
   if (!form.isGuarded())

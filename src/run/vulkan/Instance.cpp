@@ -104,7 +104,8 @@ std::vector<plan::DeviceInfo> Instance::describeDevices() const {
                (named.driverInfo[0] ? named.driverInfo.data() : driver);
     }
     infos.push_back({countOf(infos), properties.deviceName.data(), driver,
-                     typeOf(properties).second, versionText(properties.apiVersion)});
+                     typeOf(properties).second, versionText(properties.apiVersion), false,
+                     properties.deviceType == vk::PhysicalDeviceType::eCpu});
   }
   return infos;
 }
