@@ -2,8 +2,9 @@ spvrt_test(run SOURCES BundleTest.cpp DecideTest.cpp NumbersTest.cpp JudgeTest.c
   PRIVATE spvrt_bundle spvrt_judge)
 
 # A Vulkan driver for the tests in gpu/, which need the lavapipe of third_party/conda.txt.
-add_library(simulated-gpu MODULE gpu/Claims.cpp gpu/Driver.cpp gpu/Hardware.cpp)
-target_link_libraries(simulated-gpu PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+add_library(simulated-gpu MODULE gpu/Addresses.cpp gpu/Claims.cpp gpu/Driver.cpp gpu/Execution.cpp
+  gpu/Hardware.cpp gpu/Shaders.cpp)
+target_link_libraries(simulated-gpu PRIVATE SPIRV-Headers::SPIRV-Headers Vulkan::Headers ${CMAKE_DL_LIBS})
 target_include_directories(simulated-gpu PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/src)
 target_compile_options(simulated-gpu PRIVATE -O0)
 add_dependencies(simulated-gpu spvrt_vulkan) # For its tables.

@@ -37,7 +37,8 @@ PFN_vkVoidFunction getDeviceProcAddr(VkDevice device, const char *name) {
 PFN_vkVoidFunction findHook(const char *name) {
   static const Hooks all = [] {
     Hooks hooks = setting("CLAIM_ALL") ? claimHooks() : Hooks();
-    hooks.insert(hardwareHooks().begin(), hardwareHooks().end());
+    for (const Hooks *part : {&hardwareHooks(), &executionHooks(), &addressHooks()})
+      hooks.insert(part->begin(), part->end());
     hooks.insert(
         {HOOK(vkCreateInstance, createInstance), HOOK(vkGetDeviceProcAddr, getDeviceProcAddr)});
     return hooks;
@@ -50,7 +51,7 @@ PFN_vkVoidFunction findHook(const char *name) {
 
 uint64_t setting(const char *name) {
   const char *text = std::getenv((std::string("SIMULATED_GPU_") + name).c_str());
-  return text ? std::stoull(text) : 0;
+  return text ? std::stoull(text, nullptr, 0) : 0;
 }
 
 PFN_vkVoidFunction findReal(const char *name) { return lookUp(instance, name); }

@@ -1,18 +1,7 @@
 #pragma once
 
 // A Vulkan driver that wraps lavapipe and acts like a discrete GPU which many processes share. It
-// is set up through the environment:
-//
-//   SIMULATED_GPU_DRIVER      lavapipe's library
-//   SIMULATED_GPU_STATE       a file that all processes share, which holds a `State`
-//   SIMULATED_GPU_CREATE_MS   the time that creating a device takes
-//   SIMULATED_GPU_SUBMIT_MS   the least time of a submission
-//   SIMULATED_GPU_LOSE_EVERY  every so many submissions, all devices of all processes are lost
-//   SIMULATED_GPU_STALL_EVERY every so many submissions, the queue stalls ...
-//   SIMULATED_GPU_STALL_MS    ... for so long, even if the submitter is killed
-//   SIMULATED_GPU_BROKEN      every submission loses the device
-//   SIMULATED_GPU_CRASH_ABOVE its compiler crashes on a module of more bytes
-//   SIMULATED_GPU_CLAIM_ALL   it offers every feature and extension, and executes nothing
+// is set up through the environment variables that docs/devices.md lists.
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
@@ -37,7 +26,22 @@ using Hooks = std::map<std::string_view, PFN_vkVoidFunction>;
 
 /// Separate heaps, one queue, slow devices and losses.
 const Hooks &hardwareHooks();
+/// Shuffled workgroups, subgroups of several sizes, and a compiler that crashes.
+const Hooks &executionHooks();
+/// Faults beyond shader binding tables.
+const Hooks &addressHooks();
 /// For SIMULATED_GPU_CLAIM_ALL. They come first.
 const Hooks &claimHooks();
+
+/// Puts the simulated subgroup sizes into a struct of properties, if it is one that holds them.
+void describeSubgroups(VkBaseOutStructure &properties);
+
+/// An address at which any access of a shader is a fault.
+uint64_t trapAddress();
+/// After a submission: whether it has faulted.
+bool takeFault();
+/// The next unused memory from SIMULATED_GPU_ADDRESSES_FROM on. Null if the host has that range in
+/// use.
+void *mapLowMemory(size_t size);
 
 } // namespace simulated

@@ -27,6 +27,10 @@ struct State {
   /// Buffers for shaders that were bound to the host's memory.
   std::atomic<uint64_t> hostBuffers;
   std::atomic<uint64_t> losses, stalls;
+  /// The losses through a fault of a shader, and those through the watchdog.
+  std::atomic<uint64_t> faults, resets;
+  /// The time of the longest submission, as the watchdog counts it.
+  std::atomic<uint64_t> longestMs;
   /// Since the last of each.
   std::atomic<uint64_t> sinceLoss, sinceStall;
   std::atomic<Clock::rep> busyUntil;
@@ -65,10 +69,13 @@ void getProperties2(VkPhysicalDevice physical, VkPhysicalDeviceProperties2 *prop
   describe(properties->properties);
   // Each state file is a GPU of its own.
   size_t hash = std::hash<std::string_view>()(std::getenv("SIMULATED_GPU_STATE"));
-  for (auto *next = static_cast<VkBaseOutStructure *>(properties->pNext); next; next = next->pNext)
+  for (auto *next = static_cast<VkBaseOutStructure *>(properties->pNext); next;
+       next = next->pNext) {
+    describeSubgroups(*next);
     if (next->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES)
       std::memcpy(reinterpret_cast<VkPhysicalDeviceIDProperties *>(next)->deviceUUID, &hash,
                   sizeof hash);
+  }
 }
 
 void getMemoryProperties(VkPhysicalDevice, VkPhysicalDeviceMemoryProperties *memory) {
@@ -91,10 +98,26 @@ VkResult createDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
   return result;
 }
 
+bool isAddressable(const VkMemoryAllocateInfo &info) {
+  const auto *flags = static_cast<const VkMemoryAllocateFlagsInfo *>(info.pNext);
+  return flags && flags->sType == VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO &&
+         (flags->flags & VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT);
+}
+
 VkResult allocateMemory(VkDevice device, const VkMemoryAllocateInfo *info,
                         const VkAllocationCallbacks *allocator, VkDeviceMemory *memory) {
   VkMemoryAllocateInfo only = *info;
   only.memoryTypeIndex = 0;
+  VkImportMemoryHostPointerInfoEXT low{
+      .sType = VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT,
+      .pNext = info->pNext,
+      .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT};
+  if (setting("ADDRESSES_FROM") != 0 && isAddressable(*info)) {
+    low.pHostPointer = mapLowMemory(info->allocationSize);
+    if (!low.pHostPointer)
+      return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    only.pNext = &low;
+  }
   VkResult result = REAL(vkAllocateMemory)(device, &only, allocator, memory);
   ++state().allocations;
   hostMemory.erase(*memory);
@@ -135,14 +158,27 @@ VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFenc
       std::max(Clock::now(), Clock::time_point(Clock::duration(gpu.busyUntil)));
   bool stalls = isDue(gpu.sinceStall, "STALL_EVERY");
   gpu.stalls += stalls;
-  Clock::time_point end = start + milliseconds(setting(stalls ? "STALL_MS" : "SUBMIT_MS"));
+  uint64_t delay = setting(stalls ? "STALL_MS" : "SUBMIT_MS");
+  Clock::time_point end = start + milliseconds(delay);
   gpu.busyUntil = end.time_since_epoch().count();
   std::this_thread::sleep_until(end);
   gpu.losses += setting("BROKEN") || isDue(gpu.sinceLoss, "LOSE_EVERY");
   VkResult result = VK_ERROR_DEVICE_LOST;
   if (births[owners[queue]] == gpu.losses) {
+    // The time of the processor does not depend on what else the machine is doing.
+    std::clock_t ticks = std::clock();
     result = REAL(vkQueueSubmit)(queue, count, infos, fence);
     REAL(vkQueueWaitIdle)(queue);
+    uint64_t taken = delay + (std::clock() - ticks) * 1000 / CLOCKS_PER_SEC;
+    gpu.longestMs = std::max<uint64_t>(gpu.longestMs, taken);
+    bool isReset = setting("WATCHDOG_MS") != 0 && taken > setting("WATCHDOG_MS");
+    bool hasFaulted = takeFault();
+    gpu.resets += isReset;
+    gpu.faults += hasFaulted;
+    if (isReset || hasFaulted) {
+      ++gpu.losses;
+      result = VK_ERROR_DEVICE_LOST;
+    }
   }
   flock(stateFile(), LOCK_UN);
   return result;
@@ -180,11 +216,6 @@ const Hooks &hardwareHooks() {
       HOOK(vkCmdBindPipeline, ([](auto... arguments) {
              ++state().launches;
              REAL(vkCmdBindPipeline)(arguments...);
-           })),
-      HOOK(vkCreateShaderModule, ([](auto device, auto *info, auto... rest) {
-             if (setting("CRASH_ABOVE") != 0 && info->codeSize > setting("CRASH_ABOVE"))
-               std::abort();
-             return REAL(vkCreateShaderModule)(device, info, rest...);
            })),
       HOOK(vkQueueSubmit, submit),
   };

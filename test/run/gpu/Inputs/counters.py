@@ -13,6 +13,9 @@ NAMES = [
     "host_buffers",
     "losses",
     "stalls",
+    "faults",
+    "resets",
+    "longest_ms",
 ]
 values = struct.unpack_from(f"{len(NAMES)}Q", Path(sys.argv[1]).read_bytes())
 counters = dict(zip(NAMES, values, strict=True))
