@@ -4,7 +4,7 @@ spvrt_library(plan FOLDERS plan SOURCES FormatTable.inc PUBLIC spvrt_support Vul
 
 spvrt_vulkan_table(features ${CMAKE_CURRENT_BINARY_DIR}/FeatureTables.inc)
 spvrt_library(vulkan FOLDERS vulkan SOURCES FeatureTables.inc
-  PUBLIC spvrt_plan PRIVATE spvrt_binary ${CMAKE_DL_LIBS})
+  PUBLIC spvrt_plan PRIVATE spvrt_binary spvrt_harness ${CMAKE_DL_LIBS})
 # Feature structs are walked as arrays of flags.
 target_compile_options(spvrt_vulkan PRIVATE -fno-strict-aliasing)
 target_precompile_headers(spvrt_vulkan PRIVATE vulkan/Vulkan.h)

@@ -33,6 +33,12 @@ inline bool isVariable(const Instruction &instruction) {
   return instruction.opcode() == Op::OpVariable || instruction.spec->name == "UntypedVariableKHR";
 }
 
+/// Either type of cooperative matrix. Older headers lack the KHR form.
+inline bool isMatrixType(const Instruction &instruction) {
+  return instruction.opcode() == Op::OpTypeCooperativeMatrixNV ||
+         instruction.spec->name == "TypeCooperativeMatrixKHR";
+}
+
 /// Looks up the names, decorations, types and constants of a valid module.
 class Index {
 public:

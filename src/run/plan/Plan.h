@@ -119,7 +119,7 @@ struct Stage {
   uint32_t module = 0;
   std::vector<Specialization> specializations;
   VkPipelineShaderStageCreateFlags flags = 0;
-  /// 0 for any. The two constants below stand for the device's extremes.
+  /// 0 leaves the choice to the executor. The two constants below stand for the device's extremes.
   uint32_t subgroupSize = 0;
 };
 constexpr VkShaderStageFlags kRayStages =

@@ -13,25 +13,6 @@ namespace {
 
 using namespace harness;
 
-/// Each device offers only some shapes of cooperative matrix.
-void requireMatrices(Draft &draft, const Index &index) {
-  for (const Instruction &type : index.module().instructions()) {
-    bool isNv = type.opcode() == Op::OpTypeCooperativeMatrixNV;
-    if (!isNv && type.spec->name != "TypeCooperativeMatrixKHR")
-      continue;
-    auto number = [&](size_t operand) {
-      std::span<const uint64_t> value = index.value(type.operand(operand));
-      return value.empty() ? 0 : static_cast<uint32_t>(value[0]);
-    };
-    Scalar scalar = index.scalar(type.operand(0));
-    const auto *use = isNv ? nullptr : binary::operandKind("CooperativeMatrixUse").find(number(4));
-    if (isNv || use)
-      draft.plan.features.push_back(formatted("cooperative {} of {}x{} {}{}",
-                                              isNv ? "MatrixNV" : use->name, number(2), number(3),
-                                              scalar.isFloat() ? "Float" : "Int", scalar.bits));
-  }
-}
-
 std::vector<WordSpan> wordsOf(std::span<const EntryOf> modules) {
   std::vector<WordSpan> all;
   all.reserve(modules.size());
@@ -60,7 +41,6 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given, bool kee
   stage = findStage(original.model)({*draft, versions, *bindings, inputs, keepsHost});
   Buffers buffers(*draft, inputs, stage->invocations);
   bindings->addTo(*draft, inputs, buffers, stage->stage);
-  requireMatrices(*draft, original.index);
   overridden = constants.overridden;
   overridden.merge(buffers.overridden);
 

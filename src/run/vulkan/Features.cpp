@@ -16,7 +16,7 @@ constexpr std::string_view kWanted =
     "robustBufferAccess robustBufferAccess2 robustImageAccess robustImageAccess2 "
     "fragmentStoresAndAtomics vertexPipelineStoresAndAtomics independentBlend imageCubeArray "
     "multiDrawIndirect drawIndirectFirstInstance sampleRateShading dualSrcBlend scalarBlockLayout "
-    "uniformBufferStandardLayout "
+    "uniformBufferStandardLayout subgroupSizeControl computeFullSubgroups "
     "shaderSubgroupExtendedTypes maintenance4 maintenance5 maintenance8 maintenance9 "
     "shaderZeroInitializeWorkgroupMemory vulkanMemoryModelAvailabilityVisibilityChains";
 
@@ -180,30 +180,9 @@ Features::Features(const vk::raii::PhysicalDevice &device, uint32_t version) : v
     longestVector = std::max(longestVector, vectors.maxVectorComponents);
   }
 #endif
-  // Signedness is said by the instructions, not by the type.
-  auto nameOf = [](auto type) {
-    std::string name = vk::to_string(type);
-    return name.find("int") == 1 ? "Int" + name.substr(4) : name;
-  };
-  if (provide("VK_NV_cooperative_matrix", ignored))
-    for (const auto &shape : device.getCooperativeMatrixPropertiesNV())
-      for (auto [rows, columns, type] : {std::tuple(shape.MSize, shape.KSize, shape.AType),
-                                         std::tuple(shape.KSize, shape.NSize, shape.BType),
-                                         std::tuple(shape.MSize, shape.NSize, shape.CType),
-                                         std::tuple(shape.MSize, shape.NSize, shape.DType)})
-        matrices.insert(formatted("cooperative MatrixNV of {}x{} {}", rows, columns, nameOf(type)));
-#ifdef VK_KHR_cooperative_matrix
-  if (provide("VK_KHR_cooperative_matrix", ignored))
-    for (const auto &shape : device.getCooperativeMatrixPropertiesKHR()) {
-      auto add = [&](uint32_t rows, uint32_t columns, const char *use, vk::ComponentTypeKHR type) {
-        matrices.insert(formatted("cooperative {} of {}x{} {}", use, rows, columns, nameOf(type)));
-      };
-      add(shape.MSize, shape.KSize, "MatrixAKHR", shape.AType);
-      add(shape.KSize, shape.NSize, "MatrixBKHR", shape.BType);
-      add(shape.MSize, shape.NSize, "MatrixAccumulatorKHR", shape.CType);
-      add(shape.MSize, shape.NSize, "MatrixAccumulatorKHR", shape.ResultType);
-    }
-#endif
+  for (bool isNv : {true, false})
+    if (provide(isNv ? "VK_NV_cooperative_matrix" : "VK_KHR_cooperative_matrix", ignored))
+      std::ranges::copy(queryProducts(device, isNv), std::back_inserter(products));
 }
 
 bool Features::provide(std::string_view providers, Needs &needs) const {
@@ -384,7 +363,7 @@ Needs Features::needsOf(const plan::Plan &plan, const plan::Program &program) co
   if (!plan.scenes.empty())
     wanted.insert(wanted.end(), {"accelerationStructure", "bufferDeviceAddress"});
   for (const std::string &feature : wanted)
-    if (!enable(feature, needs) && !hasProperty(feature) && !matrices.contains(feature))
+    if (!enable(feature, needs) && !hasProperty(feature))
       throw Lacking("the feature " + feature);
   for (std::string_view feature : split(kWanted))
     enable(feature, needs);
@@ -395,10 +374,9 @@ Needs Features::needsOf(const plan::Plan &plan, const plan::Program &program) co
   return needs;
 }
 
-void Features::checkSubgroupSize(vk::ShaderStageFlags stage, uint32_t size) const {
-  if (!(sizeControl.requiredSubgroupSizeStages & stage) || size < smallestSubgroup() ||
-      size > largestSubgroup())
-    throw Lacking("a required subgroup size of " + std::to_string(size) + " in this stage");
+bool Features::offers(std::string_view feature) const {
+  Needs ignored;
+  return enable(feature, ignored);
 }
 
 void promoteExtensions(Words &module) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "run/plan/Plan.h"
-#include "run/vulkan/Vulkan.h"
+#include "run/vulkan/Matrices.h"
 
 #include <set>
 
@@ -38,12 +38,12 @@ public:
   /// Throws Lacking.
   Needs needsOf(const plan::Plan &plan, const plan::Program &program) const;
 
-  uint32_t smallestSubgroup() const { return sizeControl.minSubgroupSize; }
-  uint32_t largestSubgroup() const { return sizeControl.maxSubgroupSize; }
-  /// Throws Lacking unless the stage's subgroup size can be had.
-  void checkSubgroupSize(vk::ShaderStageFlags stage, uint32_t size) const;
+  bool offers(std::string_view feature) const;
 
+  vk::PhysicalDeviceSubgroupProperties subgroup;
+  std::vector<MatrixProduct> products;
   /// Zeros where the device lacks the extension.
+  vk::PhysicalDeviceSubgroupSizeControlProperties sizeControl;
   vk::PhysicalDeviceMeshShaderPropertiesEXT mesh;
   vk::PhysicalDeviceRayTracingPipelinePropertiesKHR rays;
   vk::PhysicalDeviceAccelerationStructurePropertiesKHR structures;
@@ -60,14 +60,10 @@ private:
   uint32_t version;
   std::set<std::string, std::less<>> extensions;
   std::set<std::pair<uint32_t, uint32_t>> supported;
-  /// Such as `cooperative MatrixAKHR of 8x8 Float16`, as a plan asks for them.
-  std::set<std::string> matrices;
   /// By capability, for those that a device may have in some stages only.
   std::map<std::string_view, vk::ShaderStageFlags> stagesWith;
   uint32_t longestVector = 4;
-  vk::PhysicalDeviceSubgroupProperties subgroup;
   vk::PhysicalDeviceFloatControlsProperties floatControls;
-  vk::PhysicalDeviceSubgroupSizeControlProperties sizeControl;
 };
 
 /// Renames SPV_EXT_physical_storage_buffer to its KHR form, which has the same instructions. The

@@ -2,7 +2,10 @@
 
 #include "run/plan/Codec.h"
 #include "run/plan/Format.h"
+#include "run/vulkan/Subgroups.h"
+#include "spirv/binary/Module.h"
 
+#include <algorithm>
 #include <deque>
 
 namespace spvrt::vulkan {
@@ -18,6 +21,7 @@ struct Shader {
 
   vk::PipelineShaderStageCreateInfo build(const Device &device, const plan::Stage &stage,
                                           const plan::Module &code) {
+    auto [size, flags] = chooseSubgroups(device, stage, code);
     module = vk::raii::ShaderModule(
         device.handle, {.codeSize = code.words.size() * 4, .pCode = code.words.data()});
     for (const plan::Specialization &constant : stage.specializations) {
@@ -28,15 +32,9 @@ struct Shader {
                       .pMapEntries = entries.data(),
                       .dataSize = values.size() * 8,
                       .pData = values.data()};
-    uint32_t &size = subgroup.requiredSubgroupSize = stage.subgroupSize;
-    if (size == plan::kSmallestSubgroup)
-      size = device.features.smallestSubgroup();
-    else if (size == plan::kLargestSubgroup)
-      size = device.features.largestSubgroup();
-    if (stage.subgroupSize)
-      device.features.checkSubgroupSize(vk::ShaderStageFlags(stage.stage), size);
-    return {.pNext = stage.subgroupSize ? &subgroup : nullptr,
-            .flags = vk::PipelineShaderStageCreateFlags(stage.flags),
+    subgroup.requiredSubgroupSize = size;
+    return {.pNext = size != 0 ? &subgroup : nullptr,
+            .flags = flags,
             .stage = vk::ShaderStageFlagBits(stage.stage),
             .module = *module,
             .pName = code.entryPoint.c_str(),
@@ -70,6 +68,14 @@ void checkDescriptorLimits(const Device &device, const plan::Pipeline &source) {
                           counts["UniformBuffers"] + counts["SampledImages"] +
                           counts["InputAttachments"]);
   }
+}
+
+bool declaresRecord(const plan::Module &source) {
+  Result<binary::Module> module = binary::Module::parse(source.words);
+  return module && std::ranges::any_of(module->instructions(), [](const binary::Instruction &each) {
+           return each.opcode() == spv::Op::OpVariable &&
+                  spv::StorageClass(each.operand(0)) == spv::StorageClass::ShaderRecordBufferKHR;
+         });
 }
 
 } // namespace
@@ -110,6 +116,8 @@ Pipeline::Pipeline(const Device &device, const plan::Plan &plan, const plan::Pip
   }
   if (source.tracesRays()) {
     makeRayTracing(device, source.rayTracing, shaders);
+    for (const plan::Stage &stage : source.stages)
+      readsRecords |= declaresRecord(program[stage.module]);
     return;
   }
   makeRenderPass(device, plan, source);

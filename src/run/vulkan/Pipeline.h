@@ -27,6 +27,8 @@ public:
   vk::raii::Pipeline handle = nullptr;
   /// The handles of its shader groups, one after the other.
   std::vector<std::byte> groupHandles;
+  /// Whether any of its shaders declares a shader record.
+  bool readsRecords = false;
 
 private:
   void makeLayout(const Device &device, const plan::Plan &plan, const plan::Pipeline &source);

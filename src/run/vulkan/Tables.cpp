@@ -23,24 +23,31 @@ Tables makeTables(const plan::RayTracing &rays, const Pipeline &pipeline, Resour
   plan::ByteSpan record = rays.record ? resources.stagedBytes(*rays.record) : plan::ByteSpan();
   uint64_t handleSize = limits.shaderGroupHandleSize;
   uint64_t stride = roundUp(handleSize + record.size(), limits.shaderGroupHandleAlignment);
+  // A script cannot give records, so its shaders read zeros, as far as any record can reach.
+  if (pipeline.readsRecords && !rays.record)
+    stride = limits.maxShaderGroupStride -
+             limits.maxShaderGroupStride % limits.shaderGroupHandleAlignment;
   device.checkLimit("maxShaderGroupStride", stride);
 
   Tables tables;
   uint64_t size = 0;
   for (size_t table = 0; table < rays.tables.size(); ++table) {
     uint64_t count = rays.tables[table].size();
-    if (table == Table::Hit) // The further entries stay zeros, which stand for no shader.
+    // All that a trace reads must lie within its table. Entries that the plan does not give stay
+    // zeros, which stand for no shader.
+    if (table == Table::Hit)
       count = std::max(count, reachableHitGroups(resources.plan.scenes));
     if (count != 0)
       tables.regions[table] = {size, stride, (table == Table::Generation ? 1 : count) * stride};
-    size += roundUp(count * stride, limits.shaderGroupBaseAlignment);
+    else if (table == Table::Miss) // With a stride of 0, one entry serves every miss index.
+      tables.regions[table] = {size, 0, stride};
+    size += roundUp(std::max<uint64_t>(count, 1) * stride, limits.shaderGroupBaseAlignment);
   }
   if (size > kLargest)
     throw std::runtime_error("the shader binding tables would take more than 256 MiB");
-  // The room at the end is for a shader that reads a record where it has been given none.
   using enum vk::BufferUsageFlagBits;
-  tables.buffer = device.makeBuffer(size + limits.maxShaderGroupStride,
-                                    eShaderDeviceAddress | eShaderBindingTableKHR, Residence::Host);
+  tables.buffer =
+      device.makeBuffer(size, eShaderDeviceAddress | eShaderBindingTableKHR, Residence::Host);
   std::ranges::fill(tables.buffer.bytes, std::byte{0});
   for (size_t table = 0; table < rays.tables.size(); ++table) {
     vk::StridedDeviceAddressRegionKHR &region = tables.regions[table];

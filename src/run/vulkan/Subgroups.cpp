@@ -1,0 +1,98 @@
+#include "run/vulkan/Subgroups.h"
+
+#include "run/harness/Staged.h"
+#include "support/Format.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace spvrt::vulkan {
+namespace {
+
+using Flag = vk::PipelineShaderStageCreateFlagBits;
+using harness::Instruction;
+using harness::Shader;
+
+/// Each built-in and each instruction that concerns subgroups takes such a capability.
+bool observesSubgroups(const plan::Module &source) {
+  Result<binary::Module> module = binary::Module::parse(source.words);
+  return module && std::ranges::any_of(module->instructions(), [](const Instruction &each) {
+           if (each.opcode() != spv::Op::OpCapability)
+             return false;
+           std::string_view name = each.operands[0].kind->find(each.operand(0))->name;
+           return name.starts_with("Group") || name.starts_with("Subgroup") ||
+                  name.starts_with("CooperativeMatrix");
+         });
+}
+
+/// The sizes that a stage may get, with the best first.
+std::vector<uint32_t> candidateSizes(const Features &features, const plan::Stage &stage,
+                                     bool canRequire) {
+  uint32_t least = features.sizeControl.minSubgroupSize,
+           most = features.sizeControl.maxSubgroupSize;
+  if (stage.subgroupSize != 0) {
+    uint32_t size = stage.subgroupSize == plan::kSmallestSubgroup  ? least
+                    : stage.subgroupSize == plan::kLargestSubgroup ? most
+                                                                   : stage.subgroupSize;
+    if (!canRequire || size < least || size > most || !std::has_single_bit(size))
+      throw Lacking(formatted("a required subgroup size of {} in this stage", size));
+    return {size};
+  }
+  // Vulkan's rules take a varying size for the largest.
+  if (stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT)
+    return {most};
+  std::vector<uint32_t> sizes{features.subgroup.subgroupSize};
+  for (uint32_t size = least; canRequire && size != 0 && size <= most; size *= 2)
+    sizes.push_back(size);
+  return sizes;
+}
+
+} // namespace
+
+Subgroups chooseSubgroups(const Device &device, const plan::Stage &stage,
+                          const plan::Module &module) {
+  Subgroups chosen{.flags = vk::PipelineShaderStageCreateFlags(stage.flags)};
+  if (stage.subgroupSize == 0 && stage.flags == 0 && !observesSubgroups(module))
+    return chosen;
+  const Features &features = device.features;
+  const vk::PhysicalDeviceSubgroupSizeControlProperties &control = features.sizeControl;
+  Shader shader = harness::shaderOf(stage, module);
+  checkMatrices(shader.index, features.products);
+
+  // From SPIR-V 1.6 on, the size may vary unless one is required, and subgroups are full where the
+  // width of the workgroup allows it.
+  bool isSpirv16 = shader.index.module().version() >= 0x10600;
+  bool hasKhrMatrices =
+      std::ranges::any_of(shader.index.module().instructions(), [](const Instruction &each) {
+        return harness::isMatrixType(each) && each.opcode() != spv::Op::OpTypeCooperativeMatrixNV;
+      });
+  if (hasKhrMatrices && !isSpirv16) {
+    if (!shader.hasWorkgroups() || !features.offers("computeFullSubgroups"))
+      throw Lacking("full subgroups in this stage, which cooperative matrices need");
+    chosen.flags |= Flag::eRequireFullSubgroups;
+  }
+
+  bool canRequire = features.offers("subgroupSizeControl") &&
+                    (control.requiredSubgroupSizeStages & vk::ShaderStageFlags(stage.stage));
+  bool mustPin = control.minSubgroupSize != control.maxSubgroupSize &&
+                 !(chosen.flags & Flag::eAllowVaryingSubgroupSize);
+  if (mustPin && !canRequire && isSpirv16 &&
+      shader.uses.contains(shader.builtinInput(spv::BuiltIn::SubgroupSize)))
+    throw Lacking("a fixed subgroup size in this stage of a module of SPIR-V 1.6");
+
+  bool requiresSize = stage.subgroupSize != 0 || (mustPin && canRequire);
+  bool mustBeFull = hasKhrMatrices || (chosen.flags & Flag::eRequireFullSubgroups);
+  auto [x, y, z] = shader.workgroupSize();
+  for (uint32_t size : candidateSizes(features, stage, canRequire)) {
+    bool hasTooMany =
+        requiresSize && 1.0 * x * y * z > 1.0 * size * control.maxComputeWorkgroupSubgroups;
+    if (shader.hasWorkgroups() && (hasTooMany || (mustBeFull && x % size != 0)))
+      continue;
+    chosen.size = requiresSize ? size : 0;
+    return chosen;
+  }
+  throw Lacking(formatted("{} for workgroups of {}x{}x{}",
+                          mustBeFull ? "full subgroups" : "a fixed subgroup size", x, y, z));
+}
+
+} // namespace spvrt::vulkan
