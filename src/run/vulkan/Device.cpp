@@ -59,15 +59,13 @@ vk::raii::Image Device::makeImage(const vk::ImageCreateInfo &info) {
 }
 
 void Device::growArena(size_t size) {
-  using enum vk::BufferUsageFlagBits;
   if (arena.size >= size)
     return;
   if (!enabled.addresses)
     throw Lacking("the feature bufferDeviceAddress");
   arena = {};
   arenaMemory.takeBack();
-  arena = arenaMemory.makeBuffer(
-      size, eShaderDeviceAddress | eStorageBuffer | eTransferSrc | eTransferDst, Residence::Device);
+  arena = arenaMemory.makeBuffer(size, kArenaUsage, Residence::Device);
 }
 
 void fullBarrier(const vk::raii::CommandBuffer &commands) {

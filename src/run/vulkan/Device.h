@@ -21,6 +21,9 @@ public:
   Buffer makeBuffer(size_t size, vk::BufferUsageFlags usage, Residence residence);
   vk::raii::Image makeImage(const vk::ImageCreateInfo &info);
 
+  static constexpr vk::BufferUsageFlags kArenaUsage =
+      vk::BufferUsageFlagBits::eShaderDeviceAddress | vk::BufferUsageFlagBits::eStorageBuffer |
+      vk::BufferUsageFlagBits::eTransferSrc | vk::BufferUsageFlagBits::eTransferDst;
   /// Makes the arena at least so large. No recorded command may use it.
   void growArena(size_t size);
 

@@ -106,7 +106,7 @@ struct Executor::State {
     if (!emptyDispatches.empty() && !turn->isShared()) {
       buildScenes(plan);
       enter(Phase::Compiling);
-      Resources resources(*device, device->begin(), plan);
+      Resources resources(*device, device->begin(), plan, device->arena);
       std::vector<StepObjects> objects;
       record(resources, emptyDispatches, compiled, objects);
       device->submit();
@@ -125,6 +125,47 @@ struct Executor::State {
       else
         resources.copy(step.arguments[0], step.subject);
     resources.download();
+  }
+
+  struct Submitted {
+    /// Of each item.
+    std::vector<RawContents> contents;
+    double seconds;
+    std::optional<double> shaderSeconds;
+  };
+
+  /// With `movesArena`, the addressable resources lie in other memory than usual.
+  Submitted submit(const plan::Request &request,
+                   std::span<const std::vector<const Pipeline *>> compiled, bool movesArena) {
+    enter(Phase::Preparing);
+    const vk::raii::CommandBuffer &commands = device->begin();
+    Buffer otherArena;
+    if (movesArena)
+      otherArena = device->makeBuffer(device->arena.size, Device::kArenaUsage, Residence::Device);
+    std::deque<Resources> resources;
+    std::vector<StepObjects> objects;
+    for (size_t index = 0; index < request.items.size(); ++index) {
+      const plan::Plan &plan = request.items[index].plan;
+      resources.emplace_back(*device, commands, plan, movesArena ? otherArena : device->arena);
+      record(resources.back(), plan.steps, compiled[index], objects);
+    }
+    takeTurn();
+    enter(Phase::Executing);
+    auto start = std::chrono::steady_clock::now();
+    std::clock_t ticks = std::clock();
+    device->submit();
+    double seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (!turn->isShared()) // What other processes took of the CPU does not count.
+      seconds = std::min(seconds, static_cast<double>(std::clock() - ticks) / CLOCKS_PER_SEC);
+    if (!request.keepsTurn)
+      turn->release();
+    instance.throwValidationError();
+
+    Submitted done{.seconds = seconds, .shaderSeconds = secondsOf(objects, *device)};
+    for (const Resources &each : resources)
+      done.contents.push_back(each.contents());
+    return done;
   }
 
   std::vector<plan::Outcome> execute(plan::Request &request) {
@@ -147,32 +188,22 @@ struct Executor::State {
     enter(Phase::Preparing);
     for (const Item &item : request.items)
       buildScenes(item.plan);
-    const vk::raii::CommandBuffer &commands = device->begin();
-    std::deque<Resources> resources;
-    std::vector<StepObjects> objects;
-    for (size_t index = 0; index < request.items.size(); ++index) {
-      const plan::Plan &plan = request.items[index].plan;
-      record(resources.emplace_back(*device, commands, plan), plan.steps, compiled[index], objects);
-    }
-    takeTurn();
-    enter(Phase::Executing);
-    auto start = std::chrono::steady_clock::now();
-    std::clock_t ticks = std::clock();
-    device->submit();
-    double seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    if (!turn->isShared()) // What other processes took of the CPU does not count.
-      seconds = std::min(seconds, static_cast<double>(std::clock() - ticks) / CLOCKS_PER_SEC);
-    if (!request.keepsTurn)
-      turn->release();
-    instance.throwValidationError();
+    Submitted done = submit(request, compiled, false);
+    bool needsSecond = false;
+    for (size_t index = 0; index < request.items.size(); ++index)
+      needsSecond |= mayHoldNewAddresses(request.items[index].plan, done.contents[index]);
+    std::optional<Submitted> moved;
+    if (needsSecond)
+      moved = submit(request, compiled, true);
 
     std::vector<plan::Outcome> outcomes;
-    outcomes.reserve(resources.size());
-    for (const Resources &each : resources)
-      outcomes.push_back({.contents = each.contents(),
-                          .seconds = seconds,
-                          .shaderSeconds = secondsOf(objects, *device)});
+    outcomes.reserve(request.items.size());
+    for (size_t index = 0; index < request.items.size(); ++index)
+      outcomes.push_back({.contents = withPortableAddresses(
+                              request.items[index].plan, std::move(done.contents[index]),
+                              moved ? &moved->contents[index] : nullptr),
+                          .seconds = done.seconds,
+                          .shaderSeconds = done.shaderSeconds});
     return outcomes;
   }
 

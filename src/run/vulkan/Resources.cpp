@@ -37,10 +37,10 @@ vk::raii::Sampler makeSampler(const Device &device, const plan::Sampler &sampler
 } // namespace
 
 Resources::Resources(Device &device, const vk::raii::CommandBuffer &commands,
-                     const plan::Plan &plan)
-    : device(device), commands(commands), plan(plan), items(plan.resources.size()) {
+                     const plan::Plan &plan, const Buffer &arena)
+    : device(device), commands(commands), plan(plan), arena(arena), items(plan.resources.size()) {
   collectUsage();
-  vk::DeviceAddress next = roundUp(device.arena.address + kArenaMargin, plan::kAddressAlignment);
+  vk::DeviceAddress next = roundUp(arena.address + kArenaMargin, plan::kAddressAlignment);
   for (uint32_t index = 0; index < items.size(); ++index) {
     if (plan.resources[index].addressable)
       items[index].address = std::exchange(next, next + plan::addressSpan(plan.resources[index]));

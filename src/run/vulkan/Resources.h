@@ -1,5 +1,6 @@
 #pragma once
 
+#include "run/vulkan/Addresses.h"
 #include "run/vulkan/Device.h"
 
 #include <deque>
@@ -14,8 +15,9 @@ namespace spvrt::vulkan {
 /// image before the step and back after it. Images stay in the general layout.
 class Resources {
 public:
-  /// The device's arena must have `arenaSize(plan)` bytes.
-  Resources(Device &device, const vk::raii::CommandBuffer &commands, const plan::Plan &plan);
+  /// The addressable resources are put into `arena`, which must have `arenaSize(plan)` bytes.
+  Resources(Device &device, const vk::raii::CommandBuffer &commands, const plan::Plan &plan,
+            const Buffer &arena);
   static size_t arenaSize(const plan::Plan &plan);
 
   vk::Buffer buffer(uint32_t index) const { return *items.at(index).buffer.handle; }
@@ -40,8 +42,8 @@ public:
   void copy(uint32_t from, uint32_t to);
   void download();
 
-  /// After the submission: the bytes of each observed resource, with portable addresses.
-  std::vector<plan::Bytes> contents() const;
+  /// After the submission.
+  RawContents contents() const;
 
   Device &device;
   const vk::raii::CommandBuffer &commands;
@@ -71,6 +73,7 @@ private:
   std::pair<vk::Buffer, vk::DeviceSize> placeOf(uint32_t index) const;
   void transfer(uint32_t index, bool toImage);
 
+  const Buffer &arena;
   std::vector<Item> items;
   Buffer staging;
   std::vector<vk::raii::Sampler> samplers;

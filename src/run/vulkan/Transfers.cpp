@@ -98,14 +98,14 @@ std::span<std::byte> Resources::stagedBytes(uint32_t index) const {
 
 std::pair<vk::Buffer, vk::DeviceSize> Resources::placeOf(uint32_t index) const {
   if (vk::DeviceAddress address = items.at(index).address)
-    return {*device.arena.handle, address - device.arena.address};
+    return {*arena.handle, address - arena.address};
   return {buffer(index), 0};
 }
 
 void Resources::upload() {
   if (arenaSize(plan) != 0) {
     fullBarrier(commands); // An earlier execution of this submission has used the arena.
-    commands.fillBuffer(*device.arena.handle, 0, VK_WHOLE_SIZE, 0);
+    commands.fillBuffer(*arena.handle, 0, VK_WHOLE_SIZE, 0);
     fullBarrier(commands);
   }
   for (uint32_t index = 0; index < items.size(); ++index) {
@@ -142,26 +142,19 @@ void Resources::download() {
     }
 }
 
-std::vector<plan::Bytes> Resources::contents() const {
-  std::vector<plan::Bytes> all(items.size());
-  bool hasAddresses = arenaSize(plan) != 0;
+RawContents Resources::contents() const {
+  RawContents all{std::vector<plan::Bytes>(items.size())};
   for (uint32_t index = 0; index < items.size(); ++index) {
     const plan::Resource &resource = plan.resources[index];
+    all.addresses.push_back(items[index].address);
     if (!resource.observed)
       continue;
-    plan::Bytes &result = all[index];
+    plan::Bytes &result = all.bytes[index];
     plan::ByteSpan bytes = items[index].isInPlanes ? plan::ByteSpan(resource.data)
                                                    : stagedBytes(index).first(resource.data.size());
     result.assign(bytes.begin(), bytes.end());
     if (items[index].isInPlanes)
       shufflePlanes(resource, stagedBytes(index), result, false);
-    for (uint64_t bit = 0; hasAddresses && bit + 64 <= result.size() * 8; bit += 32) {
-      uint64_t value = plan::readBits(result, bit, 64);
-      for (uint32_t target = 0; target < items.size(); ++target)
-        if (uint64_t offset = value - items[target].address;
-            items[target].address && offset <= sizeOf(target))
-          plan::writeBits(result, bit, 64, portableAddress(target, offset));
-    }
   }
   return all;
 }
