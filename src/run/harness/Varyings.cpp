@@ -8,6 +8,9 @@ namespace {
 using Decoration = spv::Decoration;
 using Storage = spv::StorageClass;
 
+/// In a record, the second sources of a blend lie after so many locations of colors.
+constexpr uint32_t kSecondSources = 8;
+
 struct BuiltinPlace {
   spv::BuiltIn builtin;
   const char *name;
@@ -55,7 +58,8 @@ public:
     // In an array of blocks, the members' locations are those of the first block.
     std::optional<uint32_t> given = index.decoration(owner, Decoration::Location, member);
     if (given && placed.insert({owner, member}).second)
-      location = *given + 8 * index.decoration(owner, Decoration::Index, member).value_or(0);
+      location = *given;
+    isSecondSource |= index.decoration(owner, Decoration::Index, member).value_or(0) != 0;
     walk(type, name, index.decoration(owner, Decoration::Component, member).value_or(0));
   }
 
@@ -114,12 +118,12 @@ private:
       Id scalar = isScalar ? type : index.element(type);
       uint32_t size = index.scalar(scalar).bits == 64 ? 2 : 1;
       uint32_t count = isScalar ? 1 : index.length(type);
+      uint32_t first = record::kLocations + (location + (isSecondSource ? kSecondSources : 0)) * 4;
       for (uint32_t part = 0; part < count; ++part) {
         if (!isScalar)
           path.push_back(part);
         addLeaf(scalar, isScalar ? name : name + suffix(type, part),
-                record::kLocations + location * 4 + component + part * size, location,
-                component / size + part);
+                first + component + part * size, location, component / size + part);
         if (!isScalar)
           path.pop_back();
       }
@@ -152,7 +156,7 @@ private:
     if ((index[type].opcode() == Op::OpTypeBool && start) || index.scalar(type).bits < 16)
       throw Unrunnable("'" + name + "' has a type that cannot pass between stages");
     varying.leaves.push_back(
-        {std::move(name), path, type, index.scalar(type), place, start, component});
+        {std::move(name), path, type, index.scalar(type), place, start, component, isSecondSource});
   }
 
   const Shader &shader;
@@ -160,6 +164,7 @@ private:
   Varying &varying;
   std::vector<uint32_t> path;
   uint32_t location = 0;
+  bool isSecondSource = false;
   std::set<std::pair<Id, uint32_t>> placed;
 };
 

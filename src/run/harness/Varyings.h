@@ -40,6 +40,8 @@ struct Leaf {
   /// Unless it is built in: where its vector starts, and which component it is from there.
   std::optional<uint32_t> location;
   uint32_t component;
+  /// Whether it is the second source of a blend, which has the same location as the first.
+  bool isSecondSource;
 };
 
 struct Varying {

@@ -103,7 +103,8 @@ public:
 
 private:
   void addTargets() {
-    // Every device has four color attachments. What they cannot hold is captured.
+    // Every device has four color attachments. What they cannot hold is captured. So is the second
+    // source of a blend, whose bits no blend would pass on unchanged.
     constexpr uint32_t attachments = 4;
     bool needsCapture = false;
     std::vector<plan::Target> targets;
@@ -112,8 +113,10 @@ private:
         for (const Leaf &leaf : output.leaves) {
           if (leaf.location)
             draft.requireLimit("maxFragmentOutputAttachments", uint64_t{*leaf.location} + 1);
-          if (!leaf.location || *leaf.location >= attachments || frame.samples > 1 ||
-              (leaf.scalar.bits != 32 && !leaf.scalar.isFloat())) {
+          if (leaf.isSecondSource)
+            draft.plan.features.emplace_back("dualSrcBlend");
+          if (!leaf.location || *leaf.location >= attachments || leaf.isSecondSource ||
+              frame.samples > 1 || (leaf.scalar.bits != 32 && !leaf.scalar.isFloat())) {
             needsCapture = true;
             continue;
           }
