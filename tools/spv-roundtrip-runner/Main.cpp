@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include <malloc.h>
+#include <sched.h>
 #include <sys/resource.h>
 
 namespace {
@@ -57,6 +58,11 @@ int main(int argc, char **argv) {
   app.add_option("--timeout", arguments.timeoutSeconds, "For one execution (default: the bundle's)")
       ->type_name("SECONDS")
       ->check(CLI::PositiveNumber.description(""));
+  cpu_set_t cores;
+  arguments.workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  app.add_option("-j,--jobs", arguments.workers, "Worker processes (default: one for each core)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
   app.add_flag("--strict", arguments.strict, "Count inconclusive as failed");
   app.add_flag("--validation-layer", arguments.validationLayer,
                "Run under the Khronos validation layer");

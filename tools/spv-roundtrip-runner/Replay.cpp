@@ -1,5 +1,6 @@
 #include "Replay.h"
 
+#include "Workers.h"
 #include "check/report/Describe.h"
 #include "check/report/Formats.h"
 #include "check/report/Journal.h"
@@ -14,6 +15,7 @@
 #include "support/Watchdog.h"
 
 #include <iostream>
+#include <set>
 
 namespace spvrt::runner {
 namespace {
@@ -35,16 +37,27 @@ Result<> protectBundle(const Arguments &arguments) {
   return outputs.spare(fs::path(arguments.bundle) / "bundle.json");
 }
 
-Result<report::Shader> judge(const plan::Workload &shader, run::Runner &runner,
-                             const run::Options &options) {
+/// Reads a shader and judges it. Returns a report on it alone, as JSON.
+Result<std::string> judge(const run::BundleReader &bundle, size_t index, run::Runner &runner,
+                          const run::Options &options) {
+  Result<plan::Workload> shader = bundle.read(index);
+  if (!shader)
+    return shader.error();
+  SPVRT_TRY(runner.connect(options));
   auto verdicts =
-      run::judge(shader.jobs, shader.checks.size(), {.reference = runner, .options = options});
+      run::judge(shader->jobs, shader->checks.size(), {.reference = runner, .options = options});
   if (!verdicts)
     return verdicts.error();
-  report::Shader entry{.path = shader.path};
+  report::Shader entry{.path = shader->path, .digest = bundle.lastDigest()};
   for (size_t check = 0; check < verdicts->size(); ++check)
-    entry.checks.push_back(report::describe(shader.checks[check], (*verdicts)[check]));
-  return entry;
+    entry.checks.push_back(report::describe(shader->checks[check], (*verdicts)[check]));
+  return report::toJson(report::Report{.shaders = {std::move(entry)}});
+}
+
+Result<std::string> nameDevice(const run::Options &options) {
+  run::Runner runner(currentExecutable());
+  SPVRT_TRY(runner.connect(options));
+  return report::nameDevice(runner.device().name, runner.device().driver);
 }
 
 /// Returns whether a check failed.
@@ -58,10 +71,10 @@ Result<bool> replayAll(const Arguments &arguments, const Announce &announce) {
   options.validationLayer = arguments.validationLayer;
   if (arguments.timeoutSeconds > 0)
     options.timeoutSeconds = arguments.timeoutSeconds;
-  run::Runner runner(currentExecutable());
-  SPVRT_TRY(runner.connect(options));
+  Result<std::string> device = nameDevice(options);
+  if (!device)
+    return device.error();
 
-  std::string device = report::nameDevice(runner.device().name, runner.device().driver);
   report::Report report{.strict = arguments.strict,
                         .environment = {{"tool", std::string(report::toolVersion())},
                                         {"bundle options", bundle->optionsDigest()}}};
@@ -69,7 +82,7 @@ Result<bool> replayAll(const Arguments &arguments, const Announce &announce) {
     report.options = {"--timeout", formatted("{}", options.timeoutSeconds)};
   if (options.validationLayer)
     report.options.emplace_back("--validation-layer");
-  auto earlier = report::EarlierRun::read(arguments.resume, report, [&] { return device; });
+  auto earlier = report::EarlierRun::read(arguments.resume, report, [&] { return *device; });
   if (!earlier)
     return earlier.error();
   if (!earlier->note.empty())
@@ -84,26 +97,43 @@ Result<bool> replayAll(const Arguments &arguments, const Announce &announce) {
         journal.add(report.shaders[index] = std::move(*old));
 
   std::ostream &out = arguments.json == "-" ? std::cerr : std::cout;
-  out << "device: " << report::printable(device) << "\n";
+  out << "device: " << report::printable(*device) << "\n";
+  // A shader is printed once all before it are.
   bool failed = false;
-  for (size_t index = 0; index < bundle->size(); ++index) {
-    report::Shader &entry = report.shaders[index];
-    if (!entry.reused) {
-      announce(formatted("the replay of shader {}", index + 1), false);
-      Result<plan::Workload> shader = bundle->read(index);
-      if (!arguments.keep.empty())
-        options.keep = fs::path(arguments.keep) / std::to_string(index);
-      Result<report::Shader> judged = shader ? judge(*shader, runner, options) : shader.error();
-      if (!judged)
-        return judged.error();
-      entry = std::move(*judged);
-      entry.digest = bundle->lastDigest();
-      journal.add(entry);
+  size_t printed = 0;
+  std::set<size_t> pending;
+  auto print = [&] {
+    for (; printed < bundle->size() && !pending.contains(printed); ++printed) {
+      for (const report::Check &check : report.shaders[printed].checks)
+        failed |= check.failed(arguments.strict);
+      out << report::toEvidenceText(report.shaders[printed]);
     }
-    for (const report::Check &check : entry.checks)
-      failed |= check.failed(arguments.strict);
-    out << report::toEvidenceText(entry) << std::flush;
-  }
+    out.flush();
+  };
+  for (size_t index = 0; index < bundle->size(); ++index)
+    if (!report.shaders[index].reused)
+      pending.insert(index);
+  print();
+
+  // Each worker has its own copy of this runner, and is the first to connect it.
+  run::Runner runner(currentExecutable());
+  auto replayOne = [&](size_t index) {
+    if (!arguments.keep.empty())
+      options.keep = fs::path(arguments.keep) / std::to_string(index);
+    return judge(*bundle, index, runner, options);
+  };
+  auto onDone = [&](size_t index, std::string_view json) -> Result<> {
+    Result<report::Report> own = report::reportFromJson(json);
+    if (!own)
+      return own.error();
+    journal.add(report.shaders[index] = std::move(own->shaders.front()));
+    pending.erase(index);
+    print();
+    return {};
+  };
+  announce("the replay", false);
+  SPVRT_TRY(runWorkers({{pending.begin(), pending.end()}, replayOne, onDone}, arguments.workers,
+                       arguments.bundle));
   if (!out.flush())
     return Error{ErrorKind::System, "error: cannot write the verdicts"};
   if (!arguments.json.empty())

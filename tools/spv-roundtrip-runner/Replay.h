@@ -10,6 +10,7 @@ struct Arguments {
   std::string bundle, json, resume, keep, device;
   /// 0 for the bundle's.
   double timeoutSeconds = 0;
+  size_t workers = 1;
   bool serve = false, validationLayer = false, strict = false;
 };
 
