@@ -3,11 +3,14 @@
 #include "check/subjects/Launch.h"
 #include "check/subjects/Script.h"
 #include "run/amber/Writer.h"
+#include "run/harness/Index.h"
 #include "run/judge/Execute.h"
 #include "run/judge/Runner.h"
 #include "spirv/edit/Editor.h"
 #include "spvrt/Spirv.h"
 #include "support/Format.h"
+
+#include <algorithm>
 
 namespace spvrt {
 namespace {
@@ -43,12 +46,33 @@ void nameFeatures(plan::Plan &plan, const binary::Module &module) {
       {StoragePushConstant8, "Storage8BitFeatures.storagePushConstant8"},
       {VariablePointers, "VariablePointerFeatures.variablePointers"},
       {VariablePointersStorageBuffer, "VariablePointerFeatures.variablePointersStorageBuffer"},
+      {VulkanMemoryModel, "VulkanMemoryModelFeatures.vulkanMemoryModel"},
+      {VulkanMemoryModelDeviceScope, "VulkanMemoryModelFeatures.vulkanMemoryModelDeviceScope"},
   };
   for (const binary::Instruction &instruction : module.instructions())
     for (auto [capability, feature] : kFeatures)
       if (instruction.opcode() == spv::Op::OpCapability &&
           instruction.operand(0) == edit::word(capability))
         plan.features.emplace_back(feature);
+}
+
+/// Amber has a name for the KHR form of cooperative matrices alone. Before SPIR-V 1.6, their
+/// pipeline must ask for full subgroups.
+Result<> allowMatrices(plan::Plan &plan, plan::Stage &stage, const binary::Module &module) {
+  auto type = std::ranges::find_if(module.instructions(), harness::isMatrixType);
+  if (type == module.instructions().end())
+    return {};
+  if (type->opcode() == spv::Op::OpTypeCooperativeMatrixNV)
+    return Error{ErrorKind::Unsupported,
+                 "AmberScript cannot describe the matrices of VK_NV_cooperative_matrix"};
+  plan.features.emplace_back("CooperativeMatrixFeaturesKHR.cooperativeMatrix");
+  plan.extensions.emplace_back("VK_KHR_cooperative_matrix");
+  if (module.version() < 0x10600) {
+    plan.features.insert(plan.features.end(), {"SubgroupSizeControl.subgroupSizeControl",
+                                               "SubgroupSizeControl.computeFullSubgroups"});
+    stage.flags |= VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  }
+  return {};
 }
 
 /// Amber specializes only constants of 32 bits, so the others get their values as their defaults.
@@ -104,6 +128,7 @@ Result<std::string> record(const Input &input, const run::Options &options, run:
     if (!module)
       return module.error();
     nameFeatures(plan, *module);
+    SPVRT_TRY(allowMatrices(plan, stage, *module));
     program[stage.module].words = freezeConstants(stage, *module);
   }
   Result<std::vector<amber::Listing>> listings = list(program);

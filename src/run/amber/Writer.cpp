@@ -1,10 +1,12 @@
 #include "run/amber/Writer.h"
 
 #include "run/amber/Types.h"
+#include "support/Format.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <set>
 
 namespace spvrt::amber {
 namespace {
@@ -110,13 +112,30 @@ std::string writeResource(const plan::Resource &resource, uint32_t index) {
 }
 
 std::string writeSampler(const plan::Sampler &sampler, size_t index) {
+  // By the values of Vulkan's enumerations, with the defaults first.
+  constexpr std::array filters{"nearest", "linear"};
+  constexpr std::array modes{"repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border",
+                             "mirror_clamp_to_edge"};
+  constexpr std::array borders{"float_transparent_black", "int_transparent_black",
+                               "float_opaque_black",      "int_opaque_black",
+                               "float_opaque_white",      "int_opaque_white"};
+  constexpr std::array comparisons{
+      "never", "less", "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal",
+      "always"};
   std::string text = "SAMPLER sampler" + to_string(index);
-  if (sampler.magFilter == VK_FILTER_LINEAR)
-    text += " MAG_FILTER linear MIN_FILTER linear";
-  if (sampler.addressModes[0] == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT)
-    for (const char *axis : {"U", "V", "W"})
-      text += std::string(" ADDRESS_MODE_") + axis + " mirrored_repeat";
-  return text + (sampler.compare ? " COMPARE on COMPARE_OP less\n" : "\n");
+  auto add = [&](const char *option, const auto &names, size_t value) {
+    if (value != 0)
+      text += std::string(" ") + option + " " + names.at(value);
+  };
+  add("MAG_FILTER", filters, sampler.magFilter);
+  add("MIN_FILTER", filters, sampler.minFilter);
+  add("ADDRESS_MODE_U", modes, sampler.addressModes[0]);
+  add("ADDRESS_MODE_V", modes, sampler.addressModes[1]);
+  add("ADDRESS_MODE_W", modes, sampler.addressModes[2]);
+  add("BORDER_COLOR", borders, sampler.border);
+  if (sampler.compare)
+    text += std::string(" COMPARE on COMPARE_OP ") + comparisons.at(sampler.compareOp);
+  return text + (sampler.unnormalized ? " UNNORMALIZED_COORDS\n" : "\n");
 }
 
 std::string writeBinding(const plan::Binding &binding) {
@@ -152,6 +171,8 @@ std::string writeAttach(const plan::Stage &stage, const Listing &module) {
   for (const plan::Specialization &constant : stage.specializations)
     text += " SPECIALIZE " + to_string(constant.id) + " AS uint" + to_string(constant.size * 8) +
             " " + to_string(constant.value);
+  if (stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT)
+    text += "\n  SUBGROUP shader" + to_string(stage.module) + "\n    FULLY_POPULATED on\n  END";
   return text + "\n";
 }
 
@@ -161,6 +182,13 @@ std::string writeGraphics(const plan::Graphics &graphics) {
   std::string text = graphics.rasterize ? "" : "  ATTACH no_fragments\n";
   text +=
       "  FRAMEBUFFER_SIZE " + to_string(graphics.width) + " " + to_string(graphics.height) + "\n";
+  if (graphics.rasterize) {
+    auto number = [&](size_t index) {
+      return writeFloat(plan::kFloat32, plan::kFloat32.fromNumber(graphics.viewport[index]));
+    };
+    text += formatted("  VIEWPORT {} {} SIZE {} {} MIN_DEPTH {} MAX_DEPTH {}\n", number(0),
+                      number(1), number(2), number(3), number(4), number(5));
+  }
   if (graphics.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST)
     text += "  PATCH_CONTROL_POINTS " + to_string(graphics.patchSize) + "\n";
   if (graphics.attributes.empty())
@@ -171,10 +199,29 @@ std::string writeGraphics(const plan::Graphics &graphics) {
             to_string(attribute.stride) + " FORMAT " +
             std::string(plan::findFormat(attribute.format)->name) + "\n";
   for (size_t location = 0; location < graphics.targets.size(); ++location)
-    if (uint32_t resource = graphics.targets[location].resource; resource != plan::kNone)
-      text +=
-          "  BIND BUFFER " + nameOf(resource) + " AS color LOCATION " + to_string(location) + "\n";
+    text += "  BIND BUFFER " + nameOf(graphics.targets[location].resource) + " AS color LOCATION " +
+            to_string(location) + "\n";
   return text;
+}
+
+/// Amber wants a color attachment at each location from 0 on, and each of the framebuffer's size.
+plan::Plan withFittingTargets(plan::Plan plan) {
+  plan::Graphics &graphics = plan.pipelines.front().graphics;
+  for (plan::Target &target : graphics.targets) {
+    if (target.resource == plan::kNone) {
+      target.resource = static_cast<uint32_t>(plan.resources.size());
+      plan.resources.push_back(
+          {.name = "a color location that is not compared", .format = VK_FORMAT_R8G8B8A8_UNORM});
+    }
+    plan::Resource &image = plan.resources[target.resource];
+    size_t texel = plan::findFormat(image.format)->size, row = graphics.width * texel;
+    plan::Bytes cropped(row * graphics.height);
+    for (size_t y = 0; y < graphics.height && !image.data.empty(); ++y)
+      std::copy_n(&image.data[y * image.shape.width * texel], row, &cropped[y * row]);
+    image.data = std::move(cropped);
+    image.shape = {.width = graphics.width, .height = graphics.height};
+  }
+  return plan;
 }
 
 std::string writeScript(const plan::Plan &plan, std::span<const Listing> modules) {
@@ -201,6 +248,8 @@ std::string writeScript(const plan::Plan &plan, std::span<const Listing> modules
   for (const std::string &feature : plan.features)
     if (text.find(" " + feature + "\n") == std::string::npos)
       text += "DEVICE_FEATURE " + feature + "\n";
+  for (const std::string &extension : std::set(plan.extensions.begin(), plan.extensions.end()))
+    text += "DEVICE_EXTENSION " + extension + "\n";
   for (const plan::Stage &stage : pipeline.stages) {
     const Listing &module = modules[stage.module];
     text += std::string("\nSHADER ") + stages.at(std::countr_zero<uint32_t>(stage.stage)) +
@@ -242,7 +291,7 @@ std::string writeScript(const plan::Plan &plan, std::span<const Listing> modules
 
 Result<std::string> write(const plan::Plan &plan, std::span<const Listing> modules) {
   try {
-    return writeScript(plan, modules);
+    return writeScript(withFittingTargets(plan), modules);
   } catch (const Error &error) {
     return error;
   }
