@@ -68,6 +68,10 @@ void finishCompiling(VkDevice device, VkPipeline pipeline) {
 
 VkResult createComputePipeline(VkDevice device, VkComputePipelineCreateInfo info,
                                VkPipeline *pipeline) {
+  // The validation layer does not check this rule.
+  if (!(info.stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT) &&
+      needsFullSubgroups(sources.at(info.stage.module)))
+    return VK_ERROR_UNKNOWN;
   const auto *required =
       static_cast<const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo *>(info.stage.pNext);
   VkShaderModule pinned = nullptr;

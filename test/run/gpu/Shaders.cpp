@@ -143,6 +143,12 @@ bool isAtomic(spv::Op opcode) {
 
 } // namespace
 
+bool needsFullSubgroups(const Words &words) {
+  constexpr auto kTypeCooperativeMatrix = spv::Op(4456); // Older headers lack it.
+  Module module(words);
+  return words[1] < 0x10600 && module.first(kTypeCooperativeMatrix) != module.all.end();
+}
+
 Words withSubgroupSize(const Words &words, uint32_t size) {
   Module module(words);
   module.replaceLoads({BuiltIn::SubgroupSize}, [&](auto, auto) { return module.constant(size); });

@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <vector>
 
-// Rewrites of valid SPIR-V, by which lavapipe comes to behave as some GPUs do.
+// What is read from valid SPIR-V, and rewrites of it by which lavapipe comes to behave as some GPUs
+// do.
 
 namespace simulated {
 
 using Words = std::vector<uint32_t>;
+
+/// Whether Vulkan wants the pipeline of this module to ask for full subgroups.
+bool needsFullSubgroups(const Words &module);
 
 /// Makes the built-in SubgroupSize read as `size`. To the shader, each of lavapipe's subgroups is
 /// then the active part of a larger one.
