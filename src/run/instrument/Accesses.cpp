@@ -321,11 +321,12 @@ private:
                        {wide ? editor.compute(Op::OpConvertPtrToU, wide, {pointer}) : pointer});
     Id low = editor.apply(Op::OpCompositeExtract, address, 0);
     Id high = editor.apply(Op::OpCompositeExtract, address, 1);
-    Id startLow = report.read(slot::kLowAddress), startHigh = report.read(slot::kLowAddress + 1);
+    Id startLow = report.readFixed(slot::kLowAddress),
+       startHigh = report.readFixed(slot::kLowAddress + 1);
     Id offset = editor.apply(Op::OpISub, low, startLow);
     Id carry = editor.select(editor.test(Op::OpULessThan, low, startLow), editor.constant(1),
                              editor.constant(0));
-    Id size = editor.apply(Op::OpISub, report.read(slot::kHighAddress), startLow);
+    Id size = editor.apply(Op::OpISub, report.readFixed(slot::kHighAddress), startLow);
     Id isBad = editor.test(Op::OpLogicalOr, editor.test(Op::OpUGreaterThanEqual, offset, size),
                            editor.test(Op::OpINotEqual, high, editor.add(startHigh, carry)));
     report.flag(isBad, Kind::OutOfBounds, "an address points into no buffer");

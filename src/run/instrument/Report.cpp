@@ -14,6 +14,11 @@ Id Report::merged(Op atomic, uint32_t place) {
   return std::get<2>(merges.emplace_back(atomic, place, editor.counter()));
 }
 
+Id Report::readFixed(uint32_t place) {
+  Id &copy = fixedWords[place];
+  return editor.load(copy = copy ? copy : editor.counter());
+}
+
 void Report::raise(Id variable, Id value) {
   Id old = editor.load(variable);
   editor.emit(Op::OpStore,
@@ -45,6 +50,8 @@ void Report::flagUnreachable() {
 }
 
 void Report::begin(const Shader &shader, bool hasBarriers) {
+  for (auto [place, copy] : fixedWords)
+    editor.emit(Op::OpStore, {copy, read(place)});
   // lavapipe mostly crashes in a fragment shader that first writes to memory after it has indexed
   // textures non-uniformly, as a guarded copy would without this write.
   if (shader.model == Model::Fragment &&

@@ -65,6 +65,10 @@ public:
 
   // These add code at the editor's cursor.
   Id read(uint32_t place) { return editor.load(wordAt(place)); }
+  /// The same for a word that no invocation writes, which `begin` then reads once. A driver may
+  /// execute code that no invocation reaches, and lavapipe reads zeros from buffers there. So an
+  /// address that is made from `read` may be null.
+  Id readFixed(uint32_t place);
 
   Id wordAt(uint32_t place) { return wordAtIndex(editor.constant(place)); }
   Id wordAtIndex(Id place) { return editor.wordPointer(buffer, place); }
@@ -80,7 +84,8 @@ public:
   }
   /// Notes that the invocation has come to the OpUnreachable at the cursor.
   void flagUnreachable();
-  /// Reads the budget. With `hasBarriers`, all invocations of a workgroup or patch get the same.
+  /// Reads the fixed words and the budget. With `hasBarriers`, all invocations of a workgroup or
+  /// patch get the same budget.
   void begin(const Shader &shader, bool hasBarriers);
   /// Helper invocations cannot write to memory. This lets the others of their quad flag it for them
   /// if they gave up or went out of bounds. It must stand in uniform control flow.
@@ -101,6 +106,8 @@ private:
 
   Id buffer;
   std::vector<std::tuple<Op, uint32_t, Id>> merges;
+  /// The private copies of `readFixed`, by place.
+  std::map<uint32_t, Id> fixedWords;
   std::array<Id, slot::kFaultCount> faultWords{};
 
 public:
