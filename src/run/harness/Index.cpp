@@ -270,4 +270,15 @@ std::span<const uint64_t> Index::value(Id id) const {
   return found == values.end() ? std::span<const uint64_t>() : found->second;
 }
 
+uint64_t packedSize(const Index &index, Id type) {
+  if (index.scalar(type).bits || index.isAddress(type))
+    return index.isAddress(type) ? 8 : index.scalar(type).size();
+  if (index[type].opcode() != Op::OpTypeStruct)
+    return index.length(type) * packedSize(index, index.element(type));
+  uint64_t size = 0;
+  for (size_t member = 0; member < index[type].operands.size(); ++member)
+    size += packedSize(index, index[type].operand(member));
+  return size;
+}
+
 } // namespace spvrt::harness

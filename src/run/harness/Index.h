@@ -94,4 +94,7 @@ private:
   std::unordered_map<Id, std::vector<uint64_t>> values;
 };
 
+/// The bytes that a type takes without any padding.
+uint64_t packedSize(const Index &index, Id type);
+
 } // namespace spvrt::harness

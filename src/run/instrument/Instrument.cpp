@@ -2,6 +2,7 @@
 
 #include "run/instrument/Accesses.h"
 #include "run/instrument/Coverage.h"
+#include "run/instrument/Matrices.h"
 #include "run/instrument/Rewrites.h"
 #include "run/instrument/Watcher.h"
 
@@ -68,6 +69,7 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
     shadow.emplace(*report, setting.shadowBinding, groupSize, mode);
     result.layout.recordWords = Shadow::recordWords(mode);
     guardAccesses(shader, setting, variant, *report, *shadow, result.layout);
+    guardMatrices(shader, setting, *report);
     if (setting.findsUndefined)
       guardOperations(shader, *report, variant.replacesUndefined);
   }

@@ -39,6 +39,13 @@ std::optional<std::pair<Source, uint32_t>> parseName(std::string_view name) {
   return std::nullopt;
 }
 
+/// Vulkan allows no workgroup of one invocation with derivatives or cooperative matrices.
+bool needsItsWorkgroup(const Shader *shader) {
+  return shader->mode(spv::ExecutionMode::DerivativeGroupQuadsNV) ||
+         shader->mode(spv::ExecutionMode::DerivativeGroupLinearNV) ||
+         std::ranges::any_of(shader->index.module().instructions(), isMatrixType);
+}
+
 } // namespace
 
 std::string nameOf(Source source, uint32_t number) {
@@ -88,10 +95,8 @@ std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
   Launch launch{source, number, draft.plan.steps.front().arguments};
   if (source == Source::Fill)
     return number < kFills ? std::optional(launch) : std::nullopt;
-  if (source == Source::Single &&
-      (!draft.plan.pipelines.front().isDispatched() ||
-       programs.versions.front()->mode(spv::ExecutionMode::DerivativeGroupQuadsNV) ||
-       programs.versions.front()->mode(spv::ExecutionMode::DerivativeGroupLinearNV)))
+  if (source == Source::Single && (!draft.plan.pipelines.front().isDispatched() ||
+                                   std::ranges::any_of(programs.versions, needsItsWorkgroup)))
     return std::nullopt;
 
   Filler shape = randomFor(launch, Shape), values = randomFor(launch, Values);

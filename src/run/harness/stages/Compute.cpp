@@ -8,18 +8,6 @@
 namespace spvrt::harness {
 namespace {
 
-/// A lower bound of the bytes that a type takes.
-uint64_t packedSize(const Index &index, Id type) {
-  if (index.scalar(type).bits || index.isAddress(type))
-    return index.isAddress(type) ? 8 : index.scalar(type).size();
-  if (index[type].opcode() != Op::OpTypeStruct)
-    return index.length(type) * packedSize(index, index.element(type));
-  uint64_t size = 0;
-  for (size_t member = 0; member < index[type].operands.size(); ++member)
-    size += packedSize(index, index[type].operand(member));
-  return size;
-}
-
 uint64_t sharedMemory(const Shader &shader) {
   uint64_t plain = 0, aliased = 0;
   for (const auto &[variable, use] : shader.uses)
