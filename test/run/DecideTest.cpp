@@ -13,7 +13,7 @@ using Point = plan::Coverage::Point;
 /// Both versions ran the first of two blocks, and wrote the same finite float.
 LaunchResult agreement() {
   plan::Profile profile{.coverage = {{true, false}, {true, false}}};
-  return {.type = Type::Compared, .first = profile, .second = profile, .written = {1, {{0, 0}}}};
+  return {.type = Type::Compared, .first = profile, .second = profile, .written = {1, true}};
 }
 
 template <typename Edit>
@@ -41,10 +41,9 @@ const LaunchResult kIdle = agreement([](auto &result) { result.written = {}; });
 const LaunchResult kAlone = agreement([](auto &result) { result.isSingleInvocation = true; });
 const LaunchResult kNans = agreement([](auto &result) {
   result.second = kAll.second;
-  result.written = {1, {}, {{{0, 0}, "x"}}};
+  result.written = {1, false, "x"};
 });
-const LaunchResult kOneMemberNan =
-    agreement([](auto &result) { result.written.nonFinite[{0, 32}] = "y"; });
+const LaunchResult kLonely = agreement([](auto &result) { result.first->activeInvocations = 1; });
 const LaunchResult kBlind = agreement([](auto &result) { result.second->blindSpot = {"blind"}; });
 const LaunchResult kHalfBlind =
     agreement([](auto &result) { result.second->blindSpot = {"half blind", false}; });
@@ -66,6 +65,7 @@ const Question kHoisted =
     withCode({{{1, kFirstBlock, true}, {2, kSecondBlock, false, true, {}, {{0}}}}});
 const Question kCondition =
     withCode({{{1, kFirstBlock, true}, {2, kFirstBlock, false, true, {kTaken, kNotTaken}, {{0}}}}});
+const Question kFloatStore = withCode({{{1, kFirstBlock, true, true, {{Point::Type::Number, 1}}}}});
 const Question kInLoop = withCode({{{1, kFirstBlock, true, true, {}, {}, {kNotTaken}}}});
 const Question kBarrier = withCode({.barriers = {1}}), kAccess = withCode({.accesses = {1}});
 
@@ -102,11 +102,14 @@ const Row kRows[] = {
 
     {"single invocations", kChanged, {{unclean(Kind::Race), 9}, {kAlone, 9}}, Inconclusive, Kind::SingleInvocation},
     {"nearly all single", kChanged, {{unclean(Kind::Race), 499}, {agreement(), 1}, {kAlone, 100}}, Inconclusive, Kind::SingleInvocation},
+    {"one active, else races", kChanged, {{unclean(Kind::Race), 20}, {kLonely, 9}, {agreement(), 3}}, Inconclusive, Kind::SingleInvocation},
+    {"one active by design", kChanged, {{kLonely, 9}}, Pass},
     {"some single", kChanged, {{agreement(), 3}, {kAlone, 1}}, Pass},
     {"single invocations, unchanged", kSame, {{unclean(Kind::Race), 9}, {kAlone, 1}}, Pass},
 
     {"only NaNs", kChanged, {{kNans, 9}}, Inconclusive, Kind::NoFiniteValues},
-    {"only NaNs in one member", kChanged, {{kOneMemberNan, 9}}, Inconclusive, Kind::NoFiniteValues},
+    {"a changed store of only NaNs", kFloatStore, {{agreement(), 9}}, Inconclusive, Kind::NoFiniteValues},
+    {"a changed store of a number", kFloatStore, {{kAll, 1}}, Pass},
     {"NaNs at times", kChanged, {{kNans, 1}, {agreement(), 1}, {kNans, 1}}, Pass},
     {"only NaNs, unchanged", kSame, {{kNans, 1}}, Pass},
 

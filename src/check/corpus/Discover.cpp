@@ -210,7 +210,9 @@ Result<Entries> discoverPairs(const std::string &first, const std::string &secon
 
   auto leaveAlone = [](Entry &entry, const std::string &other) {
     entry.against.path =
-        fs::path(isManifest(other) ? fs::path(other).parent_path().string() : other) / entry.name;
+        fs::path(isManifest(other) ? fs::path(other).parent_path().string() : other) /
+        entry.name.substr(0, entry.name.size() -
+                                 (entry.name.ends_with(entry.variant) ? entry.variant.size() : 0));
     entry.refusal = std::make_shared<Verdict>(
         Verdict::inconclusive(Kind::Unpaired, formatted("it has no counterpart in {}", other)));
   };

@@ -23,6 +23,13 @@ std::pair<size_t, size_t> rangeOf(const Version &version, uint32_t label) {
   return {first - all.data() + 1, last - all.data() + 2};
 }
 
+std::optional<size_t> firstWithLine(const Version &version, uint32_t label) {
+  for (auto [number, end] = rangeOf(version, label); number < end; ++number)
+    if (version.table.placeOf(number).line != 0)
+      return number;
+  return std::nullopt;
+}
+
 class Locator {
 public:
   Locator(Verdict &verdict, Relation relation,
@@ -99,8 +106,16 @@ private:
       for (uint32_t number : numbers)
         if (number != 0 && verdict.lines.size() < limit &&
             (withEndings || !isEnding(version(isSecond), number)))
-          add(verdict.lines, role, isSecond, number);
+          add(verdict.lines, role, isSecond, withLine(version(isSecond), number));
     }
+  }
+
+  /// A label has no line, so the first instruction of its block that has one stands for it.
+  static size_t withLine(const Version &version, size_t number) {
+    const binary::Instruction &instruction = version.index.module().instructions()[number - 1];
+    if (instruction.opcode() != Op::OpLabel)
+      return number;
+    return firstWithLine(version, instruction.result).value_or(number);
   }
 
   static bool isEnding(const Version &version, size_t number) {
@@ -115,15 +130,9 @@ private:
     // The version of each, and its first instruction that has a line.
     std::set<std::pair<bool, size_t>> blocks;
     for (bool isSecond : {false, true})
-      for (auto [label, wasEntered] : verdict.evidence.blocks[isSecond]) {
-        if (wasEntered)
-          continue;
-        auto [number, end] = rangeOf(version(isSecond), label);
-        while (number < end && version(isSecond).table.placeOf(number).line == 0)
-          ++number;
-        if (number < end)
-          blocks.emplace(isSecond, number);
-      }
+      for (auto [label, wasEntered] : verdict.evidence.blocks[isSecond])
+        if (auto number = wasEntered ? std::nullopt : firstWithLine(version(isSecond), label))
+          blocks.emplace(isSecond, *number);
     named.clear();
     std::vector<SourceLine> &unreached = verdict.evidence.unreached.emplace();
     for (auto [isSecond, number] : blocks)

@@ -58,7 +58,7 @@ std::string causeOf(const Verdict &verdict) {
   case Kind::SingleInvocation:
     return "only a single invocation could be run";
   case Kind::NoFiniteValues:
-    return "an output is never finite";
+    return "no finite values were compared";
   case Kind::UndefinedResult:
     return difference ? "an output depends on the order of invocations"
                       : generalize(verdict.reason, true);
@@ -89,7 +89,7 @@ std::string launchOf(const Verdict &verdict) {
 std::string placeOf(const Verdict &verdict) {
   if (verdict.lines.empty() ||
       (verdict.kind != Kind::ChangedCodeNotRun && verdict.kind != Kind::RacesNotSought &&
-       verdict.kind != Kind::SingleInvocation))
+       verdict.kind != Kind::SingleInvocation && verdict.kind != Kind::NoFiniteValues))
     return "";
   auto line = std::ranges::find_if(verdict.lines, &SourceLine::isInSecondVersion);
   return ", at " + (line == verdict.lines.end() ? verdict.lines.front() : *line).place();

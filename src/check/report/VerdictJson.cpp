@@ -75,6 +75,8 @@ void readFields(const Json &json, auto &object) {
 
 Json writeEvidence(const run::Evidence &evidence) {
   Json json = writeFields(evidence);
+  if (!evidence.isSingleInvocation) // An earlier release did not say.
+    json.erase("single_invocation");
   json["unclean"] = Json::object();
   for (auto [kind, count] : evidence.unclean)
     json["unclean"][std::string(toString(kind))] = count;

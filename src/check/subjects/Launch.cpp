@@ -55,7 +55,7 @@ Result<Launched> launch(const plan::Job &job, const run::Measure &measure,
     launched.warnings.push_back(clause + "; see --dispatch and --set");
   for (const std::string &clause :
        run::trimOutputs(executed.plan, executed.outcome, footprint, given))
-    launched.warnings.push_back(clause + "; what is saved there is filler");
+    launched.warnings.push_back(clause);
   launched.files = filesOf(executed);
   return launched;
 }

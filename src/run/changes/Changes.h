@@ -28,6 +28,8 @@ struct Changes {
   std::array<std::vector<size_t>, 2> users;
   /// The changed stores of the first version that write to the same place as their equals.
   std::set<size_t> storesInPlace;
+  /// The variables of the first version that the second has too.
+  std::set<Id> keptVariables;
   /// For an instruction of the first version, the one that takes its place in the second.
   std::map<size_t, size_t> partners;
 };

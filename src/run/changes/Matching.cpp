@@ -87,6 +87,9 @@ public:
         else if (usesUnpaired(side, number))
           result.users[side].push_back(number);
       }
+    for (auto [first, second] : names)
+      if (harness::isVariable(code[0].index[first]))
+        result.keptVariables.insert(first);
     for (size_t number : result.changed[0])
       if (code[0].at(number).opcode() == Op::OpStore && partners[0].contains(number) &&
           isTheSame(operandsOf(number, partners[0].at(number)).front()))

@@ -217,6 +217,12 @@ bool Index::isArray(Id type) const {
   return op == Op::OpTypeArray || op == Op::OpTypeRuntimeArray;
 }
 
+Id Index::component(Id type) const {
+  while ((*this)[type].opcode() == Op::OpTypeVector || (*this)[type].opcode() == Op::OpTypeMatrix)
+    type = (*this)[type].operand(0);
+  return type;
+}
+
 Id Index::rootOf(Id pointer) const {
   auto isStep = [](Op op) {
     return op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain || op == Op::OpCopyObject;

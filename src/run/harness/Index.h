@@ -60,6 +60,8 @@ public:
   bool isArray(Id type) const;
   /// Of an array, a vector or a matrix, or what a pointer points to.
   Id element(Id type) const;
+  /// The scalar type of a vector or a matrix, or else the type itself.
+  Id component(Id type) const;
   /// Of an array, a vector or a matrix. 0 for a runtime array.
   uint32_t length(Id type) const;
   /// What a variable holds.

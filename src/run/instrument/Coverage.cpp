@@ -7,6 +7,31 @@ namespace {
 
 using Point = CoveragePoints::Point;
 
+/// The float scalar or vector that an instruction writes as a result, or makes an integer of. All
+/// NaNs look alike there. 0 if there is none, or it is a constant.
+Id floatLeavingAt(const Index &index, const Instruction &instruction) {
+  using enum spv::StorageClass;
+  auto isFloat = [&](Id type) { return type && index.scalar(index.component(type)).isFloat(); };
+  Op op = instruction.opcode();
+  Id value = 0;
+  if (op == Op::OpStore) {
+    auto storage = spv::StorageClass(index[index[instruction.operand(0)].type].operand(0));
+    bool isResult = storage != Function && storage != Private && storage != Workgroup;
+    value = isResult ? instruction.operand(1) : 0;
+  } else if (op == Op::OpImageWrite) {
+    value = instruction.operand(2);
+  } else if (op == Op::OpBitcast || op == Op::OpConvertFToU || op == Op::OpConvertFToS) {
+    value = isFloat(instruction.type) ? 0 : instruction.operand(0);
+  } else if (instruction.extended && instruction.extended->name.starts_with("Pack")) {
+    value = instruction.operand(2);
+  }
+  return value && isFloat(index[value].type) &&
+                 index[index[value].type].opcode() != Op::OpTypeMatrix &&
+                 index[value].spec->role != binary::Role::Constant
+             ? value
+             : 0;
+}
+
 class Marker {
 public:
   Marker(const Index &index, const CoveragePoints &points, Report &report, uint32_t firstWord)
@@ -31,7 +56,18 @@ public:
         mark(points.ofArm(select.result, true), reduce(Op::OpAny));
         mark(points.ofArm(select.result, false), negate(reduce(Op::OpAll)));
       }
+    for (const Instruction &instruction : block)
+      if (Point point = points.ofNumber(instruction); point.type == Point::Type::Number) {
+        editor.cursor = editor.positionOf(instruction);
+        mark(point, negate(hasNan(floatLeavingAt(index, instruction))));
+      }
     editor.cursor = editor.positionOf(endOfBlock(block.back()));
+    const Instruction &branch = block.back();
+    for (size_t operand = 2; branch.opcode() == Op::OpSwitch && operand < branch.operands.size();
+         operand += 2)
+      if (Point own = points.ofCase(label, operand);
+          own != points.ofEdge(label, branch.operand(operand + 1)))
+        mark(own, matches(branch, operand));
     for (Id target : successorsOf(index, block.back(), Folding::None))
       if (Point edge = points.ofEdge(label, target); edge.type == Point::Type::Decision)
         mark(edge, goesTo(block.back(), target));
@@ -64,15 +100,37 @@ private:
     if (branch.opcode() == Op::OpBranchConditional)
       return isFirst ? choice : negate(choice);
     // The default is taken unless a case goes elsewhere.
-    Id matches = editor.declare(Op::OpConstantFalse, editor.boolType(), {});
+    Id any = editor.declare(Op::OpConstantFalse, editor.boolType(), {});
     for (size_t operand = 2; operand < branch.operands.size(); operand += 2)
-      if (WordSpan literal = branch.operandWords(operand);
-          (branch.operand(operand + 1) == target) != isFirst) {
-        Id value =
-            editor.declare(Op::OpConstant, index[choice].type, {literal.begin(), literal.end()});
-        matches = editor.test(Op::OpLogicalOr, matches, editor.test(Op::OpIEqual, choice, value));
-      }
-    return isFirst ? negate(matches) : matches;
+      if ((branch.operand(operand + 1) == target) != isFirst)
+        any = editor.test(Op::OpLogicalOr, any, matches(branch, operand));
+    return isFirst ? negate(any) : any;
+  }
+
+  Id matches(const Instruction &branch, size_t operand) {
+    WordSpan literal = branch.operandWords(operand);
+    Id selector = branch.operand(0);
+    return editor.test(
+        Op::OpIEqual, selector,
+        editor.declare(Op::OpConstant, index[selector].type, {literal.begin(), literal.end()}));
+  }
+
+  /// By the bits, since a driver may take OpIsNan to be false.
+  Id hasNan(Id value) {
+    Id type = index[value].type;
+    uint32_t count = index.component(type) == type ? 1 : index.length(type);
+    Id wide = editor.type(plan::kFloat32, count);
+    if (wide != type)
+      value = editor.compute(Op::OpFConvert, wide, {value});
+    Id bits = editor.compute(Op::OpBitcast, editor.type(plan::kUint32, count), {value}), any = 0;
+    for (uint32_t at = 0; at < count; ++at) {
+      Id own = count == 1 ? bits : editor.apply(Op::OpCompositeExtract, bits, at);
+      Id isNan = editor.test(Op::OpUGreaterThan,
+                             editor.apply(Op::OpBitwiseAnd, own, editor.constant(0x7FFFFFFF)),
+                             editor.constant(0x7F800000));
+      any = any ? editor.test(Op::OpLogicalOr, any, isNan) : isNan;
+    }
+    return any;
   }
 
   /// `condition` is 0 for always.
@@ -109,6 +167,8 @@ CoveragePoints::CoveragePoints(const Shader &shader) {
         selects[instruction.result] = std::exchange(decisions, decisions + 2);
       } else if (instruction.opcode() == Op::OpLoopMerge) {
         loops[labels.back()] = {instruction.operand(0), instruction.operand(1), decisions++};
+      } else if (floatLeavingAt(shader.index, instruction)) {
+        numbers[&instruction] = decisions++;
       }
   std::unordered_map<Id, uint32_t> exits, entries;
   for (Id label : labels)
@@ -122,6 +182,17 @@ CoveragePoints::CoveragePoints(const Shader &shader) {
     point = exits[edge.first] == 1      ? ofBlock(edge.first)
             : entries[edge.second] == 1 ? ofBlock(edge.second)
                                         : Point{Point::Type::Decision, decisions++};
+  for (Id label : labels) {
+    const Instruction &branch = blockAt(shader.index, label).back();
+    std::map<Id, uint32_t> sharers;
+    for (size_t operand = 1; branch.opcode() == Op::OpSwitch && operand < branch.operands.size();
+         operand += 2)
+      ++sharers[branch.operand(operand)];
+    for (size_t operand = 2; !sharers.empty() && operand < branch.operands.size(); operand += 2)
+      cases[{label, operand}] = sharers[branch.operand(operand + 1)] == 1
+                                    ? ofEdge(label, branch.operand(operand + 1))
+                                    : Point{Point::Type::Decision, decisions++};
+  }
 }
 
 void markCoverage(const Shader &shader, const CoveragePoints &points, Report &report,

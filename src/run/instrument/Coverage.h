@@ -19,6 +19,14 @@ public:
   Point ofArm(Id select, bool isFirst) const {
     return {Point::Type::Decision, selects.at(select) + !isFirst};
   }
+  /// The block's OpSwitch has matched the literal that is this operand.
+  Point ofCase(Id block, size_t operand) const { return cases.at({block, operand}); }
+  /// The instruction's float operand had no NaN. `Always` if it has no such operand, or a NaN in it
+  /// would still show later.
+  Point ofNumber(const Instruction &instruction) const {
+    auto found = numbers.find(&instruction);
+    return found == numbers.end() ? Point() : Point{Point::Type::Number, found->second};
+  }
   /// The loop has come to its continue target twice since it was entered.
   Point ofRepeat(Id header) const { return {Point::Type::Decision, loops.at(header).decision}; }
 
@@ -34,7 +42,8 @@ public:
 
 private:
   std::unordered_map<Id, uint32_t> blocks, selects;
-  std::map<std::pair<Id, Id>, Point> edges;
+  std::map<std::pair<Id, Id>, Point> edges, cases;
+  std::unordered_map<const Instruction *, uint32_t> numbers;
 };
 
 /// Sets a bit of the report for each block that is entered, from the word `firstWord` on. With

@@ -133,6 +133,8 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
 
   if (word(slot::kContenders) > 1)
     profile.unordered = findUnordered(plan);
+  if (setting.marksDecisions)
+    profile.activeInvocations = word(slot::kActive);
   profile.mayMissRaces = layout.readsShadowed;
 
   bool hasShadow = plan.resources[end - 2].zeros != 0;

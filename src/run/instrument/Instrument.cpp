@@ -6,6 +6,8 @@
 #include "run/instrument/Rewrites.h"
 #include "run/instrument/Watcher.h"
 
+#include <algorithm>
+
 namespace spvrt::instrument {
 namespace {
 
@@ -43,6 +45,37 @@ void countContenders(const OrderedOutputs &ordered, Report &report) {
     // The clock is a rival of even a single invocation.
     report.raise(count, editor.constant(cause->opcode() == Op::OpReadClockKHR ? 2 : 1));
   }
+}
+
+/// An invocation that leaves at a bounds check has no part in the result.
+void countActive(const Shader &shader, Report &report) {
+  const Index &index = shader.index;
+  auto isOwn = [&](Id pointer) {
+    using enum spv::StorageClass;
+    const Instruction &type = index[index[pointer].type];
+    return type.opcode() == Op::OpTypePointer &&
+           (type.operand(0) == word(Function) || type.operand(0) == word(Private));
+  };
+  auto readsElement = [&](const Instruction &chain) {
+    return chain.opcode() == Op::OpAccessChain && !isOwn(chain.result) &&
+           std::ranges::any_of(chain.operands.subspan(1), [&](const binary::Operand &operand) {
+             return index.value(chain.words[operand.offset]).empty();
+           });
+  };
+  EntryBuilder &editor = report.editor;
+  Id isActive = report.merged(Op::OpAtomicIAdd, slot::kActive);
+  bool isCounted = false;
+  for (const auto &[function, body] : shader.functions)
+    for (const Instruction &instruction : body) {
+      std::optional<size_t> written = writtenOperand(instruction);
+      isCounted &= instruction.opcode() != Op::OpLabel;
+      if (isCounted ||
+          !(written ? !isOwn(instruction.operand(*written)) : readsElement(instruction)))
+        continue;
+      editor.cursor = editor.positionOf(instruction);
+      editor.emit(Op::OpStore, {isActive, editor.constant(1)});
+      isCounted = true;
+    }
 }
 
 } // namespace
@@ -84,6 +117,8 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
       result.layout.countsCalls = guardCalls(shader, *setting.rays, *report, *shadow);
     result.layout.ordered = findOrderedOutputs(shader);
     countContenders(result.layout.ordered, *report);
+    if (setting.marksDecisions)
+      countActive(shader, *report);
     CoveragePoints points(shader);
     markCoverage(shader, points, *report, setting.firstCoverageWord(), setting.marksDecisions);
     result.layout.blocks = points.labels.size();

@@ -5,12 +5,6 @@
 namespace spvrt::instrument {
 namespace {
 
-Id componentOf(const Index &index, Id type) {
-  while (index[type].opcode() == Op::OpTypeVector || index[type].opcode() == Op::OpTypeMatrix)
-    type = index[type].operand(0);
-  return type;
-}
-
 bool samplesCube(const Index &index, const Instruction &instruction) {
   if (!instruction.spec->name.starts_with("Image") || instruction.operands.size() < 2)
     return false;
@@ -33,7 +27,7 @@ public:
     } else if (op >= Op::OpShiftRightLogical && op <= Op::OpShiftLeftLogical) {
       flag(instruction,
            testOperand(instruction.operand(1), Op::OpUGreaterThanEqual,
-                       index.scalar(componentOf(index, instruction.type)).bits),
+                       index.scalar(index.component(instruction.type)).bits),
            "an integer is shifted by its width or more");
     } else if (op == Op::OpVectorExtractDynamic || op == Op::OpVectorInsertDynamic) {
       if (Id type = index[instruction.operand(0)].type; index[type].opcode() == Op::OpTypeVector)
@@ -53,7 +47,7 @@ public:
 private:
   /// The first `count` components of a scalar or a vector.
   Words componentsOf(Id value, uint32_t count = UINT32_MAX) {
-    Id type = index[value].type, component = componentOf(index, type);
+    Id type = index[value].type, component = index.component(type);
     Words parts(component == type ? 1 : std::min(count, index.length(type)), value);
     for (uint32_t at = 0; at < parts.size() && component != type; ++at)
       parts[at] = editor.compute(Op::OpCompositeExtract, component, {value, at});
@@ -70,7 +64,7 @@ private:
   /// For each component of an integer operand, whether it stands in the relation `op` to `limit`.
   /// Empty if none can.
   Words testOperand(Id operand, Op op, uint32_t limit) {
-    Id type = componentOf(index, index[operand].type);
+    Id type = index.component(index[operand].type);
     auto isBad = [&](uint64_t value) {
       return op == Op::OpIEqual ? value == limit : value >= limit;
     };
@@ -91,7 +85,7 @@ private:
     if (areUndefined.empty())
       return;
     report.flag(anyOf(areUndefined), Kind::UndefinedResult, what);
-    Id component = componentOf(index, instruction.type);
+    Id component = index.component(instruction.type);
     if (!replacesResults || !index.scalar(component).bits)
       return;
     Id condition = areUndefined[0], number = convertWord(report.read(slot::kUndefined), component);
@@ -144,7 +138,7 @@ bool pinFloats(const Shader &shader, EntryBuilder &editor) {
     if (instruction.opcode() == Op::OpExecutionModeId &&
         instruction.operand(1) == word(kFpFastMathDefault))
       return false;
-  auto isFloat = [&](Id type) { return type && index.scalar(componentOf(index, type)).isFloat(); };
+  auto isFloat = [&](Id type) { return type && index.scalar(index.component(type)).isFloat(); };
   bool hasAny = false;
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {

@@ -35,9 +35,11 @@ constexpr uint32_t kWatchedAccess = 21, kRival = 22, kRivalWrites = 1U << 31;
 constexpr uint32_t kUndefined = 23;
 /// Out: the invocations that ran an instruction whose result depends on their order.
 constexpr uint32_t kContenders = 24;
+/// Out: `plan::Profile::activeInvocations`.
+constexpr uint32_t kActive = 25;
 /// Out: a fault that endangers the device, an undefined result, and a race. Each is 0, or the code
 /// that `Report::addFault` gave it.
-constexpr uint32_t kFaults = 25, kFaultCount = 3;
+constexpr uint32_t kFaults = 26, kFaultCount = 3;
 /// The budget that the first invocation of a workgroup read, plus 1, by a hash of its place.
 constexpr uint32_t kGroupBudgets = kFaults + kFaultCount, kGroupBudgetCount = 251;
 /// From here on, three words for each memory object. In: its first shadow record, and the word at

@@ -233,7 +233,9 @@ std::string findOtherOrdering(const Shader &shader) {
   const Index &index = shader.index;
   auto valueOf = [&](Id id) { return index.value(id).empty() ? UINT64_MAX : index.value(id)[0]; };
   constexpr uint64_t kOrderings = 0x1E; // Acquire, Release, AcquireRelease, SequentiallyConsistent
-  bool hasAtomics = false, hasFences = false;
+  // An invocation learns of another only from what an atomic returns.
+  std::set<Id> atomicResults;
+  bool hasFences = false;
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
       Op op = instruction.opcode();
@@ -249,11 +251,16 @@ std::string findOtherOrdering(const Shader &shader) {
         hasFences |= (valueOf(instruction.operand(1)) & ~kOrderings) !=
                      word(spv::MemorySemanticsMask::WorkgroupMemory);
       if (instruction.spec->name.starts_with("Atomic")) {
-        hasAtomics = true;
+        atomicResults.insert(instruction.result);
         hasFences |= (valueOf(instruction.operand(2)) & kOrderings) != 0;
       }
     }
-  return hasAtomics && hasFences ? "atomics beside fences" : "";
+  bool readsAtomics = false;
+  for (const auto &[function, body] : shader.functions)
+    for (const Instruction &instruction : body)
+      for (const binary::Operand &operand : instruction.operands)
+        readsAtomics |= operand.isId() && atomicResults.contains(instruction.words[operand.offset]);
+  return readsAtomics && hasFences ? "atomics beside fences" : "";
 }
 
 } // namespace spvrt::instrument

@@ -18,6 +18,9 @@ uint64_t startValue(Scalar scalar, Start start) {
   if (start == Start::High)
     return scalar.isFloat() ? scalar.fromNumber(scalar.bits == 16 ? 6e4 : 1e30)
                             : scalar.mask() >> 1;
+  if (start == Start::Lowest)
+    return scalar.isFloat() ? scalar.fromNumber(scalar.bits == 16 ? -6e4 : -1e30)
+                            : ~(scalar.mask() >> 1) & scalar.mask();
   if (scalar.isFloat())
     return scalar.fromNumber(start == Start::Low ? -1.71875 : 0.65625);
   return start == Start::Usual;
@@ -45,6 +48,8 @@ private:
                             {});
     if (Scalar scalar = index.scalar(type); scalar.bits && editor.canCompute(scalar)) {
       uint64_t bits = startValue(scalar, start);
+      // A narrow signed literal is sign-extended to its word.
+      bits = scalar.kind == Scalar::Kind::Signed ? scalar.toSigned(bits) : bits;
       Words literal{static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
       literal.resize(scalar.bits == 64 ? 2 : 1);
       return editor.declare(Op::OpConstant, type, literal);
@@ -121,7 +126,7 @@ Id chooseValue(const Index &index, EntryBuilder &editor, Id type, Id start) {
                 : 0;
   }
   Id value = Values(index, editor, Start::Usual).of(type);
-  for (Start other : {Start::Low, Start::High})
+  for (Start other : {Start::Low, Start::High, Start::Lowest})
     if (value)
       value = editor.compute(Op::OpSelect, type,
                              {editor.test(Op::OpIEqual, start, editor.constant(word(other))),

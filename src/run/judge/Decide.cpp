@@ -127,33 +127,40 @@ Doubt findSingleInvocation(const Facts &facts) {
 }
 
 Doubt findNonFiniteOutput(const Facts &facts) {
-  const auto &outputs = facts.totals.written.nonFinite;
-  if (outputs.empty())
+  if (facts.totals.hasFiniteValues)
     return std::nullopt;
-  return Verdict::inconclusive(
-      Kind::NoFiniteValues,
-      formatted("an output was NaN or infinite wherever it was written: {}",
-                outputs.begin()->second),
-      facts.advice("give the script inputs on which it is finite"));
+  return Verdict::inconclusive(Kind::NoFiniteValues,
+                               "every output was NaN or infinite, such as " +
+                                   facts.totals.nonFinitePlace,
+                               facts.advice("give the script inputs on which they are finite"));
 }
 
 Doubt findUntestedCode(const Facts &facts) {
   if (facts.untested[0].empty() && facts.untested[1].empty())
     return std::nullopt;
   // What is missing first says most about the inputs that would help.
+  enum class Lack : uint8_t { Block, Repeat, Path, Number };
   constexpr std::array kReasons{"no launch reached the changed code",
                                 "no launch repeated the loop around the changed code",
-                                "no launch took a path that depends on the changed code"};
-  std::map<size_t, std::array<Trace, 2>> byReason;
-  for (size_t version : {0, 1})
+                                "no launch took a path that depends on the changed code",
+                                "the changed code led only to NaNs"};
+  std::map<Lack, std::array<Trace, 2>> byLack;
+  for (size_t version : {0, 1}) {
+    plan::Coverage tested = facts.totals.tested[version];
+    tested.ignoresNans = true;
+    std::vector<const Node *> others = facts.question.changedCode[version].findUntested(tested);
     for (const Node *node : facts.untested[version]) {
-      const plan::Coverage &tested = facts.totals.tested[version];
-      size_t reason = !tested.has(node->block) ? 0 : !tested.hasAll(node->repeats) ? 1 : 2;
-      byReason[reason][version].suspects.push_back(node->instruction);
+      Lack lack = !tested.has(node->block) && !node->isOnlyAffected ? Lack::Block
+                  : !tested.hasAll(node->repeats)                   ? Lack::Repeat
+                  : std::ranges::binary_search(others, node)        ? Lack::Path
+                                                                    : Lack::Number;
+      byLack[lack][version].suspects.push_back(node->instruction);
     }
-  const auto &[reason, traces] = *byReason.begin();
+  }
+  const auto &[lack, traces] = *byLack.begin();
   Verdict verdict =
-      Verdict::inconclusive(Kind::ChangedCodeNotRun, kReasons[reason], facts.advice());
+      Verdict::inconclusive(lack == Lack::Number ? Kind::NoFiniteValues : Kind::ChangedCodeNotRun,
+                            kReasons[static_cast<size_t>(lack)], facts.advice());
   verdict.traces = traces;
   return verdict;
 }
@@ -227,6 +234,10 @@ Evidence findEvidence(const Facts &facts) {
   for (const LaunchResult &result : facts.results) {
     if (result.hasOtherNans)
       note("NaNs with other bits count as equal on launches that feed NaNs in; see --exact-nans");
+    if (result.type == Type::Compared && !result.objection && result.second &&
+        result.second->has(Kind::UndefinedResult))
+      note(formatted("with the second version only, {}, and no use of the result was seen",
+                     result.second->faults.at(Kind::UndefinedResult).what));
     if (result.type != Type::SetAside)
       continue;
     const Verdict &cause = *result.objection;
@@ -252,8 +263,7 @@ Decision decide(const Question &question, const std::deque<LaunchResult> &result
     decision.cited = facts.causeOfSingleInvocations();
     if (verdict.kind != Kind::SingleInvocation)
       notes.push_back(facts.tellOfSingleInvocations());
-  } else if (totals.unclean.contains(Kind::Race) &&
-             2 * totals.unclean.at(Kind::Race) > totals.launches) {
+  } else if (totals.mostlyRaces()) {
     decision.cited = totals.firstUnclean.at(Kind::Race);
     notes.push_back("on most launches " + decision.cited->first->gravest().what);
   }

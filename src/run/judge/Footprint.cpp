@@ -15,6 +15,9 @@ namespace {
 /// The workgroups along an axis that every device can launch.
 constexpr uint32_t kMostGroups = 65535;
 
+/// A shader that writes more and more up to so many invocations is taken never to stop.
+constexpr uint64_t kMostInvocations = 1 << 20;
+
 /// How many elements of an array have some property.
 struct Count {
   uint64_t have = 0, lack = 0;
@@ -73,16 +76,26 @@ public:
         return first;
     }
     best = rate(std::move(*first));
-    for (bool hasGrown = true; std::exchange(hasGrown, false);)
-      for (size_t axis = 0; axis < 3; ++axis)
-        hasGrown |= given.freeAxes[axis] && best.shortfall > 1 && grow(axis);
-    return std::move(best.footprint);
+    while (growAlongAnyAxis([&] { return best.shortfall > 1; }, &Rated::usedElements))
+      ;
+    // All of the data may have been read before all results are written, as in a stencil.
+    Footprint covering = best.footprint;
+    uint64_t most = std::max(kMostInvocations, 8 * launches.invocations(covering.launch));
+    auto hasRoom = [&] { return launches.invocations(best.footprint.launch) < most; };
+    best.shortfall = 2;
+    while (growAlongAnyAxis(hasRoom, &Rated::writtenBytes))
+      best.shortfall = 2;
+    covering.isOpenEnded =
+        !hasRoom() || std::ranges::max(best.footprint.launch.arguments) >= kMostGroups;
+    covering.isOpenEnded &= covering.launch != best.footprint.launch;
+    return covering.isOpenEnded ? std::move(covering) : std::move(best.footprint);
   }
 
 private:
   struct Rated {
     Footprint footprint;
-    uint64_t usedElements = 0;
+    /// Of the given arrays, and of all buffers.
+    uint64_t usedElements = 0, writtenBytes = 0;
     /// The factor by which the used part of the worst array falls short of the whole.
     double shortfall = 1;
   };
@@ -98,18 +111,27 @@ private:
             double factor = count.have == 0 ? 2 : 1 + 1.0 * count.lack / count.have;
             rated.shortfall = std::max(rated.shortfall, factor);
           }
+    for (const auto &[resource, accessed] : footprint.accessed)
+      rated.writtenBytes += accessed.countWritten();
     rated.footprint = std::move(footprint);
     return rated;
   }
 
+  bool growAlongAnyAxis(const std::function<bool()> &isWanted, uint64_t Rated::*score) {
+    bool hasGrown = false;
+    for (size_t axis = 0; axis < 3; ++axis)
+      hasGrown |= given.freeAxes[axis] && isWanted() && grow(axis, score);
+    return hasGrown;
+  }
+
   /// Tries a larger dispatch and, if that has a fault, finds the largest that has none.
-  bool grow(size_t axis) {
+  bool grow(size_t axis, uint64_t Rated::*score) {
     plan::Launch launch = best.footprint.launch;
     uint32_t safe = launch.arguments[axis];
     // With several axes, nothing says how the shortfall divides among them.
     double factor = std::ranges::count(given.freeAxes, true) == 1 ? best.shortfall : 2;
     auto groups = static_cast<uint32_t>(std::min<double>(std::ceil(safe * factor), kMostGroups));
-    uint64_t usedBefore = best.usedElements;
+    uint64_t before = best.*score;
     for (uint32_t unsafe = groups + 1; groups > safe; groups = safe + (unsafe - safe) / 2) {
       std::optional<Footprint> tried = measure(launches.resized(launch, axis, groups));
       if (!tried || (tried->hasRace && !best.footprint.hasRace)) {
@@ -117,10 +139,10 @@ private:
         continue;
       }
       safe = groups;
-      if (Rated rated = rate(std::move(*tried)); rated.usedElements > best.usedElements)
+      if (Rated rated = rate(std::move(*tried)); rated.*score > best.*score)
         best = std::move(rated);
     }
-    return best.usedElements > usedBefore;
+    return best.*score > before;
   }
 
   const plan::LaunchSource &launches;
@@ -150,6 +172,8 @@ std::optional<Footprint> fitToData(const plan::LaunchSource &launches, const pla
 
 std::vector<std::string> findUnreadData(const Footprint &footprint, const plan::GivenData &given) {
   std::vector<std::string> clauses;
+  if (footprint.isOpenEnded)
+    clauses.emplace_back("a larger dispatch would write more, and the data sets no end to that");
   for (uint32_t index : given.contents) {
     const plan::Resource &resource = footprint.plan.resources[index];
     auto accessed = footprint.accessed.find(index);
@@ -171,9 +195,9 @@ std::vector<std::string> trimOutputs(plan::Plan &plan, const plan::Outcome &outc
   std::vector<std::string> clauses;
   for (uint32_t index = 0; index < plan.resources.size(); ++index) {
     plan::Resource &resource = plan.resources[index];
-    // What is not written of a given buffer is still the user's data.
-    if (!resource.observed || resource.isOnlyRead || std::ranges::count(given.contents, index) > 0)
+    if (!resource.observed || resource.isOnlyRead)
       continue;
+    bool isGiven = std::ranges::count(given.contents, index) > 0;
     const plan::Accessed *accessed =
         footprint && footprint->accessed.contains(index) ? &footprint->accessed.at(index) : nullptr;
     auto wasWritten = [&](uint64_t begin, uint64_t end) {
@@ -185,7 +209,7 @@ std::vector<std::string> trimOutputs(plan::Plan &plan, const plan::Outcome &outc
     std::vector<plan::Array> arrays = plan::arraysOf(resource);
     for (plan::Array &array : arrays) {
       Count count = countElements(array, wasWritten);
-      if (count.have == 0 && accessed && countUsed(array, *accessed).have != 0)
+      if (count.have == 0 && (isGiven || (accessed && countUsed(array, *accessed).have != 0)))
         continue; // This member is an input.
       // An unchanged value may have been written all the same, so only marks can cut an array.
       if (&array == &arrays.back() && accessed && count.have != 0 &&
@@ -194,7 +218,8 @@ std::vector<std::string> trimOutputs(plan::Plan &plan, const plan::Outcome &outc
         count = countElements(array, wasWritten);
       }
       if (count.lack != 0)
-        clauses.push_back(tell(resource, array, count, "written"));
+        clauses.push_back(tell(resource, array, count, "written") +
+                          (isGiven ? "; your values are saved there" : "; filler is saved there"));
     }
   }
   return clauses;

@@ -13,6 +13,8 @@ struct Footprint {
   bool hasRace = false;
   /// By resource. A buffer whose accesses cannot all be seen is absent.
   std::map<uint32_t, plan::Accessed> accessed;
+  /// The given data sets no end to what larger dispatches write.
+  bool isOpenEnded = false;
 };
 
 /// Nothing if the launch is not safe, or gives no result.
@@ -22,7 +24,7 @@ using Measure = std::function<std::optional<Footprint>(const plan::Launch &)>;
 Measure measureOnDevice(const Pair &pair);
 
 /// Changes the dispatch along its free axes until the launch reaches as much of the given data as
-/// it can without a new fault.
+/// it can without a new fault, and writes all that the data leads to.
 std::optional<Footprint> fitToData(const plan::LaunchSource &launches, const plan::Launch &launch,
                                    const Measure &measure);
 

@@ -117,7 +117,8 @@ bool Prober::grow(Probe &probe, bool isCandidate) {
 /// So the guarded copy is given others.
 bool Prober::usesUndefined(const Probe &probe, plan::Form form) {
   std::vector<Trial> trials;
-  for (int32_t number : {0, 0, -1, 1, INT32_MAX}) {
+  for (int32_t number :
+       {0, 0, -1, 1, 2, 0x55555555, ~0x55555555, 0x33333333, INT32_MAX, INT32_MIN}) {
     form.undefinedResult = number;
     trials.push_back({&probe, form});
   }

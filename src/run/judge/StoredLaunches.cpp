@@ -1,6 +1,7 @@
 #include "run/judge/StoredLaunches.h"
 
 #include "run/changes/Changes.h"
+#include "run/harness/Staged.h"
 #include "run/plan/Codec.h"
 
 #include <algorithm>
@@ -9,19 +10,6 @@ namespace spvrt::run {
 namespace {
 
 using namespace harness;
-
-Shader shaderOf(const plan::Stage &stage, const plan::Module &module) {
-  std::vector<std::pair<std::string, Model>> all = entryPoints(module.words);
-  auto entry = std::ranges::find_if(all, [&](const auto &each) {
-    return each.first == module.entryPoint && stageBitOf(each.second) == stage.stage;
-  });
-  if (entry == all.end())
-    throw Unrunnable("a module lacks its entry point");
-  Specializations values;
-  for (const plan::Specialization &constant : stage.specializations)
-    values[constant.id] = constant.value;
-  return {module.words, static_cast<size_t>(entry - all.begin()), values};
-}
 
 std::set<uint32_t> pipelinesRunBy(const plan::Plan &plan) {
   std::set<uint32_t> run;

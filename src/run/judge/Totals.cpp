@@ -19,6 +19,8 @@ void Totals::add(const LaunchResult &result) {
   ++cleanLaunches;
   usefulLaunches += result.isUseful();
   usefulSingleLaunches += result.isUseful() && result.isSingleInvocation;
+  usefulLonelyLaunches +=
+      result.isUseful() && !result.isSingleInvocation && result.first->activeInvocations == 1U;
   mostWordsWritten = std::max(mostWordsWritten, result.written.words);
   for (bool isCandidate : {false, true})
     if (const std::optional<plan::Profile> &profile = isCandidate ? result.second : result.first) {
@@ -26,10 +28,9 @@ void Totals::add(const LaunchResult &result) {
       if (!result.written.isAllNonFinite())
         tested[isCandidate].add(profile->coverage);
     }
-  written.finite.insert(result.written.finite.begin(), result.written.finite.end());
-  written.nonFinite.insert(result.written.nonFinite.begin(), result.written.nonFinite.end());
-  std::erase_if(written.nonFinite,
-                [&](const auto &output) { return written.finite.contains(output.first); });
+  hasFiniteValues |= result.written.hasFinite;
+  if (nonFinitePlace.empty())
+    nonFinitePlace = result.written.nonFinitePlace;
 
   if (!result.isUseful() || result.isSingleInvocation || !result.second)
     return;
@@ -41,7 +42,15 @@ void Totals::add(const LaunchResult &result) {
     blindSpot = own;
 }
 
+bool Totals::mostlyRaces() const {
+  return unclean.contains(Kind::Race) && 2 * unclean.at(Kind::Race) > launches;
+}
+
 bool Totals::isSingleInvocation() const {
+  // Where most launches race, the others are clean because one invocation does all the work, or
+  // because all happen to write the same.
+  if (mostlyRaces() && 2 * (usefulSingleLaunches + usefulLonelyLaunches) > usefulLaunches)
+    return true;
   uint64_t others = usefulLaunches - usefulSingleLaunches;
   return usefulSingleLaunches != 0 && others * 100 <= launches - usefulSingleLaunches;
 }

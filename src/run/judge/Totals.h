@@ -8,6 +8,7 @@ namespace spvrt::run {
 struct Totals {
   void add(const LaunchResult &result);
 
+  bool mostlyRaces() const;
   /// Whether nearly all that was compared was written by a single invocation.
   bool isSingleInvocation() const;
   /// Whether less of a version's blocks has run than this percentage.
@@ -18,6 +19,8 @@ struct Totals {
   uint32_t launches = 0, cleanLaunches = 0;
   /// The clean launches that wrote something, and those among them with a single invocation.
   uint32_t usefulLaunches = 0, usefulSingleLaunches = 0;
+  /// The useful launches of several invocations on which no more than one was active.
+  uint32_t usefulLonelyLaunches = 0;
   uint64_t mostWordsWritten = 0;
   /// The unclean launches by their gravest fault, and the first of each.
   std::map<Kind, uint32_t> unclean;
@@ -27,8 +30,9 @@ struct Totals {
   std::array<plan::Coverage, 2> covered;
   /// The same without the launches on which every float came out as NaN or infinite.
   std::array<plan::Coverage, 2> tested;
-  /// Of all clean launches. An output that was finite on any is not among the others.
-  plan::Written written;
+  /// Whether any of those was left, and else the place of a value that was not finite.
+  bool hasFiniteValues = false;
+  std::string nonFinitePlace;
   /// The smallest blind spot among the useful launches of several invocations, if each had one.
   std::optional<plan::BlindSpot> blindSpot;
 

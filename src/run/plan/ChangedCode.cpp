@@ -20,6 +20,14 @@ std::vector<bool> ChangedCode::slice(std::vector<uint32_t> roots, const Coverage
   return reached;
 }
 
+ChangedCode ChangedCode::reversed() const {
+  ChangedCode users{std::vector<Node>(nodes.size())};
+  for (uint32_t index = 0; index < nodes.size(); ++index)
+    for (const Use &use : nodes[index].uses)
+      users.nodes[use.node].uses.push_back({index});
+  return users;
+}
+
 std::vector<bool> ChangedCode::findLive(const Coverage *coverage) const {
   std::vector<uint32_t> effects;
   for (uint32_t index = 0; index < nodes.size(); ++index)

@@ -2,6 +2,8 @@
 
 #include "run/plan/Profile.h"
 
+#include <set>
+
 namespace spvrt::plan {
 
 /// The code of one version as a graph of dependences, with the instructions marked that the other
@@ -21,12 +23,15 @@ struct ChangedCode {
     bool isChanged = false;
     /// It counts even if nothing uses it: a store that others can see, a barrier, a branch.
     bool isEffect = false;
-    /// The ways that a branch, a phi or an OpSelect can go.
+    /// The ways that a branch, a phi or an OpSelect can go, and whatever else must have happened
+    /// for the instruction to count.
     std::vector<Point> outcomes;
     std::vector<Use> uses;
     /// For changed code, the repeating of each loop around it whose length the inputs decide. What
     /// is carried from one iteration to the next may not show on the first.
     std::vector<Point> repeats;
+    /// It counts as changed only for what it has to do with code that is.
+    bool isOnlyAffected = false;
   };
   std::vector<Node> nodes;
   /// Changed instructions, counted from 1: those that order memory, and those that decide which
@@ -36,6 +41,8 @@ struct ChangedCode {
   /// The nodes that `roots` depend on through code that has run, those included. Without
   /// `coverage`, all code counts.
   std::vector<bool> slice(std::vector<uint32_t> roots, const Coverage *coverage) const;
+  /// The same nodes, each of which uses its users.
+  ChangedCode reversed() const;
   /// The slice of the effects. A branch is one only if it has gone every way.
   std::vector<bool> findLive(const Coverage *coverage) const;
   /// The changed nodes that have not run, have not gone every way, have not been repeated, or have

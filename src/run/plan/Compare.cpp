@@ -38,22 +38,6 @@ std::optional<Place> findScalar(const Field &field, uint64_t base, uint64_t byte
   return place;
 }
 
-/// The scalar that holds `bit`. Padding counts as bytes.
-Place placeOf(const Resource &resource, uint64_t bit) {
-  std::optional<Place> place;
-  if (const Format *format = findFormat(resource.format)) {
-    uint64_t texel = bit - bit % (format->size * 8);
-    for (const Component &component : format->components())
-      if (bit - texel >= component.offset && bit - texel < component.offset + component.bits)
-        place = Place{component.scalar(), texel + component.offset};
-  } else {
-    place = findScalar(resource.layout, 0, bit / 8, nullptr);
-  }
-  if (place && place->offset + place->scalar.bits <= resource.data.size() * 8)
-    return *place;
-  return {{Scalar::Kind::Unsigned, 8}, bit - bit % 8};
-}
-
 std::string describeTexel(const Resource &resource, const Format &format, uint64_t bit) {
   uint64_t texel = bit / 8 / format.size;
   std::string name;
@@ -100,6 +84,21 @@ bool measure(Scalar scalar, uint64_t a, uint64_t b, const FloatTolerance &tolera
 }
 
 } // namespace
+
+Place placeOf(const Resource &resource, uint64_t bit) {
+  std::optional<Place> place;
+  if (const Format *format = findFormat(resource.format)) {
+    uint64_t texel = bit - bit % (format->size * 8);
+    for (const Component &component : format->components())
+      if (bit - texel >= component.offset && bit - texel < component.offset + component.bits)
+        place = Place{component.scalar(), texel + component.offset};
+  } else {
+    place = findScalar(resource.layout, 0, bit / 8, nullptr);
+  }
+  if (place && place->offset + place->scalar.bits <= resource.data.size() * 8)
+    return *place;
+  return {{Scalar::Kind::Unsigned, 8}, bit - bit % 8};
+}
 
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
                                 const FloatTolerance &tolerance) {

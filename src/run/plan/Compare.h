@@ -39,6 +39,9 @@ struct FloatTolerance {
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
                                 const FloatTolerance &tolerance = {});
 
+/// The scalar that holds `bit`. Padding counts as bytes.
+Place placeOf(const Resource &resource, uint64_t bit);
+
 /// Such as `lights[2].color.x` or `pixel (3, 4), R`.
 std::string describe(const Resource &resource, const Place &place);
 

@@ -6,7 +6,7 @@ namespace spvrt::plan {
 
 /// The values with which memory starts that Vulkan leaves undefined. No one value can stand for a
 /// store that went missing: a maximum, a minimum and a flag each need another.
-enum class Start : uint8_t { Usual, Low, High };
+enum class Start : uint8_t { Usual, Low, High, Lowest };
 
 /// One choice of inputs, with its dispatch or draw. All but these members follows from its source,
 /// its number and the seed.

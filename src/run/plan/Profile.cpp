@@ -1,6 +1,7 @@
 #include "run/plan/Profile.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace spvrt::plan {
 namespace {
@@ -18,7 +19,8 @@ bool addBits(std::vector<bool> &bits, const std::vector<bool> &others) {
 
 bool Coverage::has(Point point) const {
   const std::vector<bool> &bits = point.type == Point::Type::Block ? blocks : decisions;
-  return point.type == Point::Type::Always || (point.index < bits.size() && bits[point.index]);
+  return point.type == Point::Type::Always || (point.type == Point::Type::Number && ignoresNans) ||
+         (point.index < bits.size() && bits[point.index]);
 }
 
 bool Coverage::hasAll(std::span<const Point> points) const {
@@ -35,6 +37,13 @@ bool Accessed::hasMark(uint64_t begin, uint64_t end, uint32_t which) const {
     if (marks[byte / 32 * 2 + which] >> byte % 32 & 1)
       return true;
   return false;
+}
+
+uint64_t Accessed::countWritten() const {
+  uint64_t count = 0;
+  for (size_t index = 1; index < marks.size(); index += 2)
+    count += std::popcount(marks[index]);
+  return count;
 }
 
 bool Profile::isUnsafe() const {

@@ -9,16 +9,25 @@ namespace spvrt::plan {
 
 /// The code that ran.
 struct Coverage {
-  /// A block, or a decision: an edge that its blocks do not vouch for, an arm of an OpSelect, or
-  /// the end of a loop's second iteration.
   struct Point {
-    enum class Type : uint8_t { Always, Block, Decision };
+    enum class Type : uint8_t {
+      Always,
+      Block,
+      /// An edge that its blocks do not vouch for, a case that shares its target, an arm of an
+      /// OpSelect, or the end of a loop's second iteration.
+      Decision,
+      /// A float that is stored or turned into an integer was no NaN. It counts among the
+      /// decisions.
+      Number,
+    };
     Type type = Type::Always;
     uint32_t index = 0;
 
     auto operator<=>(const Point &) const = default;
   };
   std::vector<bool> blocks, decisions;
+  /// Every point of the type `Number` counts as reached.
+  bool ignoresNans = false;
 
   bool has(Point point) const;
   bool hasAll(std::span<const Point> points) const;
@@ -54,6 +63,7 @@ struct Accessed {
   /// Whether any byte from `begin` to before `end` was.
   bool wasRead(uint64_t begin, uint64_t end) const { return hasMark(begin, end, 0); }
   bool wasWritten(uint64_t begin, uint64_t end) const { return hasMark(begin, end, 1); }
+  uint64_t countWritten() const;
 
 private:
   bool hasMark(uint64_t begin, uint64_t end, uint32_t which) const;
@@ -75,6 +85,9 @@ struct Profile {
   /// The results that depend on the order of invocations on this launch.
   std::vector<ByteRange> unordered;
   Coverage coverage;
+  /// The invocations that wrote what others can see, or read an element by an index. Counted only
+  /// where decisions are marked.
+  std::optional<uint32_t> activeInvocations;
   /// The loop iterations of the busiest invocation, and of all.
   uint32_t iterations = 0;
   uint64_t totalIterations = 0;

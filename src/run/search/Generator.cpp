@@ -102,7 +102,7 @@ std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
   Filler shape = randomFor(launch, Shape), values = randomFor(launch, Values);
   programs.stage->vary(launch, shape);
   // The start goes with the set of constants, so that it seldom costs a compilation of its own.
-  if (uint32_t set = setOf(launch); programs.mayReadUnwritten() && set <= word(plan::Start::High))
+  if (uint32_t set = setOf(launch); programs.mayReadUnwritten() && set <= word(plan::Start::Lowest))
     launch.start = plan::Start(set);
   bool isDispatched = draft.plan.pipelines.front().isDispatched();
   launch.values =
@@ -139,7 +139,7 @@ uint32_t Generator::setOf(const Launch &launch) const {
   if (launch.source == Source::Fill)
     return FillKind(launch.number % kFillKinds) == FillKind::Signed;
   uint32_t others = std::max<uint32_t>(programs.constants.setCount() - 1,
-                                       programs.mayReadUnwritten() ? word(plan::Start::High) : 0);
+                                       programs.mayReadUnwritten() ? word(plan::Start::Lowest) : 0);
   Filler random = randomFor(launch, Constants);
   return others != 0 && random.percent(50) ? 1 + random.below(others) : 0;
 }
