@@ -31,6 +31,15 @@ install(DIRECTORY include/spvrt TYPE INCLUDE)
 # The component `manual` is also what tools/package.py puts beside the programs.
 install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT manual)
 install(DIRECTORY docs TYPE DOC COMPONENT manual)
+# The shaders of `spv-roundtrip qualify`. The build tree links to them from the same place.
+set(ownNames gallery kinds pairs kernels hazards)
+set(ownFolders
+  shaders test/run/Inputs/kinds test/run/Inputs/pairs tools/bench/kernels test/run/gpu/Inputs/device)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/spv-roundtrip)
+foreach(name folder IN ZIP_LISTS ownNames ownFolders)
+  install(DIRECTORY ${folder}/ DESTINATION share/spv-roundtrip/${name} COMPONENT manual)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/spv-roundtrip/${name} SYMBOLIC)
+endforeach()
 set(generatedKinds man bash zsh fish)
 set(generatedFiles
   ${CMAKE_INSTALL_MANDIR}/man1/spv-roundtrip.1

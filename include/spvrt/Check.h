@@ -162,6 +162,8 @@ struct Shader {
   std::optional<std::vector<std::string>> unusedOverrides;
   /// It did not compile for a name that is not declared. Reports do not store this.
   bool lacksName = false;
+  /// Those of its entry points, if it is valid. Reports do not store them.
+  std::vector<ShaderStage> shaderStages;
 
   const Check *find(std::string_view name) const;
   /// The worst status among the checks that were not skipped.

@@ -25,3 +25,4 @@ spvrt_library(check FOLDERS subjects checks lines
 target_precompile_headers(spvrt_check PRIVATE <algorithm> <filesystem> <functional> <map> <fmt/core.h>)
 spvrt_library(corpus FOLDERS corpus PUBLIC spvrt_check)
 spvrt_library(reduce FOLDERS reduce PUBLIC spvrt_corpus PRIVATE spvrt_edit)
+spvrt_library(qualify FOLDERS qualify PUBLIC spvrt_corpus)

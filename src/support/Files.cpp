@@ -119,6 +119,12 @@ Result<> writeFile(const fs::path &path, std::string_view bytes) {
   return {};
 }
 
+Result<> createFolder(const std::filesystem::path &path) {
+  if (std::error_code code; !std::filesystem::create_directories(path, code) && code)
+    return Error{ErrorKind::System, path.string() + ": error: cannot create: " + code.message()};
+  return {};
+}
+
 Result<TemporaryFolder> TemporaryFolder::create(fs::path prefix) {
   std::error_code ignored;
   if (prefix.empty())

@@ -41,6 +41,9 @@ std::string digestOfFile(const std::filesystem::path &path);
 /// Writes a file, or standard output for `-`. A regular file is replaced whole or not at all.
 Result<> writeFile(const std::filesystem::path &path, std::string_view bytes);
 
+/// Also creates the folders above it. It may exist.
+Result<> createFolder(const std::filesystem::path &path);
+
 /// A new, private folder, which is removed with its contents when this object is destroyed or the
 /// process is killed.
 class TemporaryFolder {

@@ -14,6 +14,7 @@ spvrt_program(spv-roundtrip
     Manual.cpp
     MergeCommand.cpp
     Options.cpp
+    QualifyCommand.cpp
     RecordCommand.cpp
     ReduceCommand.cpp
     ReportOptions.cpp
@@ -21,7 +22,8 @@ spvrt_program(spv-roundtrip
     RunOptions.cpp
     TranslateCommands.cpp
     Workers.cpp
-  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_explain spvrt_reduce tomlplusplus::tomlplusplus)
+  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_explain spvrt_qualify spvrt_reduce
+    tomlplusplus::tomlplusplus)
 target_compile_definitions(spv-roundtrip PRIVATE
   SPVRT_MLIR_VERSION="${LLVM_PACKAGE_VERSION}")
 # Only argument parsing is compiled here, and CLI11 is slow to parse and to optimize.

@@ -39,6 +39,7 @@ Command addDevicesCommand(CLI::App &app);
 Command addDiffCommand(CLI::App &app);
 Command addExportCommand(CLI::App &app);
 Command addImportCommand(CLI::App &app);
+Command addQualifyCommand(CLI::App &app);
 Command addRecordCommand(CLI::App &app);
 Command addReduceCommand(CLI::App &app);
 Command addRunCommand(CLI::App &app);

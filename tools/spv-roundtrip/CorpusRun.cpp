@@ -19,8 +19,6 @@ namespace {
 /// With at most this many shaders, a web page shows the stages of all.
 constexpr size_t kFewShaders = 20;
 
-volatile std::sig_atomic_t stopSignal = 0;
-
 class Checker {
 public:
   Checker(CorpusArguments &arguments, const CLI::App &command)
@@ -46,9 +44,9 @@ public:
                         ? ""
                         : "; go on with --resume " + arguments.report.json)
                 << "\n";
-      return 128 + stopSignal;
+      return 128 + stopSignal();
     }
-    if (stopSignal == SIGPIPE)
+    if (stopSignal() == SIGPIPE)
       return 128 + SIGPIPE;
     if (!report.shard) // Another shard may have the shaders that it fits.
       if (Result<> fitted = corpus::checkOverrides(entries, report.shaders,
@@ -69,13 +67,7 @@ private:
     SPVRT_TRY(readEarlierRun());
     chooseDetails();
 
-    // Without SA_RESTART, so that it also ends a wait for standard input.
-    struct sigaction action{}, earlier{};
-    action.sa_handler = [](int received) { stopSignal = received; };
-    for (int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
-      if (sigaction(signal, &action, &earlier); signal == SIGHUP && earlier.sa_handler == SIG_IGN)
-        sigaction(signal, &earlier, nullptr); // As under nohup.
-
+    catchStopSignals();
     report::Journal journal(arguments.report.json, report);
     Result<> spared;
     size_t done = 0, failed = 0;
@@ -88,7 +80,7 @@ private:
     auto shaders =
         corpus::checkAll(entries, arguments.corpus,
                          {[&](report::Shader &shader) { show(shader); }, onFinished,
-                          [&] { return stopSignal != 0 || !spared; },
+                          [&] { return stopSignal() != 0 || !spared; },
                           [&](const report::Shader &shader) { return isNeededAtEnd(shader); }});
     if (!spared)
       return spared.error();

@@ -37,7 +37,7 @@ static int dispatch(int argc, char **argv) {
   std::vector<Command> commands = {
       addImportCommand(app), addExportCommand(app), addDiffCommand(app),    addCompareCommand(app),
       addBundleCommand(app), addRecordCommand(app), addDevicesCommand(app), addCfgCommand(app),
-      addMergeCommand(app),  addRunCommand(app),    addReduceCommand(app),
+      addMergeCommand(app),  addRunCommand(app),    addReduceCommand(app),  addQualifyCommand(app),
   };
   Command mainJob = addCheckCommand(app);
   try {

@@ -91,9 +91,7 @@ private:
     for (const fs::path &earlier : earlierResults())
       SPVRT_TRY(outputs.add(earlier, "-o"));
     SPVRT_TRY(spareInputs(outputs, *entries));
-    if (std::error_code code; !fs::create_directories(folder, code) && code)
-      return Error{ErrorKind::System,
-                   formatted("{}: error: cannot create: {}", arguments.folder, code.message())};
+    SPVRT_TRY(createFolder(folder));
     arguments.pool.checks = entry.optionsOver(arguments.pool.checks);
     return reduce::Request{
         .path = entry.path,

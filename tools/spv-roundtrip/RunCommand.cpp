@@ -24,9 +24,7 @@ Result<> save(const Launched &launched, const fs::path &folder, const Isolated &
   for (const auto &[name, bytes] : launched.files)
     SPVRT_TRY(outputs.add(folder / name, "--out"));
   SPVRT_TRY(process.spareRead(outputs));
-  if (std::error_code code; !fs::create_directories(folder, code) && code)
-    return Error{ErrorKind::System,
-                 formatted("{}: error: cannot create: {}", folder.string(), code.message())};
+  SPVRT_TRY(createFolder(folder));
   for (const auto &[name, bytes] : launched.files) {
     SPVRT_TRY(writeFile(folder / name, bytes));
     std::cout << report::printable((folder / name).string()) << "\n";

@@ -5,11 +5,15 @@
 #include "support/Files.h"
 #include "support/Process.h"
 
+#include <csignal>
+
 #include <sched.h>
 #include <unistd.h>
 
 namespace spvrt::tool {
 namespace {
+
+volatile std::sig_atomic_t caughtSignal = 0;
 
 /// A shell command with the digests of its program, and of the other files that its words name.
 std::string describeCommand(const std::string &command) {
@@ -45,6 +49,17 @@ void addJobsOption(CLI::App &parser, corpus::PoolOptions &pool) {
       ->check(CLI::Range(1, 4096).description(""))
       ->group("Corpus");
 }
+
+void catchStopSignals() {
+  // Without SA_RESTART, so that it also ends a wait for standard input.
+  struct sigaction action{}, earlier{};
+  action.sa_handler = [](int received) { caughtSignal = received; };
+  for (int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
+    if (sigaction(signal, &action, &earlier); signal == SIGHUP && earlier.sa_handler == SIG_IGN)
+      sigaction(signal, &earlier, nullptr); // As under nohup.
+}
+
+int stopSignal() { return caughtSignal; }
 
 Result<corpus::Entries> findSubjects(std::span<const std::string> inputs,
                                      const std::string &against, const std::string &excluded,

@@ -13,6 +13,10 @@ namespace spvrt::tool {
 void addWorkerOptions(CLI::App &parser, corpus::PoolOptions &pool);
 void addJobsOption(CLI::App &parser, corpus::PoolOptions &pool);
 
+/// From now on the signals that ask a program to end only set `stopSignal`, which is 0 until then.
+void catchStopSignals();
+int stopSignal();
+
 /// The subjects that a command's inputs stand for or, with `against`, the pairs of its one input
 /// and that. `excluded` is a folder to leave out. Where there are several, an override in `options`
 /// need not fit each.

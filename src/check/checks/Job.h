@@ -31,6 +31,8 @@ struct Job {
     Bundle,
     /// The two versions are only compared as programs.
     Diff,
+    /// Only `input` is checked, which finds the shader stages.
+    Survey,
     /// One of many checks in a reduction. No cause is sought, and runs are hasty.
     Try,
   };

@@ -7,6 +7,7 @@
 #include "glsl/Preprocess.h"
 #include "run/bundle/Bundle.h"
 #include "run/judge/Judge.h"
+#include "support/Files.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -41,6 +42,8 @@ Walk::Walk(const Job &job, const RoundTripOptions &given, run::Session &session,
 bool Walk::isListed(const CheckRow &row) const {
   if (job.purpose == Job::Purpose::Diff)
     return row.isInDiff;
+  if (job.purpose == Job::Purpose::Survey)
+    return row.needs.empty();
   return subject->has(row.trait) && (!row.isWanted || row.isWanted(*this));
 }
 
@@ -88,10 +91,8 @@ Result<> Walk::make(const CheckRow &row) {
 }
 
 Result<report::Shader> Walk::report() {
-  if (std::error_code code;
-      !job.keep.empty() && !std::filesystem::create_directories(job.keep, code) && code)
-    return Error{ErrorKind::System,
-                 formatted("{}: error: cannot create: {}", job.keep, code.message())};
+  if (!job.keep.empty())
+    SPVRT_TRY(createFolder(job.keep));
   report::Shader shader{.path = job.path};
   for (const CheckRow &row : checkTable())
     SPVRT_TRY(make(row));
@@ -125,6 +126,11 @@ Result<report::Shader> Walk::report() {
     shader.targetEnv = subject->shaders.front().input.rules.env.name;
     report::addRemarks(shader.checks.front(), subject->shaders.front().input);
   }
+  if (job.purpose == Job::Purpose::Survey && verdictOf("input")->passed())
+    for (const Forms &forms : subject->shaders)
+      for (const EntryPoint &entryPoint : findEntryPoints(forms.input.words))
+        if (entryPoint.stage)
+          shader.shaderStages.push_back(*entryPoint.stage);
   if (job.purpose == Job::Purpose::Bundle) {
     isSaving = false;
     addBundledRuns(shader);

@@ -116,7 +116,7 @@ std::optional<uint32_t> Instance::choose(const std::string &wanted) const {
   std::pair<int, uint32_t> bestRank;
   for (const plan::DeviceInfo &info : describeDevices()) {
     std::string names = toLower(info.name + " " + info.driver);
-    if (names.find("llvmpipe") != std::string::npos)
+    if (info.isCpu && names.find("llvmpipe") != std::string::npos)
       names += " lavapipe";
     if (isIndex ? std::to_string(info.index) != wanted
                 : names.find(toLower(wanted)) == std::string::npos)

@@ -31,3 +31,7 @@ ls small/share/man/man1/spv-roundtrip.1 small/share/bash-completion/completions/
 env -i small/bin/spv-roundtrip --no-run --passes cse pick.comp | grep 'glsl  *pass'
 test ! -e small/bin/spv-roundtrip-cpu
 test ! -e small/libexec/spv-roundtrip/lib/libvulkan_lvp.so
+
+# The small archive qualifies a driver that it does not carry.
+env -i VK_DRIVER_FILES='/mnt/with space/libexec/spv-roundtrip/share/vulkan/icd.d' \
+  small/bin/spv-roundtrip qualify pick.comp --launches 20 -o qualification | grep '^qualified'
