@@ -162,6 +162,8 @@ struct Shader {
   std::optional<std::vector<std::string>> unusedOverrides;
   /// It did not compile for a name that is not declared. Reports do not store this.
   bool lacksName = false;
+  /// The driver's first crash, timeout or loss of the device, even if no verdict has suffered.
+  std::string mishap;
   /// Those of its entry points, if it is valid. Reports do not store them.
   std::vector<ShaderStage> shaderStages;
 

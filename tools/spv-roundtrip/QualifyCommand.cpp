@@ -10,6 +10,7 @@
 #include "run/judge/Runner.h"
 #include "support/Files.h"
 #include "support/Format.h"
+#include "support/Text.h"
 
 #include <chrono>
 #include <iostream>
@@ -21,6 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace qualify;
+using qualify::Subject;
 
 struct Arguments {
   std::vector<std::string> inputs;
@@ -28,10 +30,10 @@ struct Arguments {
   corpus::PoolOptions pool;
 };
 
-corpus::Entries toEntries(std::span<const corpus::Entry> list) {
+corpus::Entries toEntries(std::span<const Subject> subjects) {
   corpus::Entries entries;
-  for (const corpus::Entry &entry : list)
-    entries.add(entry);
+  for (const Subject &subject : subjects)
+    entries.add(subject.entry);
   return entries;
 }
 
@@ -76,8 +78,17 @@ private:
     if (!subjects || stopSignal())
       return subjects ? Result<>() : subjects.error();
     std::vector<Phase> phases = planPhases(*subjects, *own, options, !result.lavapipe.empty());
-    for (const Phase &phase : phases)
-      result.phases.push_back({phase.name, phase.entries.size(), earlierSeconds[phase.name]});
+    std::vector<report::EarlierRun> verdicts;
+    for (const Phase &phase : phases) {
+      Result<report::EarlierRun> read = readVerdicts(phase);
+      if (!read)
+        return read.error();
+      verdicts.push_back(std::move(*read));
+      // What an earlier run has found stays in the report until its phase comes again.
+      auto known = std::ranges::find(earlier.phases, phase.name, &PhaseResult::name);
+      result.phases.push_back(known == earlier.phases.end() ? PhaseResult{phase.name} : *known);
+      result.phases.back().shaders = phase.subjects.size();
+    }
 
     std::cout << report::printable(formatted("device: {}, {}\n", result.device, result.driver))
               << (result.lavapipe.empty() ? "no other lavapipe is there to compare it with\n" : "")
@@ -87,11 +98,15 @@ private:
     SPVRT_TRY(save());
     SPVRT_TRY(createFolder(folder / "phases"));
     for (size_t index = 0; index < phases.size() && !stopSignal(); ++index) {
-      SPVRT_TRY(runPhase(phases[index], result.phases[index]));
+      SPVRT_TRY(runPhase(phases[index], std::move(verdicts[index]), result.phases[index]));
       SPVRT_TRY(save());
       std::cout << toRow(result.phases[index]) << std::flush;
     }
-    return {};
+    if (stopSignal())
+      return {};
+    SPVRT_TRY(corpus::checkOverrides(overridden, overriddenShaders, options.run.inputs));
+    result.isComplete = true;
+    return save();
   }
 
   Result<> describeDevices() {
@@ -100,112 +115,150 @@ private:
       return device.error();
     result = {std::string(report::toolVersion()), device->name, device->driver, device->apiVersion};
     result.options = verdictOptions(command);
+    result.inputs = arguments.inputs;
     if (auto other = findDevice({.device = "lavapipe"}); other && other->index != device->index)
       result.lavapipe = other->driver;
     return {};
   }
 
   Result<> readEarlierRun() {
-    if (std::error_code ignored; !fs::exists(reportFile(), ignored)) {
-      if (!fs::exists(folder, ignored) ||
-          (fs::is_directory(folder) && fs::is_empty(folder, ignored)))
-        return {};
-      return Error{ErrorKind::Usage,
-                   folder.string() + ": error: it is neither empty nor an earlier qualification"};
-    }
-    Result<Qualification> earlier = Qualification::read(reportFile());
-    if (!earlier)
-      return earlier.error();
-    if (earlier->device != result.device || earlier->driver != result.driver)
-      return Error{ErrorKind::Usage,
-                   formatted("{}: error: it holds the qualification of {}, {}; name another folder",
-                             folder.string(), earlier->device, earlier->driver)};
-    if (earlier->options != result.options)
-      return Error{ErrorKind::Usage,
-                   formatted("{}: error: it was made with other options: {}", folder.string(),
-                             report::repeatCommand(
-                                 {.options = earlier->options, .command = command.get_name()},
-                                 {"INPUT..."}))};
-    for (const PhaseResult &phase : earlier->phases)
-      earlierSeconds[phase.name] = phase.seconds;
+    auto refuse = [&](const std::string &why) {
+      return Error{ErrorKind::Usage, formatted("{}: error: {}", folder.string(), why)};
+    };
+    std::error_code ignored;
+    if (!fs::exists(reportFile(), ignored))
+      return !fs::exists(folder, ignored) ||
+                     (fs::is_directory(folder) && fs::is_empty(folder, ignored))
+                 ? Result<>()
+                 : refuse("it is neither empty nor an earlier qualification");
+    if (fs::is_empty(reportFile(), ignored)) // As after a reset of the machine.
+      return {};
+    Result<Qualification> read = Qualification::read(reportFile());
+    if (!read)
+      return read.error();
+    earlier = std::move(*read);
+    if (earlier.device != result.device || earlier.driver != result.driver)
+      return refuse(formatted("it holds the qualification of {}, {}; name another folder",
+                              earlier.device, earlier.driver));
+    for (const std::string &input : earlier.inputs)
+      if (std::ranges::count(result.inputs, input, report::toUtf8) == 0)
+        return refuse(formatted(
+            "it was made with the input {}; give that too, or name another folder", input));
     return {};
   }
 
-  /// Adds the user's shaders, and finds the stages of all without a device.
-  Result<std::vector<Subject>> survey(std::vector<corpus::Entry> list) {
-    if (!arguments.inputs.empty()) {
-      auto found = findSubjects(arguments.inputs, "", folder, options, command);
-      if (!found)
-        return found.error();
-      Outputs outputs;
-      SPVRT_TRY(outputs.add(folder, "-o"));
-      SPVRT_TRY(spareInputs(outputs, *found));
-      std::ranges::copy(found->all(), std::back_inserter(list));
+  Result<> addUsersShaders(std::vector<Subject> &subjects) {
+    auto found = findSubjects(arguments.inputs, "", folder, options, command);
+    if (!found)
+      return found.error();
+    Outputs outputs;
+    SPVRT_TRY(outputs.add(folder, "-o"));
+    SPVRT_TRY(spareInputs(outputs, *found));
+    for (corpus::Entry entry : found->all()) {
+      if (corpus::isStream(entry.path))
+        return Error{ErrorKind::Usage,
+                     entry.path +
+                         ": error: qualify reads its inputs more than once, so save it as a file"};
+      if (entry.options && entry.options->run.device != options.run.device)
+        return Error{
+            ErrorKind::Usage,
+            entry.origin +
+                ": error: its manifest names a device; choose the one to qualify with --device"};
+      subjects.push_back({std::move(entry)});
     }
+    return {};
+  }
+
+  /// Adds the user's shaders, finds the stages of all without a device, and leaves out those that
+  /// cannot be read.
+  Result<std::vector<Subject>> survey(std::vector<Subject> all) {
+    if (!arguments.inputs.empty())
+      SPVRT_TRY(addUsersShaders(all));
     corpus::CorpusOptions corpus{.pool = arguments.pool, .purpose = Job::Purpose::Survey};
-    auto shaders = corpus::checkAll(toEntries(list), corpus,
+    auto shaders = corpus::checkAll(toEntries(all), corpus,
                                     {.onShader = [](auto &) {}, .shouldStop = stopSignal});
     if (!shaders)
       return shaders.error();
     std::vector<Subject> subjects;
     for (size_t index = 0; index < shaders->size() && !stopSignal(); ++index) {
       const report::Shader &shader = (*shaders)[index];
-      if (shader.usageError)
-        return Error{ErrorKind::Usage, shader.checks.front().reason};
-      subjects.push_back({std::move(list[index]), shader.shaderStages});
+      const report::Check &input = shader.checks.front();
+      all[index].stages = shader.shaderStages;
+      if (input.status == Status::Pass)
+        subjects.push_back(std::move(all[index]));
+      else if (shader.usageError)
+        return Error{ErrorKind::Usage, input.reason};
+      else if (all[index].demand != Demand::None)
+        return Error{ErrorKind::System, formatted("{}: error: {}", shader.path, input.reason)};
+      else
+        result.leftOut[shader.path] = input.reason;
     }
     return subjects;
   }
 
-  Result<> runPhase(const Phase &phase, PhaseResult &outcome) {
-    auto start = std::chrono::steady_clock::now();
-    fs::path file = folder / "phases" / (phase.name + ".json");
-    report::Report report{.options = result.options,
-                          .environment = describeEnvironment(options),
-                          .command = phase.type == Phase::Type::RoundTrip ? "" : "compare"};
-    auto earlier = report::EarlierRun::read(file, report, [&] { return devicesOf(phase); });
-    if (!earlier)
-      return earlier.error();
-    corpus::CorpusOptions corpus{
-        .pool = arguments.pool, .earlier = std::move(*earlier), .lines = Lines::IfInDoubt};
+  fs::path fileOf(const Phase &phase) const { return folder / "phases" / (phase.name + ".json"); }
 
-    report::Journal journal(file, report);
+  report::Report emptyReport(const Phase &phase) const {
+    return {.options = result.options,
+            .environment = describeEnvironment(options),
+            .command = phase.type == Phase::Type::RoundTrip ? "" : "compare"};
+  }
+
+  Result<report::EarlierRun> readVerdicts(const Phase &phase) const {
+    // A GPU that hangs can take the machine with it, in the middle of a write.
+    if (!report::readReport(fileOf(phase)))
+      return report::EarlierRun();
+    return report::EarlierRun::read(fileOf(phase), emptyReport(phase),
+                                    [&] { return devicesOf(phase); });
+  }
+
+  Result<> runPhase(const Phase &phase, report::EarlierRun verdicts, PhaseResult &outcome) {
+    auto start = std::chrono::steady_clock::now();
+    corpus::CorpusOptions corpus{
+        .pool = arguments.pool, .earlier = std::move(verdicts), .lines = Lines::IfInDoubt};
+    report::Report report = emptyReport(phase);
+    report::Journal journal(fileOf(phase), report);
     size_t done = 0, reused = 0;
     auto onFinished = [&](const report::Shader &shader) {
       journal.add(shader);
       reused += shader.reused;
-      showProgress(phase.name + " " + report::progressBar(++done, phase.entries.size(), 0));
+      showProgress(phase.name + " " + report::progressBar(++done, phase.subjects.size(), 0));
     };
-    auto shaders =
-        corpus::checkAll(toEntries(phase.entries), corpus, {[](auto &) {}, onFinished, stopSignal});
+    auto shaders = corpus::checkAll(toEntries(phase.subjects), corpus,
+                                    {[](auto &) {}, onFinished, stopSignal});
     showProgress("");
     if (!shaders)
       return shaders.error();
     report.shaders = std::move(*shaders);
-    report.complete = report.shaders.size() == phase.entries.size();
-    SPVRT_TRY(writeFile(file, report::toJson(report)));
+    report.complete = report.shaders.size() == phase.subjects.size();
+    SPVRT_TRY(writeFile(fileOf(phase), report::toJson(report)));
+    outcome = {phase.name, phase.subjects.size(), reused > 0 ? outcome.seconds : 0};
     SPVRT_TRY(assess(phase, report, outcome));
-    std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    outcome.seconds = (reused > 0 ? outcome.seconds : 0) + seconds.count();
+    outcome.seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return {};
   }
 
   Result<> assess(const Phase &phase, const report::Report &report, PhaseResult &outcome) {
-    std::error_code ignored;
-    fs::remove_all(folder / "bundles" / phase.name, ignored);
-    auto entry = phase.entries.begin();
+    auto subject = phase.subjects.begin();
     for (const report::Shader &shader : report.shaders) {
-      entry = std::ranges::find(entry, phase.entries.end(), shader.path, &corpus::Entry::label);
-      Finding *finding = outcome.add(shader, phase.type);
+      while (subject->entry.label() != shader.path) // After a stop, some are missing.
+        ++subject;
+      const auto &[entry, demand, stages] = *subject++;
+      if (shader.unusedOverrides && phase.type == Phase::Type::RoundTrip) {
+        overridden.add(entry);
+        overriddenShaders.push_back(shader);
+      }
+      Finding *finding = outcome.add(shader, phase.type, demand);
       if (!finding)
         continue;
       finding->command = report::repeatCommand(report, shader);
       if (finding->type == Finding::Type::Difference)
         continue;
-      fs::path name =
-          fs::path("bundles") / phase.name /
-          formatted("{}-{}", outcome.findings.size(), fs::path(entry->path).filename().string());
-      Result<bool> written = writeBundle(*entry, folder / name);
+      fs::path file = entry.against.path.empty() ? entry.path : entry.against.path;
+      fs::path name = fs::path("bundles") / phase.name /
+                      (file.filename().string() + "-" + digestOf(entry.label()).substr(0, 8));
+      Result<bool> written = writeBundle(entry, folder / name);
       if (!written)
         return written.error();
       finding->bundle = *written ? name : "";
@@ -251,8 +304,10 @@ private:
   RoundTripOptions &options;
   const CLI::App &command;
   fs::path folder;
-  Qualification result;
-  std::map<std::string, double> earlierSeconds;
+  Qualification result, earlier;
+  /// The shaders that ran with overrides of their inputs.
+  corpus::Entries overridden;
+  std::vector<report::Shader> overriddenShaders;
 };
 
 } // namespace
@@ -270,7 +325,7 @@ Command addQualifyCommand(CLI::App &app) {
                 {run::Scope::Launch, run::Scope::Comparison, run::Scope::Device});
   addWorkerOptions(*parser, arguments->pool);
   addJobsOption(*parser, arguments->pool);
-  parser->footer("Exit status: 0 qualified, 1 a failure, 2 wrong usage, 3 trouble with the driver "
+  parser->footer("Exit status: 0 qualified, 1 a failure, 2 wrong usage, 3 other trouble "
                  "or no pass.\n\nExample:\n  spv-roundtrip qualify shaders -o qualification");
   return {parser, [arguments, parser] { return Qualifier(*arguments, *parser).run(); }};
 }

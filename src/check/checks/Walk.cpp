@@ -7,6 +7,7 @@
 #include "glsl/Preprocess.h"
 #include "run/bundle/Bundle.h"
 #include "run/judge/Judge.h"
+#include "run/judge/Runner.h"
 #include "support/Files.h"
 #include "support/Format.h"
 
@@ -117,6 +118,7 @@ Result<report::Shader> Walk::report() {
       shader.checks.back().isTransient = settled->isTransient;
     shader.usageError |= shader.checks.back().kind == Kind::UsageError;
   }
+  shader.mishap = session.runner().takeMishap();
   shader.digest = digest;
   shader.dependencies = dependencies;
   shader.unusedOverrides = unusedOverrides;

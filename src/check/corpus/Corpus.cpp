@@ -26,12 +26,6 @@ bool isChosen(const Entry &entry, const CorpusOptions &options) {
   });
 }
 
-/// A stream can be read only once, and a worker may have to start over.
-bool isStream(const std::string &path) {
-  std::error_code ignored;
-  return path == "-" || path.starts_with("/dev/") || fs::is_other(path, ignored);
-}
-
 Details detailsOf(const Entry &entry, const CorpusOptions &options) {
   return isChosen(entry, options) ? Details::Always : options.details;
 }
@@ -86,6 +80,11 @@ std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &op
 }
 
 } // namespace
+
+bool isStream(const std::string &path) {
+  std::error_code ignored;
+  return path == "-" || path.starts_with("/dev/") || fs::is_other(path, ignored);
+}
 
 Result<std::vector<report::Shader>> checkAll(const Entries &entries, CorpusOptions &options,
                                              const Listener &listener) {

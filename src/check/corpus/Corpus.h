@@ -30,6 +30,9 @@ struct Listener {
   std::function<bool(const report::Shader &)> needs;
 };
 
+/// Whether it can be read only once, though a worker may have to start over.
+bool isStream(const std::string &path);
+
 /// The reports that are needed, in the order of the entries. After a stop, some are missing.
 Result<std::vector<report::Shader>> checkAll(const Entries &entries, CorpusOptions &options,
                                              const Listener &listener);

@@ -31,7 +31,7 @@ SPVRT_FIELDS(Check, name, status, reason, summary, verdict, kind, cause, notes, 
              isTransient, isUnchanged)
 SPVRT_FIELDS(Stage, title, mediaType, content, isFinalGlsl, file)
 SPVRT_FIELDS(Shader, path, digest, targetEnv, checks, stages, usageError, dependencies,
-             unusedOverrides, lacksName, shaderStages)
+             unusedOverrides, lacksName, mishap, shaderStages)
 } // namespace report
 
 // NOLINTBEGIN(readability-identifier-naming): the library's names

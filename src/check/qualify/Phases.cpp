@@ -60,18 +60,19 @@ Entry againstLavapipe(Entry entry, const RoundTripOptions &common) {
   return entry;
 }
 
-Result<std::vector<Entry>> findIn(const fs::path &folder, const run::Options &run) {
+Result<std::vector<Subject>> findIn(const fs::path &folder, const run::Options &run,
+                                    Demand demand) {
   auto options = std::make_shared<RoundTripOptions>(RoundTripOptions{.run = run});
   options->run.inputs.mayNotFit = true;
   Result<corpus::Entries> found = corpus::discover(std::array{folder.string()}, {options->input});
   if (!found)
     return found.error();
-  std::vector<Entry> entries;
+  std::vector<Subject> subjects;
   for (Entry entry : found->all()) {
     entry.options = options;
-    entries.push_back(std::move(entry));
+    subjects.push_back({std::move(entry), demand});
   }
-  return entries;
+  return subjects;
 }
 
 } // namespace
@@ -83,20 +84,21 @@ Result<OwnShaders> OwnShaders::find(const run::Options &options) {
                         .device = options.device,
                         .validationLayer = options.validationLayer};
   OwnShaders own;
-  std::vector<Entry> versions;
+  std::vector<Subject> versions;
   for (auto [folder, list] : {std::pair("gallery", &own.gallery),
                               {"kinds", &own.gallery},
                               {"pairs", &versions},
                               {"kernels", &versions},
                               {"hazards", &own.hazards}}) {
-    Result<std::vector<Entry>> found =
-        findIn(root / folder, list == &versions ? forPairs : options);
+    auto found = findIn(root / folder, list == &versions ? forPairs : options,
+                        list == &own.gallery ? Demand::Passes : Demand::Runs);
     if (!found)
       return found.error();
     list->insert(list->end(), found->begin(), found->end());
   }
   // A folder has an `original`, and versions of it. Those called `same-*` equal it.
-  for (Entry &entry : versions) {
+  for (Subject &subject : versions) {
+    Entry &entry = subject.entry;
     fs::path path = entry.path;
     if (path.stem() == "original")
       continue;
@@ -104,7 +106,7 @@ Result<OwnShaders> OwnShaders::find(const run::Options &options) {
     entry.path = path.parent_path() / ("original" + path.extension().string());
     entry.variant = "[" + path.stem().string() + "]";
     (path.stem().string().starts_with("same-") ? own.equalPairs : own.unequalPairs)
-        .push_back(std::move(entry));
+        .push_back(std::move(subject));
   }
   return own;
 }
@@ -114,13 +116,14 @@ std::vector<Phase> planPhases(std::span<const Subject> subjects, const OwnShader
   using enum Phase::Type;
   std::vector<Phase> phases;
   for (size_t level = 0; level < kRiskNames.size(); ++level) {
-    Phase trip{kRiskNames[level], RoundTrip}, across{trip.name + "-lavapipe", AgainstLavapipe};
+    std::string name = kRiskNames[level];
+    Phase trip{name, RoundTrip}, across{name + "-lavapipe", AgainstLavapipe};
     for (const Subject &subject : subjects) {
       if (riskOf(subject) != Risk(level))
         continue;
-      trip.entries.push_back(subject.entry);
-      if (hasLavapipe && !subject.stages.empty() && !amber::isScript(subject.entry.path, ""))
-        across.entries.push_back(againstLavapipe(subject.entry, common));
+      trip.subjects.push_back(subject);
+      if (hasLavapipe && !amber::isScript(subject.entry.path, ""))
+        across.subjects.push_back({againstLavapipe(subject.entry, common)});
     }
     phases.insert(phases.end(), {std::move(trip), std::move(across)});
     // No pair has a stage of more risk.
@@ -129,7 +132,7 @@ std::vector<Phase> planPhases(std::span<const Subject> subjects, const OwnShader
                                    {"unequal-pairs", UnequalPairs, own.unequalPairs}});
   }
   phases.push_back({"hazards", RoundTrip, own.hazards});
-  std::erase_if(phases, [](const Phase &phase) { return phase.entries.empty(); });
+  std::erase_if(phases, [](const Phase &phase) { return phase.subjects.empty(); });
   return phases;
 }
 

@@ -8,6 +8,15 @@
 
 namespace spvrt::qualify {
 
+/// What a working device does with a shader, unless it lacks a feature.
+enum class Demand : uint8_t { None, Runs, Passes };
+
+struct Subject {
+  corpus::Entry entry;
+  Demand demand = Demand::None;
+  std::vector<ShaderStage> stages;
+};
+
 struct Phase {
   enum class Type : uint8_t {
     /// Each shader is compared with its round trip.
@@ -21,25 +30,19 @@ struct Phase {
   };
   std::string name;
   Type type = Type::RoundTrip;
-  std::vector<corpus::Entry> entries;
-};
-
-/// An entry, with the report of a survey on it.
-struct Subject {
-  corpus::Entry entry;
-  std::vector<ShaderStage> stages;
+  std::vector<Subject> subjects;
 };
 
 /// The shaders that are installed with the tool. They take none of the user's input options.
 struct OwnShaders {
-  std::vector<corpus::Entry> gallery, equalPairs, unequalPairs;
+  std::vector<Subject> gallery, equalPairs, unequalPairs;
   /// They would hang or fault if they were submitted as they are.
-  std::vector<corpus::Entry> hazards;
+  std::vector<Subject> hazards;
 
   static Result<OwnShaders> find(const run::Options &options);
 };
 
-/// The phases that have entries, from the least likely to cost the device to the most likely.
+/// The phases that have subjects, from the least likely to cost the device to the most likely.
 /// `common` are the options of the subjects that have none of their own.
 std::vector<Phase> planPhases(std::span<const Subject> subjects, const OwnShaders &own,
                               const RoundTripOptions &common, bool hasLavapipe);

@@ -26,18 +26,44 @@ namespace {
 
 using report::Json;
 
-constexpr std::array kStatuses{Status::Pass, Status::Fail, Status::Inconclusive, Status::Skipped};
 constexpr std::string_view kRow = "{:<22} {:>7} {:>6} {:>6} {:>12} {:>7} {:>8} {:>8}\n";
 
-std::optional<Finding::Type> findingOf(const report::Check &check, Phase::Type phase) {
+/// The most serious one.
+std::optional<Finding> findingOf(const report::Shader &shader, Phase::Type phase, Demand demand) {
   using enum Finding::Type;
-  if (check.status == Status::Inconclusive &&
-      (check.kind == Kind::Crashed || check.kind == Kind::TimedOut || check.kind == Kind::Refused))
-    return Trouble;
-  if (check.status != (phase == Phase::Type::UnequalPairs ? Status::Pass : Status::Fail))
-    return std::nullopt;
-  return phase == Phase::Type::AgainstLavapipe ? Difference : Failure;
+  auto found = [&](Finding::Type type, const report::Check &check) {
+    return Finding{type, shader.path, check.name, check.reason};
+  };
+  auto find = [&](auto isWanted) -> const report::Check * {
+    for (const report::Check &check : shader.checks)
+      if (const CheckRow *row = findCheck(check.name); row && row->executes && isWanted(check))
+        return &check;
+    return nullptr;
+  };
+  const report::Check *failed = find([](auto &check) { return check.status == Status::Fail; });
+  if (phase == Phase::Type::UnequalPairs && !shader.findUnsettled())
+    return Finding{Failure, shader.path, "run", "it passed, although the versions differ"};
+  if (failed && (phase == Phase::Type::RoundTrip || phase == Phase::Type::EqualPairs))
+    return found(Failure, *failed);
+  if (!shader.mishap.empty())
+    return Finding{Trouble, shader.path, "run", shader.mishap};
+  if (auto *check = find([](auto &each) { return each.isTransient || each.kind == Kind::Refused; }))
+    return found(Trouble, *check);
+  if (const report::Check *run = shader.find("run");
+      run && run->kind != Kind::MissingFeature &&
+      ((run->status == Status::Skipped && demand != Demand::None) ||
+       (run->status == Status::Inconclusive && demand == Demand::Passes)))
+    return found(Trouble, *run);
+  if (failed && phase == Phase::Type::AgainstLavapipe)
+    return found(Difference, *failed);
+  return std::nullopt;
 }
+
+bool hasPass(const Qualification &all) {
+  return std::ranges::any_of(all.phases, [](auto &phase) { return phase.count(Status::Pass); });
+}
+
+std::string_view firstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
 
 size_t countFindings(const Qualification &all, Finding::Type type) {
   size_t count = 0;
@@ -70,24 +96,15 @@ PhaseResult decodePhase(const Json &json) {
 
 } // namespace
 
-Finding *PhaseResult::add(const report::Shader &shader, Phase::Type type) {
-  // An interface that differs is all that shows of some unequal pairs.
-  bool isShown = type == Phase::Type::UnequalPairs && shader.findUnsettled();
-  std::optional<Finding> worst;
+Finding *PhaseResult::add(const report::Shader &shader, Phase::Type type, Demand demand) {
   for (const report::Check &check : shader.checks) {
-    if (const CheckRow *row = findCheck(check.name); !row || !row->executes)
-      continue;
-    ++counts[check.name][std::string(toString(check.status))];
+    if (const CheckRow *row = findCheck(check.name); row && row->executes)
+      ++counts[check.name][std::string(toString(check.status))];
     if (check.name == "run" && check.status != Status::Pass)
       ++kinds[std::string(toString(check.kind))];
-    std::optional<Finding::Type> found = findingOf(check, type);
-    if (!found || (isShown && found == Finding::Type::Failure) || (worst && worst->type <= *found))
-      continue;
-    worst = {*found, shader.path, check.name,
-             check.status == Status::Pass ? "it passed, although the versions differ"
-                                          : check.reason};
   }
-  return worst ? &findings.emplace_back(std::move(*worst)) : nullptr;
+  std::optional<Finding> finding = findingOf(shader, type, demand);
+  return finding ? &findings.emplace_back(std::move(*finding)) : nullptr;
 }
 
 size_t PhaseResult::count(Status status) const {
@@ -98,34 +115,28 @@ size_t PhaseResult::count(Status status) const {
   return found == run->second.end() ? 0 : found->second;
 }
 
-size_t PhaseResult::done() const {
-  size_t sum = 0;
-  for (Status status : kStatuses)
-    sum += count(status);
-  return sum;
-}
-
 Qualification::Outcome Qualification::outcome() const {
-  if (phases.empty() ||
-      std::ranges::any_of(phases, [](auto &phase) { return phase.done() < phase.shaders; }))
+  if (!isComplete)
     return Outcome::Interrupted;
   if (countFindings(*this, Finding::Type::Failure) > 0)
     return Outcome::Failed;
-  bool hasPass = std::ranges::any_of(phases, [](auto &phase) { return phase.count(Status::Pass); });
-  return hasPass && countFindings(*this, Finding::Type::Trouble) == 0 ? Outcome::Qualified
-                                                                      : Outcome::Undecided;
+  bool hasTrouble = countFindings(*this, Finding::Type::Trouble) > 0;
+  return hasPass(*this) && !hasTrouble ? Outcome::Qualified : Outcome::Undecided;
 }
 
 std::string Qualification::conclusion(const std::filesystem::path &folder) const {
   std::string text;
+  for (const auto &[path, reason] : leftOut)
+    text += formatted("\nleft out: {}\n  {}\n", path, firstLine(reason));
+  const char *layer =
+      std::ranges::count(options, "--validation-layer") ? " --validation-layer" : "";
   for (const PhaseResult &phase : phases)
     for (const Finding &each : phase.findings) {
-      text += formatted("\n{}: {}\n  {}: {}\n", Json(each.type).get<std::string>(), each.path,
-                        each.check, each.reason.substr(0, each.reason.find('\n')));
-      text += formatted("  {}\n", each.bundle.empty()
-                                      ? each.command
-                                      : "spv-roundtrip-runner " +
-                                            report::shellWord((folder / each.bundle).string()));
+      std::string replay =
+          "spv-roundtrip-runner " + report::shellWord(folder / each.bundle) + layer;
+      text += formatted("\n{}: {}\n  {}: {}\n  {}\n", Json(each.type).get<std::string>(), each.path,
+                        each.check, firstLine(each.reason),
+                        each.bundle.empty() ? each.command : replay);
     }
   size_t failures = countFindings(*this, Finding::Type::Failure),
          troubles = countFindings(*this, Finding::Type::Trouble);
@@ -138,10 +149,9 @@ std::string Qualification::conclusion(const std::filesystem::path &folder) const
     text += "failed: " + counted(failures, "failure");
     break;
   case Outcome::Undecided:
-    text += troubles == 0 ? "undecided: nothing failed, but no run passed"
-                          : "undecided: nothing failed, but the driver crashed, timed out or "
-                            "refused on " +
-                                counted(troubles, "shader");
+    text += "undecided: nothing failed, but " +
+            (hasPass(*this) ? "there was trouble with " + counted(troubles, "shader")
+                            : "no run passed");
     break;
   case Outcome::Interrupted:
     text += "interrupted: the same command goes on from here";
@@ -160,6 +170,8 @@ std::string Qualification::toJson() const {
             {"vulkan", vulkan},
             {"lavapipe", lavapipe},
             {"options", options},
+            {"inputs", inputs},
+            {"left_out", leftOut},
             {"phases", Json::array()}};
   for (const PhaseResult &phase : phases)
     json["phases"].push_back(encode(phase));
@@ -177,7 +189,9 @@ Result<Qualification> Qualification::read(const std::filesystem::path &file) {
                    formatted("{}: error: it has version {}, and this tool reads version {}",
                              file.string(), version.dump(), kVersion)};
     Qualification read{json.at("tool"),   json.at("device"),   json.at("driver"),
-                       json.at("vulkan"), json.at("lavapipe"), json.at("options")};
+                       json.at("vulkan"), json.at("lavapipe"), json.at("options"),
+                       json.at("inputs"), json.at("left_out")};
+    read.isComplete = json.at("outcome").get<Outcome>() != Outcome::Interrupted;
     for (const Json &phase : json.at("phases"))
       read.phases.push_back(decodePhase(phase));
     return read;

@@ -14,7 +14,8 @@ struct Finding {
   enum class Type : uint8_t {
     /// A run failed, or an unequal pair passed.
     Failure,
-    /// The driver crashed, timed out or refused a call, or the validation layer objected.
+    /// The driver crashed, timed out, lost the device or refused a call, the validation layer
+    /// objected, or a shader's demand was not met.
     Trouble,
     /// The device and lavapipe gave other results, which Vulkan may allow.
     Difference,
@@ -39,10 +40,8 @@ struct PhaseResult {
   std::vector<Finding> findings;
 
   /// Counts a shader. If it has a finding, that is the last one, and is returned.
-  Finding *add(const report::Shader &shader, Phase::Type type);
+  Finding *add(const report::Shader &shader, Phase::Type type, Demand demand);
   size_t count(Status status) const;
-  /// How many shaders have been added.
-  size_t done() const;
 };
 
 struct Qualification {
@@ -51,8 +50,11 @@ struct Qualification {
   std::string tool, device, driver, vulkan;
   /// The driver that the device was compared with. Empty if there is no other lavapipe.
   std::string lavapipe;
-  std::vector<std::string> options;
+  std::vector<std::string> options, inputs;
+  /// The user's shaders that cannot be read, each with the reason.
+  std::map<std::string, std::string> leftOut;
   std::vector<PhaseResult> phases;
+  bool isComplete = false;
 
   Outcome outcome() const;
   /// The last lines for a terminal: the findings, and the outcome with its reason.

@@ -73,6 +73,7 @@ Shader decodeShader(const Json &json) {
   shader.usageError = json.value("usage_error", false);
   shader.dependencies = json.value("dependencies", shader.dependencies);
   shader.reused = json.value("reused", false);
+  shader.mishap = json.value("mishap", "");
   shader.arguments = json.value("arguments", shader.arguments);
   if (auto unused = json.find("unused_overrides"); unused != json.end())
     shader.unusedOverrides = unused->get<std::vector<std::string>>();
@@ -130,6 +131,8 @@ std::string toJson(const Shader &shader) {
     json["unused_overrides"] = *shader.unusedOverrides;
   if (shader.reused)
     json["reused"] = true;
+  if (!shader.mishap.empty())
+    json["mishap"] = shader.mishap;
   if (!shader.targetEnv.empty())
     json["target_env"] = shader.targetEnv;
   if (shader.usageError)

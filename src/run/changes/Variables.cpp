@@ -82,7 +82,8 @@ void Variables::lookBack(uint32_t node, const Path &path, Id block, const Instru
   const Instruction *begin = &index[block];
   bool isOverwritten = false;
   for (auto write = std::ranges::lower_bound(all, end, {}, &Write::instruction);
-       !isOverwritten && write != all.begin() && (--write)->block == block;) {
+       !isOverwritten && write != all.begin() && std::prev(write)->block == block;) {
+    --write;
     size_t depth = std::min(path.size(), write->path.size());
     if (!std::equal(path.begin(), path.begin() + depth, write->path.begin(),
                     [](uint64_t a, uint64_t b) { return a == b || a == kAny || b == kAny; }))

@@ -18,12 +18,11 @@ Id floatLeavingAt(const Index &index, const Instruction &instruction) {
     auto storage = spv::StorageClass(index[index[instruction.operand(0)].type].operand(0));
     bool isResult = storage != Function && storage != Private && storage != Workgroup;
     value = isResult ? instruction.operand(1) : 0;
-  } else if (op == Op::OpImageWrite) {
+  } else if (op == Op::OpImageWrite ||
+             (instruction.extended && instruction.extended->name.starts_with("Pack"))) {
     value = instruction.operand(2);
   } else if (op == Op::OpBitcast || op == Op::OpConvertFToU || op == Op::OpConvertFToS) {
     value = isFloat(instruction.type) ? 0 : instruction.operand(0);
-  } else if (instruction.extended && instruction.extended->name.starts_with("Pack")) {
-    value = instruction.operand(2);
   }
   return value && isFloat(index[value].type) &&
                  index[index[value].type].opcode() != Op::OpTypeMatrix &&
@@ -219,7 +218,7 @@ const Instruction &afterPrologue(const Instruction &label) {
 const Instruction &endOfBlock(const Instruction &terminator) {
   const Instruction &before = *(&terminator - 1);
   bool isHeader = before.opcode() == Op::OpLoopMerge || before.opcode() == Op::OpSelectionMerge;
-  return isHeader ? before : terminator;
+  return *(&terminator - isHeader);
 }
 
 } // namespace spvrt::instrument

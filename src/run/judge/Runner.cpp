@@ -83,6 +83,7 @@ plan::DeviceInfo Runner::device() const {
 plan::Progress Runner::submit(std::span<const plan::Execution> executions, bool keepsTurn) {
   Phase phase = Phase::Preparing;
   auto failure = [&](Ending ending, std::string message) {
+    mishap = mishap.empty() ? message : mishap;
     return plan::Progress{phase, {{ending, std::move(message)}}};
   };
   if (!process)
@@ -105,8 +106,8 @@ plan::Progress Runner::submit(std::span<const plan::Execution> executions, bool 
     if (!progress) {
       Verdict ending = Watchdog::verdictOnEnding(*process);
       process.reset();
-      if (ending.kind == Kind::Killed)
-        return failure(Ending::Lost, "the runner " + ending.reason);
+      if (ending.kind == Kind::Killed) // That is no mishap of the driver's.
+        return {phase, {{Ending::Lost, "the runner " + ending.reason}}};
       return failure(Ending::Crashed,
                      formatted("while {}, the driver {}", nameOf(phase), ending.reason));
     }
@@ -119,6 +120,8 @@ plan::Progress Runner::submit(std::span<const plan::Execution> executions, bool 
     bool isGarbled = first.done() && !std::ranges::equal(progress->outcomes, executions, isWhole);
     if (isGarbled || first.kind == Ending::Lost)
       process.reset();
+    if (first.kind == Ending::Lost)
+      return failure(Ending::Lost, first.message);
     return isGarbled ? failure(Ending::Crashed, "the runner's reply is garbled")
                      : std::move(*progress);
   }

@@ -5,6 +5,8 @@
 #include "spvrt/Run.h"
 #include "support/Process.h"
 
+#include <utility>
+
 namespace spvrt::run {
 
 /// Executes plans in spv-roundtrip-runner, which it starts again after a crash or a hang. A loss of
@@ -22,6 +24,8 @@ public:
   plan::Outcome execute(const plan::Plan &plan, const plan::Program &program) override;
   std::vector<plan::Outcome> executeAll(std::span<const plan::Execution> executions) override;
   plan::DeviceInfo device() const override;
+  /// The first crash, timeout or loss since the last call, even if a retry got over it.
+  std::string takeMishap() { return std::exchange(mishap, {}); }
 
 private:
   Result<> start(bool mayRetry = true);
@@ -36,6 +40,7 @@ private:
   std::optional<Process> process;
   plan::Greeting greeting;
   uint64_t job = 0;
+  std::string mishap;
 };
 
 } // namespace spvrt::run
