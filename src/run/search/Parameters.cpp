@@ -175,7 +175,8 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
     drawStrides(random, groups, values);
   }
   for (size_t at = 0; at < values.size(); ++at)
-    if ((values[at] &= searched[at].scalar.mask()) == 0 && searched[at].roles.isDivisor)
+    if ((values[at] &= searched[at].scalar.mask()) == 0 && searched[at].roles.isDivisor &&
+        !searched[at].roles.isEquated)
       values[at] = 1;
   return values;
 }

@@ -42,6 +42,8 @@ public:
     std::set<Id> inStores = reach(backward, storeIndices), inLoads = reach(backward, loadIndices);
     for (const auto &[member, starts] : loads) {
       Roles &own = roles[member];
+      for (Id id : starts)
+        own.isEquated |= equated.contains(id);
       for (Id id : reach(forward, starts)) {
         own.isBound |= compared.contains(id);
         own.isDivisor |= divisors.contains(id);
@@ -166,6 +168,8 @@ private:
         continue;
       if (compares)
         compared.insert(id);
+      if (op == Op::OpIEqual || op == Op::OpINotEqual)
+        equated.insert(id);
       if (operand == 1 &&
           (op == Op::OpUDiv || op == Op::OpSDiv || (op >= Op::OpUMod && op <= Op::OpSMod)))
         divisors.insert(id);
@@ -182,7 +186,7 @@ private:
   /// The pointers and values that stand for a fixed place in a block.
   std::map<Id, MemberKey> fixed;
   std::map<MemberKey, std::vector<Id>> loads;
-  std::set<Id> compared, divisors;
+  std::set<Id> compared, equated, divisors;
   /// From a factor to its product.
   std::multimap<Id, Id> products;
   std::vector<Id> storeIndices, loadIndices;

@@ -9,6 +9,8 @@ struct Roles {
   /// It reaches an ordered comparison.
   bool isBound = false;
   bool isDivisor = false;
+  /// It is itself compared for equality, as a divisor is that may be 0.
+  bool isEquated = false;
   /// It multiplies into the index of a store, or of a load, of a buffer.
   bool isStoreStride = false, isLoadStride = false;
 };
