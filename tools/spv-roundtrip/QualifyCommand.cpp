@@ -98,6 +98,10 @@ private:
     SPVRT_TRY(save());
     SPVRT_TRY(createFolder(folder / "phases"));
     for (size_t index = 0; index < phases.size() && !stopSignal(); ++index) {
+      // What has given no result on the device has none to compare, and may have harmed it.
+      if (phases[index].type == Phase::Type::AgainstLavapipe)
+        std::erase_if(phases[index].subjects,
+                      [&](const Subject &each) { return !passed.contains(each.entry.label()); });
       SPVRT_TRY(runPhase(phases[index], std::move(verdicts[index]), result.phases[index]));
       SPVRT_TRY(save());
       std::cout << toRow(result.phases[index]) << std::flush;
@@ -249,6 +253,8 @@ private:
         overridden.add(entry);
         overriddenShaders.push_back(shader);
       }
+      if (const report::Check *run = shader.find("run"); run && run->status == Status::Pass)
+        passed.insert(shader.path);
       Finding *finding = outcome.add(shader, phase.type, demand);
       if (!finding)
         continue;
@@ -305,6 +311,8 @@ private:
   const CLI::App &command;
   fs::path folder;
   Qualification result, earlier;
+  /// The labels of the shaders whose `run` has passed.
+  std::set<std::string> passed;
   /// The shaders that ran with overrides of their inputs.
   corpus::Entries overridden;
   std::vector<report::Shader> overriddenShaders;
