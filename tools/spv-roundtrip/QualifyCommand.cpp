@@ -121,7 +121,8 @@ private:
     result.options = verdictOptions(command);
     result.inputs = arguments.inputs;
     if (auto other = findDevice({.device = "lavapipe"}); other && other->index != device->index)
-      result.lavapipe = other->driver;
+      lavapipe = std::move(*other);
+    result.lavapipe = lavapipe.driver;
     return {};
   }
 
@@ -290,11 +291,10 @@ private:
 
   std::string devicesOf(const Phase &phase) const {
     Verdict verdict{.device = result.device, .driver = result.driver};
-    if (phase.type == Phase::Type::AgainstLavapipe)
-      if (auto other = findDevice({.device = "lavapipe"})) {
-        verdict.againstDevice = other->name;
-        verdict.againstDriver = other->driver;
-      }
+    if (phase.type == Phase::Type::AgainstLavapipe) {
+      verdict.againstDevice = lavapipe.name;
+      verdict.againstDriver = lavapipe.driver;
+    }
     return report::deviceOf({.verdict = std::make_shared<Verdict>(verdict)});
   }
 
@@ -311,6 +311,8 @@ private:
   const CLI::App &command;
   fs::path folder;
   Qualification result, earlier;
+  /// Empty unless it is a second device.
+  plan::DeviceInfo lavapipe;
   /// The labels of the shaders whose `run` has passed.
   std::set<std::string> passed;
   /// The shaders that ran with overrides of their inputs.

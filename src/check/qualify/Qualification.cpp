@@ -6,6 +6,7 @@
 #include "check/report/VerdictJson.h"
 #include "support/Files.h"
 #include "support/Format.h"
+#include "support/Text.h"
 
 #include <algorithm>
 
@@ -62,8 +63,6 @@ std::optional<Finding> findingOf(const report::Shader &shader, Phase::Type phase
 bool hasPass(const Qualification &all) {
   return std::ranges::any_of(all.phases, [](auto &phase) { return phase.count(Status::Pass); });
 }
-
-std::string_view firstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
 
 size_t countFindings(const Qualification &all, Finding::Type type) {
   size_t count = 0;
