@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["support", "spirv", "glsl", "ir", "run", "check"]
+LAYERS = ["support", "spirv", "model", "glsl", "ir", "prove", "run", "check"]
 # The layer that each public header belongs to.
 PUBLIC = {
     "Core.h": "support",

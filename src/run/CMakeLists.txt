@@ -1,6 +1,6 @@
 # None of these links LLVM, so that the runner stays small.
 spvrt_vulkan_table(formats ${CMAKE_CURRENT_BINARY_DIR}/FormatTable.inc)
-spvrt_library(plan FOLDERS plan SOURCES FormatTable.inc PUBLIC spvrt_support Vulkan::Headers)
+spvrt_library(plan FOLDERS plan SOURCES FormatTable.inc PUBLIC spvrt_model Vulkan::Headers)
 
 spvrt_vulkan_table(features ${CMAKE_CURRENT_BINARY_DIR}/FeatureTables.inc)
 spvrt_library(vulkan FOLDERS vulkan SOURCES FeatureTables.inc

@@ -2,8 +2,8 @@ set(generator ${PROJECT_SOURCE_DIR}/tools/tablegen/grammar.py)
 set(tables ${CMAKE_CURRENT_BINARY_DIR}/GrammarTables.inc)
 file(GLOB grammars ${SPVRT_GRAMMAR_DIR}/*.grammar.json)
 add_custom_command(OUTPUT ${tables}
-  COMMAND Python3::Interpreter ${generator} ${SPVRT_GRAMMAR_DIR} ${tables}
-  DEPENDS ${generator} ${grammars}
+  COMMAND Python3::Interpreter -B ${generator} ${SPVRT_GRAMMAR_DIR} ${tables}
+  DEPENDS ${generator} ${PROJECT_SOURCE_DIR}/tools/tablegen/traits.py ${grammars}
   VERBATIM)
 
 spvrt_library(binary FOLDERS binary SOURCES ${tables}

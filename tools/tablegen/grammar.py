@@ -6,6 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from traits import describe
+
 Json = dict[str, Any]
 
 # The grammar files do not state the name by which a module imports them. Each entry is
@@ -158,9 +160,12 @@ class Tables:
                 bool(name) or "IdResult" in present,
                 is_pure(short, instruction, prefix),
             ]
+            behavior = (
+                describe(f"{prefix}.{short}", "") if name else describe(short, instruction["class"])
+            )
             rows.append(
                 f'{{"{short}", {opcode}, Role::{"Other" if name else role(short, instruction)}, '
-                f"{json.dumps(flags)[1:-1]}, {self.add_operands(operands, kinds)}}}"
+                f"{json.dumps(flags)[1:-1]}, {behavior}, {self.add_operands(operands, kinds)}}}"
             )
         instructions = self.append(self.instructions, "kInstructions", rows)
         self.sets.append(f'{{"{name}", "{prefix}", {instructions}}}')

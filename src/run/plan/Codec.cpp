@@ -8,6 +8,10 @@ SPVRT_FIELDS(VkPipelineColorBlendAttachmentState, blendEnable, srcColorBlendFact
              dstColorBlendFactor, colorBlendOp, srcAlphaBlendFactor, dstAlphaBlendFactor,
              alphaBlendOp)
 
+namespace spvrt::model {
+SPVRT_FIELDS(Scalar, kind, bits)
+} // namespace spvrt::model
+
 namespace spvrt::plan {
 
 // NOLINTNEXTLINE(readability-identifier-naming): the library's name
@@ -22,7 +26,6 @@ void from_json(const nlohmann::json &json, Module &module) {
   json.at("entryPoint").get_to(module.entryPoint);
 }
 
-SPVRT_FIELDS(Scalar, kind, bits)
 SPVRT_FIELDS(Field, name, offset, scalar, count, stride, members, target)
 SPVRT_FIELDS(Shape, view, width, height, depth, layers, levels, samples)
 SPVRT_FIELDS(Resource, name, data, format, shape, layout, addressable, addresses, observed, zeros,

@@ -59,6 +59,51 @@ struct OperandKind {
 /// Where in a module an instruction belongs, or what it does to a block.
 enum class Role : uint8_t { Other, Type, Constant, Annotation, Terminator };
 
+/// What an instruction does besides making its result. tools/tablegen/traits.py has the table.
+enum class Effect : uint8_t {
+  None,
+  /// Its result also depends on what its pointers and images refer to.
+  Reads,
+  /// It changes what one operand refers to, and nothing else.
+  Writes,
+  /// It keeps its place among all accesses and effects: a barrier, an atomic, or one not known.
+  Ordered,
+};
+
+enum class Trait : uint8_t {
+  /// Its result depends on which other invocations execute it too.
+  Convergent,
+  TakesDerivatives,
+  QuadOperation,
+  Atomic,
+  AccessChain,
+  /// An access chain whose first index steps over whole objects.
+  HasElementIndex,
+  /// Of SPV_KHR_untyped_pointers: an operand gives the type that the pointer lacks.
+  Untyped,
+  Variable,
+  PointerType,
+  /// A type whose values stand for a descriptor.
+  DescriptorType,
+  CooperativeMatrixType,
+  /// It makes a composite of one repeated constituent.
+  Replicates,
+  /// Its first operands are an image and a coordinate.
+  ImageAccess,
+  ComparesDepth,
+  Projects,
+  /// Other shaders run, which see payloads and hit attributes.
+  CallsShaders,
+  TakesPayloadByLocation,
+  /// Afterwards the invocation may be a helper, or in another subgroup.
+  ChangesInvocations,
+  EmitsVertex,
+  /// It ends the invocation, and what that wrote to its payload stays.
+  EndsWithOutputs,
+};
+
+constexpr uint64_t bitOf(Trait trait) { return uint64_t{1} << static_cast<unsigned>(trait); }
+
 struct InstructionSpec {
   /// Without the `Op` prefix.
   std::string_view name;
@@ -68,8 +113,14 @@ struct InstructionSpec {
   bool hasResult;
   /// Neither reads nor writes memory, and does not depend on other invocations.
   bool isPure;
+  Effect effect;
+  /// The index among `operands` of that through which it writes, or -1.
+  int8_t written;
+  uint64_t traits;
   /// All but the result type and the result id.
   std::span<const OperandSpec> operands;
+
+  bool has(Trait trait) const { return (traits & bitOf(trait)) != 0; }
 };
 
 /// The core instructions, or an extended instruction set.

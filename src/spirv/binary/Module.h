@@ -47,6 +47,14 @@ struct Instruction {
   bool isExtInst() const {
     return operands.size() > 1 && operands[1].kind->encoding == Encoding::ExtendedOpcode;
   }
+  /// What says what it does: for OpExtInst, the instruction that it calls.
+  const InstructionSpec &meaning() const { return extended ? *extended : *spec; }
+  bool has(Trait trait) const { return meaning().has(trait); }
+  /// The operand through which it writes, if it does.
+  std::optional<size_t> writtenOperand() const {
+    return meaning().written < 0 ? std::nullopt
+                                 : std::optional<size_t>(meaning().written + (extended ? 2 : 0));
+  }
   /// The first word of an operand: an id, an enumerant or a small number.
   uint32_t operand(size_t index) const { return words[operands[index].offset]; }
   WordSpan operandWords(size_t index) const {
