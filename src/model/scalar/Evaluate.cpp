@@ -25,7 +25,7 @@ uint64_t evaluateInteger(Arithmetic op, std::span<const Number> operands) {
   auto [a, b, c, d] = x;
   Width width = operands[0].width;
   int64_t sa = toSigned(a, width), sb = toSigned(b, width);
-  bool isDivisible = b != 0 && (sb != -1 || sa != INT64_MIN);
+  bool isDivisible = sb != 0 && (sb != -1 || sa != INT64_MIN);
   int64_t remainder = isDivisible ? sa % sb : 0;
   auto ones = [](uint64_t count) { return shiftedLeft(1, count) - 1; };
   // clang-format off

@@ -115,12 +115,23 @@ std::optional<Arithmetic> arithmeticOf(GLSLstd450 op) {
 #undef SPVRT_SAME
 }
 
+bool isComponentwise(spv::Op op) {
+  return arithmeticOf(op) || comparisonOf(op) || op == OpSNegate || op == OpNot ||
+         op == OpLogicalNot || op == OpIsNan || op == OpFOrdNotEqual || op == OpFUnordEqual;
+}
+
+bool isComponentwise(GLSLstd450 op) {
+  return arithmeticOf(op) || op == GLSLstd450UMin || op == GLSLstd450SMin || op == GLSLstd450UMax ||
+         op == GLSLstd450SMax || op == GLSLstd450SAbs || op == GLSLstd450SSign ||
+         op == GLSLstd450FindSMsb;
+}
+
 std::optional<Value> buildComponent(Builder &builder, spv::Op op, Width width,
                                     std::span<const Value> operands) {
+  if (!isComponentwise(op))
+    return std::nullopt;
   if (std::optional<Arithmetic> same = arithmeticOf(op))
     return builder.apply(*same, width, operands);
-  if (operands.empty())
-    return std::nullopt;
   Value a = operands.front(), b = operands.back();
   if (std::optional<Comparison> comparison = comparisonOf(op)) {
     Value result = comparison->isExchanged ? builder.compare(comparison->op, b, a)

@@ -16,6 +16,9 @@ std::optional<Value> buildComponent(Builder &builder, spv::Op op, Width width,
 std::optional<Value> buildComponent(Builder &builder, GLSLstd450 op, Width width,
                                     std::span<const Value> operands);
 
+bool isComponentwise(spv::Op op);
+bool isComponentwise(GLSLstd450 op);
+
 /// The one operation that such an instruction is, with the same operands, if it is one.
 std::optional<Arithmetic> arithmeticOf(spv::Op op);
 std::optional<Arithmetic> arithmeticOf(GLSLstd450 op);

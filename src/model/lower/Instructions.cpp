@@ -1,0 +1,329 @@
+// What each instruction within a block means.
+
+#include "model/lower/Lowering.h"
+#include "model/scalar/Meaning.h"
+
+#include <algorithm>
+
+namespace spvrt::scalar {
+namespace {
+
+using enum spv::Op;
+using enum Arithmetic;
+
+Values joined(Values first, const Values &second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+bool isStd450(const Instruction &instruction) {
+  static const binary::InstructionSet &kSet = *binary::findExtendedSet("GLSL.std.450");
+  return instruction.extended && instruction.extended == kSet.find(instruction.operand(1));
+}
+
+/// A message that a shader prints is the only debug instruction that anyone can see.
+bool isDebugInformation(const model::Module &module, const Instruction &instruction) {
+  if (!instruction.isExtInst())
+    return module.isRemark(instruction);
+  std::string_view set = module[instruction.operand(0)].string(0);
+  return set != "NonSemantic.DebugPrintf" &&
+         (module.isRemark(instruction) || set == "DebugInfo" || set == "OpenCL.DebugInfo.100");
+}
+
+} // namespace
+
+void Lowering::lowerInstruction(const Instruction &instruction) {
+  spv::Op op = instruction.opcode();
+  auto viewedAs = [&](Id id, Id type) {
+    Pointer pointer = pointerOf(id);
+    if (module[module[id].type].has(Trait::Untyped) && pointer.part.type != type) {
+      if (pointer.kind != Pointer::Kind::Memory)
+        throw model::Unsupported("it views a private variable as another type");
+      pointer.part = {pointer.rootType = type};
+      pointer.path.clear();
+    }
+    return pointer;
+  };
+  auto operand = [&](size_t index) { return instruction.operand(index); };
+
+  if (op == OpLoad) {
+    define(instruction, load(viewedAs(operand(0), instruction.type), operand(0), 1));
+  } else if (op == OpStore) {
+    Values scalars = valuesOf(operand(1));
+    store(viewedAs(operand(0), module[operand(1)].type), operand(0), scalars, 2);
+  } else if (instruction.has(Trait::AccessChain)) {
+    lowerAccessChain(instruction);
+  } else if (op == OpCopyMemory) {
+    Id typed = module[operand(module[module[operand(0)].type].has(Trait::Untyped))].type;
+    size_t ofSource = 2;
+    for (size_t index = 3; index < instruction.operands.size(); ++index)
+      if (instruction.operands[index].kind == instruction.operands[2].kind)
+        ofSource = index;
+    Values scalars = load(viewedAs(operand(1), module.element(typed)), operand(1), ofSource);
+    store(viewedAs(operand(0), module.element(typed)), operand(0), scalars, 2);
+  } else if (op == OpCopyObject || op == OpCopyLogical || op == OpExpectKHR) {
+    copy(operand(0), instruction.result);
+  } else if (op == OpArrayLength || op == model::newer::kUntypedArrayLength) {
+    size_t first = op == OpArrayLength ? 0 : 1;
+    Pointer pointer = viewedAs(operand(first), operand(0));
+    step(pointer, word(operand(first + 1)));
+    begin(pointer, SIZE_MAX);
+    Value length = arrayLength(pointer);
+    record(pointer, operand(first), false, false).call = length;
+    define(instruction, {resize(length, shapeOf(instruction.type)[0], false)});
+  } else if (op == OpImageTexelPointer || op == model::newer::kUntypedImageTexelPointer) {
+    size_t first = op == OpImageTexelPointer ? 0 : 1;
+    Value image = load(viewedAs(operand(first), operand(0)), operand(first))[0];
+    Values operands =
+        joined(joined({image}, valuesOf(operand(first + 1))), valuesOf(operand(first + 2)));
+    define(instruction.result, {.kind = Pointer::Kind::Texel,
+                                .descriptor = image,
+                                .offset = call("texel", Effect::None, operands, 0)[0]});
+  } else if (op == model::newer::kBufferPointer) {
+    Pointer descriptor = pointerOf(operand(0));
+    begin(descriptor, SIZE_MAX);
+    const Instruction &type = module[instruction.type];
+    define(instruction.result, atAddress(call("buffer " + std::to_string(type.operand(0)),
+                                              Effect::None, {addressOf(descriptor, 0)}, 0)[0],
+                                         type.has(Trait::Untyped) ? 0 : type.operand(1)));
+  } else if (op == model::newer::kRawAccessChain && instruction.operands.size() == 4) {
+    Pointer pointer = atAddress(valueOf(operand(0)), module.element(instruction.type));
+    advance(pointer, valueOf(operand(2)), valueOf(operand(1)));
+    advance(pointer, valueOf(operand(3)), word(1));
+    define(instruction.result, std::move(pointer));
+  } else if (op == OpAssumeTrueKHR) {
+    require(Requirement::Assumed, valueOf(operand(0)));
+  } else if (op == OpUndef || op == model::newer::kPoison) {
+    define(instruction, fill(instruction.type, false));
+  } else if (op != OpNop && op != OpLoopMerge && op != OpSelectionMerge &&
+             !isDebugInformation(module, instruction)) {
+    std::optional<Values> scalars = lowerPure(instruction, op, 0);
+    if (!scalars)
+      scalars = lowerCall(instruction);
+    if (instruction.result)
+      define(instruction, std::move(*scalars));
+  }
+}
+
+std::optional<Values> Lowering::lowerPure(const Instruction &instruction, spv::Op op,
+                                          size_t first) {
+  if (!instruction.type || instruction.meaning().effect != Effect::None ||
+      instruction.has(Trait::Convergent))
+    return std::nullopt;
+  if (std::optional<Values> scalars = lowerComposite(instruction, op, first))
+    return scalars;
+  for (size_t index = first; index < instruction.operands.size(); ++index)
+    if (Id type = instruction.operands[index].isId() ? module[instruction.operand(index)].type : 0;
+        type && !isPlain(type))
+      return std::nullopt;
+  if (!isPlain(instruction.type))
+    return std::nullopt;
+  if (std::optional<Values> scalars = lowerComponents(instruction, op, first))
+    return scalars;
+  if (module.decoration(instruction.result, Decoration::FPFastMathMode) ||
+      module.decoration(instruction.result, Decoration::FPRoundingMode))
+    return std::nullopt;
+  std::optional<Values> scalars = lowerProduct(instruction, op);
+  return scalars ? scalars : lowerWide(instruction, op);
+}
+
+std::optional<Values> Lowering::lowerComposite(const Instruction &instruction, spv::Op op,
+                                               size_t first) {
+  auto scalarsOf = [&](size_t index) { return valuesOf(instruction.operand(first + index)); };
+  auto typeOf = [&](size_t index) { return module[instruction.operand(first + index)].type; };
+  size_t count = instruction.operands.size() - first;
+  Values result;
+  if (instruction.has(Trait::Replicates) || op == OpCompositeConstruct ||
+      op == OpConstantComposite || op == OpSpecConstantComposite) {
+    bool repeats = instruction.has(Trait::Replicates);
+    if (!isComposite(instruction.type))
+      return call("splat", Effect::None, scalarsOf(0), instruction.type);
+    for (size_t index = 0; index < (repeats ? countOf(instruction.type) : count); ++index)
+      std::ranges::copy(valuesOf(instruction.operand(repeats ? first : first + index)),
+                        std::back_inserter(result));
+    if (result.size() != shapeOf(instruction.type).size())
+      throw model::Unsupported("a composite does not fit the length of its type");
+    return result;
+  }
+
+  switch (op) {
+  case OpCompositeExtract:
+  case OpCompositeInsert: {
+    size_t whole = op == OpCompositeInsert, at = 0, index = whole + 1;
+    Id type = typeOf(whole);
+    for (; index < count && isComposite(type); ++index) {
+      uint32_t part = instruction.operand(first + index);
+      if (part >= countOf(type))
+        return fill(instruction.type, false);
+      at += scalarsBefore(type, part);
+      type = module.part(type, part);
+    }
+    const Values &all = valuesOf(instruction.operand(first + whole));
+    Values part(all.begin() + at, all.begin() + at + shapeOf(type).size());
+    Value component = index < count ? word(instruction.operand(first + index)) : kNone;
+    if (op == OpCompositeExtract)
+      return component == kNone
+                 ? part
+                 : call("component", Effect::None, {part[0], component}, instruction.type);
+    part = component == kNone
+               ? scalarsOf(0)
+               : call("with component", Effect::None, {part[0], component, scalarsOf(0)[0]}, type);
+    result = scalarsOf(1);
+    std::ranges::copy(part, result.begin() + at);
+    return result;
+  }
+  case OpVectorShuffle: {
+    Values both = joined(scalarsOf(0), scalarsOf(1));
+    for (size_t index = 2; index < count; ++index)
+      if (uint32_t part = instruction.operand(first + index); part < both.size())
+        result.push_back(both[part]);
+      else
+        result.push_back(emit({.op = Op::Undefined, .width = widthOf(both[0])}));
+    return result;
+  }
+  case OpVectorExtractDynamic:
+  case OpVectorInsertDynamic: {
+    result = scalarsOf(0);
+    Value given = scalarsOf(count - 1)[0];
+    Value wide = resize(given, std::max<Width>(widthOf(given), 32), true);
+    require(Requirement::InBounds, compare(ULess, wide, like(wide, result.size())));
+    Value index = resize(given, 32, true);
+    if (op == OpVectorExtractDynamic)
+      return Values{emit({.op = Op::Pick, .width = widthOf(result[0])}, joined({index}, result))};
+    for (size_t part = 0; part < result.size(); ++part)
+      result[part] = select(compare(Equal, index, word(part)), scalarsOf(1)[0], result[part]);
+    return result;
+  }
+  case OpTranspose: {
+    Values all = scalarsOf(0);
+    for (size_t row = 0, rows = countOf(instruction.type); row < rows; ++row)
+      for (size_t index = row; index < all.size(); index += rows)
+        result.push_back(all[index]);
+    return result;
+  }
+  case OpSelect: {
+    Values conditions = scalarsOf(0), other = scalarsOf(2);
+    result = scalarsOf(1);
+    for (size_t part = 0; part < result.size(); ++part)
+      result[part] = select(conditions[part % conditions.size()], result[part], other[part]);
+    return result;
+  }
+  case OpBitcast:
+    result = scalarsOf(0);
+    if (widthOf(result[0]) == kOpaque)
+      return std::nullopt;
+    return regroup(result, shapeOf(instruction.type)[0]);
+  default:
+    return std::nullopt;
+  }
+}
+
+Values Lowering::regroup(const Values &scalars, Width width) {
+  Width from = widthOf(scalars[0]);
+  if (from == width)
+    return scalars;
+  Values result;
+  for (size_t bit = 0; Value value : scalars) {
+    for (Width low = 0; from > width && low < from; low += width)
+      result.push_back(resize(combine(LShr, value, like(value, low)), width, false));
+    if (from > width)
+      continue;
+    Value wide = resize(value, width, false);
+    if (bit % width == 0)
+      result.push_back(wide);
+    else
+      result.back() = combine(Or, result.back(), combine(Shl, wide, like(wide, bit % width)));
+    bit += from;
+  }
+  return result;
+}
+
+void Lowering::requireNoWrap(Arithmetic op, std::span<const Value> operands) {
+  for (bool isSigned : {false, true}) {
+    if (!module.decoration(current->result,
+                           isSigned ? Decoration::NoSignedWrap : Decoration::NoUnsignedWrap))
+      continue;
+    std::string key = std::string(infoOf(op).name) + (isSigned ? " fits signed" : " fits unsigned");
+    Value fits = call(key, Effect::None, {operands.begin(), operands.end()}, 0)[0];
+    require(Requirement::NoWrap, compare(Equal, fits, like(fits, 1)));
+  }
+}
+
+std::optional<Values> Lowering::lowerComponents(const Instruction &instruction, spv::Op op,
+                                                size_t first) {
+  bool isExtended = isStd450(instruction);
+  auto extended = GLSLstd450(isExtended ? instruction.operand(1) : 0);
+  if (extended == GLSLstd450PackDouble2x32 || extended == GLSLstd450UnpackDouble2x32)
+    return regroup(valuesOf(instruction.operand(2)), shapeOf(instruction.type)[0]);
+  if (op == OpConvertUToPtr || op == OpConvertPtrToU)
+    op = OpUConvert;
+  if (isExtended ? !isComponentwise(extended) : !isComponentwise(op))
+    return std::nullopt;
+  std::vector<Values> operands;
+  for (size_t index = isExtended ? 2 : first; index < instruction.operands.size(); ++index)
+    operands.push_back(valuesOf(instruction.operand(index)));
+  std::optional<Arithmetic> same = op == OpSNegate ? Sub : arithmeticOf(op);
+  Values result, own(operands.size());
+  for (Width width : shapeOf(instruction.type)) {
+    for (size_t index = 0; index < own.size(); ++index)
+      own[index] = operands[index][result.size() % operands[index].size()];
+    // The specification makes the behavior undefined here, and not just the result.
+    if (same >= UDiv && same <= SMod && first == 0)
+      require(Requirement::Divisor,
+              invert(*buildIsUndefined(*this, same <= URem ? UDiv : SDiv, width, own)));
+    if (same)
+      requireNoWrap(*same, own);
+    result.push_back(*(isExtended ? buildComponent(*this, extended, width, own)
+                                  : buildComponent(*this, op, width, own)));
+  }
+  return result;
+}
+
+std::optional<Values> Lowering::lowerProduct(const Instruction &instruction, spv::Op op) {
+  if (op < OpVectorTimesMatrix || op > OpDot)
+    return std::nullopt;
+  Values left = valuesOf(instruction.operand(0)), right = valuesOf(instruction.operand(1)), result;
+  size_t inner = op == OpOuterProduct ? 1
+                 : op == OpDot || op == OpVectorTimesMatrix
+                     ? left.size()
+                     : countOf(module[instruction.operand(0)].type);
+  size_t rows = left.size() / inner;
+  bool isPrecise = module.decoration(instruction.result, Decoration::NoContraction).has_value();
+  for (size_t column = 0; column < right.size(); column += inner)
+    for (size_t row = 0; row < rows; ++row) {
+      Values factors;
+      for (size_t index = 0; index < inner; ++index)
+        factors.insert(factors.end(), {left[row + index * rows], right[column + index]});
+      Width width = widthOf(factors[0]);
+      result.push_back(
+          inner == 1 ? apply(FMul, width, factors)
+                     : emit({.op = Op::Dot, .width = width, .isPrecise = isPrecise}, factors));
+    }
+  return result;
+}
+
+std::optional<Values> Lowering::lowerWide(const Instruction &instruction, spv::Op op) {
+  if (op == OpAny || op == OpAll) {
+    Value result = constant(1, op == OpAll);
+    for (Value each : Values(valuesOf(instruction.operand(0))))
+      result = combine(op == OpAll ? And : Or, result, each);
+    return Values{result};
+  }
+  if (op < OpIAddCarry || op > OpSMulExtended)
+    return std::nullopt;
+  Values left = valuesOf(instruction.operand(0)), right = valuesOf(instruction.operand(1)), low,
+         high;
+  for (size_t index = 0; index < left.size(); ++index) {
+    Value a = left[index], b = right[index];
+    low.push_back(combine(op == OpIAddCarry ? Add : op == OpISubBorrow ? Sub : Mul, a, b));
+    if (op >= OpUMulExtended)
+      high.push_back(combine(op == OpUMulExtended ? UMulHigh : SMulHigh, a, b));
+    else
+      high.push_back(
+          select(op == OpIAddCarry ? compare(ULess, low.back(), a) : compare(ULess, a, b),
+                 like(a, 1), like(a, 0)));
+  }
+  return joined(std::move(low), high);
+}
+
+} // namespace spvrt::scalar

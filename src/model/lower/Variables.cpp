@@ -1,0 +1,159 @@
+// Where each variable lives: in cells, among the inputs, or in a memory.
+
+#include "model/lower/Lowering.h"
+#include "support/Format.h"
+
+#include <bit>
+
+namespace spvrt::scalar {
+namespace {
+
+using enum spv::StorageClass;
+using model::Model;
+
+/// Whether the invocations of a patch or a workgroup write one set of outputs.
+bool sharesOutputs(const model::Entry &entry) {
+  return entry.model == Model::TessellationControl || entry.model == Model::TaskNV ||
+         entry.isMesh();
+}
+
+bool isIncoming(StorageClass storage, Model model) {
+  return storage == IncomingRayPayloadKHR || storage == IncomingCallableDataKHR ||
+         (storage == HitAttributeKHR && model != Model::IntersectionKHR);
+}
+
+bool belongsToInvocation(StorageClass storage) {
+  return storage == Function || storage == Private || storage == Output ||
+         (storage >= CallableDataKHR && storage <= IncomingRayPayloadKHR) ||
+         storage == model::newer::kHitObjectAttribute ||
+         storage == model::newer::kHitObjectAttributeNV;
+}
+
+} // namespace
+
+uint64_t Lowering::keyOf(const model::Slot &slot) {
+  const auto &[builtIn, location, component, index] = slot.address;
+  bool isPerPatch = slot.has(Decoration::Patch) || slot.has(Decoration::PerPrimitiveEXT) ||
+                    slot.has(Decoration::PerTaskNV);
+  return std::bit_cast<uint64_t>(StageKey{.builtIn = builtIn ? uint64_t(*builtIn) + 1 : 0,
+                                          .isPerPatch = isPerPatch && !builtIn,
+                                          .index = index,
+                                          .location = location,
+                                          .component = component});
+}
+
+uint32_t Lowering::findMemory(Memory memory) {
+  auto index = static_cast<uint32_t>(program.memories.size());
+  if (!memory.key.empty())
+    index = memoryKeys.try_emplace(memory.key, index).first->second;
+  if (index == program.memories.size())
+    program.memories.push_back(memory);
+  program.memories[index].isFixed &= memory.isFixed;
+  program.memories[index].mayAlias |= memory.mayAlias;
+  program.memories[index].isZeroed |= memory.isZeroed;
+  return index;
+}
+
+Pointer Lowering::declare(Id variable) {
+  const Instruction *user = std::exchange(current, &module[variable]);
+  StorageClass storage = module.storage(variable);
+  bool hasType = !current->has(Trait::Untyped) || current->operands.size() > 1;
+  Id type = hasType ? module.contents(variable) : 0;
+  Pointer pointer{.variable = variable, .rootType = type, .part = {type}};
+  pointer.isVolatile = module.decoration(variable, Decoration::Volatile).has_value();
+
+  if (storage == Input || (storage == Output && sharesOutputs(entry))) {
+    pointer.kind = storage == Input ? Pointer::Kind::Input : Pointer::Kind::SharedOutput;
+    pointer.stage = &stageVariables.emplace_back(entry, variable);
+    pointer.isOutermost = pointer.stage->isArrayed;
+    shapeOf(pointer.stage->type); // Its slots rest on the lengths of its arrays.
+  } else if (belongsToInvocation(storage) &&
+             (hasFixedSize(type) || (storage != Function && storage != Private))) {
+    pointer = declareCells(variable, std::move(pointer));
+  } else {
+    pointer = declareMemory(variable, std::move(pointer));
+  }
+  if (Id initializer = module.initializer(variable); initializer && storage != Workgroup)
+    store(pointer, variable, valuesOf(initializer));
+  current = user;
+  return pointer;
+}
+
+Pointer Lowering::declareCells(Id variable, Pointer pointer) {
+  StorageClass storage = module.storage(variable);
+  pointer.kind = Pointer::Kind::Cells;
+  uint32_t cell = pointer.first = addCells(pointer.rootType);
+  if (storage == Output)
+    for (const model::Slot &slot : model::StageVariable(entry, variable).slots)
+      program.outputs.push_back({keyOf(slot), cell++, variable});
+  if (isIncoming(storage, entry.model))
+    for (Width width : shapeOf(pointer.rootType)) {
+      auto key = std::bit_cast<uint64_t>(StageKey{
+          .builtIn = uint64_t(storage) + 1, .isPayload = 1, .component = cell - pointer.first});
+      emit({.op = Op::Set, .index = cell},
+           {emit({.op = Op::Input, .width = width, .immediate = key})});
+      if (storage != HitAttributeKHR)
+        program.outputs.push_back({key, cell, variable});
+      ++cell;
+    }
+  return pointer;
+}
+
+Pointer Lowering::declareMemory(Id variable, Pointer pointer) {
+  using Kind = Memory::Kind;
+  StorageClass storage = module.storage(variable);
+  Id block = pointer.rootType ? module.withoutArrays(pointer.rootType) : 0;
+  bool isBufferBlock = module.decoration(block, Decoration::BufferBlock).has_value();
+  bool isBlock = isBufferBlock || module.decoration(block, Decoration::Block);
+  size_t members = isBlock ? module[block].operands.size() : 0;
+  auto countMembers = [&](Decoration which) {
+    size_t count = 0;
+    for (uint32_t member = 0; member < members; ++member)
+      count += module.decoration(block, which, member).has_value();
+    return count;
+  };
+  auto isAnywhere = [&](Decoration which) {
+    return module.decoration(variable, which) || countMembers(which) != 0;
+  };
+
+  Memory memory{.kind = Kind::Buffer, .variable = variable};
+  if (storage == Function || storage == Private)
+    memory.kind = Kind::Private;
+  else if (storage == Workgroup)
+    memory.kind = Kind::Workgroup;
+  else if (storage == TaskPayloadWorkgroupEXT)
+    memory.kind = Kind::Shared;
+  else if (storage == UniformConstant || storage == PushConstant ||
+           storage == ShaderRecordBufferKHR || storage == model::newer::kTileImage ||
+           (storage == Uniform && !isBufferBlock))
+    memory.kind = Kind::Constant;
+  memory.isZeroed = storage == Workgroup && module.initializer(variable);
+  memory.mayAlias = memory.kind == Kind::Buffer && isAnywhere(Decoration::Aliased);
+  memory.isFixed = (module.decoration(variable, Decoration::NonWritable) ||
+                    (members != 0 && countMembers(Decoration::NonWritable) == members)) &&
+                   !isAnywhere(Decoration::Coherent) && !isAnywhere(Decoration::Volatile);
+
+  // The blocks in workgroup memory all start at the same byte.
+  if (memory.kind != Kind::Private && (memory.kind != Kind::Workgroup || isBlock || !block)) {
+    memory.key = std::to_string(uint32_t(isBufferBlock ? StorageBuffer : storage));
+    for (Decoration which :
+         {Decoration::DescriptorSet, Decoration::Binding, Decoration::Location, Decoration::BuiltIn,
+          Decoration::InputAttachmentIndex, Decoration::Offset})
+      memory.key += formatted(" {}", module.decoration(variable, which).value_or(kNone));
+    Values parameters;
+    if (block && !isBlock && memory.kind == Kind::Constant)
+      describe(block, memory.key, parameters);
+    if (!isBlock && storage != TaskPayloadWorkgroupEXT && !isAnywhere(Decoration::Binding) &&
+        !isAnywhere(Decoration::Location) && !isAnywhere(Decoration::BuiltIn))
+      memory.key += module.name(variable); // As OpenGL and OpenCL know it.
+  }
+  pointer.memory = findMemory(std::move(memory));
+  pointer.hasExplicitLayout = !block || (isBlock && storage != TaskPayloadWorkgroupEXT);
+  pointer.isOutermost = isBlock && block != pointer.rootType;
+  pointer.descriptor = word(0);
+  bool isWide = module.hasCapability(model::newer::kShader64BitIndexing);
+  pointer.offset = constant(isWide ? 64 : 32, 0);
+  return pointer;
+}
+
+} // namespace spvrt::scalar
