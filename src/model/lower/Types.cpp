@@ -39,6 +39,8 @@ uint32_t Lowering::countOf(Id type) {
   if (module[type].opcode() == OpTypeStruct)
     return module[type].operands.size();
   Value length = lengthOf(type);
+  if (bitsOf(length) == 0)
+    throw model::Unsupported("an array has 0 elements");
   if (std::optional<uint64_t> count = bitsOf(length))
     return std::min<uint64_t>(*count, UINT32_MAX);
   NeedsSpecialization needed;

@@ -12,6 +12,9 @@ struct Strategy {
   uint32_t constantTrips = 0;
   /// If not 0, every loop is unrolled so often, and the paths that go on are left out.
   uint32_t boundedTrips = 0;
+  /// Those who leave a loop on its first trip are set apart, so that all later trips know what the
+  /// first has tested.
+  bool splitsFirstExit = false;
   /// The second version's undefined values are the original's. Else each is one of its own.
   bool sharesUndefined = false;
 };
@@ -99,6 +102,7 @@ private:
   };
   struct Variant;
   Flows executeLoop(Flow entry);
+  bool leavesThroughInnerLoop(uint32_t header) const;
   Trip executeTrip(Flow entry, bool isLast);
   std::optional<Flows> unroll(Flow entry);
   std::optional<std::vector<Variant>> findVariants(Flow entry);
@@ -143,6 +147,7 @@ private:
   /// The loop that is being unrolled, and whether a constant has kept it from being left.
   uint32_t unrolled = scalar::kNone;
   bool hasConstantExit = false;
+  size_t convergentCalls = 0;
 };
 
 } // namespace spvrt::prove

@@ -44,7 +44,7 @@ public:
   /// Returns whether any class was split.
   bool endRound();
 
-  bool hasUsedUndefined() const { return refining.hasUsedUndefined; }
+  bool hasFilledIn() const { return refining.hasFilledIn; }
   const std::vector<std::pair<Term, Term>> &congruent() const { return refining.congruent; }
 
 private:

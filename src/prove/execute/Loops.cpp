@@ -14,6 +14,10 @@ struct Execution::Variant {
   uint32_t cell;
   /// What each trip adds to it, if that is always the same.
   Term step = kNoTerm;
+  /// Each trip shifts it right by one bit.
+  bool isHalved = false;
+
+  bool hasClosedForm() const { return step != kNoTerm || isHalved; }
 };
 
 Execution::Trip Execution::executeTrip(Flow entry, bool isLast) {
@@ -31,17 +35,33 @@ Execution::Trip Execution::executeTrip(Flow entry, bool isLast) {
 Execution::Flows Execution::executeLoop(Flow entry) {
   if (std::optional<Flows> exits = unroll(entry))
     return std::move(*exits);
-  if (probingPasses == 0) { // A constant may keep it from a second trip.
+  Flows exits;
+  if (probingPasses == 0) {
+    size_t calls = convergentCalls;
     ++probingPasses;
     Term leaves = kFalse;
     for (const Flow &flow : executeTrip(entry, true).exits)
       leaves = graph.either(leaves, flow.path);
     --probingPasses;
-    if (leaves == entry.path)
+    if (leaves == entry.path) // A constant keeps it from a second trip.
       return executeTrip(entry, false).exits;
+    if (strategy.splitsFirstExit && leaves != kFalse && calls == convergentCalls &&
+        !leavesThroughInnerLoop(entry.target)) {
+      exits = executeTrip({entry.target, leaves, entry.state}, true).exits;
+      entry.path = graph.both(entry.path, graph.negate(leaves));
+    }
   }
   std::optional<std::vector<Variant>> variants = findVariants(entry);
-  return variants ? induce(entry, *variants) : executeTrip(entry, false).exits;
+  for (const Flow &flow : variants ? induce(entry, *variants) : executeTrip(entry, false).exits)
+    exits.push_back(flow);
+  return exits;
+}
+
+bool Execution::leavesThroughInnerLoop(uint32_t header) const {
+  const Outline::Loop &loop = outline.loops.at(header);
+  return std::any_of(outline.loops.upper_bound(header),
+                     outline.loops.lower_bound(program.blocks[header].loopEnd),
+                     [&](const auto &inner) { return loop.leaves[inner.first - header]; });
 }
 
 std::optional<Execution::Flows> Execution::unroll(Flow entry) {
@@ -118,6 +138,8 @@ std::optional<std::vector<Execution::Variant>> Execution::findVariants(Flow entr
     if (graph.kindOf(after) == Kind::Sum)
       if (Term step = graph.combine(Sub, after, before); (graph[step].probes & bit) == 0)
         variant.step = step;
+    if (Node node = graph[after]; node.is(LShr))
+      variant.isHalved = node.operands[0] == before && graph.bitsOf(node.operands[1]) == 1;
   }
   return variants;
 }
@@ -131,7 +153,7 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
                          .entered = entry.path};
   loop.oldClass = classes.classOf(loop.instance, depth);
   for (const Variant &variant : variants)
-    if (variant.step == kNoTerm)
+    if (!variant.hasClosedForm())
       loop.values.push_back(
           {variant.cell, graph.prune(read(entry.state, variant.cell), entry.path)});
 
@@ -154,11 +176,15 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
     Flow flow = entry;
     cells.share();
     for (const Variant &variant : variants)
-      if (variant.step != kNoTerm) {
-        Term trips = symbol(kind, graph.widthOf(variant.step), kTripCounter);
+      if (variant.hasClosedForm()) {
         Term initial = graph.prune(read(entry.state, variant.cell), entry.path);
+        Width width = graph.widthOf(initial);
+        Term trips = symbol(kind, variant.isHalved ? 32 : width, kTripCounter);
         cells.set(flow.state, variant.cell,
-                  graph.combine(Add, initial, graph.combine(Mul, variant.step, trips)));
+                  variant.isHalved
+                      ? graph.select(graph.compare(ULess, trips, graph.constant(32, width)),
+                                     graph.combine(LShr, initial, trips), graph.like(initial, 0))
+                      : graph.combine(Add, initial, graph.combine(Mul, variant.step, trips)));
       }
     for (LoopClasses::Value &value : loop.values) {
       Width width = graph.widthOf(value.initial);

@@ -104,6 +104,7 @@ Term Execution::call(const scalar::Operation &operation, Terms operands) {
       own.opcode == spv::Op::OpControlBarrier && first.kind == Kind::Constant)
     dropRedundantBarrier(operands);
   if (own.isConvergent) {
+    ++convergentCalls;
     Terms together{path, contents(Memories::kInvocation)};
     together.insert(together.end(), counters.begin(), counters.end());
     operands.insert(operands.begin(), graph.intern({.kind = Kind::Token, .operands = together}));

@@ -74,6 +74,14 @@ Terms Pair::definitionOf(size_t version, Term symbol) const {
   return terms;
 }
 
+bool Pair::computesWithUndefined() const {
+  std::vector<bool> isLive = findLive(0, true);
+  for (Term term = kTrue; term < isLive.size(); ++term)
+    if (isLive[term] && graph.kindOf(term) == Kind::Undefined)
+      return true;
+  return false;
+}
+
 std::vector<bool> Pair::findLive(size_t version, bool withObligations) const {
   const Behavior &behavior = behaviors[version];
   Terms pending = behavior.chains;

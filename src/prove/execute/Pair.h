@@ -40,6 +40,8 @@ public:
 
   /// For each term, whether what a version leaves behind depends on it.
   std::vector<bool> findLive(size_t version, bool withObligations = false) const;
+  /// Whether the original uses what nothing has written.
+  bool computesWithUndefined() const;
   /// What a symbol of a loop is made from in a version. Empty for another term.
   Terms definitionOf(size_t version, Term symbol) const;
 

@@ -9,7 +9,7 @@ using enum Arithmetic;
 
 /// Of the recursion, which each level of two terms takes one step into.
 constexpr uint32_t kMaxDepth = 1500;
-constexpr size_t kMostSplitArms = 8, kMostUnlinkedAtoms = 24;
+constexpr size_t kMostSplitArms = 8, kMostUnlinkedAtoms = 24, kMostRelatedAtoms = 32;
 
 Terms without(const Terms &all, const Terms &dropped) {
   Terms rest;
@@ -28,7 +28,7 @@ bool Equality::holds(Term a, Term b, Term care) {
     return found->second;
   graph.spend(4);
   ++depth;
-  bool result = compare(a, b, care);
+  bool result = compare(a, b, care) || isImpossible(care);
   // The solver gets the smallest integers and conditions that differ, and so few floats.
   if (!result && solver)
     result = solver->areEqual(a, b, care);
@@ -41,18 +41,51 @@ bool Equality::covers(Term original, Term second) {
     return true;
   Term linked = link({&original, 1}, {&second, 1}, kTrue);
   Term care = graph.both(linked, second);
-  return graph.implies(care, original) || (solver && solver->areEqual(original, kTrue, care));
+  return isImpossible(graph.both(care, graph.negate(original))) || (solver && solver->areEqual(original, kTrue, care));
+}
+
+/// Diagrams take atoms to be independent. This knows that two numbers are not each less than the
+/// other, and how the comparisons of one number with constants bear on each other.
+bool Equality::isImpossible(Term condition) {
+  if (condition <= kTrue)
+    return condition == kFalse;
+  if (auto found = known.find({condition}); found != known.end())
+    return found->second;
+  Terms atoms;
+  graph.addAtoms(condition, atoms);
+  graph.spend(atoms.size());
+  std::erase_if(atoms, [&](Term atom) {
+    Node node = graph[atom];
+    return node.hasUndefined || !(node.is(Equal) || node.is(ULess) || node.is(SLess));
+  });
+  Term rest = condition;
+  auto exclude = [&](Term p, Term q) { rest = graph.both(rest, graph.negate(graph.both(p, q))); };
+  for (size_t first = 0; first < atoms.size() && atoms.size() <= kMostRelatedAtoms; ++first)
+    for (Term other : atoms) {
+      Node x = graph[atoms[first]], y = graph[other];
+      if (other == atoms[first] || (x.operands[0] != y.operands[0] && x.operands[0] != y.operands[1]))
+        continue;
+      Term p = graph.conditionOf(atoms[first]), q = graph.conditionOf(other);
+      if (x.op == y.op && x.op != Equal && x.operands[0] == y.operands[1] && x.operands[1] == y.operands[0])
+        exclude(p, q);
+      if (!graph.bitsOf(x.operands[1]) || !graph.bitsOf(y.operands[1]))
+        continue;
+      Term holdsAtBound = graph.compare(y.op, x.operands[1], y.operands[1]);
+      if (x.op == Equal)
+        exclude(p, holdsAtBound == kTrue ? graph.negate(q) : q);
+      else if (x.op == y.op && holdsAtBound == kTrue)
+        exclude(p, graph.negate(q));
+    }
+  return known[{condition}] = rest == kFalse;
 }
 
 bool Equality::compare(Term a, Term b, Term care) {
   Node x = graph[a], y = graph[b];
-  if (refines && x.kind == Kind::Undefined) {
-    hasUsedUndefined = true;
+  if (refines && x.kind == Kind::Undefined)
     return true;
-  }
   if (x.width == 1)
     return graph.both(care, graph.differ(a, b)) == kFalse ||
-           graph.both(link({&a, 1}, {&b, 1}, care), graph.differ(a, b)) == kFalse;
+           isImpossible(graph.both(link({&a, 1}, {&b, 1}, care), graph.differ(a, b)));
   if (x.kind == Kind::Merge || y.kind == Kind::Merge)
     return compareArms(a, b, care);
   if (compareOperands(a, b, care) || compareSums(a, b, care) || splitOperand(a, b, care))
@@ -61,7 +94,7 @@ bool Equality::compare(Term a, Term b, Term care) {
     return false;
   std::optional<Term> isUndefined = scalar::buildIsUndefined(graph, x.op, x.width, x.operands);
   bool isOpen = isUndefined && graph.implies(care, *isUndefined);
-  hasUsedUndefined |= isOpen;
+  hasFilledIn |= isOpen;
   return isOpen;
 }
 
@@ -101,7 +134,6 @@ Term Equality::link(std::span<const Term> first, std::span<const Term> second, T
     size_t tries = 0;
     for (Term &y : others) {
       if (refines && graph.kindOf(x) == Kind::Undefined && graph.kindOf(y) == Kind::Undefined) {
-        hasUsedUndefined = true;
         linked =
             graph.both(linked, graph.compare(Equal, graph.conditionOf(x), graph.conditionOf(y)));
         break;
@@ -140,10 +172,9 @@ bool Equality::compareOutputs(const Node &a, const Node &b, Term care) {
                other == b.operands.end() ? unwritten : graph[*other].operands[0], care))
       return false;
   }
-  if (!refines)
-    return a.operands.size() == b.operands.size();
-  hasUsedUndefined |= b.operands.size() > a.operands.size();
-  return true;
+  bool areAsMany = a.operands.size() == b.operands.size();
+  hasFilledIn |= refines && !areAsMany;
+  return refines || areAsMany;
 }
 
 bool Equality::compareOperands(Term a, Term b, Term care) {

@@ -26,13 +26,15 @@ public:
   /// Whether the original's condition holds wherever that of the second version does.
   bool covers(Term original, Term second);
 
-  /// Whether an answer rests on a value of the original being undefined.
-  bool hasUsedUndefined = false;
+  /// Whether the second version has a value where the original has an operation outside its domain,
+  /// or leaves an output unwritten.
+  bool hasFilledIn = false;
   /// The pairs of different terms that were found to be one operation on equal operands.
   std::vector<std::pair<Term, Term>> congruent;
 
 private:
   bool compare(Term a, Term b, Term care);
+  bool isImpossible(Term condition);
   bool compareArms(Term a, Term b, Term care);
   bool compareOperands(Term a, Term b, Term care);
   bool compareOutputs(const Node &a, const Node &b, Term care);

@@ -83,8 +83,8 @@ Proof describeProof(const Refinement &refinement, Strategy strategy) {
   const Behavior &original = pair.behaviors[0];
   const scalar::Program &program = pair.programs.forms[0];
   Proof proof{.outcome = Proof::Outcome::Proved, .fixedConstants = pair.programs.fixed};
-  proof.reliesOnUndefined = strategy.sharesUndefined || refinement.equality.hasUsedUndefined ||
-                            pair.classes.hasUsedUndefined();
+  proof.reliesOnUndefined = pair.computesWithUndefined() || refinement.equality.hasFilledIn ||
+                            pair.classes.hasFilledIn();
   proof.hasOutput = !graph[original.outputs].operands.empty();
   for (uint32_t chain = 0; chain < pair.programs.memories.firstWorkgroupChain; ++chain)
     proof.hasOutput |= graph.kindOf(original.chains[chain]) != Kind::InitialMemory;
@@ -112,7 +112,7 @@ Proof describeProof(const Refinement &refinement, Strategy strategy) {
   assume(needs({Requirement::InBounds, Requirement::Accessible}), "the original stays in bounds");
   assume(needs({Requirement::Divisor}), "the original's integer divisions are defined");
   assume(needs({Requirement::Unreached}), "the original does not reach OpUnreachable");
-  assume(!original.loops.empty(), "the original's loops end");
+  assume(!original.loops.empty(), "the original's loops end, within 2^32 trips");
   assume(strategy.sharesUndefined, "both versions find the same bits in what neither has written");
   assume(proof.reliesOnUndefined && !strategy.sharesUndefined,
          "where the original's result is undefined, any value matches");

@@ -35,8 +35,10 @@ private:
       proof = attempt(own, {.isCoarse = true});
     if (!proof && hasLoops && !isCoarse)
       proof = attempt(own, {.strategy = {.constantTrips = kConstantTrips}});
-    if (!proof && options.makeSolver && !isCoarse)
-      proof = attempt(own, {.makeSolver = options.makeSolver});
+    if (!proof && !isCoarse && (hasLoops || options.makeSolver))
+      proof = attempt(own, {{.splitsFirstExit = true}, false, options.makeSolver});
+    if (!proof && !isCoarse && hasLoops)
+      proof = attempt(own, {{.constantTrips = kConstantTrips, .splitsFirstExit = true}, false, options.makeSolver});
     return proof;
   }
 
@@ -50,7 +52,7 @@ private:
         return describeProof(refinement, settings.strategy);
       if (!firstFailure)
         firstFailure = describeGaps(refinement, gaps);
-      if (settings.strategy.sharesUndefined || !computesWithUndefined(pair))
+      if (settings.strategy.sharesUndefined || !pair.computesWithUndefined())
         return std::nullopt;
     } catch (const OverBudget &) {
       wasOverBudget = true;
@@ -58,14 +60,6 @@ private:
     }
     settings.strategy.sharesUndefined = true;
     return attempt(own, settings);
-  }
-
-  static bool computesWithUndefined(const Pair &pair) {
-    std::vector<bool> isLive = pair.findLive(0, true);
-    for (Term term = kTrue; term < isLive.size(); ++term)
-      if (isLive[term] && pair.graph.kindOf(term) == Kind::Undefined)
-        return true;
-    return false;
   }
 
   const Options &options;

@@ -37,7 +37,7 @@ std::vector<Refinement::Gap> Refinement::findGaps(bool findsAll) {
                  : graph.opaque({.kind = Kind::Undefined, .width = graph.widthOf(value), .tag = 1}),
              key});
   }
-  equality.hasUsedUndefined |= others.size() > graph[original.outputs].operands.size();
+  equality.hasFilledIn |= others.size() > graph[original.outputs].operands.size();
   if (!gaps.empty())
     return gaps;
   // The second version ends wherever it neither loops for ever nor breaks a requirement.
