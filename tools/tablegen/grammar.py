@@ -62,16 +62,6 @@ TERMINATORS = {
     "EmitMeshTasksEXT",
     "AbortKHR",
 }
-PURE_CLASSES = {"Arithmetic", "Bit", "Composite", "Conversion", "Relational_and_Logical"}
-PURE_OTHERS = {"AccessChain", "InBoundsAccessChain", "PtrAccessChain", "InBoundsPtrAccessChain"}
-# These GLSL.std.450 instructions go through a pointer.
-IMPURE_GLSL = (
-    "Modf",
-    "Frexp",
-    "InterpolateAtCentroid",
-    "InterpolateAtSample",
-    "InterpolateAtOffset",
-)
 
 
 def role(name: str, instruction: Json) -> str:
@@ -83,15 +73,6 @@ def role(name: str, instruction: Json) -> str:
     if name.startswith(("Constant", "SpecConstant")):
         return "Constant"
     return "Annotation" if instruction.get("class") == "Annotation" else "Other"
-
-
-def is_pure(name: str, instruction: Json, prefix: str) -> bool:
-    """Tell whether the result follows from the operands' values alone."""
-    if prefix:
-        return prefix == "AMDMinMax" or (prefix == "GL" and name not in IMPURE_GLSL)
-    if name.startswith("CooperativeMatrix"):
-        return False
-    return instruction.get("class") in PURE_CLASSES or name in PURE_OTHERS
 
 
 class Tables:
@@ -158,7 +139,6 @@ class Tables:
             flags = [
                 bool(name) or "IdResultType" in present,
                 bool(name) or "IdResult" in present,
-                is_pure(short, instruction, prefix),
             ]
             behavior = (
                 describe(f"{prefix}.{short}", "") if name else describe(short, instruction["class"])

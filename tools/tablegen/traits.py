@@ -14,6 +14,7 @@ DERIVATIVES = [
 ]
 GROUP_OPERATIONS = ["class Group", "class Non-Uniform", "AMDBallot[.].*"]
 COOPERATIVE = "CooperativeMatrix(MulAdd|Reduce|Convert|Transpose|PerElementOp).*|.*CoopMatQCOM"
+COMPARISONS = "(I|Logical|FOrd|FUnord)(Not)?Equal|.*Than(Equal)?"
 RAY_STATE = (
     "RayQuery(Get|Is).*|HitObject(Is.*|Get(?!Attributes|IntersectionTriangleVertexPositions).*)"
 )
@@ -77,7 +78,43 @@ TRAITS = {
     "ChangesInvocations": ["DemoteToHelperInvocation.*|ReorderThread.*"],
     "EmitsVertex": ["Emit(Stream)?Vertex"],
     "EndsWithOutputs": ["(IgnoreIntersection|TerminateRay).*"],
+    "PlainAccessChain": ["(InBounds)?AccessChain"],
+    "UntypedAccessChain": ["Untyped(InBounds)?AccessChainKHR"],
+    "BasicType": ["Type(Void|Bool|Int|Float|Vector|Matrix)"],
+    "Specializable": ["SpecConstant.*"],
+    "DecoratesMember": ["MemberDecorate.*"],
+    "GroupsDecorations": ["DecorationGroup|Group(Member)?Decorate"],
+    "MovesComponents": ["class Composite"],
+    "RelationalOrLogical": ["class Relational_and_Logical"],
+    "Compares": [COMPARISONS],
+    "OrdersOperands": [".*(Than(Equal)?|Min|Max|Clamp)"],
+    "DividesIntegers": ["[SU](Div|Mod)|SRem"],
+    "Shifts": ["Shift.*"],
+    "FloatArithmetic": [
+        "F(Negate|Add|Sub|Mul|Div|Rem|Mod)",
+        "(Vector|Matrix)Times.*|OuterProduct|Dot",
+    ],
+    "ConvertsNumber": ["Convert(FTo[SU]|[SU]ToF)|[SUF]Convert|QuantizeToF16"],
+    "Packs": ["GL[.]Pack.*"],
+    "CorrectlyRounded": [
+        "F(Add|Sub|Mul|Negate)|(Vector|Matrix)TimesScalar|OuterProduct",
+        "Bitcast|Convert(FTo[SU]|[SU]ToF)|IsNan|IsInf",
+        "GL[.](FAbs|FSign|Floor|Ceil|Trunc|RoundEven|FMin|FMax|Step)",
+        COMPARISONS,
+    ],
+    "ImageOperation": ["Image(?!TexelPointer|SparseTexelsResident).*"],
+    "Gathers": ["Image.*Gather"],
+    "SubgroupOperation": ["GroupNonUniform.*"],
+    "ReducesSubgroup": ["GroupNonUniform([IF](Add|Mul)|[SUF](Min|Max)|(Bitwise|Logical).*)"],
+    "UsesHitObject": ["HitObject.*"],
+    "CooperativeMatrixLength": ["CooperativeMatrixLength.*"],
 }
+
+# Those of these that have no effect and are not convergent are pure.
+COMPUTATIONS = [
+    "class (Arithmetic|Bit|Composite|Conversion|Relational_and_Logical)",
+    "(InBounds)?(Ptr)?AccessChain|(GL|AMDMinMax)[.].*",
+]
 
 # The operand through which an instruction writes, where that is not the first.
 WRITTEN_OPERANDS = {"GL.Modf": 1, "GL.Frexp": 1}
@@ -91,10 +128,11 @@ def matches(patterns: list[str], name: str, group: str) -> bool:
 
 
 def describe(name: str, group: str) -> str:
-    """Return the members `effect`, `written` and `traits` of an InstructionSpec."""
+    """Return the members `isPure`, `effect`, `written` and `traits` of an InstructionSpec."""
     effect = next((key for key, rows in EFFECTS.items() if matches(rows, name, group)), "Ordered")
     writes = effect == "Writes" or matches(ORDERED_WRITES, name, group)
     written = WRITTEN_OPERANDS.get(name, 0) if writes else -1
     traits = [key for key, rows in TRAITS.items() if matches(rows, name, group)]
     bits = " | ".join(f"bitOf(Trait::{trait})" for trait in traits) or "0"
-    return f"Effect::{effect}, {written}, {bits}"
+    is_pure = effect == "None" and "Convergent" not in traits and matches(COMPUTATIONS, name, group)
+    return f"{str(is_pure).lower()}, Effect::{effect}, {written}, {bits}"

@@ -78,7 +78,10 @@ uint32_t Entry::modeOr(spv::ExecutionMode which, uint32_t absent) const {
 std::vector<Id> Entry::workgroupSizeIds() const {
   if (sizeConstant && sizeConstant->has(Trait::Replicates))
     return std::vector<Id>(3, sizeConstant->operand(0));
-  if (sizeConstant && sizeConstant->operands.size() == 3)
+  if (sizeConstant &&
+      (sizeConstant->opcode() == Op::OpSpecConstantOp || sizeConstant->operands.size() != 3))
+    return {};
+  if (sizeConstant)
     return {sizeConstant->operand(0), sizeConstant->operand(1), sizeConstant->operand(2)};
   for (const Instruction *instruction : modes)
     if (spv::ExecutionMode(instruction->operand(1)) == spv::ExecutionMode::LocalSizeId)

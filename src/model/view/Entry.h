@@ -21,7 +21,8 @@ public:
   /// The operands of an execution mode, with ids replaced by their values. Throws Unsupported.
   std::optional<std::vector<uint32_t>> mode(spv::ExecutionMode which) const;
   uint32_t modeOr(spv::ExecutionMode which, uint32_t absent) const;
-  /// The constants that give the size of a workgroup. None if literals do.
+  /// The constants that give the size of a workgroup. None if literals do, or one operation on
+  /// vectors.
   std::vector<Id> workgroupSizeIds() const;
   /// Throws Unsupported.
   std::array<uint32_t, 3> workgroupSize() const;

@@ -1,5 +1,7 @@
 #include "model/view/Layout.h"
 
+#include <algorithm>
+
 namespace spvrt::model {
 
 uint64_t strideOf(const Module &module, const Part &part) {
@@ -25,6 +27,29 @@ Part childOf(const Module &module, const Part &parent, uint64_t index) {
   part.matrixStride = decoration(Decoration::MatrixStride).value_or(0);
   part.isRowMajor = decoration(Decoration::RowMajor).has_value();
   return part;
+}
+
+uint64_t extentOf(const Module &module, const Part &part) {
+  switch (module[part.type].opcode()) {
+  case Op::OpTypeVector:
+    return (module.length(part.type) - 1) * strideOf(module, part) +
+           scalarSize(module, module.element(part.type));
+  case Op::OpTypeMatrix:
+    return uint64_t{part.matrixStride} *
+           module.length(part.isRowMajor ? module.element(part.type) : part.type);
+  case Op::OpTypeArray:
+    return module.length(part.type) * strideOf(module, part);
+  case Op::OpTypeStruct: {
+    uint64_t end = 0;
+    for (size_t index = 0; index < module[part.type].operands.size(); ++index) {
+      Part member = childOf(module, {part.type}, index);
+      end = std::max(end, member.offset + extentOf(module, member));
+    }
+    return end;
+  }
+  default:
+    return scalarSize(module, part.type);
+  }
 }
 
 uint32_t scalarSize(const Module &module, Id type) {

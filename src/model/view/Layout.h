@@ -22,6 +22,10 @@ uint64_t strideOf(const Module &module, const Part &part);
 /// A member, an element, a column or a component.
 Part childOf(const Module &module, const Part &parent, uint64_t index);
 
+/// The bytes from the start of a part to its end. An array or a matrix ends with a whole stride,
+/// and a runtime array takes none. Throws Unsupported.
+uint64_t extentOf(const Module &module, const Part &part);
+
 /// The bytes of a number, a boolean or an address. 0 for any other type.
 uint32_t scalarSize(const Module &module, Id type);
 

@@ -65,9 +65,8 @@ void Module::addAnnotation(const Instruction &instruction) {
   size_t count = instruction.operands.size();
   if (op == Op::OpDecorationGroup)
     return;
-  if (op != Op::OpGroupDecorate && op != Op::OpGroupMemberDecorate) {
-    bool isOfMember = op == Op::OpMemberDecorate || op == Op::OpMemberDecorateString ||
-                      op == newer::kMemberDecorateId;
+  if (!instruction.has(Trait::GroupsDecorations)) {
+    bool isOfMember = instruction.has(Trait::DecoratesMember);
     size_t kind = isOfMember ? 2 : 1;
     return decorated.push_back({instruction.operand(0),
                                 isOfMember ? instruction.operand(1) : kWhole,
@@ -213,13 +212,16 @@ Id Module::initializer(Id variable) const {
   return index < definition.operands.size() ? definition.operand(index) : 0;
 }
 
+Id Module::baseOf(Id pointer) const {
+  const Instruction &step = (*this)[pointer];
+  bool isStep = step.has(Trait::AccessChain) || step.opcode() == Op::OpCopyObject;
+  return isStep ? step.operand(step.has(Trait::Untyped) ? 1 : 0) : 0;
+}
+
 Id Module::rootOf(Id pointer) const {
-  for (;;) {
-    const Instruction &step = (*this)[pointer];
-    if (!step.has(Trait::AccessChain) && step.opcode() != Op::OpCopyObject)
-      return pointer;
-    pointer = step.operand(step.has(Trait::Untyped) ? 1 : 0);
-  }
+  while (Id base = baseOf(pointer))
+    pointer = base;
+  return pointer;
 }
 
 std::span<const uint64_t> Module::value(Id id) const {

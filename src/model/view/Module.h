@@ -49,6 +49,7 @@ public:
   const Specializations &specializations() const { return given; }
   /// The definition of an id that the module uses.
   const Instruction &operator[](Id id) const { return *parsed.definition(id); }
+  std::span<const Instruction> instructions() const { return parsed.instructions(); }
   /// The instructions before the first function.
   std::span<const Instruction> globals() const { return parsed.instructions().first(globalCount); }
   /// Counted from 1.
@@ -104,6 +105,8 @@ public:
   }
   /// 0 if the variable has none.
   Id initializer(Id variable) const;
+  /// The pointer of which `pointer` is an access chain or a copy, or 0.
+  Id baseOf(Id pointer) const;
   /// The variable, parameter or other pointer from which access chains and copies lead to
   /// `pointer`.
   Id rootOf(Id pointer) const;

@@ -100,6 +100,47 @@ enum class Trait : uint8_t {
   EmitsVertex,
   /// It ends the invocation, and what that wrote to its payload stays.
   EndsWithOutputs,
+  /// An access chain whose operands are a typed pointer and indices into what it points to.
+  PlainAccessChain,
+  /// The same for an untyped pointer, which follows the type that it is seen as.
+  UntypedAccessChain,
+  /// Void, a boolean, a number, a vector or a matrix.
+  BasicType,
+  /// A constant whose value is settled only by specialization.
+  Specializable,
+  DecoratesMember,
+  /// It declares or applies a decoration group.
+  GroupsDecorations,
+  /// It builds, copies or takes apart a composite, and changes no scalar.
+  MovesComponents,
+  /// A comparison, another test, a logical operation or a selection.
+  RelationalOrLogical,
+  /// A test of two numbers or booleans for equality or order.
+  Compares,
+  /// It finds the lesser of numbers: an inequality, a minimum, a maximum or a clamp.
+  OrdersOperands,
+  /// A quotient or a remainder of integers. The second operand is the divisor.
+  DividesIntegers,
+  Shifts,
+  /// An operator on floats, or a product of their vectors or matrices.
+  FloatArithmetic,
+  /// It gives the nearest value in another type or precision of number.
+  ConvertsNumber,
+  /// It packs the components of a vector into one scalar.
+  Packs,
+  /// Vulkan requires its result on floats to be exact or correctly rounded. Conversions between
+  /// floats are not among these: some devices round them to zero.
+  CorrectlyRounded,
+  /// Its first operand is an image or a sampled image, which it accesses, queries or takes apart.
+  ImageOperation,
+  Gathers,
+  /// One of OpGroupNonUniform*.
+  SubgroupOperation,
+  /// A subgroup operation whose second operand chooses among a reduction and the scans.
+  ReducesSubgroup,
+  UsesHitObject,
+  /// It gives the number of components that an invocation holds of a cooperative matrix.
+  CooperativeMatrixLength,
 };
 
 constexpr uint64_t bitOf(Trait trait) { return uint64_t{1} << static_cast<unsigned>(trait); }
@@ -121,6 +162,10 @@ struct InstructionSpec {
   std::span<const OperandSpec> operands;
 
   bool has(Trait trait) const { return (traits & bitOf(trait)) != 0; }
+  /// Whether it reads or writes what an operand refers to.
+  bool accessesMemory() const {
+    return effect == Effect::Reads || written >= 0 || has(Trait::Atomic);
+  }
 };
 
 /// The core instructions, or an extended instruction set.

@@ -39,6 +39,11 @@ const binary::InstructionSpec &Inst::spec() const {
   return *binary::coreSet().find(static_cast<uint32_t>(opcode));
 }
 
+bool Inst::isExtInst() const {
+  std::span<const binary::OperandSpec> kinds = spec().operands;
+  return kinds.size() > 1 && kinds[1].kind->encoding == binary::Encoding::ExtendedOpcode;
+}
+
 std::string_view Inst::string(size_t index) const {
   std::string_view bytes = asBytes(WordSpan(operands).subspan(index));
   return bytes.substr(0, bytes.find('\0'));

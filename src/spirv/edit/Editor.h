@@ -10,6 +10,7 @@
 namespace spvrt::edit {
 
 using binary::Id;
+using binary::Trait;
 
 template <typename Enum>
 constexpr uint32_t word(Enum value) {
@@ -29,6 +30,10 @@ struct Inst {
   uint32_t origin = 0;
 
   const binary::InstructionSpec &spec() const;
+  /// Of the opcode itself, and not of what an OpExtInst calls.
+  bool has(Trait trait) const { return spec().has(trait); }
+  /// OpExtInst, or its variant that allows forward references.
+  bool isExtInst() const;
   /// The literal string that starts at an operand.
   std::string_view string(size_t index) const;
 };
