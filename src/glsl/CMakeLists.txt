@@ -3,4 +3,4 @@ spvrt_library(glsl
   PUBLIC spvrt_tools
   PRIVATE
     glslang::glslang glslang::SPIRV glslang::glslang-default-resource-limits
-    spirv-cross-glsl SPIRV-Tools spvrt_edit)
+    spirv-cross-glsl SPIRV-Tools spvrt_edit spvrt_model)

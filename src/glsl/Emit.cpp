@@ -85,10 +85,17 @@ std::vector<EntryPoint> findEntryPoints(WordSpan words) {
 Result<std::string> emitGlsl(WordSpan words, const EntryPoint &entryPoint) {
   if (!entryPoint.stage)
     return declined("GLSL has no stage for this execution model");
-  Result<binary::Module> module = binary::Module::parse(words);
-  if (!module)
-    return module.error();
-  glsl::PreparedModule editor(*module, entryPoint);
+  std::optional<model::Module> module;
+  try {
+    module.emplace(words);
+  } catch (const model::Unsupported &unparsed) {
+    return Error{ErrorKind::InvalidInput, unparsed.what()};
+  }
+  const model::Instruction *declaration = glsl::findDeclaration(*module, entryPoint);
+  if (!declaration)
+    return Error{ErrorKind::InvalidInput,
+                 "the module has no entry point '" + entryPoint.name + "'"};
+  glsl::PreparedModule editor(model::Entry(*module, *declaration));
   SPVRT_TRY(glsl::prepare(editor));
 
   // GLSL without the module's names shows which identifiers those must keep clear of.

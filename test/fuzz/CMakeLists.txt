@@ -17,7 +17,7 @@ spvrt_fuzzer(passes Passes.cpp spvrt_passes spvrt_tools spvrt_translate MLIRTran
 foreach(name deserialize serialize passes)
   target_precompile_headers(fuzz-${name} REUSE_FROM spvrt_dialect)
 endforeach()
-spvrt_fuzzer(prepare Prepare.cpp spvrt_edit spvrt_glsl spvrt_tools)
+spvrt_fuzzer(prepare Prepare.cpp spvrt_edit spvrt_glsl spvrt_model spvrt_tools)
 spvrt_fuzzer(instrument Instrument.cpp spvrt_binary spvrt_harness spvrt_tools)
 
 spvrt_fuzzer(amber Amber.cpp spvrt_amber)

@@ -13,9 +13,9 @@ SPVRT_FUZZ_TARGET {
   std::optional<Words> words = fuzz::validModule(data, size);
   if (!words)
     return -1;
-  Result<binary::Module> module = binary::Module::parse(*words);
+  model::Module module(*words);
   for (const EntryPoint &entryPoint : findEntryPoints(*words)) {
-    glsl::PreparedModule editor(*module, entryPoint);
+    glsl::PreparedModule editor(model::Entry(module, *glsl::findDeclaration(module, entryPoint)));
     if (!entryPoint.stage || !glsl::prepare(editor))
       continue;
     glsl::restoreNames(editor, glsl::takeNames(editor), "void main() { max(x, y); }");

@@ -2,6 +2,8 @@
 
 #include "glsl/prepare/Prepare.h"
 
+#include "model/view/Layout.h"
+
 #include <algorithm>
 
 namespace spvrt::glsl {
@@ -17,29 +19,22 @@ constexpr uint32_t kPhysical = word(spv::StorageClass::PhysicalStorageBuffer);
 bool isAddressType(const Inst &type) {
   return type.opcode == Op::OpTypePointer && type.operands[0] == kPhysical;
 }
-bool isChain(const Inst &inst) {
-  return inst.opcode == Op::OpAccessChain || inst.opcode == Op::OpInBoundsAccessChain;
-}
 
 /// Whether an instruction reaches memory through its operand, and does not take it as a value.
 bool dereferences(const Inst &inst, size_t operand) {
-  std::string_view name = inst.spec().name;
   if (inst.opcode == Op::OpCopyMemory || inst.opcode == Op::OpExtInst)
     return true;
-  return isChain(inst) || inst.opcode == Op::OpLoad || inst.opcode == Op::OpStore ||
-                 inst.opcode == Op::OpArrayLength || name.starts_with("Atomic")
+  return inst.has(Trait::PlainAccessChain) || inst.opcode == Op::OpLoad ||
+                 inst.opcode == Op::OpStore || inst.opcode == Op::OpArrayLength ||
+                 inst.has(Trait::Atomic)
              ? operand == 0
-             : name.starts_with("Cooperative");
+             : inst.spec().accessesMemory();
 }
 
 /// The result of an access chain is a place, as a member is in GLSL. Any other address is a value.
 class AddressLowering {
 public:
-  explicit AddressLowering(PreparedModule &editor) : editor(editor) {
-    for (const Inst &inst : editor.globals)
-      if (inst.opcode == Op::OpMemberDecorate && Decoration(inst.operands[2]) == Decoration::Offset)
-        offsets[{inst.operands[0], inst.operands[1]}] = inst.operands[3];
-  }
+  explicit AddressLowering(PreparedModule &editor) : editor(editor) {}
 
   void run() {
     for (auto it = editor.code.begin(); it != editor.code.end(); ++it)
@@ -47,8 +42,9 @@ public:
         step(it);
     for (Inst &inst : editor.code)
       for (uint16_t at : inst.ids)
-        if (Id &id = inst.operands[at];
-            isAddress(id) && isChain(editor.definition(id)) && !dereferences(inst, at))
+        if (Id &id = inst.operands[at]; isAddress(id) &&
+                                        editor.definition(id).has(Trait::PlainAccessChain) &&
+                                        !dereferences(inst, at))
           id = asValue(id);
     wrapPointees();
   }
@@ -75,22 +71,19 @@ private:
   /// An address as a 64-bit integer, or 0 for a place within a matrix.
   Id numberOf(Position at, Id pointer) {
     const Inst &chain = editor.definition(pointer);
-    if (!isChain(chain))
+    if (!chain.has(Trait::PlainAccessChain))
       return editor.add(at, Op::OpConvertPtrToU, editor.uintType(64), {pointer});
     Id address = numberOf(at, chain.operands[0]), type = editor.pointeeOf(chain.operands[0]);
     for (Id index : WordSpan(chain.operands).subspan(1)) {
-      const Inst &outer = editor.definition(type);
-      if (address == 0 || outer.opcode == Op::OpTypeMatrix)
+      Op outer = editor.given[type].opcode();
+      if (address == 0 || outer == Op::OpTypeMatrix)
         return 0;
-      uint32_t member = outer.opcode == Op::OpTypeStruct ? *editor.valueOf(index) : 0;
-      if (outer.opcode == Op::OpTypeStruct)
-        address = advance(at, address, 0, offsets[{type, member}]);
-      else if (outer.opcode == Op::OpTypeVector)
-        address = advance(at, address, index, editor.scalarOf(type).operands[0] / 8);
-      else
-        address = advance(at, address, index,
-                          editor.decoration(type, Decoration::ArrayStride).value_or(0));
-      type = outer.operands[member];
+      bool isStruct = outer == Op::OpTypeStruct;
+      model::Part part =
+          model::childOf(editor.given, {type}, isStruct ? *editor.valueOf(index) : 0);
+      address = isStruct ? advance(at, address, 0, part.offset)
+                         : advance(at, address, index, model::strideOf(editor.given, {type}));
+      type = part.type;
     }
     return address;
   }
@@ -126,7 +119,7 @@ private:
     std::set<Id> valueTypes, usedByValue;
     for (const std::list<Inst> *section : {&editor.globals, &editor.code})
       for (const Inst &inst : *section) {
-        if (!isChain(inst))
+        if (!inst.has(Trait::PlainAccessChain))
           valueTypes.insert(inst.type);
         if (inst.spec().role == binary::Role::Type)
           for (uint16_t at : inst.ids) {
@@ -158,7 +151,7 @@ private:
       }
     }
     for (Inst &inst : editor.code)
-      if (isChain(inst) && placeTypes.contains(inst.type))
+      if (inst.has(Trait::PlainAccessChain) && placeTypes.contains(inst.type))
         inst.type = placeTypes[inst.type];
     for (auto it = editor.code.begin(); it != editor.code.end(); ++it)
       for (uint16_t at : it->ids)
@@ -169,7 +162,6 @@ private:
   }
 
   PreparedModule &editor;
-  std::map<std::pair<Id, uint32_t>, uint32_t> offsets;
   std::map<Id, Id> values;
 };
 
@@ -178,13 +170,14 @@ private:
 Result<> dropVariablePointers(PreparedModule &editor) {
   auto isCapability = [](const Inst &inst) {
     return inst.opcode == Op::OpCapability &&
-           nameOf("Capability", inst.operands[0]).starts_with("VariablePointers");
+           (inst.operands[0] == word(spv::Capability::VariablePointers) ||
+            inst.operands[0] == word(spv::Capability::VariablePointersStorageBuffer));
   };
   if (editor.globals.remove_if(isCapability) == 0)
     return {};
   for (const Inst &inst : editor.code)
     if (inst.type != 0 && editor.definition(inst.type).opcode == Op::OpTypePointer &&
-        !isChain(inst) && inst.opcode != Op::OpCopyObject &&
+        !inst.has(Trait::PlainAccessChain) && inst.opcode != Op::OpCopyObject &&
         (editor.storageOf(inst.result) == spv::StorageClass::StorageBuffer ||
          editor.storageOf(inst.result) == spv::StorageClass::Workgroup))
       return unsayable("a variable pointer, from Op" + std::string(inst.spec().name));

@@ -74,11 +74,9 @@ private:
     bool isVector = editor.definition(constant.type).opcode == Op::OpTypeVector;
     if (constant.opcode != Op::OpSpecConstantOp)
       return constant.opcode == Op::OpSpecConstantComposite && !isVector;
-    auto operation = Op(constant.operands[0]);
-    return (isVector && operation >= Op::OpLogicalEqual && operation <= Op::OpSLessThanEqual) ||
-           binary::coreSet()
-               .find(constant.operands[0])
-               ->name.starts_with("CooperativeMatrixLength");
+    const binary::InstructionSpec &operation = *binary::coreSet().find(constant.operands[0]);
+    return (isVector && operation.has(Trait::RelationalOrLogical)) ||
+           operation.has(Trait::CooperativeMatrixLength);
   }
 
   bool isAwkward(const Inst &type) const {
@@ -95,7 +93,7 @@ private:
       return inst.opcode != Op::OpFunctionParameter && inst.opcode != Op::OpLabel &&
              inst.opcode != Op::OpVariable;
     });
-    if (function->result == editor.entryFunction)
+    if (function->result == editor.entry.function())
       for (Inst &global : editor.globals)
         if (global.opcode == Op::OpVariable)
           storeInitializer(global);
@@ -181,12 +179,11 @@ Result<> buildConstants(PreparedModule &editor) { return ConstantBuilder(editor)
 void expandReplicates(PreparedModule &editor) {
   for (std::list<Inst> *section : {&editor.globals, &editor.code})
     for (Inst &inst : *section) {
-      std::string_view name = inst.spec().name;
-      if (!name.ends_with("ReplicateEXT"))
+      if (!inst.has(Trait::Replicates))
         continue;
-      inst.opcode = name.starts_with("Constant") ? Op::OpConstantComposite
-                    : name.starts_with("Spec")   ? Op::OpSpecConstantComposite
-                                                 : Op::OpCompositeConstruct;
+      inst.opcode = inst.has(Trait::Specializable)               ? Op::OpSpecConstantComposite
+                    : inst.spec().role == binary::Role::Constant ? Op::OpConstantComposite
+                                                                 : Op::OpCompositeConstruct;
       // GLSL's constructors repeat a single value for the other types.
       const Inst &type = editor.definition(inst.type);
       size_t count = type.opcode == Op::OpTypeStruct  ? type.operands.size()

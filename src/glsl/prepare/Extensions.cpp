@@ -108,7 +108,7 @@ void requireExtensions(PreparedModule &editor) {
   editor.directions.needs = formatted(
       "{}capabilities = [{}]", names.empty() ? "" : "extensions = [" + names + "], ", capabilities);
   for (const Inst &inst : editor.code) {
-    if (!inst.spec().name.starts_with("GroupNonUniform"))
+    if (!inst.has(Trait::SubgroupOperation))
       continue;
     for (uint16_t index : inst.ids)
       if (std::string name =

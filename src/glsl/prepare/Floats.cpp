@@ -44,7 +44,7 @@ void spellOutComparisons(PreparedModule &editor) {
 void preventFolding(PreparedModule &editor) {
   std::set<Id> foldable;
   for (const Inst &inst : editor.globals)
-    if (inst.spec().role == binary::Role::Constant && !inst.spec().name.starts_with("Spec"))
+    if (inst.spec().role == binary::Role::Constant && !inst.has(Trait::Specializable))
       foldable.insert(inst.result);
   for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
     bool isExtended = isStd450(editor, *it);
@@ -83,9 +83,9 @@ void keepPrecision(PreparedModule &editor) {
       const Inst &source = editor.definition(it->operands[at]);
       bool isNumber = source.type != 0 && (isFloat(editor, source.type) ||
                                            editor.scalarOf(source.type).opcode == Op::OpTypeInt);
-      if (!isNumber || (source.opcode == Op::OpPhi
-                            ? !isRelaxed(source.result)
-                            : !hasRelaxedSampler || !source.spec().name.starts_with("Image")))
+      if (!isNumber ||
+          (source.opcode == Op::OpPhi ? !isRelaxed(source.result)
+                                      : !hasRelaxedSampler || !source.has(Trait::ImageOperation)))
         continue;
       Id copy = editor.add(it, Op::OpCopyObject, source.type, {source.result});
       editor.natives[copy] = {"$", {source.result}};

@@ -1,6 +1,5 @@
 // Descriptor heaps and untyped pointers. GLSL has a heap as any number of arrays of descriptors
-// that lie over each other, and it has only typed access. Older headers lack these opcodes, so they
-// go by name.
+// that lie over each other, and it has only typed access.
 
 #include "glsl/prepare/Prepare.h"
 
@@ -21,14 +20,6 @@ constexpr Decoration kMemoryQualifiers[] = {Decoration::NonWritable, Decoration:
                                             Decoration::Coherent, Decoration::Volatile,
                                             Decoration::Restrict};
 
-bool is(const Inst &inst, std::string_view name) { return inst.spec().name == name; }
-bool isUntypedChain(const Inst &inst) {
-  return isAmong(inst.spec().name, "UntypedAccessChainKHR UntypedInBoundsAccessChainKHR");
-}
-Decoration decorationNamed(std::string_view name) {
-  return Decoration(binary::operandKind("Decoration").find(name)->value);
-}
-
 class PointerTyper {
 public:
   explicit PointerTyper(PreparedModule &editor) : editor(editor) {}
@@ -38,7 +29,7 @@ public:
     for (at = editor.code.begin(); at != editor.code.end(); ++at) {
       if (isUntyped(at->result)) {
         untyped.insert(at->result);
-      } else if (is(*at, "BufferPointerEXT")) {
+      } else if (at->opcode == newer::kBufferPointer) {
         Id pointer = typed(at->result, editor.pointeeOf(at->result));
         *at = {Op::OpCopyObject, at->type, at->result, {pointer}, {0}};
       } else {
@@ -51,12 +42,12 @@ public:
 
     // What is left of the heaps describes only their layout.
     for (const Inst &inst : editor.globals)
-      if (isAmong(inst.spec().name, "TypeUntypedPointerKHR TypeBufferEXT ConstantSizeOfEXT") ||
-          untyped.contains(inst.type) ||
-          (inst.result != 0 &&
-           (editor.decoration(inst.result, decorationNamed("ArrayStrideIdEXT")) ||
-            std::ranges::any_of(
-                inst.ids, [&](uint16_t index) { return untyped.contains(inst.operands[index]); }))))
+      if (inst.opcode == newer::kTypeUntypedPointer || inst.opcode == newer::kTypeBuffer ||
+          inst.opcode == newer::kConstantSizeOf || untyped.contains(inst.type) ||
+          (inst.result != 0 && (editor.decoration(inst.result, newer::kArrayStrideId) ||
+                                std::ranges::any_of(inst.ids, [&](uint16_t index) {
+                                  return untyped.contains(inst.operands[index]);
+                                }))))
         untyped.insert(inst.result);
     editor.eraseResults(untyped, editor.globals);
     for (const Inst &inst : editor.code)
@@ -70,7 +61,7 @@ public:
 private:
   bool isUntyped(Id id) const {
     return id != 0 && editor.definition(id).type != 0 &&
-           is(editor.typeOf(id), "TypeUntypedPointerKHR");
+           editor.typeOf(id).opcode == newer::kTypeUntypedPointer;
   }
 
   Id fail(Id pointer, std::string_view what) {
@@ -80,7 +71,7 @@ private:
 
   void typeOperands(Inst &inst) {
     Words &operands = inst.operands;
-    if (is(inst, "UntypedArrayLengthKHR")) {
+    if (inst.opcode == newer::kUntypedArrayLength) {
       inst = {Op::OpArrayLength,
               inst.type,
               inst.result,
@@ -91,7 +82,7 @@ private:
     for (uint16_t index : inst.ids) {
       if (!isUntyped(operands[index]))
         continue;
-      bool isAtomic = inst.spec().name.starts_with("Atomic");
+      bool isAtomic = inst.has(Trait::Atomic);
       if (index != 0 || (inst.opcode != Op::OpLoad && inst.opcode != Op::OpStore && !isAtomic))
         fail(0, formatted("Op{} with an untyped pointer", inst.spec().name));
       else
@@ -111,7 +102,7 @@ private:
     const Inst &inst = editor.definition(pointer);
     const Words &operands = inst.operands;
     Storage storage = editor.storageOf(pointer);
-    if (is(inst, "BufferPointerEXT"))
+    if (inst.opcode == newer::kBufferPointer)
       return inBlock(type, storage,
                      [&](Id block) { return descriptor(operands[0], block, storage, pointer); });
     if (!isUntyped(pointer))
@@ -120,26 +111,24 @@ private:
                  : fail(pointer, "memory that is accessed as two types");
     if (inst.opcode == Op::OpCopyObject)
       return typed(operands[0], type);
-    if (is(inst, "UntypedImageTexelPointerEXT"))
+    if (inst.opcode == newer::kUntypedImageTexelPointer)
       return editor.add(at, Op::OpImageTexelPointer, editor.pointerType(storage, type),
                         {typed(operands[1], operands[0]), operands[2], operands[3]});
     if (storage == Storage::UniformConstant)
       return descriptor(pointer, type, storage, pointer);
-    if (is(inst, "UntypedVariableKHR") &&
+    if (inst.opcode == newer::kUntypedVariable &&
         (storage == Storage::StorageBuffer || storage == Storage::Uniform))
       return inBlock(type, storage, [&](Id block) {
         return variable(block, storage, pointer, {Decoration::DescriptorSet, Decoration::Binding},
                         "");
       });
-    if (!isUntypedChain(inst))
+    if (!inst.has(Trait::UntypedAccessChain))
       return fail(pointer, formatted("an untyped pointer from Op{}", inst.spec().name));
     if (operands.size() == 2)
       return typed(operands[1], type);
     Id reached = operands[0];
-    for (Id index : WordSpan(operands).subspan(2)) {
-      const Inst &outer = editor.definition(reached);
-      reached = outer.operands[outer.opcode == Op::OpTypeStruct ? *editor.valueOf(index) : 0];
-    }
+    for (Id index : WordSpan(operands).subspan(2))
+      reached = editor.partOf(reached, editor.valueOf(index).value_or(0));
     if (reached != type)
       return fail(pointer, "memory that is accessed as two types");
     Words path(operands.begin() + 1, operands.end());
@@ -164,27 +153,26 @@ private:
   /// heap.
   Id descriptor(Id slot, Id type, Storage storage, Id qualified) {
     const Inst &step = editor.definition(slot);
-    if (!isUntypedChain(step) || step.operands.size() != 3 ||
+    if (!step.has(Trait::UntypedAccessChain) || step.operands.size() != 3 ||
         !editor.decoration(step.operands[1], Decoration::BuiltIn) ||
         editor.definition(step.operands[0]).opcode == Op::OpTypeStruct)
       return fail(slot, "a descriptor heap that is not laid out as an array");
     Id element = editor.definition(step.operands[0]).operands[0];
-    Op kind = editor.definition(type).opcode;
+    const Inst &kind = editor.definition(type);
     bool isOfSamplers =
-        nameOf("BuiltIn", *editor.decoration(step.operands[1], Decoration::BuiltIn)) ==
-        "SamplerHeapEXT";
-    if (isOfSamplers != (kind == Op::OpTypeSampler) ||
-        (storage == Storage::UniformConstant && kind <= Op::OpTypeMatrix))
+        editor.decoration(step.operands[1], Decoration::BuiltIn) == word(newer::kSamplerHeap);
+    if (isOfSamplers != (kind.opcode == Op::OpTypeSampler) ||
+        (storage == Storage::UniformConstant && kind.has(Trait::BasicType)))
       return fail(slot, "this type in this descriptor heap");
 
     std::string layout = "descriptor_heap";
     std::optional<uint32_t> stride = editor.decoration(step.operands[0], Decoration::ArrayStride);
-    Id size = editor.decoration(step.operands[0], decorationNamed("ArrayStrideIdEXT")).value_or(0);
+    Id size = editor.decoration(step.operands[0], newer::kArrayStrideId).value_or(0);
     if (size != 0)
       stride = editor.valueOf(size);
     if (stride)
       layout += formatted(", descriptor_stride = {}", *stride);
-    else if (size == 0 || !is(editor.definition(size), "ConstantSizeOfEXT") ||
+    else if (size == 0 || editor.definition(size).opcode != newer::kConstantSizeOf ||
              editor.definition(editor.definition(size).operands[0]).opcode !=
                  editor.definition(element).opcode)
       return fail(slot, "a descriptor heap whose stride is computed");
@@ -239,7 +227,7 @@ private:
 
 Result<> typeUntypedPointers(PreparedModule &editor) {
   bool hasAny = std::ranges::any_of(
-      editor.globals, [](const Inst &inst) { return is(inst, "TypeUntypedPointerKHR"); });
+      editor.globals, [](const Inst &inst) { return inst.opcode == newer::kTypeUntypedPointer; });
   return hasAny ? PointerTyper(editor).run() : Result<>();
 }
 

@@ -15,17 +15,35 @@ using edit::word;
 using spv::Op;
 
 /// The instructions from extensions that SPIRV-Cross knows, besides those of ray queries.
-constexpr std::string_view kKnownLater =
-    "TerminateInvocation SubgroupBallotKHR SubgroupFirstInvocationKHR SubgroupAllKHR "
-    "SubgroupAnyKHR "
-    "SubgroupAllEqualKHR SubgroupReadInvocationKHR TraceRayKHR ExecuteCallableKHR "
-    "ConvertUToAccelerationStructureKHR IgnoreIntersectionKHR TerminateRayKHR FragmentMaskFetchAMD "
-    "FragmentFetchAMD EmitMeshTasksEXT SetMeshOutputsEXT ReportIntersectionKHR "
-    "ReportIntersectionNV "
-    "IgnoreIntersectionNV TerminateRayNV TraceNV ExecuteCallableNV BeginInvocationInterlockEXT "
-    "EndInvocationInterlockEXT DemoteToHelperInvocation DemoteToHelperInvocationEXT "
-    "IsHelperInvocationEXT AtomicFAddEXT";
+constexpr Op kKnownLater[] = {Op::OpTerminateInvocation,
+                              Op::OpSubgroupBallotKHR,
+                              Op::OpSubgroupFirstInvocationKHR,
+                              Op::OpSubgroupAllKHR,
+                              Op::OpSubgroupAnyKHR,
+                              Op::OpSubgroupAllEqualKHR,
+                              Op::OpSubgroupReadInvocationKHR,
+                              Op::OpTraceRayKHR,
+                              Op::OpExecuteCallableKHR,
+                              Op::OpConvertUToAccelerationStructureKHR,
+                              Op::OpIgnoreIntersectionKHR,
+                              Op::OpTerminateRayKHR,
+                              Op::OpFragmentMaskFetchAMD,
+                              Op::OpFragmentFetchAMD,
+                              Op::OpEmitMeshTasksEXT,
+                              Op::OpSetMeshOutputsEXT,
+                              Op::OpReportIntersectionKHR,
+                              Op::OpIgnoreIntersectionNV,
+                              Op::OpTerminateRayNV,
+                              Op::OpTraceNV,
+                              Op::OpExecuteCallableNV,
+                              Op::OpBeginInvocationInterlockEXT,
+                              Op::OpEndInvocationInterlockEXT,
+                              Op::OpDemoteToHelperInvocation,
+                              Op::OpIsHelperInvocationEXT,
+                              Op::OpAtomicFAddEXT};
 
+/// The ranges are those that SPIRV-Cross has implemented as a whole. Later additions lie outside
+/// them.
 bool isKnown(const Inst &inst) {
   Op op = inst.opcode;
   if (op <= Op::OpCopyLogical)
@@ -33,13 +51,14 @@ bool isKnown(const Inst &inst) {
   return (op >= Op::OpRayQueryInitializeKHR && op <= Op::OpRayQueryGetIntersectionTypeKHR) ||
          (op >= Op::OpRayQueryGetRayTMinKHR &&
           op <= Op::OpRayQueryGetIntersectionWorldToObjectKHR) ||
-         isAmong(inst.spec().name, kKnownLater);
+         std::ranges::count(kKnownLater, op) > 0;
 }
 
 class Chooser {
 public:
   explicit Chooser(PreparedModule &editor)
-      : editor(editor), hasMemoryModel(editor.hasCapability("VulkanMemoryModel")) {}
+      : editor(editor),
+        hasMemoryModel(editor.given.hasCapability(spv::Capability::VulkanMemoryModel)) {}
 
   bool isNeededFor(const Inst &inst) const {
     Op op = inst.opcode;
@@ -47,13 +66,13 @@ public:
       return true;
     if (op == Op::OpLoad || op == Op::OpStore || op == Op::OpCopyMemory)
       return hasOrderedAccess(inst);
-    if (inst.spec().name.starts_with("Atomic"))
+    if (inst.has(Trait::Atomic))
       return !isPlainAtomic(inst);
     if (op == Op::OpControlBarrier || op == Op::OpMemoryBarrier)
       return hasMemoryModel || !isPlainBarrier(inst);
-    if (inst.spec().name.starts_with("Image") && op != Op::OpImageTexelPointer)
+    if (inst.has(Trait::ImageOperation))
       return hasOddImageOperands(inst);
-    if (op >= Op::OpGroupNonUniformIAdd && op <= Op::OpGroupNonUniformLogicalXor &&
+    if (inst.has(Trait::ReducesSubgroup) &&
         inst.operands[1] > word(spv::GroupOperation::ClusteredReduce))
       return true;
     return isInexact(inst) || changesWidthOddly(inst) || computesWithForeignType(inst);
@@ -62,10 +81,8 @@ public:
   bool isPlainAtomic(const Inst &inst) const {
     Op op = inst.opcode;
     const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
-    bool comparesAsSigned = op == Op::OpAtomicSMin || op == Op::OpAtomicSMax;
-    if (comparesAsSigned || op == Op::OpAtomicUMin || op == Op::OpAtomicUMax)
-      if (comparesAsSigned != (type.operands[1] == 1))
-        return false;
+    if (ordersByOtherSign(editor, inst))
+      return false;
     // GLSL's plain functions are relaxed, at the scope of the device.
     return !hasMemoryModel && op != Op::OpAtomicLoad && op != Op::OpAtomicStore &&
            type.opcode != Op::OpTypeVector && editor.valueOf(inst.operands[1]) &&
@@ -81,7 +98,8 @@ private:
     return std::ranges::all_of(inst.operands,
                                [&](Id id) { return editor.valueOf(id).has_value(); }) &&
            (*editor.valueOf(inst.operands.back()) & ~kKnownSemantics) == 0 &&
-           (editor.model == spv::ExecutionModel::GLCompute || inst.opcode == Op::OpMemoryBarrier ||
+           (editor.entry.model == spv::ExecutionModel::GLCompute ||
+            inst.opcode == Op::OpMemoryBarrier ||
             editor.valueOf(inst.operands[0]) == word(spv::Scope::Workgroup));
   }
 
@@ -106,14 +124,13 @@ private:
     uint32_t mask = 0;
     for (size_t at = inst.operands.size(); at-- > 0;)
       mask = std::ranges::count(inst.ids, at) == 0 ? inst.operands[at] : mask;
-    std::string_view name = inst.spec().name;
     bool hasLod = mask & (word(Bias) | word(Lod)),
          hasOffset = mask & (word(ConstOffset) | word(Offset));
     bool isLayered = image->operands[3] || spv::Dim(image->operands[1]) == spv::Dim::Cube;
     return (mask & (word(MakeTexelAvailable) | word(MakeTexelVisible) | word(NonPrivateTexel) |
                     word(VolatileTexel))) ||
-           (name.ends_with("Gather") && hasLod) || (image->operands[4] && hasOffset) ||
-           (name.find("Dref") != std::string_view::npos && hasLod && isLayered) ||
+           (inst.has(Trait::Gathers) && hasLod) || (image->operands[4] && hasOffset) ||
+           (inst.has(Trait::ComparesDepth) && hasLod && isLayered) ||
            (image->operands[5] == 2 && hasLod) ||
            editor.scalarOf(image->operands[0]).operands[0] == 64;
   }
@@ -134,8 +151,8 @@ private:
 
   /// Shifts of narrow integers, and casts that change the count of components.
   bool changesWidthOddly(const Inst &inst) const {
-    bool shifts = inst.opcode >= Op::OpShiftRightLogical && inst.opcode <= Op::OpShiftLeftLogical;
-    if ((!shifts && inst.opcode != Op::OpBitcast) || editor.isLongVector(inst.type))
+    if ((!inst.has(Trait::Shifts) && inst.opcode != Op::OpBitcast) ||
+        editor.isLongVector(inst.type))
       return false;
     const Inst &result = editor.scalarOf(inst.type);
     const Inst &operand = editor.scalarOf(editor.definition(inst.operands.back()).type);
@@ -145,11 +162,10 @@ private:
 
   bool computesWithForeignType(const Inst &inst) const {
     Op op = inst.opcode;
-    bool movesOnly = op == Op::OpPhi || op == Op::OpCopyObject || op == Op::OpUndef ||
-                     op == Op::OpFunctionCall || op == Op::OpFunction ||
-                     op == Op::OpFunctionParameter || op == Op::OpReturnValue ||
-                     op == Op::OpVariable ||
-                     (op >= Op::OpVectorExtractDynamic && op <= Op::OpCompositeInsert);
+    bool movesOnly = op == Op::OpPhi || op == Op::OpUndef || op == Op::OpFunctionCall ||
+                     op == Op::OpFunction || op == Op::OpFunctionParameter ||
+                     op == Op::OpReturnValue || op == Op::OpVariable ||
+                     inst.has(Trait::MovesComponents);
     auto isForeign = [&](Id type) { return type != 0 && editor.isForeign(type); };
     // glslang takes the constructor of an array of matrices for that of one matrix.
     if (op == Op::OpCompositeConstruct && editor.definition(inst.type).opcode == Op::OpTypeArray)

@@ -23,7 +23,6 @@ constexpr std::string_view kKnownModes =
     "SampleInterlockOrderedEXT "
     "SampleInterlockUnorderedEXT Xfb StencilRefReplacingEXT";
 
-constexpr uint32_t kFpFastMathDefault = 6028;
 constexpr uint32_t kAllowContract = 0x10000;
 /// NotNaN, NotInf and NSZ.
 constexpr uint32_t kIgnoresSpecialValues = 7;
@@ -43,9 +42,9 @@ void declareMode(PreparedModule &editor, WordSpan operands, bool takesIds = fals
         operands[1], operands[2], operands[3]));
   } else if (!isAmong(name, kKnownModes) ||
              // glslang takes the layout of patches only in an evaluation shader.
-             (editor.model == spv::ExecutionModel::TessellationControl &&
+             (editor.entry.model == spv::ExecutionModel::TessellationControl &&
               name != "OutputVertices") ||
-             (editor.model == spv::ExecutionModel::TessellationEvaluation &&
+             (editor.entry.model == spv::ExecutionModel::TessellationEvaluation &&
               name == "OutputVertices")) {
     std::string text = formatted("spirv_execution_mode{}({}", takesIds ? "_id" : "", kNeeds);
     for (uint32_t operand : operands)
@@ -65,22 +64,16 @@ void declareFastMathDefault(PreparedModule &editor, Id type, Id flagsConstant) {
     return;
   for (const Inst &inst : editor.code)
     if (inst.type != 0 && editor.scalarOf(inst.type).result == type &&
-        inst.opcode >= Op::OpFNegate && inst.opcode <= Op::OpDot)
+        inst.has(Trait::FloatArithmetic))
       editor.decorate(inst.result, spv::Decoration::NoContraction);
-}
-
-bool isModeOfEntry(const PreparedModule &editor, const Inst &inst) {
-  return (inst.opcode == Op::OpExecutionMode || inst.opcode == Op::OpExecutionModeId) &&
-         inst.operands[0] == editor.entryFunction;
 }
 
 } // namespace
 
 Result<> declareExecutionModes(PreparedModule &editor) {
-  for (const Inst &inst : editor.globals) {
-    if (!isModeOfEntry(editor, inst))
-      continue;
-    if (inst.operands[1] == kFpFastMathDefault) {
+  for (const model::Instruction *mode : editor.entry.modes) {
+    const Inst &inst = *editor.positionOf(*mode);
+    if (Mode(inst.operands[1]) == newer::kFPFastMathDefault) {
       declareFastMathDefault(editor, inst.operands[2], inst.operands[3]);
       continue;
     }
@@ -98,16 +91,7 @@ Result<> declareExecutionModes(PreparedModule &editor) {
 }
 
 void declareWorkgroupDefaults(PreparedModule &editor) {
-  WordSpan sizes;
-  for (const Inst &inst : editor.globals) {
-    // The built-in constant comes later in a module than the mode, and overrides it.
-    if (isModeOfEntry(editor, inst) && Mode(inst.operands[1]) == Mode::LocalSizeId)
-      sizes = WordSpan(inst.operands).subspan(2);
-    else if (inst.opcode == Op::OpSpecConstantComposite &&
-             editor.decoration(inst.result, spv::Decoration::BuiltIn) ==
-                 static_cast<uint32_t>(spv::BuiltIn::WorkgroupSize))
-      sizes = inst.operands;
-  }
+  std::vector<Id> sizes = editor.entry.workgroupSizeIds();
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     const Inst &size = editor.definition(sizes[axis]);
     if (size.opcode == Op::OpSpecConstant && size.operands[0] > 1)

@@ -82,7 +82,7 @@ std::vector<Inst> takeNames(PreparedModule &editor) {
     // SPIRV-Cross gives built-ins, their blocks and the entry point the names that GLSL demands.
     std::string_view text = inst.string(textIndex(inst));
     bool isBuiltInBlock = text == "gl_in" || text == "gl_out" || text.starts_with("gl_Mesh");
-    if (!builtIns.contains(inst.operands[0]) && inst.operands[0] != editor.entryFunction &&
+    if (!builtIns.contains(inst.operands[0]) && inst.operands[0] != editor.entry.function() &&
         !isBuiltInBlock)
       names.push_back(inst);
     return true;

@@ -14,30 +14,27 @@ using spv::Op;
 /// No intrinsic can take a pointer to a texel, so GLSL's own function is called, with its scope and
 /// semantics.
 Result<Spelling> spellImageAtomic(PreparedModule &editor, const Inst &inst) {
-  constexpr std::pair<std::string_view, const char *> kNames[] = {{"Load", "Load"},
-                                                                  {"Store", "Store"},
-                                                                  {"Exchange", "Exchange"},
-                                                                  {"CompareExchange", "CompSwap"},
-                                                                  {"IAdd", "Add"},
-                                                                  {"FAddEXT", "Add"},
-                                                                  {"SMin", "Min"},
-                                                                  {"UMin", "Min"},
-                                                                  {"FMinEXT", "Min"},
-                                                                  {"SMax", "Max"},
-                                                                  {"UMax", "Max"},
-                                                                  {"FMaxEXT", "Max"},
-                                                                  {"And", "And"},
-                                                                  {"Or", "Or"},
-                                                                  {"Xor", "Xor"}};
-  std::string_view name = inst.spec().name.substr(6);
-  const auto *known =
-      std::ranges::find(kNames, name, &std::pair<std::string_view, const char *>::first);
+  constexpr std::pair<Op, const char *> kNames[] = {{Op::OpAtomicLoad, "Load"},
+                                                    {Op::OpAtomicStore, "Store"},
+                                                    {Op::OpAtomicExchange, "Exchange"},
+                                                    {Op::OpAtomicCompareExchange, "CompSwap"},
+                                                    {Op::OpAtomicIAdd, "Add"},
+                                                    {Op::OpAtomicFAddEXT, "Add"},
+                                                    {Op::OpAtomicSMin, "Min"},
+                                                    {Op::OpAtomicUMin, "Min"},
+                                                    {Op::OpAtomicFMinEXT, "Min"},
+                                                    {Op::OpAtomicSMax, "Max"},
+                                                    {Op::OpAtomicUMax, "Max"},
+                                                    {Op::OpAtomicFMaxEXT, "Max"},
+                                                    {Op::OpAtomicAnd, "And"},
+                                                    {Op::OpAtomicOr, "Or"},
+                                                    {Op::OpAtomicXor, "Xor"}};
+  const auto *known = std::ranges::find(kNames, inst.opcode, &std::pair<Op, const char *>::first);
   const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
   const Inst &texel = editor.definition(inst.operands[0]);
   bool compares = inst.opcode == Op::OpAtomicCompareExchange;
   if (known == std::end(kNames) || texel.opcode != Op::OpImageTexelPointer ||
-      ((name[0] == 'S' || name[0] == 'U') && name[1] == 'M' &&
-       (name[0] == 'S') != (type.operands[1] == 1)))
+      ordersByOtherSign(editor, inst))
     return unsayable(formatted("Op{} on this image", inst.spec().name));
 
   Spelling call{formatted("imageAtomic{}($, $", known->second),
@@ -78,19 +75,19 @@ Result<Spelling> spellImageAtomic(PreparedModule &editor, const Inst &inst) {
 
 /// A function of GL_NV_cooperative_vector, which takes a whole array of unknown length.
 struct VectorFunction {
-  std::string_view instruction;
+  Op opcode;
   const char *name;
   /// The instruction's operands, in the function's order, as hexadecimal digits.
   std::string_view order;
 };
 
 constexpr VectorFunction kVectorFunctions[] = {
-    {"CooperativeVectorLoadNV", "coopVecLoadNV", "01"},
-    {"CooperativeVectorStoreNV", "coopVecStoreNV", "201"},
-    {"CooperativeVectorMatrixMulNV", "coopVecMatMulNV", "0123456789"},
-    {"CooperativeVectorMatrixMulAddNV", "coopVecMatMulAddNV", "0123456789abc"},
-    {"CooperativeVectorOuterProductAccumulateNV", "coopVecOuterProductAccumulateNV", "2301645"},
-    {"CooperativeVectorReduceSumAccumulateNV", "coopVecReduceSumAccumulateNV", "201"},
+    {newer::kVectorLoad, "coopVecLoadNV", "01"},
+    {newer::kVectorStore, "coopVecStoreNV", "201"},
+    {newer::kVectorMatrixMul, "coopVecMatMulNV", "0123456789"},
+    {newer::kVectorMatrixMulAdd, "coopVecMatMulAddNV", "0123456789abc"},
+    {newer::kVectorOuterProductAccumulate, "coopVecOuterProductAccumulateNV", "2301645"},
+    {newer::kVectorReduceSumAccumulate, "coopVecReduceSumAccumulateNV", "201"},
 };
 
 Spelling spellVectorFunction(const Inst &inst, const VectorFunction &function) {
@@ -109,9 +106,15 @@ Spelling spellVectorFunction(const Inst &inst, const VectorFunction &function) {
 
 } // namespace
 
+bool ordersByOtherSign(const PreparedModule &editor, const Inst &atomic) {
+  Op op = atomic.opcode;
+  bool isSigned = op == Op::OpAtomicSMin || op == Op::OpAtomicSMax;
+  return (isSigned || op == Op::OpAtomicUMin || op == Op::OpAtomicUMax) &&
+         isSigned != (editor.definition(editor.pointeeOf(atomic.operands[0])).operands[1] == 1);
+}
+
 Result<> chooseNativeCall(PreparedModule &editor, const Inst &inst, Intrinsic &intrinsic) {
-  std::string_view name = inst.spec().name;
-  const auto *function = std::ranges::find(kVectorFunctions, name, &VectorFunction::instruction);
+  const auto *function = std::ranges::find(kVectorFunctions, inst.opcode, &VectorFunction::opcode);
   if (auto native = editor.natives.find(inst.result); native != editor.natives.end()) {
     intrinsic.native = native->second;
   } else if (function != std::end(kVectorFunctions)) {
@@ -119,12 +122,12 @@ Result<> chooseNativeCall(PreparedModule &editor, const Inst &inst, Intrinsic &i
     if (size_t count = function->order.size();
         count <= 3 && inst.operands.size() > count &&
         (inst.operands[count] & ~edit::word(spv::MemoryAccessMask::Aligned)) != 0)
-      return unsayable(formatted("Op{} with these memory operands", name));
+      return unsayable(formatted("Op{} with these memory operands", inst.spec().name));
     editor.directions.extensions.insert("GL_NV_cooperative_vector");
     intrinsic.native = spellVectorFunction(inst, *function);
     intrinsic.hasResultArgument = inst.result != 0;
     intrinsic.isPure = false;
-  } else if (name.starts_with("Atomic") &&
+  } else if (inst.has(Trait::Atomic) &&
              editor.storageOf(inst.operands[0]) == spv::StorageClass::Image) {
     Result<Spelling> call = spellImageAtomic(editor, inst);
     if (!call)

@@ -25,9 +25,9 @@ void normalizeOperands(PreparedModule &editor) {
       if (std::optional<uint32_t> number = editor.valueOf(operands.back()))
         operands.back() =
             editor.declare(Op::OpConstant, editor.type(Op::OpTypeInt, {32, 1}), {*number});
-    } else if (editor.model == spv::ExecutionModel::TessellationControl &&
-               (it->opcode == Op::OpAccessChain || it->opcode == Op::OpInBoundsAccessChain) &&
-               operands.size() > 1 && editor.storageOf(operands[0]) == spv::StorageClass::Output &&
+    } else if (editor.entry.model == spv::ExecutionModel::TessellationControl &&
+               it->has(Trait::PlainAccessChain) && operands.size() > 1 &&
+               editor.storageOf(operands[0]) == spv::StorageClass::Output &&
                isInvocationId(editor, operands[1])) {
       operands[1] =
           editor.add(it, Op::OpCopyObject, editor.definition(operands[1]).type, {operands[1]});

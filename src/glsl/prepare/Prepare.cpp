@@ -17,7 +17,7 @@ void dropDebugInformation(PreparedModule &editor) {
     if (inst.opcode == Op::OpLine || inst.opcode == Op::OpNoLine ||
         inst.opcode == Op::OpAssumeTrueKHR)
       return true;
-    if (!inst.spec().name.starts_with("ExtInst") || inst.opcode == Op::OpExtInstImport)
+    if (!inst.isExtInst())
       return false;
     std::string_view set = editor.definition(inst.operands[0]).string(0);
     return (binary::isNonSemanticSet(set) && set != "NonSemantic.DebugPrintf") ||
@@ -35,6 +35,27 @@ void dropDebugInformation(PreparedModule &editor) {
   for (Inst &inst : editor.code)
     if (inst.opcode == Op::OpExpectKHR)
       inst = {Op::OpCopyObject, inst.type, inst.result, {inst.operands[0]}, {0}};
+}
+
+/// The later steps read and change decorations one by one, at their targets.
+void ungroupDecorations(PreparedModule &editor) {
+  std::set<Id> groups;
+  for (const model::Instruction &use : editor.given.globals()) {
+    if (use.opcode() == Op::OpDecorationGroup)
+      groups.insert(use.result);
+    if (use.result || !use.has(Trait::GroupsDecorations))
+      continue;
+    bool hasMembers = use.opcode() == Op::OpGroupMemberDecorate;
+    for (size_t at = 1; at < use.operands.size(); at += hasMembers ? 2 : 1)
+      for (const model::Module::Decorated &each : editor.given.decorations(use.operand(0))) {
+        Words arguments(each.arguments.begin(), each.arguments.end());
+        if (hasMembers)
+          editor.decorateMember(use.operand(at), use.operand(at + 1), each.kind, arguments);
+        else
+          editor.decorate(use.operand(at), each.kind, arguments);
+      }
+  }
+  editor.eraseResults(groups, editor.globals);
 }
 
 /// SPIRV-Cross puts the format of a `debugPrintfEXT` between quotes as it is.
@@ -64,12 +85,12 @@ uint32_t chooseVersion(const PreparedModule &editor) {
 
 } // namespace
 
-PreparedModule::PreparedModule(const binary::Module &module, const EntryPoint &entryPoint)
-    : Editor(module), model(spv::ExecutionModel(entryPoint.model)) {
-  for (const Inst &inst : globals)
-    if (inst.opcode == Op::OpEntryPoint && inst.operands[0] == entryPoint.model &&
-        inst.string(2) == entryPoint.name)
-      entryFunction = inst.operands[1];
+const model::Instruction *findDeclaration(const model::Module &module,
+                                          const EntryPoint &entryPoint) {
+  for (const model::Instruction *declaration : module.entryPoints())
+    if (declaration->operand(0) == entryPoint.model && declaration->string(2) == entryPoint.name)
+      return declaration;
+  return nullptr;
 }
 
 Id PreparedModule::add(Position before, Op opcode, Id type, Words operands) {
@@ -95,13 +116,6 @@ std::optional<uint32_t> PreparedModule::valueOf(Id id) const {
   return constant.opcode == Op::OpConstant ? std::optional(constant.operands[0]) : std::nullopt;
 }
 
-bool PreparedModule::hasCapability(std::string_view name) const {
-  const binary::Enumerant *wanted = binary::operandKind("Capability").find(name);
-  return wanted && std::ranges::any_of(globals, [&](const Inst &inst) {
-           return inst.opcode == Op::OpCapability && inst.operands[0] == wanted->value;
-         });
-}
-
 bool PreparedModule::isLongVector(Id type) const {
   return definition(type).opcode == Op::OpTypeVector && definition(type).operands[1] > 4;
 }
@@ -117,6 +131,7 @@ Error unsayable(std::string_view what) {
 Result<> prepare(PreparedModule &editor) {
   editor.directions.version = chooseVersion(editor);
   dropDebugInformation(editor);
+  ungroupDecorations(editor);
   escapeStrings(editor);
   emptyUnreachableBlocks(editor);
   SPVRT_TRY(typeUntypedPointers(editor));

@@ -2,6 +2,7 @@
 
 #include "glsl/Cross.h"
 #include "glsl/WordList.h"
+#include "model/view/Entry.h"
 #include "spirv/edit/Editor.h"
 
 // Steps that keep a module's meaning, and put it in a form that SPIRV-Cross followed by glslang
@@ -11,11 +12,14 @@ namespace spvrt::glsl {
 
 using edit::Id;
 using edit::Inst;
+using edit::Trait;
+namespace newer = model::newer;
 
 /// A valid module on its way to SPIRV-Cross, for one of its entry points. SPIRV-Cross does not mind
 /// that the result would not validate.
 struct PreparedModule : edit::Editor {
-  PreparedModule(const binary::Module &module, const EntryPoint &entryPoint);
+  explicit PreparedModule(model::Entry entry)
+      : Editor(entry.module.module()), given(entry.module), entry(std::move(entry)) {}
 
   /// Adds an instruction whose operands are all ids.
   Id add(Position before, spv::Op opcode, Id type, Words operands);
@@ -23,7 +27,6 @@ struct PreparedModule : edit::Editor {
   Id declareBefore(Position before, spv::Op opcode, Id type, Words operands, size_t firstId = 0);
   /// The value of a 32-bit OpConstant or OpConstantNull.
   std::optional<uint32_t> valueOf(Id id) const;
-  bool hasCapability(std::string_view name) const;
   /// Whether the type stands in for one that SPIRV-Cross does not know.
   bool isForeign(Id type) const { return directions.spellings.contains(type); }
   bool isLongVector(Id type) const;
@@ -32,18 +35,31 @@ struct PreparedModule : edit::Editor {
     return spv::StorageClass(typeOf(pointer).operands[0]);
   }
   Id pointeeOf(Id pointer) const { return typeOf(pointer).operands[1]; }
+  /// The type of a composite's part. `member` matters only for a struct.
+  Id partOf(Id type, uint32_t member) const {
+    const Inst &composite = definition(type);
+    return composite.operands[composite.opcode == spv::Op::OpTypeStruct ? member : 0];
+  }
 
-  Id entryFunction = 0;
-  spv::ExecutionModel model;
+  /// The module and its entry point as they were given, without any change.
+  const model::Module &given;
+  const model::Entry entry;
   Directions directions;
   /// The results that are written in GLSL's own words, although SPIRV-Cross would use others.
   std::map<Id, Spelling> natives;
 };
 
+/// Its OpEntryPoint, or null.
+const model::Instruction *findDeclaration(const model::Module &module,
+                                          const EntryPoint &entryPoint);
+
 /// The name of an enumerant, such as `Coherent`.
 std::string_view nameOf(std::string_view kind, uint32_t value);
 /// Whether a load, a store or a copy is volatile, or part of the Vulkan memory model.
 bool hasOrderingOperands(const Inst &access);
+/// Whether an atomic is a minimum or a maximum of another signedness than its type, by which GLSL
+/// goes.
+bool ordersByOtherSign(const PreparedModule &editor, const Inst &atomic);
 /// The error for what GLSL cannot say.
 Error unsayable(std::string_view what);
 

@@ -77,14 +77,10 @@ private:
   std::set<Id> loops;
 };
 
-bool isChain(const Inst &inst) {
-  return inst.opcode == Op::OpAccessChain || inst.opcode == Op::OpInBoundsAccessChain;
-}
-
 /// No variable can hold an access chain, so it is computed again.
 Id repeatChain(PreparedModule &editor, PreparedModule::Position before, Id pointer) {
   Inst chain = editor.definition(pointer);
-  if (!isChain(chain))
+  if (!chain.has(Trait::PlainAccessChain))
     return pointer;
   chain.operands[0] = repeatChain(editor, before, chain.operands[0]);
   Id copy = editor.add(before, chain.opcode, chain.type, chain.operands);
@@ -101,7 +97,8 @@ void hoistEscapingValues(PreparedModule &editor) {
   for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
     block = it->opcode == Op::OpLabel ? it->result : block;
     for (uint16_t at : it->ids)
-      if (Id &id = it->operands[at]; it->opcode != Op::OpPhi && isChain(editor.definition(id)) &&
+      if (Id &id = it->operands[at]; it->opcode != Op::OpPhi &&
+                                     editor.definition(id).has(Trait::PlainAccessChain) &&
                                      scopes.blocks.contains(id) && scopes.blocks[id] != block &&
                                      (scopes.continueTargets.contains(block) ||
                                       scopes.leavesSelection(scopes.blocks[id], block)))
@@ -116,9 +113,9 @@ void hoistEscapingValues(PreparedModule &editor) {
       const Inst &value = editor.definition(inst.operands[at]);
       if (value.type == 0 || !scopes.blocks.contains(value.result))
         continue;
-      Op kind = editor.definition(value.type).opcode;
-      bool isPlain =
-          kind <= Op::OpTypeMatrix || kind == Op::OpTypeArray || kind == Op::OpTypeStruct;
+      const Inst &type = editor.definition(value.type);
+      bool isPlain = type.has(Trait::BasicType) || type.opcode == Op::OpTypeArray ||
+                     type.opcode == Op::OpTypeStruct;
       if (isPlain && value.opcode != Op::OpUndef &&
           scopes.leavesSelection(scopes.blocks[value.result],
                                  inst.opcode == Op::OpPhi ? inst.operands[at + 1] : block))

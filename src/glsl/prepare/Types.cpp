@@ -11,22 +11,31 @@ using spv::Op;
 
 /// A type of SPIR-V whose name in GLSL takes its operands, in order, as template arguments.
 struct NativeType {
-  std::string_view instruction;
+  Op opcode;
   const char *name, *extension;
   /// What SPIRV-Cross takes it for: a vector for a value that has components.
   Op standIn;
 };
 
 constexpr NativeType kNativeTypes[] = {
-    {"TypeCooperativeMatrixKHR", "coopmat", "GL_KHR_cooperative_matrix", Op::OpTypeVector},
-    {"TypeCooperativeMatrixNV", "coopmatNV", "GL_NV_cooperative_matrix", Op::OpTypeVector},
-    {"TypeCooperativeVectorNV", "coopvecNV", "GL_NV_cooperative_vector", Op::OpTypeVector},
-    {"TypeTensorLayoutNV", "tensorLayoutNV", "GL_NV_cooperative_matrix2", Op::OpTypeBool},
-    {"TypeTensorViewNV", "tensorViewNV", "GL_NV_cooperative_matrix2", Op::OpTypeBool},
-    {"TypeTensorARM", "tensorARM", "GL_ARM_tensors", Op::OpTypeSampler},
-    {"TypeHitObjectNV", "hitObjectNV", "GL_NV_shader_invocation_reorder", Op::OpTypeRayQueryKHR},
-    {"TypeHitObjectEXT", "hitObjectEXT", "GL_EXT_shader_invocation_reorder", Op::OpTypeRayQueryKHR},
+    {newer::kTypeCooperativeMatrix, "coopmat", "GL_KHR_cooperative_matrix", Op::OpTypeVector},
+    {Op::OpTypeCooperativeMatrixNV, "coopmatNV", "GL_NV_cooperative_matrix", Op::OpTypeVector},
+    {newer::kTypeVectorId, "coopvecNV", "GL_NV_cooperative_vector", Op::OpTypeVector},
+    {newer::kTypeTensorLayout, "tensorLayoutNV", "GL_NV_cooperative_matrix2", Op::OpTypeBool},
+    {newer::kTypeTensorView, "tensorViewNV", "GL_NV_cooperative_matrix2", Op::OpTypeBool},
+    {newer::kTypeTensor, "tensorARM", "GL_ARM_tensors", Op::OpTypeSampler},
+    {newer::kTypeHitObjectNV, "hitObjectNV", "GL_NV_shader_invocation_reorder",
+     Op::OpTypeRayQueryKHR},
+    {newer::kTypeHitObject, "hitObjectEXT", "GL_EXT_shader_invocation_reorder",
+     Op::OpTypeRayQueryKHR},
 };
+
+/// The types that SPIRV-Cross knows, besides the basic ones.
+constexpr Op kKnownTypes[] = {Op::OpTypeImage,        Op::OpTypeSampler,
+                              Op::OpTypeSampledImage, Op::OpTypeArray,
+                              Op::OpTypeRuntimeArray, Op::OpTypeStruct,
+                              Op::OpTypePointer,      Op::OpTypeFunction,
+                              Op::OpTypeRayQueryKHR,  Op::OpTypeAccelerationStructureKHR};
 
 struct NativeFloat {
   std::string_view encoding;
@@ -49,21 +58,17 @@ public:
   explicit TypeReplacer(PreparedModule &editor) : editor(editor), directions(editor.directions) {}
 
   Result<> replace(Inst &type) {
-    std::string_view name = type.spec().name;
     if (type.opcode == Op::OpTypeFloat && type.operands.size() > 1)
       return replaceFloat(type);
     if (type.opcode == Op::OpTypeVector) {
       nameVector(type);
-    } else if (name == "TypeVectorIdEXT" || name == "TypeCooperativeVectorNV") {
+    } else if (type.opcode == newer::kTypeVectorId) {
       // One instruction declares both, and the capability tells which is meant.
-      if (editor.hasCapability("CooperativeVectorNV"))
-        return replaceNative(type, "TypeCooperativeVectorNV");
+      if (editor.given.hasCapability(newer::kCooperativeVector))
+        return replaceNative(type);
       replaceLongVector(type);
-    } else if ((type.opcode > Op::OpTypeForwardPointer && type.opcode != Op::OpTypeRayQueryKHR &&
-                type.opcode != Op::OpTypeAccelerationStructureKHR) ||
-               type.opcode == Op::OpTypeOpaque ||
-               (type.opcode >= Op::OpTypeEvent && type.opcode <= Op::OpTypePipe)) {
-      return replaceNative(type, name);
+    } else if (!type.has(Trait::BasicType) && std::ranges::count(kKnownTypes, type.opcode) == 0) {
+      return replaceNative(type);
     }
     return {};
   }
@@ -107,11 +112,10 @@ private:
       directions.spellings[type.result] = {"vector<$, $>", {type.operands[0], length}};
   }
 
-  Result<> replaceNative(Inst &type, std::string_view instruction) {
-    const NativeType *native =
-        std::ranges::find(kNativeTypes, instruction, &NativeType::instruction);
+  Result<> replaceNative(Inst &type) {
+    const NativeType *native = std::ranges::find(kNativeTypes, type.opcode, &NativeType::opcode);
     if (native == std::end(kNativeTypes))
-      return unsayable(formatted("the type Op{}", instruction));
+      return unsayable(formatted("the type Op{}", type.spec().name));
     directions.extensions.insert({native->extension, "GL_KHR_memory_scope_semantics",
                                   "GL_EXT_shader_explicit_arithmetic_types"});
     Spelling spelling{native->name, type.operands};
@@ -129,10 +133,10 @@ private:
       arguments += arguments.empty() ? "$" : ", $";
     if (!arguments.empty())
       spelling.pattern += "<" + arguments + ">";
-    if (instruction == "TypeTensorARM" && type.operands.size() != 2)
+    if (type.opcode == newer::kTypeTensor && type.operands.size() != 2)
       return unsayable("a tensor without a rank, or with a shape");
     if (auto component = floats.find(type.operands.empty() ? 0 : type.operands[0]);
-        instruction == "TypeTensorARM" && component != floats.end())
+        type.opcode == newer::kTypeTensor && component != floats.end())
       directions.extensions.insert(
           formatted("GL_ARM_tensors_{}", std::string_view(component->second->extension).substr(7)));
     directions.spellings[type.result] = std::move(spelling);
@@ -154,12 +158,6 @@ bool needsIndices(const PreparedModule &editor, Id type) {
           !editor.directions.spellings.at(type).ids.empty());
 }
 
-/// The type of a composite's part. `member` matters only for a struct.
-Id partOf(const PreparedModule &editor, Id type, uint32_t member) {
-  const Inst &composite = editor.definition(type);
-  return composite.operands[composite.opcode == Op::OpTypeStruct ? member : 0];
-}
-
 class ComponentIndexer {
 public:
   explicit ComponentIndexer(PreparedModule &editor) : editor(editor) {}
@@ -167,10 +165,10 @@ public:
   void visit(PreparedModule::Position position) {
     Inst &inst = *(at = position);
     Words &operands = inst.operands;
-    if (inst.opcode == Op::OpAccessChain || inst.opcode == Op::OpInBoundsAccessChain) {
+    if (inst.has(Trait::PlainAccessChain)) {
       Id type = editor.pointeeOf(operands[0]);
       for (size_t index = 1; index < operands.size(); ++index) {
-        Id part = partOf(editor, type, editor.valueOf(operands[index]).value_or(0));
+        Id part = editor.partOf(type, editor.valueOf(operands[index]).value_or(0));
         const Inst &whole = editor.definition(std::exchange(type, part));
         bool isOutOfRange = whole.opcode == Op::OpTypeArray && editor.valueOf(whole.operands[1]) &&
                             editor.valueOf(operands[index]) >= editor.valueOf(whole.operands[1]);
@@ -182,7 +180,7 @@ public:
         if (editor.typeOf(operands[index]).operands[0] == 64)
           editor.directions.extensions.insert("GL_EXT_shader_64bit_indexing");
       }
-    } else if (inst.spec().name.starts_with("CooperativeMatrixLength")) {
+    } else if (inst.has(Trait::CooperativeMatrixLength)) {
       editor.natives[inst.result] = {"$($(0).length())", {inst.type, operands[0]}};
       become(Op::OpCopyObject, {});
     } else if (inst.opcode == Op::OpCompositeExtract || inst.opcode == Op::OpCompositeInsert) {
@@ -196,7 +194,7 @@ public:
       for (uint32_t choice : WordSpan(operands).subspan(2)) {
         choice = choice == UINT32_MAX ? 0 : choice;
         parts.push_back(
-            editor.add(at, Op::OpVectorExtractDynamic, partOf(editor, inst.type, 0),
+            editor.add(at, Op::OpVectorExtractDynamic, editor.partOf(inst.type, 0),
                        {operands[choice >= first],
                         hide(editor.constant(choice - (choice >= first ? first : 0)))}));
       }
@@ -236,7 +234,7 @@ private:
     uint32_t last = path.back();
     path.pop_back();
     for (uint32_t step : path)
-      type = partOf(editor, type, step);
+      type = editor.partOf(type, step);
     if (!needsIndices(editor, type))
       return;
     Id vector = whole, index = hide(editor.constant(last));

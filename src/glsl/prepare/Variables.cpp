@@ -75,7 +75,8 @@ Id withoutArrays(const PreparedModule &editor, Id type) {
 
 Result<> declareVariables(PreparedModule &editor) {
   Directions &directions = editor.directions;
-  if (editor.model == spv::ExecutionModel::MeshNV || editor.model == spv::ExecutionModel::TaskNV)
+  if (editor.entry.model == spv::ExecutionModel::MeshNV ||
+      editor.entry.model == spv::ExecutionModel::TaskNV)
     return Error{ErrorKind::Unsupported,
                  "SPIRV-Cross does not implement the mesh and task shaders of SPV_NV_mesh_shader"};
   std::set<Id> raw, plainStructs;
@@ -110,10 +111,9 @@ Result<> declareVariables(PreparedModule &editor) {
 
   std::optional<Error> error;
   editor.globals.remove_if([&](const Inst &inst) {
-    if (inst.spec().role != binary::Role::Annotation ||
-        inst.spec().name.find("Group") != std::string_view::npos)
+    if (inst.spec().role != binary::Role::Annotation)
       return false;
-    bool isOfMember = inst.spec().name.starts_with("Member");
+    bool isOfMember = inst.has(Trait::DecoratesMember);
     WordSpan operands = WordSpan(inst.operands).subspan(isOfMember ? 2 : 1);
     Id target = inst.operands[0];
     std::string_view name = nameOf("Decoration", operands[0]);
@@ -121,7 +121,7 @@ Result<> declareVariables(PreparedModule &editor) {
       return true;
     bool isKnown =
         isAmong(name, kKnownDecorations) ||
-        (name.starts_with("PerPrimitive") && editor.model == spv::ExecutionModel::MeshEXT);
+        (name.starts_with("PerPrimitive") && editor.entry.model == spv::ExecutionModel::MeshEXT);
     if (isKnown && (!raw.contains(target) || inst.opcode != Op::OpDecorate))
       return false;
     const Inst &decorated = editor.definition(target);
@@ -154,14 +154,15 @@ Result<> declareVariables(PreparedModule &editor) {
 }
 
 Result<> redeclareMeshOutputs(PreparedModule &editor) {
-  if (editor.model != spv::ExecutionModel::MeshEXT)
+  if (editor.entry.model != spv::ExecutionModel::MeshEXT)
     return {};
   for (const Inst &inst : editor.globals)
     if (std::optional<uint32_t> builtIn = editor.decoration(inst.result, Decoration::BuiltIn);
         builtIn && nameOf("BuiltIn", *builtIn).ends_with("Distance"))
       return unsayable(
           formatted("a mesh shader's {} outside a block", nameOf("BuiltIn", *builtIn)));
-  if (!editor.hasCapability("ClipDistance") && !editor.hasCapability("CullDistance"))
+  if (!editor.given.hasCapability(spv::Capability::ClipDistance) &&
+      !editor.given.hasCapability(spv::Capability::CullDistance))
     editor.directions.corrections.emplace_back(
         "invariant gl_Position;", "out gl_MeshPerVertexEXT\n{\n    invariant vec4 gl_Position;\n   "
                                   " float gl_PointSize;\n} gl_MeshVerticesEXT[];");
