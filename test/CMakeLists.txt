@@ -26,6 +26,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(spirv/binary)
+add_subdirectory(model)
 add_subdirectory(run)
 add_subdirectory(check)
 add_subdirectory(ir/translate)

@@ -12,7 +12,7 @@ target_precompile_headers(spvrt_vulkan PRIVATE vulkan/Vulkan.h)
 spvrt_library(harness FOLDERS harness harness/stages instrument changes search
   PUBLIC spvrt_plan PRIVATE spvrt_cfg spvrt_edit)
 target_precompile_headers(spvrt_harness PRIVATE
-  harness/Index.h <algorithm> <filesystem> <functional> <set> <vulkan/vulkan_core.h>)
+  harness/Shader.h <algorithm> <filesystem> <functional>)
 spvrt_library(amber FOLDERS amber PUBLIC spvrt_plan)
 target_precompile_headers(spvrt_amber PRIVATE amber/Parser.h)
 spvrt_library(judge FOLDERS judge PUBLIC spvrt_harness PRIVATE spvrt_binary spvrt_diff)

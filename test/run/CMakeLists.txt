@@ -1,5 +1,5 @@
-spvrt_test(run SOURCES BundleTest.cpp DecideTest.cpp NumbersTest.cpp JudgeTest.cpp
-  PRIVATE spvrt_bundle spvrt_judge)
+spvrt_test(run SOURCES BundleTest.cpp DecideTest.cpp HarnessTest.cpp NumbersTest.cpp JudgeTest.cpp
+  PRIVATE spvrt_bundle spvrt_judge spvrt_tools)
 
 # A Vulkan driver for the tests in gpu/, which need the lavapipe of third_party/conda.txt.
 add_library(simulated-gpu MODULE gpu/Addresses.cpp gpu/Claims.cpp gpu/Driver.cpp gpu/Execution.cpp

@@ -7,9 +7,9 @@ namespace spvrt::lines {
 
 /// A valid module with its lines.
 struct Version {
-  Version(WordSpan words, LineTable lines) : index(words, {}), table(std::move(lines)) {}
+  Version(WordSpan words, LineTable lines) : index(words), table(std::move(lines)) {}
 
-  harness::Index index;
+  model::Module index;
   LineTable table;
 };
 

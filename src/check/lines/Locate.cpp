@@ -14,7 +14,7 @@ constexpr size_t kMostLines = 50;
 
 /// The numbers of a block's instructions: the first, and one more than the last.
 std::pair<size_t, size_t> rangeOf(const Version &version, uint32_t label) {
-  std::span<const binary::Instruction> all = version.index.module().instructions();
+  std::span<const binary::Instruction> all = version.index.instructions();
   const binary::Instruction *first = version.index.module().definition(label), *last = first;
   if (!first || first->opcode() != Op::OpLabel) // The harness has added it.
     return {};
@@ -86,7 +86,7 @@ private:
   void addChanged(bool withEndings) {
     for (bool isSecond : {false, true}) {
       const Version &own = version(isSecond);
-      std::vector<bool> ran(own.index.module().instructions().size() + 1);
+      std::vector<bool> ran(own.index.instructions().size() + 1);
       for (uint32_t label : verdict.traces[isSecond].blocks)
         for (auto [number, end] = rangeOf(own, label); number < end; ++number)
           ran[number] = true;
@@ -112,14 +112,14 @@ private:
 
   /// A label has no line, so the first instruction of its block that has one stands for it.
   static size_t withLine(const Version &version, size_t number) {
-    const binary::Instruction &instruction = version.index.module().instructions()[number - 1];
+    const binary::Instruction &instruction = version.index.instructions()[number - 1];
     if (instruction.opcode() != Op::OpLabel)
       return number;
     return firstWithLine(version, instruction.result).value_or(number);
   }
 
   static bool isEnding(const Version &version, size_t number) {
-    std::span<const binary::Instruction> all = version.index.module().instructions();
+    std::span<const binary::Instruction> all = version.index.instructions();
     Op op = all[number - 1].opcode(), before = all[number - 2].opcode();
     return op == Op::OpLabel ||
            (op == Op::OpBranch && before != Op::OpLine && !all[number - 2].isExtInst() &&

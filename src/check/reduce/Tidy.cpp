@@ -58,7 +58,7 @@ private:
       return 0;
     const Inst *target = &editor.definition(inst.operands[0]);
     // In a block that is never reached, a chain may lead back to itself.
-    for (int depth = 0; target->opcode == Op::OpAccessChain && depth < 64; ++depth)
+    for (int depth = 0; target->has(binary::Trait::PlainAccessChain) && depth < 64; ++depth)
       target = &editor.definition(target->operands[0]);
     bool isPrivate = target->opcode == Op::OpVariable &&
                      (target->operands[0] == edit::word(spv::StorageClass::Function) ||
@@ -68,7 +68,7 @@ private:
 
   static bool staysWithFunction(const Inst &inst) {
     return inst.result == 0 || inst.opcode == Op::OpLabel || inst.opcode == Op::OpFunctionCall ||
-           inst.opcode == Op::OpFunctionParameter || inst.spec().name.starts_with("Atomic");
+           inst.opcode == Op::OpFunctionParameter || inst.has(binary::Trait::Atomic);
   }
 
   bool isLive(Id id) const { return live.contains(&editor.definition(id)); }

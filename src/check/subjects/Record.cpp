@@ -3,7 +3,6 @@
 #include "check/subjects/Launch.h"
 #include "check/subjects/Script.h"
 #include "run/amber/Writer.h"
-#include "run/harness/Index.h"
 #include "run/judge/Execute.h"
 #include "run/judge/Runner.h"
 #include "spirv/edit/Editor.h"
@@ -59,7 +58,9 @@ void nameFeatures(plan::Plan &plan, const binary::Module &module) {
 /// Amber has a name for the KHR form of cooperative matrices alone. Before SPIR-V 1.6, their
 /// pipeline must ask for full subgroups.
 Result<> allowMatrices(plan::Plan &plan, plan::Stage &stage, const binary::Module &module) {
-  auto type = std::ranges::find_if(module.instructions(), harness::isMatrixType);
+  auto type = std::ranges::find_if(module.instructions(), [](const binary::Instruction &each) {
+    return each.has(binary::Trait::CooperativeMatrixType);
+  });
   if (type == module.instructions().end())
     return {};
   if (type->opcode() == spv::Op::OpTypeCooperativeMatrixNV)

@@ -28,19 +28,19 @@ bool synchronizes(const Shader &shader) {
 }
 
 bool namesVariables(const Shader &shader) {
-  return std::ranges::any_of(shader.index.module().instructions(), [&](const Instruction &each) {
-    return each.opcode() == Op::OpName && isVariable(shader.index[each.operand(0)]);
+  return std::ranges::any_of(shader.module.instructions(), [&](const Instruction &each) {
+    return each.opcode() == Op::OpName && shader.module[each.operand(0)].has(Trait::Variable);
   });
 }
 
 /// The name of a variable tells like accesses apart.
 Side sideOf(const Shader &shader, bool hasNames) {
-  auto hashName = [&index = shader.index, hasNames](size_t number) -> uint64_t {
-    const Instruction &access = index.module().instructions()[number - 1];
+  auto hashName = [&index = shader.module, hasNames](size_t number) -> uint64_t {
+    const Instruction &access = index.instructions()[number - 1];
     bool isAccess = access.opcode() == Op::OpLoad || access.opcode() == Op::OpStore;
     return hasNames && isAccess ? hashOf(index.name(index.rootOf(access.operand(0)))) : 0;
   };
-  return {shader.index, shader.entryPoint->operand(1), hashName};
+  return {shader.module, shader.function(), hashName};
 }
 
 /// Nodes are known by their index, which is an instruction's number less 1.
@@ -66,11 +66,11 @@ public:
   }
 
 private:
-  const Instruction &at(uint32_t node) const { return graph.index.module().instructions()[node]; }
+  const Instruction &at(uint32_t node) const { return graph.index.instructions()[node]; }
   Id blockOf(uint32_t node) const { return graph.points.labels[nodes[node].block.index]; }
   /// The variable or pointer that an instruction writes through, or 0.
   Id targetOf(uint32_t node) const {
-    std::optional<size_t> written = writtenOperand(at(node));
+    std::optional<size_t> written = at(node).writtenOperand();
     return written ? graph.index.rootOf(at(node).operand(*written)) : 0;
   }
 

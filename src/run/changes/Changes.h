@@ -9,15 +9,16 @@
 
 namespace spvrt::changes {
 
-using harness::Id;
-using harness::Index;
-using harness::Instruction;
+using model::Id;
+using model::Instruction;
+using model::Module;
+using model::Trait;
 using spv::Op;
 
 /// A hash for each instruction of a module that depends on neither ids nor names. An operand counts
 /// only by what it is: a constant by its value, and a result by its type. 0 for an instruction that
 /// is not code, such as a declaration.
-std::vector<uint64_t> hashInstructions(const Index &index);
+std::vector<uint64_t> hashInstructions(const Module &index);
 
 /// How the code of two versions corresponds. Each list is in the order of its module.
 struct Changes {
@@ -36,7 +37,7 @@ struct Changes {
 
 /// A module to compare.
 struct Side {
-  const Index &index;
+  const Module &index;
   /// The function to start from. 0 for all entry points.
   Id entry = 0;
   /// A hash of an instruction's source text, which helps to tell like instructions apart.

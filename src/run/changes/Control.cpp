@@ -23,7 +23,7 @@ bool isInput(const Graph &graph, const Instruction &instruction) {
 
 std::vector<bool> findReadersOfInputs(const Graph &graph) {
   std::vector<uint32_t> inputs;
-  for (const Instruction &instruction : graph.index.module().instructions())
+  for (const Instruction &instruction : graph.index.instructions())
     if (isInput(graph, instruction))
       inputs.push_back(graph.numberOf(instruction));
   // The graph does not lead from the arguments of a pure function to its parameters.
@@ -40,7 +40,7 @@ std::vector<bool> findReadersOfInputs(const Graph &graph) {
 } // namespace
 
 Control::Control(const Graph &graph) : graph(graph) {
-  const Index &index = graph.index;
+  const Module &index = graph.index;
   std::vector<bool> readsInput = findReadersOfInputs(graph);
   for (const auto &[header, loop] : graph.points.loops) {
     std::set<Id> body;

@@ -54,7 +54,7 @@ private:
 
   /// Whether it does more than compute a value, or write to the invocation's own memory.
   bool hasEffect(const Instruction &instruction) const {
-    if (std::optional<size_t> written = writtenOperand(instruction))
+    if (std::optional<size_t> written = instruction.writtenOperand())
       return !variables.findOwn(instruction.operand(*written));
     Op op = instruction.opcode();
     return !instruction.type || index[instruction.type].opcode() == Op::OpTypeVoid ||
@@ -71,9 +71,9 @@ private:
                  Op op = each.opcode();
                  if (op == Op::OpFunctionCall)
                    return isPure(each.operand(0));
-                 if (std::optional<size_t> written = writtenOperand(each)) {
+                 if (std::optional<size_t> written = each.writtenOperand()) {
                    Id own = variables.findOwn(each.operand(*written));
-                   return own && isVariable(index[own]) &&
+                   return own && index[own].has(Trait::Variable) &&
                           graph.storageOf(own) == Storage::Function;
                  }
                  constexpr std::array kControl{
@@ -181,7 +181,7 @@ private:
   }
 
   Graph &graph;
-  const Index &index;
+  const Module &index;
   const instrument::CoveragePoints &points;
   Variables variables;
   std::map<Id, bool> pureFunctions;
@@ -189,8 +189,8 @@ private:
 
 } // namespace
 
-Graph::Graph(const Shader &shader) : shader(shader), index(shader.index), points(shader) {
-  code.nodes.resize(index.module().instructions().size());
+Graph::Graph(const Shader &shader) : shader(shader), index(shader.module), points(shader) {
+  code.nodes.resize(index.instructions().size());
   std::set<Id> reachable = findReachable(shader, Folding::Literals);
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &label : body)
@@ -206,7 +206,7 @@ Graph::Graph(const Shader &shader) : shader(shader), index(shader.index), points
   Builder builder(*this);
   for (auto [block, function] : functionOf)
     for (const Instruction &instruction : blockAt(index, block))
-      if (!index.isRemark(instruction) && !isVariable(instruction))
+      if (!index.isRemark(instruction) && !instruction.has(Trait::Variable))
         builder.add(instruction, block);
 }
 

@@ -11,7 +11,7 @@ struct Graph {
   explicit Graph(const harness::Shader &shader);
 
   uint32_t numberOf(const Instruction &instruction) const {
-    return &instruction - index.module().instructions().data();
+    return &instruction - index.instructions().data();
   }
   plan::ChangedCode::Node &nodeOf(Id id) { return code.nodes[numberOf(index[id])]; }
   /// Nothing for a value that is no typed pointer.
@@ -20,7 +20,7 @@ struct Graph {
   std::vector<plan::Coverage::Point> outcomesOf(Id block) const;
 
   const harness::Shader &shader;
-  const Index &index;
+  const Module &index;
   const instrument::CoveragePoints points;
   plan::ChangedCode code;
 

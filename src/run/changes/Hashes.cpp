@@ -3,7 +3,6 @@
 namespace spvrt::changes {
 namespace {
 
-using harness::isVariable;
 using harness::word;
 
 uint64_t mix(uint64_t hash, uint64_t value) {
@@ -13,7 +12,7 @@ uint64_t mix(uint64_t hash, uint64_t value) {
 
 class Hasher {
 public:
-  explicit Hasher(const Index &index) : index(index) {}
+  explicit Hasher(const Module &index) : index(index) {}
 
   /// A variable does not count by its type, or a new member would change every use of its block.
   uint64_t ofOneInstruction(const Instruction &instruction) {
@@ -57,22 +56,22 @@ private:
     return entry->second = withDecorations(hash, id);
   }
 
-  const Index &index;
+  const Module &index;
   std::map<Id, uint64_t> known;
 };
 
 } // namespace
 
-std::vector<uint64_t> hashInstructions(const Index &index) {
+std::vector<uint64_t> hashInstructions(const Module &index) {
   Hasher hasher(index);
   std::vector<uint64_t> hashes;
   bool isInFunction = false;
-  for (const Instruction &instruction : index.module().instructions()) {
+  for (const Instruction &instruction : index.instructions()) {
     Op op = instruction.opcode();
     isInFunction = op == Op::OpFunction || (isInFunction && op != Op::OpFunctionEnd);
     if (op == Op::OpFunction) // Its hints and its type say nothing that its code does not.
       hashes.push_back(mix(0, word(op)) | 1);
-    else if (isInFunction && !index.isRemark(instruction) && !isVariable(instruction))
+    else if (isInFunction && !index.isRemark(instruction) && !instruction.has(Trait::Variable))
       hashes.push_back(hasher.ofOneInstruction(instruction) | 1);
     else
       hashes.push_back(0);

@@ -16,7 +16,7 @@ struct Code {
       ++declarations;
     // In the order of the calls, so that a function may move and change its name.
     std::vector<Id> pending{side.entry};
-    for (const Instruction &instruction : index.module().instructions())
+    for (const Instruction &instruction : index.instructions())
       if (instruction.opcode() == Op::OpEntryPoint && side.entry == 0)
         pending.insert(pending.begin(), instruction.operand(1));
     for (std::set<Id> seen{0}; !pending.empty();) {
@@ -40,12 +40,12 @@ struct Code {
     }
   }
 
-  const Instruction &at(size_t number) const { return index.module().instructions()[number - 1]; }
-  size_t numberOf(Id id) const { return &index[id] - index.module().instructions().data() + 1; }
+  const Instruction &at(size_t number) const { return index.instructions()[number - 1]; }
+  size_t numberOf(Id id) const { return &index[id] - index.instructions().data() + 1; }
 
   /// Whether an id is known only by how it is used, and not by how it is computed.
   bool isNamed(Id id) const {
-    return harness::isVariable(index[id]) || isSignature(numberOf(id)) ||
+    return index[id].has(Trait::Variable) || isSignature(numberOf(id)) ||
            index[id].opcode() == Op::OpLabel;
   }
 
@@ -53,7 +53,7 @@ struct Code {
     return at(number).opcode() == Op::OpFunction || at(number).opcode() == Op::OpFunctionParameter;
   }
 
-  const Index &index;
+  const Module &index;
   /// The number of the last declaration.
   size_t declarations = 0;
   std::vector<size_t> numbers;
@@ -88,7 +88,7 @@ public:
           result.users[side].push_back(number);
       }
     for (auto [first, second] : names)
-      if (harness::isVariable(code[0].index[first]))
+      if (code[0].index[first].has(Trait::Variable))
         result.keptVariables.insert(first);
     for (size_t number : result.changed[0])
       if (code[0].at(number).opcode() == Op::OpStore && partners[0].contains(number) &&

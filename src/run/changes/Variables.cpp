@@ -20,7 +20,7 @@ Variables::Variables(Graph &graph) : graph(graph), index(graph.index) {
             outputPaths.insert(pathOf(pointer)).second)
           outputPointers.push_back(pointer);
       };
-      if (std::optional<size_t> written = writtenOperand(instruction))
+      if (std::optional<size_t> written = instruction.writtenOperand())
         addWrite(instruction.operand(*written));
       if (instruction.opcode() != Op::OpFunctionCall)
         continue;
@@ -43,12 +43,12 @@ Id Variables::findOwn(Id pointer) const {
     return storage == Storage::Function ? root : 0;
   bool isOwn = storage == Storage::Function || storage == Storage::Private ||
                (storage == Storage::Output && areOutputsOwn);
-  return isOwn && isVariable(index[root]) ? root : 0;
+  return isOwn && index[root].has(Trait::Variable) ? root : 0;
 }
 
 Variables::Path Variables::pathOf(Id pointer) const {
   Path reversed;
-  for (Id root = index.rootOf(pointer); pointer != root; pointer = index[pointer].operand(0))
+  for (Id root = index.rootOf(pointer); pointer != root; pointer = index.baseOf(pointer))
     for (size_t operand = index[pointer].operands.size(); --operand != 0;)
       reversed.push_back(
           foldedValue(index, index[pointer].operand(operand), Folding::Literals).value_or(kAny));

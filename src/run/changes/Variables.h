@@ -41,7 +41,7 @@ private:
   void useWrite(uint32_t node, const Write &write);
 
   Graph &graph;
-  const Index &index;
+  const Module &index;
   /// By variable or parameter, in the order of the module.
   std::map<Id, std::vector<Write>> writes;
   /// By block.

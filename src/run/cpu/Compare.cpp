@@ -1,10 +1,10 @@
 #include "run/cpu/Compare.h"
 
+#include "model/view/Module.h"
 #include "run/judge/Differences.h"
 #include "run/judge/Runner.h"
 #include "run/judge/Sources.h"
 #include "run/search/Jobs.h"
-#include "spirv/binary/Module.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
@@ -26,64 +26,29 @@ struct FloatUse {
   bool decides = false;
 };
 
-/// The operations on floats that Vulkan's precision rules require to be exact or correctly rounded,
-/// besides comparisons. Conversions between floats are not among them: some devices round them to
-/// zero.
-constexpr std::string_view kExact[] = {"FAdd",
-                                       "FSub",
-                                       "FMul",
-                                       "FNegate",
-                                       "VectorTimesScalar",
-                                       "MatrixTimesScalar",
-                                       "OuterProduct",
-                                       "Bitcast",
-                                       "ConvertFToU",
-                                       "ConvertFToS",
-                                       "ConvertSToF",
-                                       "ConvertUToF",
-                                       "IsNan",
-                                       "IsInf",
-                                       "FAbs",
-                                       "FSign",
-                                       "Floor",
-                                       "Ceil",
-                                       "Trunc",
-                                       "RoundEven",
-                                       "FMin",
-                                       "FMax",
-                                       "Step"};
-
-FloatUse findFloatUse(const binary::Module &module) {
-  auto isFloat = [&](binary::Id id) {
-    const binary::Instruction *type = module.definition(id);
-    while (type &&
-           (type->opcode() == spv::Op::OpTypeVector || type->opcode() == spv::Op::OpTypeMatrix))
-      type = module.definition(type->operand(0));
-    return type && type->opcode() == spv::Op::OpTypeFloat;
+FloatUse findFloatUse(const model::Module &module) {
+  using model::Op, model::Trait;
+  auto isFloat = [&](model::Id type) {
+    return type && module[module.component(type)].opcode() == Op::OpTypeFloat;
   };
   FloatUse use;
-  for (const binary::Instruction &instruction : module.instructions()) {
+  for (const model::Instruction &instruction : module.instructions()) {
+    Op op = instruction.opcode();
     // Such operations may be done in half precision.
-    use.isInexact |=
-        instruction.opcode() == spv::Op::OpDecorate &&
-        instruction.operand(1) == static_cast<uint32_t>(spv::Decoration::RelaxedPrecision);
-    std::string_view name = instruction.spec->name;
-    bool moves = name.starts_with("Composite") || name.starts_with("Copy") ||
-                 name.ends_with("Dynamic") || name == "VectorShuffle" || name == "Select" ||
-                 name == "Transpose";
-    bool isSemantic =
-        instruction.extended &&
-        !binary::isNonSemanticSet(module.definition(instruction.operand(0))->string(0));
-    if (moves || !(instruction.spec->isPure || isSemantic || name.starts_with("AtomicF")))
+    use.isInexact |= op == Op::OpDecorate &&
+                     spv::Decoration(instruction.operand(1)) == spv::Decoration::RelaxedPrecision;
+    bool moves = instruction.has(Trait::MovesComponents) || op == Op::OpSelect;
+    bool isFloatAtomic =
+        op == Op::OpAtomicFAddEXT || op == Op::OpAtomicFMinEXT || op == Op::OpAtomicFMaxEXT;
+    bool isExtended = instruction.extended && !module.isRemark(instruction);
+    if (moves || !(instruction.spec->isPure || isExtended || isFloatAtomic))
       continue;
     bool takesFloat = std::ranges::any_of(instruction.operands, [&](const binary::Operand &each) {
-      return each.isId() && isFloat(module.definition(instruction.words[each.offset])->type);
+      return each.isId() && isFloat(module[instruction.words[each.offset]].type);
     });
-    use.computes |= name != "Bitcast" && (takesFloat || isFloat(instruction.type));
-    use.isInexact |=
-        (takesFloat || isFloat(instruction.type)) &&
-        std::ranges::count(kExact, instruction.extended ? instruction.extended->name : name) == 0 &&
-        !name.starts_with("FOrd") && !name.starts_with("FUnord");
+    bool hasFloat = takesFloat || isFloat(instruction.type);
+    use.computes |= hasFloat && op != Op::OpBitcast;
+    use.isInexact |= hasFloat && !instruction.has(Trait::CorrectlyRounded);
     use.decides |= takesFloat && !isFloat(instruction.type);
   }
   return use;
@@ -183,7 +148,7 @@ Result<Opinion> compareWithDevice(WordSpan original, const Source &source, run::
       return refusal.error();
     job.refusal = *refusal ? *refusal : obstacle;
   }
-  CpuArbiter arbiter(executor, findFloatUse(*module));
+  CpuArbiter arbiter(executor, findFloatUse(model::Module(original)));
   run::Policy policy{.reference = session.runner(),
                      .other = executor,
                      .options = options,

@@ -19,10 +19,10 @@ constexpr std::string_view kUniformBuffer = "uniform buffer", kStorageBuffer = "
                            kScene = "acceleration structure";
 
 /// Leaves room for the small constants that a shader may add to an index.
-uint32_t runtimeLength(const Index &index) {
+uint32_t runtimeLength(const Module &module) {
   uint64_t largest = 0;
-  for (const Instruction &instruction : index.module().instructions())
-    if (instruction.opcode() == Op::OpConstant && !index.scalar(instruction.type).isFloat() &&
+  for (const Instruction &instruction : module.instructions())
+    if (instruction.opcode() == Op::OpConstant && !module.scalar(instruction.type).isFloat() &&
         instruction.number(0) < 200)
       largest = std::max(largest, instruction.number(0));
   return kRuntimeDescriptors + static_cast<uint32_t>(largest);
@@ -32,19 +32,19 @@ uint32_t runtimeLength(const Index &index) {
 
 Bindings::Bindings(const std::vector<const Shader *> &versions) {
   for (const Shader *shader : versions)
-    for (const Instruction &instruction : shader->index.module().instructions())
-      if (isVariable(instruction))
-        if (auto binding = shader->index.decoration(instruction.result, Decoration::Binding))
+    for (const Instruction &instruction : shader->module.instructions())
+      if (instruction.has(Trait::Variable))
+        if (auto binding = shader->module.decoration(instruction.result, Decoration::Binding))
           taken.emplace(
-              shader->index.decoration(instruction.result, Decoration::DescriptorSet).value_or(0),
+              shader->module.decoration(instruction.result, Decoration::DescriptorSet).value_or(0),
               *binding);
   for (const Shader *shader : versions)
     for (const auto &[variable, use] : shader->uses) {
-      Storage storage = shader->index.storage(variable);
+      Storage storage = shader->module.storage(variable);
       if (storage == Storage::PushConstant)
-        pushConstants.push_back({shader, variable, shader->index.contents(variable)});
+        pushConstants.push_back({shader, variable, shader->module.contents(variable)});
       else if (storage == Storage::ShaderRecordBufferKHR)
-        shaderRecords.push_back({shader, variable, shader->index.contents(variable)});
+        shaderRecords.push_back({shader, variable, shader->module.contents(variable)});
       else if (storage == Storage::Uniform || storage == Storage::UniformConstant ||
                storage == Storage::StorageBuffer)
         declare(*shader, variable, use);
@@ -59,39 +59,39 @@ uint32_t Bindings::takeFree(uint32_t set) {
 }
 
 void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
-  const Index &index = shader.index;
-  Id type = index.contents(variable);
+  const Module &module = shader.module;
+  Id type = module.contents(variable);
   uint64_t count = 1;
-  for (; index.isArray(type); type = index.element(type))
+  for (; module.isArray(type); type = module.element(type))
     count = std::min<uint64_t>(
-        count * (index.length(type) ? index.length(type) : runtimeLength(index)), 1 << 20);
-  bool hasSampler = index[type].opcode() == Op::OpTypeSampler;
-  if (index[type].opcode() == Op::OpTypeSampledImage) {
-    type = index.element(type);
-    hasSampler = ImageType(index, type).dimension != spv::Dim::Buffer;
+        count * (module.length(type) ? module.length(type) : runtimeLength(module)), 1 << 20);
+  bool hasSampler = module[type].opcode() == Op::OpTypeSampler;
+  if (module[type].opcode() == Op::OpTypeSampledImage) {
+    type = module.element(type);
+    hasSampler = ImageType(module, type).dimension != spv::Dim::Buffer;
   }
 
   std::string signature;
   bool takesSampler = hasSampler;
-  if (index[type].opcode() == Op::OpTypeImage) {
-    signature = ImageType(index, type).signature();
-    takesSampler = ImageType(index, type).descriptorType() == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
-  } else if (index[type].opcode() == Op::OpTypeStruct) {
-    signature = index.storage(variable) == Storage::StorageBuffer ||
-                        index.decoration(type, Decoration::BufferBlock)
+  if (module[type].opcode() == Op::OpTypeImage) {
+    signature = ImageType(module, type).signature();
+    takesSampler = ImageType(module, type).descriptorType() == VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+  } else if (module[type].opcode() == Op::OpTypeStruct) {
+    signature = module.storage(variable) == Storage::StorageBuffer ||
+                        module.decoration(type, Decoration::BufferBlock)
                     ? kStorageBuffer
                     : kUniformBuffer;
-  } else if (index[type].opcode() == Op::OpTypeAccelerationStructureKHR) {
+  } else if (module[type].opcode() == Op::OpTypeAccelerationStructureKHR) {
     signature = kScene;
   } else if (!hasSampler) {
-    throw Unrunnable("no resource can be made for Op" + std::string(index[type].spec->name));
+    throw Unsupported("no resource can be made for Op" + std::string(module[type].spec->name));
   }
   if (takesSampler && !signature.empty())
     signature += " sampled";
-  std::optional<uint32_t> binding = index.decoration(variable, Decoration::Binding);
+  std::optional<uint32_t> binding = module.decoration(variable, Decoration::Binding);
   if (!binding)
-    throw Unrunnable("the resource" + quotedName(index, variable, type) + " has no binding");
-  uint32_t set = index.decoration(variable, Decoration::DescriptorSet).value_or(0);
+    throw Unsupported("the resource" + quotedName(module, variable, type) + " has no binding");
+  uint32_t set = module.decoration(variable, Decoration::DescriptorSet).value_or(0);
 
   // A texture and a sampler on one binding are a combined descriptor.
   bool shared = false;
@@ -123,13 +123,13 @@ Words Bindings::rebound(const Shader &shader) const {
       if (declaration.shader == &shader && slot.binding != slot.declaredBinding)
         moves[declaration.variable] = slot.binding;
   Words words(shader.words.begin(), shader.words.end());
-  for (const Instruction &instruction : shader.index.module().instructions())
+  for (const Instruction &instruction : shader.module.instructions())
     if (instruction.opcode() == Op::OpDecorate &&
         instruction.operand(1) == word(Decoration::Binding))
       if (auto move = moves.extract(instruction.operand(0)))
         words[&instruction.words.back() - shader.words.data()] = move.mapped();
   if (!moves.empty())
-    throw Unrunnable("resources of different kinds share a binding through a decoration group");
+    throw Unsupported("resources of different kinds share a binding through a decoration group");
   return words;
 }
 
@@ -140,18 +140,18 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
       slot.signature == kStorageBuffer || slot.signature == kUniformBuffer
           ? buffers.chooseView(slot.declarations, key)
           : slot.declarations.front();
-  const Index &index = shader->index;
+  const Module &module = shader->module;
   plan::Binding binding{
       .set = slot.set,
       .binding = slot.binding,
       .type = VK_DESCRIPTOR_TYPE_SAMPLER,
-      .attachmentIndex = index.decoration(variable, Decoration::InputAttachmentIndex).value_or(0)};
+      .attachmentIndex = module.decoration(variable, Decoration::InputAttachmentIndex).value_or(0)};
   std::optional<ImageType> image;
   Use use = slot.use;
   uint64_t leastSize = 0;
   bool writable = slot.signature == kStorageBuffer;
-  if (index[type].opcode() == Op::OpTypeImage) {
-    image.emplace(index, type);
+  if (module[type].opcode() == Op::OpTypeImage) {
+    image.emplace(module, type);
     writable = image->storage;
     use.integer |= !image->scalar.isFloat();
     binding.type =
@@ -171,7 +171,7 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
       continue;
     }
     uint64_t stream = ((uint64_t{slot.set} << 16 | element) << 32) + slot.binding + element;
-    std::string name = (image ? "image" : "buffer") + quotedName(index, variable, type) +
+    std::string name = (image ? "image" : "buffer") + quotedName(module, variable, type) +
                        (slot.count > 1 ? " [" + std::to_string(element) + "]" : "") + " at " + key;
     plan::Descriptor &descriptor = binding.elements.emplace_back();
     if (slot.hasSampler)
@@ -179,7 +179,7 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
     if (image)
       descriptor.resource =
           addImage(draft, inputs, *image, use,
-                   index.decoration(variable, Decoration::NonReadable).has_value(), name, stream);
+                   module.decoration(variable, Decoration::NonReadable).has_value(), name, stream);
     else if (slot.signature == kScene)
       descriptor.scene = addScene(draft, inputs.seed, stream + 1);
     else if (!slot.signature.empty())
@@ -188,7 +188,7 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
     if (descriptor.resource == plan::kNone)
       continue;
     plan::Resource &resource = draft.plan.resources[descriptor.resource];
-    for (const std::string &label : {key, index.name(variable), image ? "" : index.name(type)})
+    for (const std::string &label : {key, module.name(variable), image ? "" : module.name(type)})
       if (!label.empty())
         resource.label = label + (slot.count > 1 ? "." + std::to_string(element) : "");
     resource.isOnlyRead = !use.written;

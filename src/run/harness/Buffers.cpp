@@ -11,10 +11,13 @@ namespace {
 
 using spv::Decoration;
 
-bool endsInRuntimeArray(const Index &index, Id type) {
-  const Instruction &block = index[type];
+/// For a matrix behind an address, which no member may give one.
+constexpr uint32_t kUsualMatrixStride = 16;
+
+bool endsInRuntimeArray(const Module &module, Id type) {
+  const Instruction &block = module[type];
   return block.opcode() == Op::OpTypeStruct && !block.operands.empty() &&
-         index[block.operand(block.operands.size() - 1)].opcode() == Op::OpTypeRuntimeArray;
+         module[block.operand(block.operands.size() - 1)].opcode() == Op::OpTypeRuntimeArray;
 }
 
 /// Gives the runtime array that ends a block its length, and returns the size of the block.
@@ -32,19 +35,19 @@ bool hasAddress(const plan::Field &field) {
   return field.target != plan::kNone || std::ranges::any_of(field.members, hasAddress);
 }
 
-bool isWriteOnly(const Index &index, Id variable, Id type) {
-  if (index.decoration(variable, Decoration::NonReadable))
+bool isWriteOnly(const Module &module, Id variable, Id type) {
+  if (module.decoration(variable, Decoration::NonReadable))
     return true;
-  for (uint32_t member = 0; member < index[type].operands.size(); ++member)
-    if (!index.decoration(type, Decoration::NonReadable, member))
+  for (uint32_t member = 0; member < module[type].operands.size(); ++member)
+    if (!module.decoration(type, Decoration::NonReadable, member))
       return false;
   return true;
 }
 
-bool isNamedIn(const Index &index, const std::set<Id> &blocks, Id variable) {
+bool isNamedIn(const Module &module, const std::set<Id> &blocks, Id variable) {
   return std::ranges::any_of(blocks, [&](Id label) {
-    return std::ranges::any_of(blockAt(index, label), [&](const Instruction &instruction) {
-      return instruction.opcode() != Op::OpArrayLength && !index.isRemark(instruction) &&
+    return std::ranges::any_of(blockAt(module, label), [&](const Instruction &instruction) {
+      return instruction.opcode() != Op::OpArrayLength && !module.isRemark(instruction) &&
              std::ranges::any_of(instruction.operands, [&](const binary::Operand &operand) {
                return operand.isId() && instruction.words[operand.offset] == variable;
              });
@@ -81,8 +84,8 @@ Result<plan::Bytes> readGiven(std::string_view file, const Buffers::Request &req
 
 } // namespace
 
-std::string quotedName(const Index &index, Id variable, Id type) {
-  std::string name = index.name(variable).empty() ? index.name(type) : index.name(variable);
+std::string quotedName(const Module &module, Id variable, Id type) {
+  std::string name = module.name(variable).empty() ? module.name(type) : module.name(variable);
   return name.empty() ? "" : " '" + name + "'";
 }
 
@@ -90,26 +93,26 @@ plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking)
   plan::Field field{.scalar = {Scalar::Kind::Address, 64}};
   if (!linking)
     return field;
-  const Index &index = shader.index;
+  const Module &module = shader.module;
   // What an untyped pointer leads to is unknown, and is laid out as more such pointers.
   Id type =
-      index[pointerType].opcode() == Op::OpTypePointer ? index.element(pointerType) : pointerType;
+      module[pointerType].opcode() == Op::OpTypePointer ? module.element(pointerType) : pointerType;
   auto [entry, isNew] = pointees.try_emplace({&shader, type}, 0);
   if (isNew) {
     // It is registered before its layout is made, which may lead back to it.
     uint32_t made = entry->second =
-        draft.add({.name = "the memory behind pointers to" + (index.name(type).empty()
+        draft.add({.name = "the memory behind pointers to" + (module.name(type).empty()
                                                                   ? " %" + std::to_string(type)
-                                                                  : quotedName(index, type, type)),
+                                                                  : quotedName(module, type, type)),
                    .addressable = true,
                    .observed = true,
                    .label = "memory"},
                   0xADD0000 + pointees.size(), Draft::random);
-    plan::Field item = layOut(shader, type, {16, false}, true);
-    bool unbounded = endsInRuntimeArray(index, type);
+    plan::Field item = layOut(shader, {type}, true);
+    bool unbounded = endsInRuntimeArray(module, type);
     uint64_t size = unbounded ? sizeRuntimeArray(item, invocations) : extentOf(item);
     uint64_t stride = (size + 15) / 16 * 16;
-    if (auto declared = index.decoration(pointerType, Decoration::ArrayStride); declared >= size)
+    if (auto declared = module.decoration(pointerType, Decoration::ArrayStride); declared >= size)
       stride = *declared;
     stride = std::max<uint64_t>(stride, 1);
     uint64_t count = std::clamp<uint64_t>((256 << 10) / stride, 1, 2 * invocations + 128);
@@ -123,71 +126,65 @@ plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking)
   return field;
 }
 
-plan::Field Buffers::layOutVector(const Shader &shader, Id type, uint32_t stride, bool linking) {
-  Scalar scalar = shader.index.scalar(shader.index.element(type));
-  uint32_t length = shader.index.length(type);
-  if (shader.convertedAddress && scalar == plan::kUint32 && length == 2)
-    return address(shader, shader.convertedAddress, linking);
-  plan::Field vector;
-  for (uint32_t part = 0; part < length; ++part)
-    vector.members.push_back(
-        {.name = length <= 4 ? std::string(1, "xyzw"[part]) : "[" + std::to_string(part) + "]",
-         .offset = part * (stride ? stride : scalar.size()),
-         .scalar = scalar});
-  return vector;
-}
-
-plan::Field Buffers::layOut(const Shader &shader, Id type, MatrixLayout matrix, bool linking) {
-  const Index &index = shader.index;
-  const Instruction &definition = index[type];
-  plan::Field field{.scalar = index.scalar(type)};
-  if (index.isAddress(type))
+plan::Field Buffers::layOut(const Shader &shader, model::Part part, bool linking) {
+  const Module &module = shader.module;
+  Id type = part.type;
+  Op op = module[type].opcode();
+  plan::Field field{.scalar = module.scalar(type)};
+  if (module.isAddress(type))
     return address(shader, type, linking);
-  if (shader.convertedAddress && field.scalar == Scalar{Scalar::Kind::Unsigned, 64})
+  bool isWordPair = op == Op::OpTypeVector && module.length(type) == 2 &&
+                    module.scalar(module.element(type)) == plan::kUint32;
+  if (shader.convertedAddress && (isWordPair || field.scalar == Scalar{Scalar::Kind::Unsigned, 64}))
     return address(shader, shader.convertedAddress, linking);
   if (field.scalar.bits)
     return field;
 
-  switch (definition.opcode()) {
+  part.offset = 0;
+  if (part.matrixStride == 0)
+    part.matrixStride = kUsualMatrixStride;
+  switch (op) {
   case Op::OpTypeVector:
-    return layOutVector(shader, type, 0, linking);
   case Op::OpTypeMatrix:
-    for (uint32_t column = 0; column < index.length(type); ++column) {
-      plan::Field &vector = field.members.emplace_back(
-          layOutVector(shader, index.element(type), matrix.rowMajor ? matrix.stride : 0, linking));
-      vector.name = "[" + std::to_string(column) + "]";
-      vector.offset = column * (matrix.rowMajor ? vector.members[0].scalar.size() : matrix.stride);
+    for (uint32_t at = 0, length = module.length(type); at < length; ++at) {
+      model::Part child = model::childOf(module, part, at);
+      bool isVector = op == Op::OpTypeVector;
+      plan::Field &own =
+          field.members.emplace_back(isVector ? plan::Field{.scalar = module.scalar(child.type)}
+                                              : layOut(shader, child, linking));
+      own.name = isVector && length <= 4 ? std::string(1, "xyzw"[at]) : formatted("[{}]", at);
+      own.offset = child.offset;
     }
     return field;
   case Op::OpTypeStruct:
-    for (uint32_t member = 0; member < definition.operands.size(); ++member) {
-      MatrixLayout own{index.decoration(type, Decoration::MatrixStride, member).value_or(16),
-                       index.decoration(type, Decoration::RowMajor, member).has_value()};
-      auto packed = static_cast<uint32_t>(extentOf(field));
-      plan::Field &part =
-          field.members.emplace_back(layOut(shader, definition.operand(member), own, linking));
-      part.offset = index.decoration(type, Decoration::Offset, member).value_or(packed);
-      part.name = index.name(type, member);
-      if (part.name.empty())
-        part.name = "_m" + std::to_string(member);
+    for (uint32_t member = 0; member < module[type].operands.size(); ++member) {
+      model::Part child = model::childOf(module, part, member);
+      if (!module.decoration(type, Decoration::Offset, member))
+        child.offset = extentOf(field);
+      plan::Field &own = field.members.emplace_back(layOut(shader, child, linking));
+      own.offset = child.offset;
+      own.name = module.name(type, member);
+      if (own.name.empty())
+        own.name = "_m" + std::to_string(member);
     }
     return field;
   default:
-    field.count = std::max(index.length(type), 1U);
-    field.members.push_back(layOut(shader, index.element(type), matrix, linking));
-    field.stride = index.decoration(type, Decoration::ArrayStride)
-                       .value_or(static_cast<uint32_t>(extentOf(field.members[0])));
+    field.count = std::max(module.length(type), 1U);
+    field.members.push_back(layOut(shader, model::childOf(module, part, 0), linking));
+    field.stride = model::strideOf(module, part);
+    if (field.stride == 0)
+      field.stride = extentOf(field.members[0]);
     return field;
   }
 }
 
 uint64_t Buffers::leastSize(const Shader &shader, Id type) {
-  return extentOf(layOut(shader, type, {}, false));
+  return extentOf(layOut(shader, {type}, false));
 }
 
 Buffers::View Buffers::chooseView(std::span<const View> views, const std::string &key) {
   const Shader &shader = *views.front().shader;
-  const Index &index = shader.index;
+  const Module &module = shader.module;
   std::vector<View> own, reached;
   std::ranges::copy_if(views, std::back_inserter(own),
                        [&](const View &view) { return view.shader == &shader; });
@@ -195,12 +192,12 @@ Buffers::View Buffers::chooseView(std::span<const View> views, const std::string
     return own.front();
   std::set<Id> blocks = findReachable(shader, Folding::Specialized);
   std::ranges::copy_if(own, std::back_inserter(reached),
-                       [&](const View &view) { return isNamedIn(index, blocks, view.variable); });
+                       [&](const View &view) { return isNamedIn(module, blocks, view.variable); });
   if (reached.empty())
     reached = own;
-  auto nameOf = [&](const View &view) { return quotedName(index, view.variable, view.type); };
+  auto nameOf = [&](const View &view) { return quotedName(module, view.variable, view.type); };
   for (const View &view : own)
-    for (const std::string &name : {index.name(view.variable), index.name(view.type)}) {
+    for (const std::string &name : {module.name(view.variable), module.name(view.type)}) {
       auto given = inputs.buffers.find(name);
       if (given != inputs.buffers.end() && plan::isNpy(given->second) &&
           std::ranges::count(reached, view.variable, &View::variable) == 0)
@@ -217,8 +214,8 @@ Buffers::View Buffers::chooseView(std::span<const View> views, const std::string
   std::vector<std::pair<View, plan::Converted>> readings;
   for (const View &view : reached)
     if (Result<plan::Converted> converted =
-            convertGiven(given->second, layOut(shader, view.type, {}, false),
-                         endsInRuntimeArray(index, view.type)))
+            convertGiven(given->second, layOut(shader, {view.type}, false),
+                         endsInRuntimeArray(module, view.type)))
       readings.emplace_back(view, std::move(*converted));
   auto keepsTypes = [](const auto &reading) { return reading.second.keepsTypes; };
   if (std::ranges::any_of(readings, keepsTypes))
@@ -232,16 +229,16 @@ Buffers::View Buffers::chooseView(std::span<const View> views, const std::string
 }
 
 uint32_t Buffers::add(const Request &request) {
-  const Index &index = request.shader->index;
+  const Module &module = request.shader->module;
   plan::Resource resource{.name = request.name,
-                          .layout = layOut(*request.shader, request.type, {}, true),
+                          .layout = layOut(*request.shader, {request.type}, true),
                           .observed = request.writable};
-  bool unbounded = endsInRuntimeArray(index, request.type);
+  bool unbounded = endsInRuntimeArray(module, request.type);
   uint64_t size = unbounded ? sizeRuntimeArray(resource.layout, invocations) : 0;
 
   Block &block = draft.blocks.emplace_back(Block{static_cast<uint32_t>(draft.plan.resources.size()),
-                                                 request.key, index.name(request.variable),
-                                                 index.name(request.type)});
+                                                 request.key, module.name(request.variable),
+                                                 module.name(request.type)});
   auto find = [&](const auto &given) {
     for (const std::string &key : {block.key, block.variableName, block.typeName})
       if (auto found = given.find(key); !key.empty() && found != given.end())
@@ -284,7 +281,7 @@ uint32_t Buffers::add(const Request &request) {
   if (request.key == "push")
     resource.data.resize(least);
   return draft.add(std::move(resource), request.stream,
-                   request.writable && isWriteOnly(index, request.variable, request.type)
+                   request.writable && isWriteOnly(module, request.variable, request.type)
                        ? Draft::sentinel
                        : Draft::random);
 }

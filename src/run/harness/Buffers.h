@@ -43,15 +43,8 @@ public:
   std::set<std::string> overridden;
 
 private:
-  /// What a struct's member says about the matrices in it.
-  struct MatrixLayout {
-    uint32_t stride = 0;
-    bool rowMajor = false;
-  };
-
-  /// With `linking`, addresses get something to point to.
-  plan::Field layOut(const Shader &shader, Id type, MatrixLayout matrix, bool linking);
-  plan::Field layOutVector(const Shader &shader, Id type, uint32_t stride, bool linking);
+  /// The field lies at offset 0. With `linking`, addresses get something to point to.
+  plan::Field layOut(const Shader &shader, model::Part part, bool linking);
   plan::Field address(const Shader &shader, Id pointerType, bool linking);
 
   Draft &draft;
@@ -61,6 +54,6 @@ private:
 };
 
 /// The name of a variable or else of its type, with quotes, or nothing.
-std::string quotedName(const Index &index, Id variable, Id type);
+std::string quotedName(const Module &module, Id variable, Id type);
 
 } // namespace spvrt::harness

@@ -6,50 +6,50 @@ namespace spvrt::harness {
 namespace {
 
 /// The constants that types, indices and the workgroup size are made from, at any remove.
-std::set<Id> findShapingConstants(const Index &index) {
+std::set<Id> findShapingConstants(const Module &module) {
   std::set<Id> shaping;
   std::vector<const Instruction *> pending;
-  for (const Instruction &instruction : index.module().instructions())
+  for (const Instruction &instruction : module.instructions())
     if (instruction.spec->role == binary::Role::Type ||
-        instruction.opcode() == Op::OpExecutionModeId ||
-        instruction.spec->name.find("AccessChain") != std::string_view::npos ||
+        instruction.opcode() == Op::OpExecutionModeId || instruction.has(Trait::AccessChain) ||
+        instruction.opcode() == model::newer::kRawAccessChain ||
         (instruction.spec->role == binary::Role::Constant &&
-         index.decoration(instruction.result, spv::Decoration::BuiltIn)))
+         module.decoration(instruction.result, spv::Decoration::BuiltIn)))
       pending.push_back(&instruction);
   while (!pending.empty()) {
     const Instruction &user = *pending.back();
     pending.pop_back();
     for (size_t operand = 0; operand < user.operands.size(); ++operand)
       if (Id id = user.operand(operand); user.operands[operand].isId() &&
-                                         index[id].spec->role == binary::Role::Constant &&
+                                         module[id].spec->role == binary::Role::Constant &&
                                          shaping.insert(id).second)
-        pending.push_back(&index[id]);
+        pending.push_back(&module[id]);
   }
   return shaping;
 }
 
 /// GLSL's `local_size_x_id` has the default 1, which no host uses. A constant with the same id says
 /// what it is meant to be, and otherwise the workgroup gets 64 invocations.
-Specializations chooseWorkgroup(const Index &index) {
+Specializations chooseWorkgroup(const Module &module) {
   std::map<uint32_t, std::set<uint64_t>> defaults;
   std::multiset<uint32_t> sizes; // One id may size several axes.
   uint64_t others = 1;
-  for (const Instruction &instruction : index.module().instructions()) {
-    if (auto id = index.decoration(instruction.result, spv::Decoration::SpecId))
-      if (index.value(instruction.result).size() == 1)
-        defaults[*id].insert(index.value(instruction.result)[0]);
+  for (const Instruction &instruction : module.instructions()) {
+    if (auto id = module.decoration(instruction.result, spv::Decoration::SpecId))
+      if (module.value(instruction.result).size() == 1)
+        defaults[*id].insert(module.value(instruction.result)[0]);
     bool isMode = instruction.opcode() == Op::OpExecutionModeId &&
                   instruction.operand(1) == word(spv::ExecutionMode::LocalSizeId);
     if (!isMode && (instruction.opcode() != Op::OpSpecConstantComposite ||
-                    index.decoration(instruction.result, spv::Decoration::BuiltIn) !=
+                    module.decoration(instruction.result, spv::Decoration::BuiltIn) !=
                         word(spv::BuiltIn::WorkgroupSize)))
       continue;
     others = 1;
     for (size_t operand = isMode ? 2 : 0; operand < instruction.operands.size(); ++operand)
-      if (auto id = index.decoration(instruction.operand(operand), spv::Decoration::SpecId))
+      if (auto id = module.decoration(instruction.operand(operand), spv::Decoration::SpecId))
         sizes.insert(*id);
-      else if (!index.value(instruction.operand(operand)).empty())
-        others *= index.value(instruction.operand(operand))[0];
+      else if (!module.value(instruction.operand(operand)).empty())
+        others *= module.value(instruction.operand(operand))[0];
   }
   Specializations chosen;
   std::erase_if(sizes, [&](uint32_t id) {
@@ -74,20 +74,20 @@ Specializations chooseWorkgroup(const Index &index) {
 Constants::Constants(std::span<const WordSpan> versions, const run::Inputs &inputs) {
   std::map<std::string, uint32_t> ids;
   for (WordSpan words : versions) {
-    Index index(words, {});
-    fixedValues.push_back(chooseWorkgroup(index));
-    std::set<Id> shaping = findShapingConstants(index);
-    for (const Instruction &instruction : index.module().instructions()) {
+    Module module(words, {});
+    fixedValues.push_back(chooseWorkgroup(module));
+    std::set<Id> shaping = findShapingConstants(module);
+    for (const Instruction &instruction : module.instructions()) {
       Id result = instruction.result;
-      std::optional<uint32_t> id = index.decoration(result, spv::Decoration::SpecId);
-      if (!id || index.value(result).size() != 1)
+      std::optional<uint32_t> id = module.decoration(result, spv::Decoration::SpecId);
+      if (!id || module.value(result).size() != 1)
         continue;
       ids[std::to_string(*id)] = *id;
-      if (!index.name(result).empty())
-        ids.emplace(index.name(result), *id);
-      Constant described{index.scalar(instruction.type),
-                         index[instruction.type].opcode() == Op::OpTypeBool, false,
-                         index.value(result)[0]};
+      if (!module.name(result).empty())
+        ids.emplace(module.name(result), *id);
+      Constant described{module.scalar(instruction.type),
+                         module[instruction.type].opcode() == Op::OpTypeBool, false,
+                         module.value(result)[0]};
       constants.emplace(*id, described).first->second.shapesModule |= shaping.contains(result);
     }
   }

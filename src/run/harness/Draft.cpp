@@ -49,7 +49,7 @@ uint32_t Draft::add(plan::Resource resource, uint64_t stream, Recipe recipe) {
   for (const plan::Resource &other : plan.resources)
     total += other.data.size();
   if (total > kMostBytes)
-    throw Unrunnable(
+    throw Unsupported(
         "the shader's resources together need more than 1 GiB, which is not generated");
   plan.resources.push_back(std::move(resource));
   recipes.emplace_back(stream, std::move(recipe));
@@ -59,8 +59,8 @@ uint32_t Draft::add(plan::Resource resource, uint64_t stream, Recipe recipe) {
 void Draft::resize(plan::Resource &resource, uint64_t size) {
   constexpr uint64_t mebibyte = 1 << 20, largest = 256;
   if (size > largest * mebibyte)
-    throw Unrunnable(resource.name + " needs " + std::to_string(size / mebibyte) +
-                     " MiB, and at most " + std::to_string(largest) + " are generated");
+    throw Unsupported(resource.name + " needs " + std::to_string(size / mebibyte) +
+                      " MiB, and at most " + std::to_string(largest) + " are generated");
   resource.data.resize(size);
 }
 

@@ -32,15 +32,14 @@ EntryBuilder::EntryBuilder(Model model) : model(model) {
 }
 
 EntryBuilder::EntryBuilder(const Shader &shader, bool keepsMain)
-    : Editor(shader.index.module()), shader(&shader), model(shader.model), name(shader.name),
+    : Editor(shader.module.module()), shader(&shader), model(shader.model), name(shader.name),
+      vulkanMemoryModel(shader.module.memoryModel() == spv::MemoryModel::Vulkan),
       interface(shader.interface()) {
   if (keepsMain)
-    main = shader.entryPoint->operand(1);
+    main = shader.function();
   globals.remove_if([&](edit::Inst &inst) {
-    if (inst.opcode == Op::OpMemoryModel)
-      vulkanMemoryModel = inst.operands[1] == word(spv::MemoryModel::Vulkan);
     if (inst.opcode == Op::OpExecutionMode || inst.opcode == Op::OpExecutionModeId)
-      return std::exchange(inst.operands[0], main) != shader.entryPoint->operand(1);
+      return std::exchange(inst.operands[0], main) != shader.function();
     return inst.opcode == Op::OpEntryPoint;
   });
 }
@@ -67,22 +66,22 @@ Id EntryBuilder::variable(Storage storage, Id contents, Id initializer) {
   return id;
 }
 
-void EntryBuilder::mirrorDecorations(const Index &from, Id source, Id target, uint32_t member) {
+void EntryBuilder::mirrorDecorations(const Module &from, Id source, Id target, uint32_t member) {
   using enum spv::Decoration;
   for (spv::Decoration decoration : {Location, Component, BuiltIn, Patch, Block})
     if (std::optional<uint32_t> value = from.decoration(source, decoration, member)) {
       Words operands(decoration != Patch && decoration != Block, *value);
-      if (member == Index::kWhole)
+      if (member == kWhole)
         decorate(target, decoration, operands);
       else
         decorateMember(target, member, decoration, operands);
     }
 }
 
-Id EntryBuilder::mirror(const Index &from, Id source) {
+Id EntryBuilder::mirror(const Module &from, Id source) {
   using enum spv::Capability;
   const Instruction &definition = from[source];
-  if (shader && &from == &shader->index)
+  if (shader && &from == &shader->module)
     return source;
   if (definition.opcode() == Op::OpTypeBool)
     return boolType();
@@ -187,7 +186,7 @@ Id EntryBuilder::atomic(Op op, Id pointer, Id value) {
 Id EntryBuilder::builtin(spv::BuiltIn which, Scalar scalar, uint32_t count) {
   Id wanted = type(scalar, count);
   if (Id declared = shader ? shader->builtinInput(which) : 0) {
-    Id actual = shader->index.contents(declared);
+    Id actual = shader->module.contents(declared);
     Id value = compute(Op::OpLoad, actual, {declared});
     return actual == wanted ? value : compute(Op::OpBitcast, wanted, {value});
   }
@@ -202,7 +201,7 @@ Id EntryBuilder::builtin(spv::BuiltIn which, Scalar scalar, uint32_t count) {
 }
 
 bool EntryBuilder::canCompute(Scalar scalar) const {
-  return scalar.bits >= 32 || shader->index.hasCapability(arithmeticOf(scalar));
+  return scalar.bits >= 32 || shader->module.hasCapability(arithmeticOf(scalar));
 }
 
 Id EntryBuilder::gridIndex() {

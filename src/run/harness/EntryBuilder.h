@@ -24,9 +24,9 @@ public:
   Id variable(spv::StorageClass storage, Id contents, Id initializer = 0);
   /// This module's type for one of `from`. Unless that is this module, it is declared alike, with
   /// the decorations by which stages match their variables.
-  Id mirror(const Index &from, Id type);
+  Id mirror(const Module &from, Id type);
   /// Gives a variable those decorations of one of `from`.
-  void mirrorDecorations(const Index &from, Id source, Id target, uint32_t member = Index::kWhole);
+  void mirrorDecorations(const Module &from, Id source, Id target, uint32_t member = kWhole);
   /// Removes types and global variables, with their names and decorations.
   void remove(const std::set<Id> &ids);
   /// A private word that starts as 0.
@@ -83,7 +83,7 @@ public:
 
   void beginMain();
   /// Calls the function that was the entry point.
-  void callShader() { call(shader->entryPoint->operand(1)); }
+  void callShader() { call(shader->function()); }
   /// Ends the new function, if it has not ended itself.
   Words finish();
   /// Makes the workgroups of a shader one invocation each.

@@ -22,23 +22,22 @@ FillHints::FillHints(const Shader &shader)
 }
 
 void FillHints::add(const Shader &shader) {
-  const Index &index = shader.index;
+  const Module &module = shader.module;
   std::set<double> reals(floats.begin(), floats.end());
   std::set<int64_t> wholes(integers.begin(), integers.end());
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
       // Only constants that something is compared with are worth hitting.
-      std::string_view name = instruction.spec->name;
       if (instruction.opcode() == Op::OpSwitch)
         for (size_t operand = 2; operand < instruction.operands.size(); operand += 2)
-          wholes.insert(index.scalar(index[instruction.operand(0)].type)
+          wholes.insert(module.scalar(module[instruction.operand(0)].type)
                             .toSigned(instruction.number(operand)));
-      if (!name.ends_with("Equal") && !name.ends_with("Than"))
+      if (!instruction.has(Trait::Compares))
         continue;
       for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
-        for (uint64_t bits : index.value(instruction.operand(operand))) {
-          Id type = index[instruction.operand(operand)].type;
-          Scalar scalar = index.scalar(index.scalar(type).bits ? type : index.element(type));
+        for (uint64_t bits : module.value(instruction.operand(operand))) {
+          Id type = module[instruction.operand(operand)].type;
+          Scalar scalar = module.scalar(module.component(type));
           if (!scalar.isFloat())
             wholes.insert(scalar.toSigned(bits));
           else if (std::isfinite(scalar.toNumber(bits)))

@@ -7,11 +7,10 @@
 
 #include <algorithm>
 
-// Older headers lack SPV_EXT_descriptor_heap, so its parts go by their names in the grammar.
-
 namespace spvrt::harness {
 namespace {
 
+namespace newer = model::newer;
 using spv::Decoration;
 using Storage = spv::StorageClass;
 
@@ -22,21 +21,18 @@ constexpr uint32_t kDescriptors = 13, kDataWords = 1021;
 /// Arrays of different kinds on one binding are moved apart later.
 enum HeapBinding : uint16_t { Resources = 900, Samplers, Integers, Floats };
 
-std::string_view enumerantOf(const Instruction &instruction, size_t operand) {
-  const auto *found = instruction.operands[operand].kind->find(instruction.operand(operand));
-  return found ? found->name : "";
-}
-
 class Lowerer {
 public:
-  Lowerer(const Shader &shader, EntryBuilder &editor) : index(shader.index), editor(editor) {}
+  Lowerer(const Shader &shader, EntryBuilder &editor) : module(shader.module), editor(editor) {}
 
   bool run() {
-    for (const Instruction &instruction : index.module().instructions()) {
+    for (const Instruction &instruction : module.instructions()) {
       editor.cursor = editor.positionOf(instruction);
-      if (instruction.spec->role == binary::Role::Annotation)
-        readAnnotation(instruction);
-      else
+      if (isHeap(instruction.result))
+        offsets[instruction.result] = editor.constant(0);
+      if (isHeap(instruction.result) || isLaidOutByIds(instruction))
+        dead.insert(instruction.result);
+      if (instruction.spec->role != binary::Role::Annotation)
         visit(instruction);
     }
     if (!dead.empty())
@@ -45,19 +41,17 @@ public:
   }
 
 private:
-  void readAnnotation(const Instruction &annotation) {
-    Op op = annotation.opcode();
-    if (op == Op::OpDecorate && enumerantOf(annotation, 1) == "BuiltIn" &&
-        enumerantOf(annotation, 2).ends_with("HeapEXT")) {
-      offsets[annotation.operand(0)] = editor.constant(0);
-      dead.insert(annotation.operand(0));
-    } else if (op == Op::OpDecorateId && enumerantOf(annotation, 1) == "ArrayStrideIdEXT") {
-      places[{annotation.operand(0), Index::kWhole}] = annotation.operand(2);
-      dead.insert(annotation.operand(0));
-    } else if (annotation.spec->name == "MemberDecorateIdEXT") {
-      places[{annotation.operand(0), annotation.operand(1)}] = annotation.operand(3);
-      dead.insert(annotation.operand(0));
-    }
+  bool isHeap(Id id) const {
+    std::optional<uint32_t> builtin = module.decoration(id, Decoration::BuiltIn);
+    return builtin == word(newer::kSamplerHeap) || builtin == word(newer::kResourceHeap);
+  }
+
+  bool isLaidOutByIds(const Instruction &type) const {
+    for (uint32_t member = 0; type.opcode() == Op::OpTypeStruct && member < type.operands.size();
+         ++member)
+      if (module.decoration(type.result, newer::kOffsetId, member))
+        return true;
+    return module.decoration(type.result, newer::kArrayStrideId).has_value();
   }
 
   void replace(Op opcode, Id type, Words operands) {
@@ -81,13 +75,12 @@ private:
 
   void visit(const Instruction &instruction) {
     Op op = instruction.opcode();
-    std::string_view name = instruction.spec->name;
-    if (name == "ConstantSizeOfEXT") {
-      Words size{kDescriptorSize << (index[instruction.operand(0)].opcode() == Op::OpTypeImage)};
-      size.resize(index.scalar(instruction.type).bits == 64 ? 2 : 1);
+    if (op == newer::kConstantSizeOf) {
+      Words size{kDescriptorSize << (module[instruction.operand(0)].opcode() == Op::OpTypeImage)};
+      size.resize(module.scalar(instruction.type).bits == 64 ? 2 : 1);
       replace(Op::OpConstant, instruction.type, size);
     } else if (instruction.spec->role == binary::Role::Type) {
-      if (name == "TypeBufferEXT" || hasOperandIn(instruction, dead))
+      if (op == newer::kTypeBuffer || hasOperandIn(instruction, dead))
         dead.insert(instruction.result);
     } else if (op == Op::OpConvertUToAccelerationStructureKHR) {
       Id address =
@@ -104,55 +97,49 @@ private:
     } else if (hasOperandIn(instruction, pointees)) {
       visitUntypedAccess(instruction);
     } else if (hasOperandIn(instruction, nonUniform) &&
-               (name.ends_with("AccessChain") || op == Op::OpCopyObject ||
+               (instruction.has(Trait::AccessChain) || op == Op::OpCopyObject ||
                 op == Op::OpSampledImage || op == Op::OpImage)) {
       markNonUniform(instruction.result);
     }
   }
 
   [[noreturn]] static void refuse(const Instruction &instruction) {
-    throw Unrunnable(formatted("no inputs can be made for this use of a descriptor heap: Op{}",
-                               instruction.spec->name));
-  }
-
-  static bool isUntypedChain(const Instruction &instruction) {
-    return instruction.spec->name == "UntypedAccessChainKHR" ||
-           instruction.spec->name == "UntypedInBoundsAccessChainKHR";
+    throw Unsupported(formatted("no inputs can be made for this use of a descriptor heap: Op{}",
+                                instruction.spec->name));
   }
 
   bool isDescriptor(Id type) const {
-    Op op = index[type].opcode();
+    Op op = module[type].opcode();
     return op == Op::OpTypeImage || op == Op::OpTypeSampler ||
            op == Op::OpTypeAccelerationStructureKHR;
   }
 
   void visitHeapAccess(const Instruction &instruction) {
     Op op = instruction.opcode();
-    std::string_view name = instruction.spec->name;
     auto descriptor = [&](Storage storage, Id type, size_t operand) {
       return element(storage, type,
                      editor.apply(Op::OpUDiv, offsets.at(instruction.operand(operand)),
                                   editor.constant(kDescriptorSize)));
     };
-    if (isUntypedChain(instruction) || op == Op::OpCopyObject) {
+    if (instruction.has(Trait::UntypedAccessChain) || op == Op::OpCopyObject) {
       Id offset = op == Op::OpCopyObject ? offsets[instruction.operand(0)] : offsetOf(instruction);
       replace(Op::OpCopyObject, editor.uintType(), {offset});
       offsets[instruction.result] = instruction.result;
       return;
     }
-    if (name == "BufferPointerEXT") {
-      const Instruction &pointer = index[instruction.type];
+    if (op == newer::kBufferPointer) {
+      const Instruction &pointer = module[instruction.type];
       Id block = pointer.opcode() == Op::OpTypePointer ? pointer.operand(1) : blockOf(instruction);
       // spirv-val looks at the layout of a block only if a variable holds it.
-      if (!hasScalarLayout(index, block))
-        throw Unrunnable("a block in a descriptor heap lacks a valid offset or stride");
+      if (!hasScalarLayout(module, block))
+        throw Unsupported("a block in a descriptor heap lacks a valid offset or stride");
       Id chosen = descriptor(Storage(pointer.operand(0)), block, 0);
       replace(Op::OpCopyObject, editor.definition(chosen).type, {chosen});
       if (pointer.opcode() != Op::OpTypePointer)
         pointees[instruction.result] = block;
-    } else if (name == "UntypedImageTexelPointerEXT") {
+    } else if (op == newer::kUntypedImageTexelPointer) {
       Id image = instruction.operand(0);
-      replace(Op::OpImageTexelPointer, editor.pointerType(Storage::Image, index[image].operand(0)),
+      replace(Op::OpImageTexelPointer, editor.pointerType(Storage::Image, module[image].operand(0)),
               {descriptor(Storage::UniformConstant, image, 1), instruction.operand(2),
                instruction.operand(3)});
     } else if (op != Op::OpLoad) {
@@ -169,18 +156,20 @@ private:
   Id offsetOf(const Instruction &chain) {
     Id offset = offsets.at(chain.operand(1)), type = chain.operand(0);
     for (size_t operand = 2; operand < chain.operands.size(); ++operand) {
-      bool isStruct = index[type].opcode() == Op::OpTypeStruct;
-      uint32_t member = isStruct ? index.value(chain.operand(operand))[0] : Index::kWhole;
-      Id part = index[type].operand(isStruct ? member : 0);
-      std::optional<uint32_t> literal =
-          index.decoration(type, isStruct ? Decoration::Offset : Decoration::ArrayStride, member);
-      if (index[type].opcode() == Op::OpTypeVector)
-        literal = index.scalar(part).size();
-      if (!literal && !places.contains({type, member}))
+      bool isStruct = module[type].opcode() == Op::OpTypeStruct;
+      uint32_t member = isStruct ? module.value(chain.operand(operand))[0] : kWhole;
+      Id part = module.part(type, member);
+      std::optional<Id> given =
+          module.decoration(type, isStruct ? newer::kOffsetId : newer::kArrayStrideId, member);
+      uint32_t literal = isStruct ? model::childOf(module, {type}, member).offset
+                                  : model::strideOf(module, {type});
+      bool hasLiteral =
+          isStruct ? module.decoration(type, Decoration::Offset, member).has_value() : literal != 0;
+      if (!hasLiteral && !given)
         refuse(chain);
       if (!isStruct && isDescriptor(part))
         dead.insert(type); // Only in a heap may an array of descriptors have a stride.
-      Id step = literal ? editor.constant(*literal) : editor.asWord(places[{type, member}]);
+      Id step = hasLiteral ? editor.constant(literal) : editor.asWord(*given);
       offset = editor.add(
           offset,
           isStruct ? step : editor.apply(Op::OpIMul, step, editor.asWord(chain.operand(operand))));
@@ -192,20 +181,20 @@ private:
   /// The block as which the code sees a buffer's untyped pointer.
   Id blockOf(const Instruction &pointer) const {
     for (const Instruction *user = &pointer; user->opcode() != Op::OpFunctionEnd; ++user)
-      if ((isUntypedChain(*user) || user->spec->name == "UntypedArrayLengthKHR") &&
+      if ((user->has(Trait::UntypedAccessChain) || user->opcode() == newer::kUntypedArrayLength) &&
           user->operand(1) == pointer.result &&
-          index.decoration(user->operand(0), Decoration::Block))
+          module.decoration(user->operand(0), Decoration::Block))
         return user->operand(0);
     refuse(pointer);
   }
 
   /// Gives the pointers into a buffer their types. One that is seen as another type has none.
   void visitUntypedAccess(const Instruction &access) {
-    bool isChain = isUntypedChain(access);
-    if (!isChain && access.spec->name != "UntypedArrayLengthKHR") {
+    bool isChain = access.has(Trait::UntypedAccessChain);
+    if (!isChain && access.opcode() != newer::kUntypedArrayLength) {
       Op op = access.opcode();
-      Id seen = op == Op::OpStore         ? index[access.operand(1)].type
-                : op == Op::OpAtomicStore ? index[access.operand(3)].type
+      Id seen = op == Op::OpStore         ? module[access.operand(1)].type
+                : op == Op::OpAtomicStore ? module[access.operand(3)].type
                                           : access.type;
       if (!pointees.contains(access.operand(0)) || pointees[access.operand(0)] != seen)
         refuse(access);
@@ -218,8 +207,8 @@ private:
     if (!isChain)
       return replace(Op::OpArrayLength, access.type, operands);
     for (Id at : std::span(operands).subspan(1))
-      type = index[type].operand(index[type].opcode() == Op::OpTypeStruct ? index.value(at)[0] : 0);
-    replace(Op::OpAccessChain, editor.pointerType(Storage(index[access.type].operand(0)), type),
+      type = module.part(type, module.value(at).empty() ? 0 : module.value(at)[0]);
+    replace(Op::OpAccessChain, editor.pointerType(Storage(module[access.type].operand(0)), type),
             operands);
     pointees[access.result] = type;
     markNonUniform(access.result);
@@ -239,7 +228,7 @@ private:
   Id element(Storage storage, Id type, Id number) {
     Id &array = arrays[{storage, type}];
     if (!array) {
-      bool isSampler = index[type].opcode() == Op::OpTypeSampler;
+      bool isSampler = module[type].opcode() == Op::OpTypeSampler;
       array = declareVariable(storage,
                               editor.type(Op::OpTypeArray, {type, editor.constant(kDescriptors)}),
                               isSampler ? Samplers : Resources, "heap");
@@ -262,11 +251,11 @@ private:
         UniformBufferArrayNonUniformIndexing,      StorageBufferArrayNonUniformIndexing};
     VkDescriptorType kind = storage == Storage::Uniform         ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
                             : storage == Storage::StorageBuffer ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
-                            : index[type].opcode() == Op::OpTypeImage
-                                ? ImageType(index, type).descriptorType()
+                            : module[type].opcode() == Op::OpTypeImage
+                                ? ImageType(module, type).descriptorType()
                                 : VK_DESCRIPTOR_TYPE_SAMPLER;
     if (kind >= kCapabilities.size())
-      throw Unrunnable("no inputs can be made for input attachments in a descriptor heap");
+      throw Unsupported("no inputs can be made for input attachments in a descriptor heap");
     editor.capability(kCapabilities[kind]);
     editor.capability(ShaderNonUniform);
     editor.extension("SPV_EXT_descriptor_indexing");
@@ -274,12 +263,12 @@ private:
 
   /// A heap may hold numbers between its descriptors.
   void loadData(const Instruction &load) {
-    bool isVector = index[load.type].opcode() == Op::OpTypeVector;
-    Id type = isVector ? index.element(load.type) : load.type;
-    Scalar scalar = index.scalar(type);
+    bool isVector = module[load.type].opcode() == Op::OpTypeVector;
+    Id type = isVector ? module.element(load.type) : load.type;
+    Scalar scalar = module.scalar(type);
     if (scalar.bits != 32)
-      throw Unrunnable("no inputs can be made for data in a descriptor heap, other than scalars "
-                       "and vectors of 32 bits");
+      throw Unsupported("no inputs can be made for data in a descriptor heap, other than scalars "
+                        "and vectors of 32 bits");
     Scalar stored = scalar.isFloat() ? scalar : plan::kUint32;
     Id &buffer = arrays[{Storage::StorageBuffer, editor.type(stored)}];
     if (!buffer) {
@@ -294,7 +283,7 @@ private:
     }
     Id first = editor.apply(Op::OpUDiv, offsets.at(load.operand(0)), editor.constant(4));
     Words parts;
-    for (uint32_t part = 0; part < (isVector ? index.length(load.type) : 1); ++part) {
+    for (uint32_t part = 0; part < (isVector ? module.length(load.type) : 1); ++part) {
       Id at = editor.apply(Op::OpUMod, editor.add(first, editor.constant(part)),
                            editor.constant(kDataWords));
       Id pointer = editor.compute(Op::OpAccessChain,
@@ -314,7 +303,7 @@ private:
           usedTypes.insert(inst.type);
     bool keepsUntyped = false;
     for (const edit::Inst &inst : editor.globals)
-      if (inst.spec().name == "TypeUntypedPointerKHR") {
+      if (inst.opcode == newer::kTypeUntypedPointer) {
         keepsUntyped |= usedTypes.contains(inst.result);
         if (!usedTypes.contains(inst.result))
           dead.insert(inst.result);
@@ -325,24 +314,22 @@ private:
           Op::OpDecorate) // Such as NonWritable, which an ordinary pointer cannot have.
         return replaced.contains(inst.operands[0]) &&
                inst.operands[1] != word(Decoration::NonUniform);
-      std::string_view name = inst.opcode == Op::OpExtension ? inst.string(0)
-                              : inst.opcode == Op::OpCapability
-                                  ? binary::operandKind("Capability").find(inst.operands[0])->name
-                                  : "";
-      return name == "DescriptorHeapEXT" || name == "SPV_EXT_descriptor_heap" ||
-             (!keepsUntyped &&
-              (name == "UntypedPointersKHR" || name == "SPV_KHR_untyped_pointers"));
+      auto declares = [&](spv::Capability capability, std::string_view extension) {
+        return inst.opcode == Op::OpCapability
+                   ? inst.operands[0] == word(capability)
+                   : inst.opcode == Op::OpExtension && inst.string(0) == extension;
+      };
+      return declares(newer::kDescriptorHeap, "SPV_EXT_descriptor_heap") ||
+             (!keepsUntyped && declares(newer::kUntypedPointers, "SPV_KHR_untyped_pointers"));
     });
   }
 
-  const Index &index;
+  const Module &module;
   EntryBuilder &editor;
   /// For each pointer into a heap, its offset in bytes.
   std::map<Id, Id> offsets;
   /// For each untyped pointer into a buffer, the type that it points to.
   std::map<Id, Id> pointees;
-  /// The offsets of members, and the strides of arrays, that are given by an id.
-  std::map<std::pair<Id, uint32_t>, Id> places;
   std::map<std::pair<Storage, Id>, Id> arrays;
   std::set<Id> dead, replaced, nonUniform;
 };

@@ -24,7 +24,7 @@ const plan::Format &chooseFormat(const ImageType &type, const Use &use) {
   else
     format = plan::findFormat({type.scalar.kind, 32}, 4);
   if (!format)
-    throw Unrunnable("an image has a format that Vulkan does not know");
+    throw Unsupported("an image has a format that Vulkan does not know");
   return *format;
 }
 
@@ -59,8 +59,8 @@ plan::Shape chooseShape(const ImageType &type, const run::Inputs &inputs) {
   case Dim::SubpassData:
     break;
   default:
-    throw Unrunnable("Vulkan has no images of the dimension " +
-                     std::string(binary::operandKind("Dim").find(word(type.dimension))->name));
+    throw Unsupported("Vulkan has no images of the dimension " +
+                      std::string(binary::operandKind("Dim").find(word(type.dimension))->name));
   }
   if (sampled && !type.multisampled)
     shape.levels = std::bit_width(std::max({shape.width, shape.height, shape.depth}));
@@ -70,8 +70,8 @@ plan::Shape chooseShape(const ImageType &type, const run::Inputs &inputs) {
 /// Samples cannot be copied, so a shader moves them from a buffer, and back if they are a result.
 void addSampleCopies(Draft &draft, uint32_t image, Scalar scalar, bool observed, uint64_t stream) {
   if (scalar.bits != 32)
-    throw Unrunnable("multisampled images of " + std::to_string(scalar.bits) +
-                     "-bit scalars cannot be filled");
+    throw Unsupported("multisampled images of " + std::to_string(scalar.bits) +
+                      "-bit scalars cannot be filled");
   plan::Resource samples = draft.plan.resources[image];
   samples.format = plan::findFormat(scalar, 4)->format;
   samples.shape.layers *= std::exchange(samples.shape.samples, 1);
@@ -109,11 +109,11 @@ void addSampleCopies(Draft &draft, uint32_t image, Scalar scalar, bool observed,
 
 } // namespace
 
-ImageType::ImageType(const Index &index, Id type)
-    : scalar(index.scalar(index[type].operand(0))), dimension(Dim(index[type].operand(1))),
-      arrayed(index[type].operand(3)), multisampled(index[type].operand(4)),
-      storage(index[type].operand(5) == 2 && dimension != Dim::SubpassData),
-      format(index[type].operand(6)) {}
+ImageType::ImageType(const Module &module, Id type)
+    : scalar(module.scalar(module[type].operand(0))), dimension(Dim(module[type].operand(1))),
+      arrayed(module[type].operand(3)), multisampled(module[type].operand(4)),
+      storage(module[type].operand(5) == 2 && dimension != Dim::SubpassData),
+      format(module[type].operand(6)) {}
 
 VkDescriptorType ImageType::descriptorType() const {
   if (dimension == Dim::SubpassData)

@@ -7,7 +7,7 @@ namespace spvrt::harness {
 /// What a shader declares about an image or a texel buffer.
 struct ImageType {
   /// `type` is an OpTypeImage.
-  ImageType(const Index &index, Id type);
+  ImageType(const Module &module, Id type);
 
   VkDescriptorType descriptorType() const;
   /// Equal for types that one resource can serve.

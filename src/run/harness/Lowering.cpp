@@ -11,24 +11,22 @@ using spv::Decoration;
 /// Such an attachment stands for the depth or stencil of a dynamic render pass. Here it is an image
 /// like any other.
 bool numberAttachments(const Shader &shader, EntryBuilder &editor) {
-  const Index &index = shader.index;
+  const Module &module = shader.module;
   std::multimap<std::array<uint32_t, 2>, std::pair<Id, uint32_t>> unnumbered;
   uint32_t next = 0;
   for (const auto &[variable, use] : shader.uses) {
-    if (index[variable].opcode() != Op::OpVariable)
+    if (module[variable].opcode() != Op::OpVariable)
       continue;
-    Id type = index.contents(variable), array = type;
-    while (index.isArray(type))
-      type = index.element(type);
-    if (index[type].opcode() != Op::OpTypeImage ||
-        index[type].operand(1) != word(spv::Dim::SubpassData))
+    Id array = module.contents(variable), type = module.withoutArrays(array);
+    if (module[type].opcode() != Op::OpTypeImage ||
+        module[type].operand(1) != word(spv::Dim::SubpassData))
       continue;
-    uint32_t count = array == type ? 1 : index.length(array);
-    if (auto given = index.decoration(variable, Decoration::InputAttachmentIndex))
+    uint32_t count = array == type ? 1 : module.length(array);
+    if (auto given = module.decoration(variable, Decoration::InputAttachmentIndex))
       next = std::max(next, *given + count);
     else
-      unnumbered.insert({{index.decoration(variable, Decoration::DescriptorSet).value_or(0),
-                          index.decoration(variable, Decoration::Binding).value_or(0)},
+      unnumbered.insert({{module.decoration(variable, Decoration::DescriptorSet).value_or(0),
+                          module.decoration(variable, Decoration::Binding).value_or(0)},
                          {variable, count}});
   }
   for (const auto &[place, attachment] : unnumbered)
@@ -59,7 +57,7 @@ std::optional<Lowered> lower(const Shader &shader) {
     return std::nullopt;
   Lowered lowered{editor.finish()};
   if (!binary::Module::parse(lowered.words))
-    throw Unrunnable("a descriptor heap or its types are used outside accesses to the heap");
+    throw Unsupported("a descriptor heap or its types are used outside accesses to the heap");
   for (const edit::Inst &inst : editor.code)
     lowered.origins.push_back(inst.origin);
   return lowered;

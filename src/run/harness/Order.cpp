@@ -14,18 +14,18 @@ constexpr std::array kNotCommutative{Op::OpAtomicStore, Op::OpAtomicExchange,
                                      Op::OpAtomicCompareExchange, Op::OpAtomicFAddEXT};
 
 bool isCause(const Instruction &instruction) {
-  return instruction.spec->name.starts_with("Atomic") || instruction.opcode() == Op::OpReadClockKHR;
+  return instruction.has(Trait::Atomic) || instruction.opcode() == Op::OpReadClockKHR;
 }
 
 /// Spreads the dependence through values, variables and calls, whatever the order of instructions.
 class Taint {
 public:
-  explicit Taint(const Shader &shader) : shader(shader), index(shader.index) {
+  explicit Taint(const Shader &shader) : shader(shader), module(shader.module) {
     for (size_t before = 1; before != ids.size() + outputs.members.size();) {
       before = ids.size() + outputs.members.size();
       for (const auto &[function, body] : shader.functions)
         for (const Instruction &instruction : body)
-          if (!index.isRemark(instruction))
+          if (!module.isRemark(instruction))
             visit(function, instruction);
     }
   }
@@ -35,27 +35,31 @@ public:
 private:
   /// What a pointer or an image leads into, if that has a binding.
   std::optional<Member> memberAt(Id pointer) const {
-    Id root = index.rootOf(pointer);
-    while (index[root].opcode() == Op::OpImageTexelPointer || index[root].opcode() == Op::OpLoad)
-      root = index.rootOf(index[root].operand(0));
-    std::optional<uint32_t> binding = index.decoration(root, Decoration::Binding);
-    if (!binding || index.isAddress(index[pointer].type))
+    Id root = module.rootOf(pointer);
+    while (module[root].opcode() == Op::OpImageTexelPointer || module[root].opcode() == Op::OpLoad)
+      root = module.rootOf(module[root].operand(0));
+    std::optional<uint32_t> binding = module.decoration(root, Decoration::Binding);
+    if (!binding || module.isAddress(module[pointer].type))
       return std::nullopt;
-    Member member{index.decoration(root, Decoration::DescriptorSet).value_or(0), *binding};
-    const Instruction &chain = index[pointer];
-    Id block = index.contents(root);
-    if (chain.opcode() != Op::OpAccessChain || chain.operand(0) != root ||
-        chain.operands.size() < 2 || index[block].opcode() != Op::OpTypeStruct)
+    Member member{module.decoration(root, Decoration::DescriptorSet).value_or(0), *binding};
+    const Instruction &chain = module[pointer];
+    if (!chain.has(Trait::PlainAccessChain) || chain.operand(0) != root ||
+        chain.operands.size() < 2)
       return member;
-    auto offsetOf = [&](uint64_t at) { return index.decoration(block, Decoration::Offset, at); };
-    member.begin = offsetOf(index.value(chain.operand(1))[0]).value_or(0);
-    for (uint32_t other = 0; other < index[block].operands.size(); ++other)
+    Id block = module.contents(root);
+    if (module[block].opcode() != Op::OpTypeStruct)
+      return member;
+    auto offsetOf = [&](uint64_t at) -> uint32_t {
+      return model::childOf(module, {block}, at).offset;
+    };
+    member.begin = offsetOf(module.value(chain.operand(1))[0]);
+    for (uint32_t other = 0; other < module[block].operands.size(); ++other)
       if (offsetOf(other) > member.begin)
-        member.end = std::min(member.end, *offsetOf(other));
+        member.end = std::min(member.end, offsetOf(other));
     return member;
   }
 
-  bool isTainted(Id id) const { return ids.contains(id) || isCause(index[id]); }
+  bool isTainted(Id id) const { return ids.contains(id) || isCause(module[id]); }
 
   bool readsTainted(const Instruction &instruction) const {
     if (instruction.opcode() != Op::OpLoad && instruction.opcode() != Op::OpImageRead)
@@ -68,8 +72,8 @@ private:
   }
 
   void write(Id pointer) {
-    Id root = index.rootOf(pointer);
-    const Instruction &type = index[index[root].type];
+    Id root = module.rootOf(pointer);
+    const Instruction &type = module[module[root].type];
     auto storage = type.opcode() == Op::OpTypePointer ? Storage(type.operand(0)) : Storage::Image;
     if (storage == Storage::Function || storage == Storage::Private ||
         storage == Storage::Workgroup)
@@ -88,7 +92,7 @@ private:
         if (isTainted(given))
           ids.insert(parameter.result);
         else if (ids.contains(parameter.result) &&
-                 index[parameter.type].opcode() == Op::OpTypePointer)
+                 module[parameter.type].opcode() == Op::OpTypePointer)
           write(given);
       }
     if (ids.contains(call.operand(0)))
@@ -105,7 +109,7 @@ private:
     dependsOnOrder |= std::ranges::count(kNotCommutative, op) > 0;
     if (!dependsOnOrder)
       return;
-    if (std::optional<size_t> written = writtenOperand(instruction))
+    if (std::optional<size_t> written = instruction.writtenOperand())
       write(instruction.operand(*written));
     else if (op == Op::OpReturnValue)
       ids.insert(function);
@@ -116,7 +120,7 @@ private:
   }
 
   const Shader &shader;
-  const Index &index;
+  const Module &module;
   std::set<Id> ids;
 };
 

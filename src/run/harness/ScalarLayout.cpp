@@ -1,15 +1,17 @@
 #include "run/harness/ScalarLayout.h"
 
+#include "model/view/Layout.h"
+
 #include <algorithm>
 
 namespace spvrt::harness {
 namespace {
 
-using spv::Decoration;
+using namespace model;
 
 class LayoutCheck {
 public:
-  explicit LayoutCheck(const Index &index) : index(index) {}
+  explicit LayoutCheck(const Module &module) : module(module) {}
 
   bool accepts(Id block) {
     measureStruct(block);
@@ -21,40 +23,28 @@ private:
     uint64_t size = 0, alignment = 1;
   };
 
-  Extent repeat(Extent part, uint64_t count, std::optional<uint32_t> given) {
-    uint64_t stride = given.value_or(0);
+  Extent repeat(Extent part, uint64_t count, uint64_t stride) {
     isValid &= stride != 0 && stride >= part.size && stride % part.alignment == 0;
     return {count == 0 ? 0 : (count - 1) * stride + part.size, part.alignment};
   }
 
-  /// The layout of a matrix is said by the `member` of the struct `owner` in which it lies.
-  Extent measure(Id type, Id owner, uint32_t member) {
-    const Instruction &definition = index[type];
-    switch (definition.opcode()) {
+  Extent measure(const Part &part) {
+    Id type = part.type;
+    switch (module[type].opcode()) {
     case Op::OpTypeInt:
-    case Op::OpTypeFloat: {
-      uint64_t size = std::max(definition.operand(0) / 8, 1U);
-      return {size, size};
-    }
+    case Op::OpTypeFloat:
     case Op::OpTypePointer:
-      return {8, 8};
-    case Op::OpTypeVector: {
-      Extent part = measure(definition.operand(0), owner, member);
-      return {part.size * definition.operand(1), part.alignment};
-    }
+    case Op::OpTypeVector:
+      return {packedSize(module, type), std::max(scalarSize(module, module.component(type)), 1U)};
     case Op::OpTypeMatrix: {
-      Extent column = measure(definition.operand(0), owner, member);
-      uint64_t scalar = column.alignment, columns = definition.operand(1);
-      std::optional<uint32_t> stride = index.decoration(owner, Decoration::MatrixStride, member);
-      return index.decoration(owner, Decoration::RowMajor, member)
-                 ? repeat({scalar * columns, scalar}, column.size / scalar, stride)
-                 : repeat(column, columns, stride);
+      uint64_t scalar = measure({module.component(type)}).alignment;
+      uint64_t columns = module.length(type), rows = module.length(module.element(type));
+      return part.isRowMajor ? repeat({scalar * columns, scalar}, rows, part.matrixStride)
+                             : repeat({scalar * rows, scalar}, columns, part.matrixStride);
     }
     case Op::OpTypeArray:
     case Op::OpTypeRuntimeArray:
-      return repeat(measure(definition.operand(0), owner, member),
-                    definition.opcode() == Op::OpTypeArray ? index.length(type) : 0,
-                    index.decoration(type, Decoration::ArrayStride));
+      return repeat(measure(childOf(module, part, 0)), module.length(type), strideOf(module, part));
     case Op::OpTypeStruct:
       return measureStruct(type);
     default:
@@ -67,10 +57,10 @@ private:
     if (auto known = structs.find(type); known != structs.end())
       return known->second;
     std::multimap<uint64_t, Extent> members;
-    for (uint32_t member = 0; member < index[type].operands.size(); ++member) {
-      std::optional<uint32_t> offset = index.decoration(type, Decoration::Offset, member);
-      isValid &= offset.has_value();
-      members.emplace(offset.value_or(0), measure(index[type].operand(member), type, member));
+    for (uint32_t index = 0; index < module[type].operands.size(); ++index) {
+      isValid &= module.decoration(type, Decoration::Offset, index).has_value();
+      Part member = childOf(module, {type}, index);
+      members.emplace(member.offset, measure(member));
     }
     Extent whole;
     for (auto [offset, part] : members) {
@@ -80,15 +70,15 @@ private:
     return structs[type] = whole;
   }
 
-  const Index &index;
+  const Module &module;
   std::map<Id, Extent> structs;
   bool isValid = true;
 };
 
 } // namespace
 
-bool hasScalarLayout(const Index &index, Id block) {
-  return index[block].opcode() == Op::OpTypeStruct && LayoutCheck(index).accepts(block);
+bool hasScalarLayout(const Module &module, Id block) {
+  return module[block].opcode() == Op::OpTypeStruct && LayoutCheck(module).accepts(block);
 }
 
 } // namespace spvrt::harness

@@ -134,7 +134,7 @@ void confineRay(const Shader &shader, EntryBuilder &editor, Id &flags, std::span
   auto bitAnd = [&](Id a, uint32_t b) {
     return editor.apply(Op::OpBitwiseAnd, a, editor.constant(b));
   };
-  bool maySkip = shader.index.hasCapability(spv::Capability::RayTraversalPrimitiveCullingKHR);
+  bool maySkip = shader.module.hasCapability(spv::Capability::RayTraversalPrimitiveCullingKHR);
   flags = bitAnd(editor.asWord(flags), maySkip ? 0x3FF : 0xFF);
   for (uint32_t set : kExclusive) {
     Id given = bitAnd(flags, set);

@@ -21,7 +21,7 @@ constexpr std::array kObservedOps{Op::OpEmitVertex,
 /// For each pointer, image or sampler, the global variables that it may come from.
 class Origins {
 public:
-  explicit Origins(const Shader &shader) : shader(shader), index(shader.index) {
+  explicit Origins(const Shader &shader) : shader(shader), module(shader.module) {
     for (const auto &[variable, use] : shader.uses)
       sets[variable] = {variable};
     do {
@@ -36,10 +36,9 @@ public:
 
 private:
   bool isHandle(Id type) const {
-    Op op = index[type].opcode();
-    return index[type].spec->name.find("Pointer") != std::string_view::npos ||
-           op == Op::OpTypeImage || op == Op::OpTypeSampler || op == Op::OpTypeSampledImage ||
-           (index.isArray(type) && isHandle(index.element(type)));
+    Op op = module[type].opcode();
+    return module.isPointer(type) || op == Op::OpTypeImage || op == Op::OpTypeSampler ||
+           op == Op::OpTypeSampledImage || (module.isArray(type) && isHandle(module.element(type)));
   }
 
   void flow(Id from, Id to) {
@@ -62,7 +61,7 @@ private:
     } else if (instruction.opcode() == Op::OpStore) {
       flow(instruction.operand(1), instruction.operand(0));
     } else if (instruction.type && isHandle(instruction.type) &&
-               !index.isAddress(instruction.type)) {
+               !module.isAddress(instruction.type)) {
       for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
         if (instruction.operands[operand].isId())
           flow(instruction.operand(operand), instruction.result);
@@ -70,60 +69,25 @@ private:
   }
 
   const Shader &shader;
-  const Index &index;
+  const Module &module;
   std::map<Id, std::set<Id>> sets;
   bool changed = false;
 };
 
 } // namespace
 
-std::optional<size_t> writtenOperand(const Instruction &instruction) {
-  std::string_view name = instruction.spec->name;
-  if (name.find("Store") != std::string_view::npos || name.starts_with("CopyMemory") ||
-      name == "ImageWrite" || (name.starts_with("Atomic") && name != "AtomicLoad"))
-    return 0;
-  if (instruction.extended &&
-      (instruction.extended->name == "Modf" || instruction.extended->name == "Frexp"))
-    return 3;
-  return std::nullopt;
-}
-
 Shader::Shader(WordSpan words, size_t entry, const Specializations &specializations)
-    : words(words), index(words, specializations) {
-  for (const Instruction &instruction : index.module().instructions())
-    if (instruction.opcode() == Op::OpEntryPoint && entry-- == 0)
-      entryPoint = &instruction;
-  model = Model(entryPoint->operand(0));
-  name = entryPoint->string(2);
-  findFunctions();
+    : Shader(std::make_unique<const Module>(words, specializations), words, entry) {}
+
+Shader::Shader(std::unique_ptr<const Module> own, WordSpan words, size_t entry)
+    : Entry(*own, *own->entryPoints().at(entry)), words(words), ownModule(std::move(own)) {
   findUses();
   findAxes();
 }
 
-void Shader::findFunctions() {
-  std::vector<Id> pending{entryPoint->operand(1)};
-  while (!pending.empty()) {
-    const Instruction *first = &index[pending.back()], *last = first;
-    pending.pop_back();
-    if (functions.contains(first->result))
-      continue;
-    for (; last->opcode() != Op::OpFunctionEnd; ++last)
-      for (size_t operand = 0; operand < last->operands.size(); ++operand) {
-        if (!last->operands[operand].isId())
-          continue;
-        const Instruction &used = index[last->operand(operand)];
-        bool isDebug =
-            last->isExtInst() && binary::isNonSemanticSet(index[last->operand(0)].string(0));
-        if (used.opcode() == Op::OpFunction && !isDebug)
-          pending.push_back(used.result);
-        else if (isVariable(used) && used.operand(0) != word(Storage::Function))
-          uses[used.result];
-      }
-    functions[first->result] = {first, last + 1};
-  }
-}
-
 void Shader::findUses() {
+  for (Id variable : variables)
+    uses[variable];
   Origins origins(*this);
   auto mark = [&](Id id, bool Use::*flag) {
     for (Id variable : origins.of(id))
@@ -132,27 +96,26 @@ void Shader::findUses() {
   for (const auto &[function, body] : functions)
     for (const Instruction &instruction : body) {
       Op op = instruction.opcode();
-      if (std::optional<size_t> operand = writtenOperand(instruction)) {
+      if (std::optional<size_t> operand = instruction.writtenOperand()) {
         Id target = instruction.operand(*operand);
-        const Instruction &type = index[index[target].type];
+        const Instruction &type = module[module[target].type];
         if (type.opcode() != Op::OpTypePointer || type.operand(0) != word(Storage::Function))
           mark(target, &Use::written);
-        writesMemory |= index.isAddress(type.result);
+        writesMemory |= module.isAddress(type.result);
       }
       if (op == Op::OpImageTexelPointer)
         mark(instruction.operand(0), &Use::atomic);
-      if (instruction.spec->name.find("Dref") != std::string_view::npos)
+      if (instruction.has(Trait::ComparesDepth))
         mark(instruction.operand(0), &Use::compared);
       if (op == Op::OpSampledImage &&
-          !index.scalar(index.element(index.element(instruction.type))).isFloat())
+          !module.scalar(module.element(module.element(instruction.type))).isFloat())
         mark(instruction.operand(1), &Use::integer);
-      if ((op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain) &&
-          instruction.operands.size() > 1 && uses.contains(instruction.operand(0)) &&
-          index.value(instruction.operand(1)).empty())
+      if (instruction.has(Trait::PlainAccessChain) && instruction.operands.size() > 1 &&
+          uses.contains(instruction.operand(0)) && module.value(instruction.operand(1)).empty())
         uses[instruction.operand(0)].indexed = true;
       if (op == Op::OpBitcast || op == Op::OpConvertUToPtr || op == Op::OpConvertPtrToU) {
-        bool from = index.isAddress(index[instruction.operand(0)].type);
-        bool to = index.isAddress(instruction.type);
+        bool from = module.isAddress(module[instruction.operand(0)].type);
+        bool to = module.isAddress(instruction.type);
         inspectsAddresses |= from && !to;
         if (to && !from && !convertedAddress)
           convertedAddress = instruction.type;
@@ -161,13 +124,12 @@ void Shader::findUses() {
     }
 
   for (Id variable : interface())
-    if (index[variable].opcode() == Op::OpVariable && index[variable].operands.size() > 1 &&
-        index.storage(variable) == Storage::Output)
+    if (module.initializer(variable) && module.storage(variable) == Storage::Output)
       uses[variable].written = true;
   for (const auto &[variable, use] : uses) {
-    writesMemory |= use.written && index.decoration(variable, spv::Decoration::Binding);
+    writesMemory |= use.written && module.decoration(variable, spv::Decoration::Binding);
     // A geometry shader's outputs are seen only through the vertices that it emits.
-    Storage storage = index.storage(variable);
+    Storage storage = module.storage(variable);
     hasOutput |= use.written && ((storage == Storage::Output && model != Model::Geometry) ||
                                  storage == Storage::TaskPayloadWorkgroupEXT ||
                                  storage == Storage::IncomingRayPayloadKHR ||
@@ -188,7 +150,7 @@ bool Shader::hasWorkgroups() const {
 
 Id Shader::variableIn(Storage storage) const {
   for (const auto &[variable, use] : uses)
-    if (index.storage(variable) == storage)
+    if (module.storage(variable) == storage)
       return variable;
   return 0;
 }
@@ -210,67 +172,19 @@ void Shader::findAxes() {
         } else if (op == Op::OpVectorShuffle) {
           for (size_t part = 2; part < instruction.operands.size(); ++part)
             axes[instruction.operand(part) % 3] = true;
-        } else if (op == Op::OpAccessChain && instruction.operands.size() == 2 &&
-                   !index.value(instruction.operand(1)).empty()) {
-          axes[index.value(instruction.operand(1))[0] % 3] = true;
+        } else if (instruction.has(Trait::PlainAccessChain) && instruction.operands.size() == 2 &&
+                   !module.value(instruction.operand(1)).empty()) {
+          axes[module.value(instruction.operand(1))[0] % 3] = true;
         } else {
           axes = {true, true, true};
         }
       }
 }
 
-std::optional<std::vector<uint32_t>> Shader::mode(spv::ExecutionMode which) const {
-  for (const Instruction &instruction : index.module().instructions()) {
-    Op op = instruction.opcode();
-    if (op == Op::OpFunction)
-      break;
-    if ((op != Op::OpExecutionMode && op != Op::OpExecutionModeId) ||
-        instruction.operand(0) != entryPoint->operand(1) || instruction.operand(1) != word(which))
-      continue;
-    std::vector<uint32_t> operands(instruction.words.begin() + 3, instruction.words.end());
-    if (op == Op::OpExecutionModeId)
-      for (uint32_t &operand : operands) {
-        if (index.value(operand).empty())
-          throw Unrunnable("an operand of an execution mode cannot be worked out");
-        operand = static_cast<uint32_t>(index.value(operand)[0]);
-      }
-    return operands;
-  }
-  return std::nullopt;
-}
-
-uint32_t Shader::modeOr(spv::ExecutionMode which, uint32_t absent) const {
-  std::optional<std::vector<uint32_t>> operands = mode(which);
-  return operands ? operands->front() : absent;
-}
-
-std::array<uint32_t, 3> Shader::workgroupSize() const {
-  if (knownSize)
-    return *knownSize;
-  std::vector<uint32_t> size =
-      mode(spv::ExecutionMode::LocalSizeId)
-          .value_or(mode(spv::ExecutionMode::LocalSize).value_or(std::vector<uint32_t>{1, 1, 1}));
-  for (const Instruction &instruction : index.module().instructions())
-    if (std::span<const uint64_t> value = index.value(instruction.result);
-        value.size() == 3 && index.decoration(instruction.result, spv::Decoration::BuiltIn) ==
-                                 word(spv::BuiltIn::WorkgroupSize))
-      size.assign(value.begin(), value.end());
-  if (!size[0] || !size[1] || !size[2])
-    throw Unrunnable("the workgroup size is 0");
-  return knownSize.emplace(std::array{size[0], size[1], size[2]});
-}
-
-std::vector<Id> Shader::interface() const {
-  std::set<Id> variables;
-  for (size_t operand = 3; operand < entryPoint->operands.size(); ++operand)
-    variables.insert(entryPoint->operand(operand));
-  return {variables.begin(), variables.end()};
-}
-
 Id Shader::builtinInput(spv::BuiltIn which) const {
   for (Id variable : interface())
-    if (index.storage(variable) == Storage::Input &&
-        index.decoration(variable, spv::Decoration::BuiltIn) == word(which))
+    if (module.storage(variable) == Storage::Input &&
+        module.decoration(variable, spv::Decoration::BuiltIn) == word(which))
       return variable;
   return 0;
 }

@@ -1,15 +1,27 @@
 #pragma once
 
-#include "run/harness/Index.h"
+#include "model/view/Entry.h"
+#include "model/view/Layout.h"
+#include "run/plan/Scalar.h"
+#include "spirv/edit/Editor.h"
 
 #include <vulkan/vulkan_core.h>
 
-#include <array>
+#include <memory>
 #include <set>
 
 namespace spvrt::harness {
 
-using Model = spv::ExecutionModel;
+using edit::word;
+using model::Id, model::Instruction, model::Op, model::Trait;
+using model::kWhole, model::Model, model::Module, model::Scalar, model::Specializations;
+/// Thrown where no run can be made of a valid module. It ends in `makeJobs`, as a skip.
+using model::Unsupported;
+
+/// Thrown for an override that does not fit the module. It ends in `makeJobs`, as an error.
+struct BadOverride : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// What an entry point's code does with a global variable.
 struct Use {
@@ -23,38 +35,23 @@ struct Use {
   bool indexed = false;
 };
 
-/// One entry point of a module, and what it can reach.
-class Shader {
+/// An entry point with what a run needs to know of its code. It owns its `module`, but not the
+/// words.
+class Shader : public model::Entry {
 public:
   /// `entry` counts the module's OpEntryPoint instructions.
   Shader(WordSpan words, size_t entry, const Specializations &specializations);
 
-  /// The operands of an execution mode, with ids replaced by their values.
-  std::optional<std::vector<uint32_t>> mode(spv::ExecutionMode which) const;
-  uint32_t modeOr(spv::ExecutionMode which, uint32_t absent) const;
-  std::array<uint32_t, 3> workgroupSize() const;
   bool hasWorkgroups() const;
-  bool isRayStage() const {
-    return model >= Model::RayGenerationKHR && model <= Model::CallableKHR;
-  }
   /// Whether any function that it can call has such an instruction.
   bool has(Op op) const;
-  /// The variables that OpEntryPoint lists.
-  std::vector<Id> interface() const;
   /// The first variable of this storage class that its code names, or 0.
   Id variableIn(spv::StorageClass storage) const;
   /// The input variable that is this built-in, or 0.
   Id builtinInput(spv::BuiltIn which) const;
 
   WordSpan words;
-  Index index;
-  const Instruction *entryPoint = nullptr;
-  Model model;
-  std::string name;
-
-  /// The functions that it can call, itself included, each from OpFunction to OpFunctionEnd.
-  std::map<Id, std::span<const Instruction>> functions;
-  /// The global variables that those functions name.
+  /// For each of `variables`, and each output that has an initializer.
   std::map<Id, Use> uses;
   /// The axes along which it can tell workgroups or rays apart.
   std::array<bool, 3> axes{};
@@ -68,15 +65,13 @@ public:
   bool inspectsAddresses = false;
 
 private:
-  void findFunctions();
+  Shader(std::unique_ptr<const Module> own, WordSpan words, size_t entry);
+
   void findUses();
   void findAxes();
 
-  mutable std::optional<std::array<uint32_t, 3>> knownSize;
+  std::unique_ptr<const Module> ownModule;
 };
-
-/// The operand through which an instruction writes, if it does.
-std::optional<size_t> writtenOperand(const Instruction &instruction);
 
 /// 0 for a model that is not run.
 VkShaderStageFlagBits stageBitOf(Model model);

@@ -10,7 +10,7 @@ Shader shaderOf(const plan::Stage &stage, const plan::Module &module) {
     return each.first == module.entryPoint && stageBitOf(each.second) == stage.stage;
   });
   if (entry == all.end())
-    throw Unrunnable("a module lacks its entry point");
+    throw Unsupported("a module lacks its entry point");
   Specializations values;
   for (const plan::Specialization &constant : stage.specializations)
     values[constant.id] = constant.value;

@@ -5,7 +5,7 @@
 
 namespace spvrt::harness {
 
-/// The shader that a stage of a plan runs, under the stage's specialization. Throws Unrunnable if
+/// The shader that a stage of a plan runs, under the stage's specialization. Throws Unsupported if
 /// the module lacks that entry point.
 Shader shaderOf(const plan::Stage &stage, const plan::Module &module);
 

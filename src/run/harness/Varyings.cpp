@@ -1,5 +1,7 @@
 #include "run/harness/Varyings.h"
 
+#include "model/view/Slots.h"
+
 #include <algorithm>
 
 namespace spvrt::harness {
@@ -46,161 +48,135 @@ const BuiltinPlace *findBuiltin(uint32_t builtin) {
   return nullptr;
 }
 
-/// Takes one variable apart, by Vulkan's rules for assigning locations.
-class Walker {
+/// Gives the scalars of one variable their names and their places in a record.
+class Placer {
 public:
-  Walker(const Shader &shader, Varying &varying)
-      : shader(shader), index(shader.index), varying(varying) {}
+  Placer(const Shader &shader, const model::StageVariable &whole)
+      : shader(shader), module(shader.module), whole(whole) {}
 
-  void walkDecorated(Id owner, uint32_t member, Id type, const std::string &name) {
-    if (std::optional<uint32_t> builtin = index.decoration(owner, Decoration::BuiltIn, member))
-      return walkBuiltin(*builtin, type);
-    // In an array of blocks, the members' locations are those of the first block.
-    std::optional<uint32_t> given = index.decoration(owner, Decoration::Location, member);
-    if (given && placed.insert({owner, member}).second)
-      location = *given;
-    isSecondSource |= index.decoration(owner, Decoration::Index, member).value_or(0) != 0;
-    walk(type, name, index.decoration(owner, Decoration::Component, member).value_or(0));
+  std::vector<Leaf> leaves() const {
+    std::vector<Leaf> all;
+    for (const model::Slot &slot : whole.slots) {
+      Leaf leaf{.path = slot.path, .type = slot.type, .scalar = module.scalar(slot.type)};
+      if (!slot.address.builtIn)
+        placeAtLocation(slot, leaf);
+      else if (!placeBuiltin(slot, leaf))
+        continue;
+      if ((module[leaf.type].opcode() == Op::OpTypeBool && leaf.location) || leaf.scalar.bits < 16)
+        throw Unsupported("'" + leaf.name + "' has a type that cannot pass between stages");
+      all.push_back(std::move(leaf));
+    }
+    return all;
   }
 
 private:
+  void placeAtLocation(const model::Slot &slot, Leaf &leaf) const {
+    if (slot.firstLocation > 255)
+      throw Unsupported("the shader uses more than 256 locations");
+    leaf.name = variableName() + spellPath(whole.type, slot.path);
+    leaf.isSecondSource = slot.address.index != 0;
+    uint32_t location = slot.address.location + (leaf.isSecondSource ? kSecondSources : 0);
+    leaf.word = record::kLocations + location * 4 + slot.address.component;
+    leaf.location = slot.firstLocation;
+    leaf.component = slot.firstComponent / (leaf.scalar.bits == 64 ? 2 : 1) +
+                     (slot.isComponent ? slot.path.back() : 0);
+  }
+
+  /// False for a scalar that is left out of the record.
+  bool placeBuiltin(const model::Slot &slot, Leaf &leaf) const {
+    uint32_t builtin = word(*slot.address.builtIn);
+    const BuiltinPlace *place = findBuiltin(builtin);
+    bool isMember = slot.member != kWhole;
+    if (!place && !isMember)
+      throw Unsupported("the output " + model::enumerantName("BuiltIn", builtin) +
+                        " cannot be captured");
+    if (!place || slot.address.component >= place->size || !isAllowed(slot))
+      return false;
+    Id type = isMember ? module.part(slot.owner, slot.member) : whole.type;
+    leaf.name = place->name + spellPath(type, std::span(slot.path).last(type == slot.type ? 0 : 1));
+    leaf.component = slot.address.component;
+    leaf.word = place->word + leaf.component;
+    return true;
+  }
+
   /// A block declares built-ins that may be touched only with a capability.
-  bool isAllowed(spv::BuiltIn builtin) const {
+  bool isAllowed(const model::Slot &slot) const {
     using enum spv::Capability;
-    if (builtin == spv::BuiltIn::PointSize && index[varying.variable].operands.size() > 1)
+    spv::BuiltIn builtin = *slot.address.builtIn;
+    if (builtin == spv::BuiltIn::PointSize && module.initializer(whole.variable))
       return true; // The block's initializer sets it.
     if (builtin == spv::BuiltIn::PointSize && shader.model != Model::Vertex &&
         shader.model != Model::MeshEXT)
-      return index.hasCapability(shader.model == Model::Geometry ? GeometryPointSize
-                                                                 : TessellationPointSize);
-    return ((builtin != spv::BuiltIn::ClipDistance || index.hasCapability(ClipDistance)) &&
-            (builtin != spv::BuiltIn::CullDistance || index.hasCapability(CullDistance))) ||
-           isTouched();
+      return module.hasCapability(shader.model == Model::Geometry ? GeometryPointSize
+                                                                  : TessellationPointSize);
+    return ((builtin != spv::BuiltIn::ClipDistance || module.hasCapability(ClipDistance)) &&
+            (builtin != spv::BuiltIn::CullDistance || module.hasCapability(CullDistance))) ||
+           isTouched(slot.member);
   }
 
   /// spirv-val lets a shader use the distances without their capabilities, and some compilers do.
-  bool isTouched() const {
-    if (path.empty())
-      return shader.uses.contains(varying.variable);
-    size_t member = varying.perVertex ? 2 : 1;
+  bool isTouched(uint32_t member) const {
+    if (member == kWhole)
+      return shader.uses.contains(whole.variable);
+    size_t operand = whole.isArrayed ? 2 : 1;
     for (const auto &[function, body] : shader.functions)
       for (const Instruction &chain : body)
-        if (chain.opcode() == Op::OpAccessChain && chain.operand(0) == varying.variable &&
-            chain.operands.size() > member && index.value(chain.operand(member))[0] == path.back())
+        if (chain.has(Trait::PlainAccessChain) && chain.operand(0) == whole.variable &&
+            chain.operands.size() > operand && module.value(chain.operand(operand))[0] == member)
           return true;
     return false;
   }
 
-  void walkBuiltin(uint32_t builtin, Id type) {
-    const BuiltinPlace *place = findBuiltin(builtin);
-    if (!place && path.empty())
-      throw Unrunnable("the output " +
-                       std::string(binary::operandKind("BuiltIn").find(builtin)->name) +
-                       " cannot be captured");
-    if (!place || !isAllowed(place->builtin))
-      return;
-    if (index.scalar(type).bits)
-      return addLeaf(type, place->name, place->word, std::nullopt, 0);
-    for (uint32_t part = 0; part < std::min(index.length(type), place->size); ++part) {
-      path.push_back(part);
-      addLeaf(index.element(type), place->name + suffix(type, part), place->word + part,
-              std::nullopt, part);
-      path.pop_back();
-    }
+  std::string variableName() const {
+    for (Id named : {whole.variable, module.withoutArrays(whole.type)})
+      if (std::string name = module.name(named); !name.empty())
+        return name;
+    return "location" +
+           std::to_string(module.decoration(whole.variable, Decoration::Location).value_or(0));
   }
 
-  void walk(Id type, const std::string &name, uint32_t component) {
-    if (location > 255)
-      throw Unrunnable("the shader uses more than 256 locations");
-    const Instruction &definition = index[type];
-    bool isScalar = index.scalar(type).bits != 0;
-    if (isScalar || definition.opcode() == Op::OpTypeVector) {
-      Id scalar = isScalar ? type : index.element(type);
-      uint32_t size = index.scalar(scalar).bits == 64 ? 2 : 1;
-      uint32_t count = isScalar ? 1 : index.length(type);
-      uint32_t first = record::kLocations + (location + (isSecondSource ? kSecondSources : 0)) * 4;
-      for (uint32_t part = 0; part < count; ++part) {
-        if (!isScalar)
-          path.push_back(part);
-        addLeaf(scalar, isScalar ? name : name + suffix(type, part),
-                first + component + part * size, location, component / size + part);
-        if (!isScalar)
-          path.pop_back();
-      }
-      location += (component + count * size + 3) / 4;
-      return;
-    }
-    bool isStruct = definition.opcode() == Op::OpTypeStruct;
-    uint32_t count = isStruct ? definition.operands.size() : index.length(type);
-    for (uint32_t part = 0; part < count; ++part) {
-      path.push_back(part);
-      if (isStruct) {
-        std::string member = index.name(type, part);
-        walkDecorated(type, part, definition.operand(part),
-                      name + "." + (member.empty() ? "_m" + std::to_string(part) : member));
+  /// Such as `.colors[2].x`.
+  std::string spellPath(Id type, WordSpan path) const {
+    std::string text;
+    for (uint32_t part : path) {
+      Op op = module[type].opcode();
+      if (op == Op::OpTypeStruct) {
+        std::string member = module.name(type, part);
+        text += "." + (member.empty() ? "_m" + std::to_string(part) : member);
+      } else if (op == Op::OpTypeVector && part < 4) {
+        text += {'.', "xyzw"[part]};
       } else {
-        walk(index.element(type), name + suffix(type, part), component);
+        text += "[" + std::to_string(part) + "]";
       }
-      path.pop_back();
+      type = module.part(type, part);
     }
-  }
-
-  std::string suffix(Id type, uint32_t part) const {
-    if (index[type].opcode() == Op::OpTypeVector && part < 4)
-      return {'.', "xyzw"[part]};
-    return "[" + std::to_string(part) + "]";
-  }
-
-  void addLeaf(Id type, std::string name, uint32_t place, std::optional<uint32_t> start,
-               uint32_t component) {
-    if ((index[type].opcode() == Op::OpTypeBool && start) || index.scalar(type).bits < 16)
-      throw Unrunnable("'" + name + "' has a type that cannot pass between stages");
-    varying.leaves.push_back(
-        {std::move(name), path, type, index.scalar(type), place, start, component, isSecondSource});
+    return text;
   }
 
   const Shader &shader;
-  const Index &index;
-  Varying &varying;
-  std::vector<uint32_t> path;
-  uint32_t location = 0;
-  bool isSecondSource = false;
-  std::set<std::pair<Id, uint32_t>> placed;
+  const Module &module;
+  const model::StageVariable &whole;
 };
 
 std::vector<Varying> varyingsOf(const Shader &shader, Storage storage) {
-  const Index &index = shader.index;
+  const Module &module = shader.module;
   bool isInput = storage == Storage::Input;
-  bool isMesh = shader.model == Model::MeshEXT;
-  bool hasPatches = isMesh || shader.model == (isInput ? Model::TessellationEvaluation
-                                                       : Model::TessellationControl);
-  Decoration marker = isMesh ? Decoration::PerPrimitiveEXT : Decoration::Patch;
-  bool hasVertices =
-      hasPatches ||
-      (isInput && (shader.model == Model::TessellationControl || shader.model == Model::Geometry));
+  bool hasPatches = shader.isMesh() || shader.model == (isInput ? Model::TessellationEvaluation
+                                                                : Model::TessellationControl);
+  Decoration marker = shader.isMesh() ? Decoration::PerPrimitiveEXT : Decoration::Patch;
   std::vector<Varying> varyings;
   for (Id variable : shader.interface()) {
-    if (index.storage(variable) != storage || (!isInput && !shader.uses.contains(variable)))
+    if (module.storage(variable) != storage || (!isInput && !shader.uses.contains(variable)))
       continue;
-    std::optional<uint32_t> builtin = index.decoration(variable, Decoration::BuiltIn);
+    std::optional<uint32_t> builtin = module.decoration(variable, Decoration::BuiltIn);
     bool passedOn = !builtin || (findBuiltin(*builtin) && findBuiltin(*builtin)->passedOn);
     if (isInput && !passedOn)
       continue;
-    Id type = index.contents(variable), innermost = type;
-    while (index.isArray(innermost))
-      innermost = index.element(innermost);
-    bool patch = hasPatches && (!passedOn || index.decoration(variable, marker) ||
-                                index.decoration(innermost, marker, 0));
-    bool perVertex =
-        index.isArray(type) && ((hasVertices && !patch) || isMesh ||
-                                index.decoration(variable, Decoration::PerVertexKHR).has_value());
-    Varying &varying = varyings.emplace_back(
-        Varying{variable, perVertex ? index.element(type) : type, perVertex, patch, {}});
-    std::string name = index.name(variable).empty() ? index.name(innermost) : index.name(variable);
-    if (name.empty())
-      name =
-          "location" + std::to_string(index.decoration(variable, Decoration::Location).value_or(0));
-    Walker(shader, varying).walkDecorated(variable, Index::kWhole, varying.type, name);
+    model::StageVariable whole(shader, variable);
+    bool patch = hasPatches && (!passedOn || module.decoration(variable, marker) ||
+                                module.decoration(module.withoutArrays(whole.type), marker, 0));
+    varyings.push_back(
+        {variable, whole.type, whole.isArrayed, patch, Placer(shader, whole).leaves()});
   }
   return varyings;
 }

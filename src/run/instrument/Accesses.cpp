@@ -13,8 +13,6 @@ namespace {
 using Storage = spv::StorageClass;
 using spv::Decoration;
 
-bool isChain(Op op) { return op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain; }
-
 /// Whether the invocation may branch, wait, end, or run other code at this instruction.
 bool endsStraightCode(const Instruction &instruction) {
   using enum spv::Op;
@@ -34,18 +32,18 @@ class AccessGuard {
 public:
   AccessGuard(const Shader &shader, const Setting &setting, const Variant &variant, Report &report,
               Shadow &shadow, Layout &layout)
-      : shader(shader), index(shader.index), setting(setting), report(report),
+      : shader(shader), module(shader.module), setting(setting), report(report),
         editor(report.editor), shadow(shadow), layout(layout) {
     if (variant.isWatching)
-      watcher.emplace(index, report);
+      watcher.emplace(module, report);
     if (variant.marksAccesses)
-      marks.emplace(index, setting, report, layout.marked);
+      marks.emplace(module, setting, report, layout.marked);
     for (const auto &[variable, use] : shader.uses)
-      if (index[variable].opcode() == Op::OpVariable)
+      if (module[variable].opcode() == Op::OpVariable)
         addVariable(variable, use);
-    for (const Instruction &type : index.module().instructions())
+    for (const Instruction &type : module.instructions())
       if (type.opcode() == Op::OpTypeInt || type.opcode() == Op::OpTypeFloat)
-        hasStorageOnlyTypes |= !editor.canCompute(index.scalar(type.result));
+        hasStorageOnlyTypes |= !editor.canCompute(module.scalar(type.result));
     if (setting.findsRaces())
       chooseShadowed();
     for (const auto &[function, body] : shader.functions)
@@ -58,29 +56,29 @@ public:
 private:
   void addVariable(Id variable, const Use &use) {
     Place &place = places[variable] = {.root = variable, .offset = editor.constant(0)};
-    Id type = index.contents(variable);
-    std::optional<uint32_t> binding = index.decoration(variable, Decoration::Binding);
-    uint32_t set = index.decoration(variable, Decoration::DescriptorSet).value_or(0);
+    Id type = module.contents(variable);
+    std::optional<uint32_t> binding = module.decoration(variable, Decoration::Binding);
+    uint32_t set = module.decoration(variable, Decoration::DescriptorSet).value_or(0);
     for (uint32_t object = 0; object < setting.bindings.size(); ++object)
       if (setting.bindings[object].set == set && setting.bindings[object].binding == binding) {
         place.object = object;
-        place.isDescriptorArray = index.isArray(type);
-        if (use.written && index[type].opcode() == Op::OpTypeStruct)
+        place.isDescriptorArray = module.isArray(type);
+        if (use.written && module[type].opcode() == Op::OpTypeStruct)
           written.insert(object);
         else if (use.written && place.isDescriptorArray &&
-                 index[index.element(type)].opcode() == Op::OpTypeStruct)
+                 module[module.element(type)].opcode() == Op::OpTypeStruct)
           layout.hidesSomeRaces = "races are not sought in arrays of buffers";
         else if (use.written && (shader.has(Op::OpImageRead) || use.atomic))
           layout.hidesSomeRaces = "races are not sought in images";
       }
     // Blocks in workgroup memory overlap each other, and are left alone.
-    Storage storage = index.storage(variable);
-    if ((storage == Storage::Workgroup && !index.decoration(type, Decoration::Block)) ||
+    Storage storage = module.storage(variable);
+    if ((storage == Storage::Workgroup && !module.decoration(type, Decoration::Block)) ||
         (use.written && shader.hasWorkgroups() &&
          (storage == Storage::Output || storage == Storage::TaskPayloadWorkgroupEXT))) {
       place.object = setting.sharedObject();
       place.offset = editor.constant(layout.sharedRecords);
-      layout.sharedRecords += countScalars(index, type);
+      layout.sharedRecords += countScalars(module, type);
       written.insert(place.object);
     } else if (storage == Storage::Workgroup) {
       layout.hidesSomeRaces = "races are not sought in blocks of workgroup memory";
@@ -96,17 +94,17 @@ private:
       for (const Instruction &instruction : body) {
         if (instruction.opcode() != Op::OpLoad && instruction.opcode() != Op::OpStore)
           continue;
-        Id pointer = instruction.operand(0), root = index.rootOf(pointer);
+        Id pointer = instruction.operand(0), root = module.rootOf(pointer);
         uint32_t object = places.contains(root) ? places[root].object : plan::kNone;
         if (isTypedAddress(pointer))
           object = setting.addressedObject();
         if (object == setting.addressedObject() && instruction.opcode() == Op::OpStore)
           written.insert(object);
-        if (object == plan::kNone)
+        if (object == plan::kNone || module[module[pointer].type].has(Trait::Untyped))
           continue;
-        Id type = index.element(index[pointer].type);
+        Id type = module.element(module[pointer].type);
         accessTypes[{object, object == setting.addressedObject() ? 0 : root}].insert(type);
-        scalars[object] += scalarsOf(index, type, object == setting.sharedObject()).size();
+        scalars[object] += scalarsOf(module, type, object == setting.sharedObject()).size();
       }
     size_t total = 0;
     for (uint32_t object : written)
@@ -114,7 +112,7 @@ private:
     tracksFirstScalarOnly = total > kMostScalars;
     for (const auto &[key, types] : accessTypes)
       for (Id type : types)
-        for (const ScalarPart &part : scalarsOf(index, type, false))
+        for (const ScalarPart &part : scalarsOf(module, type, false))
           if (written.contains(key.first)) {
             uint32_t &bytes = layout.recordBytes.try_emplace(key.first, 4).first->second;
             bytes = key.first == setting.sharedObject() ? 1 : std::min(bytes, part.scalar.size());
@@ -122,21 +120,21 @@ private:
   }
 
   bool isTypedAddress(Id pointer) const {
-    Id type = index[pointer].type;
-    return index.isAddress(type) && index[type].opcode() == Op::OpTypePointer;
+    Id type = module[pointer].type;
+    return module.isAddress(type) && module[type].opcode() == Op::OpTypePointer;
   }
 
   void visit(const Instruction &instruction) {
     Op op = instruction.opcode();
     if (endsStraightCode(instruction))
       shadow.flush();
-    if (isChain(op))
+    if (instruction.has(Trait::PlainAccessChain))
       return follow(instruction);
     if (op == Op::OpCopyObject && places.contains(instruction.operand(0)))
       return void(places[instruction.result] = places[instruction.operand(0)]);
     if (op == Op::OpControlBarrier && !layout.recordBytes.empty())
       return shadow.passBarrier();
-    if (op == Op::OpArrayLength || index.isRemark(instruction))
+    if (op == Op::OpArrayLength || module.isRemark(instruction))
       return;
     for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
       if (instruction.operands[operand].isId())
@@ -145,21 +143,18 @@ private:
     if (op == Op::OpPhi || op == Op::OpSelect)
       return;
 
-    std::string_view name = instruction.spec->name;
     Place place;
-    if (name.starts_with("Atomic") || name.starts_with("CopyMemory") ||
-        name.find("Load") != std::string_view::npos ||
-        name.find("Store") != std::string_view::npos || instruction.isExtInst())
+    if (instruction.meaning().accessesMemory())
       for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
         // What a store writes may be an address too.
         if (instruction.operands[operand].isId() && (op != Op::OpStore || operand == 0) &&
-            index[instruction.operand(operand)].type &&
-            index.isAddress(index[instruction.operand(operand)].type))
+            module[instruction.operand(operand)].type &&
+            module.isAddress(module[instruction.operand(operand)].type))
           place = confineAddress(instruction, operand);
     if (watcher && !instruction.operands.empty()) {
-      size_t operand = writtenOperand(instruction).value_or(0);
+      size_t operand = instruction.writtenOperand().value_or(0);
       Id target = instruction.operands[operand].isId() ? instruction.operand(operand) : 0;
-      watcher->visit(instruction, target && index[target].type && isTypedAddress(target) ? place
+      watcher->visit(instruction, target && module[target].type && isTypedAddress(target) ? place
                                   : places.contains(target) ? places[target]
                                                             : Place{});
     }
@@ -168,16 +163,17 @@ private:
     if (isPlain && !isTypedAddress(pointer))
       place = places.contains(pointer) ? places[pointer] : Place{};
     if (isPlain && layout.recordBytes.contains(place.object))
-      track(place, index.element(index[pointer].type),
+      track(place, module.element(module[pointer].type),
             op == Op::OpStore ? instruction.operand(1) : 0);
   }
 
   std::string nameOf(const Place &place) const {
     if (place.object == setting.addressedObject())
       return "the memory behind an address";
-    Id type = index[place.root].type;
-    std::string name = quotedName(
-        index, place.root, index[type].opcode() == Op::OpTypePointer ? index.element(type) : type);
+    Id type = module[place.root].type;
+    std::string name =
+        quotedName(module, place.root,
+                   module[type].opcode() == Op::OpTypePointer ? module.element(type) : type);
     return name.empty() ? "%" + std::to_string(place.root) : name.substr(1);
   }
 
@@ -204,11 +200,11 @@ private:
 
   /// An index of any integer type as a word. A negative or huge one stays out of every range.
   Id toWord(Id at) {
-    Id type = index[at].type, uint = editor.uintType();
-    if (index.scalar(type).bits == 32)
+    Id type = module[at].type, uint = editor.uintType();
+    if (module.scalar(type).bits == 32)
       return type == uint ? at : editor.compute(Op::OpBitcast, uint, {at});
     Id narrow = editor.compute(Op::OpSConvert, uint, {at});
-    if (index.scalar(type).bits < 32)
+    if (module.scalar(type).bits < 32)
       return narrow;
     Id fits =
         editor.test(Op::OpULessThan, at, editor.declare(Op::OpConstant, type, {UINT32_MAX, 0}));
@@ -217,64 +213,59 @@ private:
 
   /// The index, or `otherwise` if it is not below `length`; and whether it was not.
   std::pair<Id, Id> clamp(Id at, uint32_t length, uint32_t otherwise) {
-    if (index[at].opcode() == Op::OpConstant && index.value(at)[0] < length)
-      return {editor.constant(static_cast<uint32_t>(index.value(at)[0])), 0};
+    if (module[at].opcode() == Op::OpConstant && module.value(at)[0] < length)
+      return {editor.constant(static_cast<uint32_t>(module.value(at)[0])), 0};
     Id wide = toWord(at),
        isBad = editor.test(Op::OpUGreaterThanEqual, wide, editor.constant(length));
     Id clamped = editor.select(isBad, editor.constant(otherwise), wide);
-    if (index.decoration(at, Decoration::NonUniform))
+    if (module.decoration(at, Decoration::NonUniform))
       editor.decorate(clamped, Decoration::NonUniform);
     return {clamped, isBad};
   }
 
-  uint32_t strideOf(const Place &place, Id type) const {
-    Id element = index.element(type);
-    if (place.object == setting.sharedObject())
-      return countScalars(index, element);
-    if (index.isArray(type))
-      return index.decoration(type, Decoration::ArrayStride).value_or(0);
-    bool isMatrix = index[type].opcode() == Op::OpTypeMatrix;
-    return place.matrixStride && isMatrix != place.isRowMajor
-               ? place.matrixStride
-               : index.scalar(isMatrix ? index.element(element) : element).size();
+  uint32_t strideOf(const Place &place) const {
+    return place.object == setting.sharedObject()
+               ? countScalars(module, module.element(place.part.type))
+               : model::strideOf(module, place.part);
   }
 
   void follow(const Instruction &chain) {
     Id base = chain.operand(0);
-    if (index[index[base].type].opcode() != Op::OpTypePointer)
+    if (module[module[base].type].opcode() != Op::OpTypePointer)
       return;
     Place place = places.contains(base) ? places[base] : Place{.root = base};
     auto advance = [&](Id count, uint32_t stride) {
       if (layout.recordBytes.contains(place.object) || ((watcher || marks) && place.offset))
         place.offset = editor.scale(count, stride, place.offset);
     };
-    Id type = index.element(index[base].type);
+    place.part.type = module.element(module[base].type);
     uint32_t memberOffset = 0;
     for (size_t operand = 1; operand < chain.operands.size(); ++operand) {
-      Op op = index[type].opcode();
+      Id type = place.part.type;
+      Op op = module[type].opcode();
       if (op == Op::OpTypeStruct) {
-        auto member = static_cast<uint32_t>(index.value(chain.operand(operand))[0]);
-        memberOffset = offsetOfMember(index, type, member, place.object == setting.sharedObject());
+        auto member = static_cast<uint32_t>(module.value(chain.operand(operand))[0]);
+        place.part = model::childOf(module, {type}, member);
+        memberOffset = place.object == setting.sharedObject()
+                           ? countScalarsBefore(module, type, member)
+                           : place.part.offset;
         advance(editor.constant(1), memberOffset);
-        place.matrixStride = index.decoration(type, Decoration::MatrixStride, member).value_or(0);
-        place.isRowMajor = index.decoration(type, Decoration::RowMajor, member).has_value();
         place.isDescriptorArray = false;
-        type = index[type].operand(member);
         continue;
       }
       // Within a buffer, robust access makes any index safe, if not meaningful.
       bool isInBuffer = place.object < setting.sharedObject() && !place.isDescriptorArray;
-      if ((!index.isArray(type) && op != Op::OpTypeVector && op != Op::OpTypeMatrix) ||
+      if ((!module.isArray(type) && op != Op::OpTypeVector && op != Op::OpTypeMatrix) ||
           (isInBuffer && !setting.findsUndefined))
         break;
-      uint32_t stride = strideOf(place, type), length = index.length(type);
+      uint32_t stride = strideOf(place), length = module.length(type);
       if (length == 0 && place.isDescriptorArray)
         length = static_cast<uint32_t>(setting.bindings[place.object].elements.size());
       if (length != 0) {
         auto [at, isBad] = clamp(chain.operand(operand), length, 0);
         // A control shader may write only the vertex that InvocationId itself names.
         if (isBad && !(shader.model == Model::TessellationControl && operand == 1 &&
-                       index[chain.type].operand(0) == word(Storage::Output)))
+                       module[chain.type].operand(0) == word(Storage::Output)))
           editor.cursor->operands[operand] = at;
         if (isBad)
           place.isBad = place.isBad ? editor.test(Op::OpLogicalOr, place.isBad, isBad) : isBad;
@@ -288,16 +279,16 @@ private:
         place.end = editor.scale(at, stride, editor.constant(memberOffset + stride));
         advance(at, stride);
       }
-      type = index.element(type);
+      place.part = model::childOf(module, place.part, 0);
     }
     places[chain.result] = place;
   }
 
   /// The alignment that an access promises for its addresses. An atomic's is that of its scalar.
   uint32_t alignmentOf(const Instruction &access) const {
-    if (access.spec->name.starts_with("Atomic")) {
-      Id type = access.type ? access.type : index[access.operand(access.operands.size() - 1)].type;
-      return std::max(extentOf(index, type, 0, false), 1U);
+    if (access.has(Trait::Atomic)) {
+      Id type = access.type ? access.type : module[access.operand(access.operands.size() - 1)].type;
+      return std::max<uint32_t>(model::extentOf(module, {type}), 1);
     }
     for (size_t operand = 0; operand + 1 < access.operands.size(); ++operand)
       if (access.operands[operand].kind->name == "MemoryAccess" &&
@@ -342,9 +333,9 @@ private:
                                   editor.compute(Op::OpSelect, uint, {isBad, startHigh, high})});
     editor.cursor->operands[operand] =
 
-        wide ? editor.compute(Op::OpConvertUToPtr, index[pointer].type,
+        wide ? editor.compute(Op::OpConvertUToPtr, module[pointer].type,
                               {editor.compute(Op::OpBitcast, wide, {confined})})
-             : editor.compute(Op::OpBitcast, index[pointer].type, {confined});
+             : editor.compute(Op::OpBitcast, module[pointer].type, {confined});
     return {.object = setting.addressedObject(), .offset = offset};
   }
 
@@ -357,12 +348,13 @@ private:
       first = editor.scale(shadow.group(), layout.sharedRecords, first);
     uint32_t unit = layout.recordBytes[place.object];
     first = editor.add(first, editor.apply(Op::OpUDiv, place.offset, editor.constant(unit)));
-    std::vector<ScalarPart> parts = scalarsOf(index, type, isShared);
+    std::vector<ScalarPart> parts = scalarsOf(module, type, isShared);
     // Where all accesses have one type, they overlap only if they start alike.
     bool isUniform = accessTypes[{place.object, place.root}].size() == 1;
     if (!isUniform && tracksFirstScalarOnly && !parts.empty())
       parts.resize(1);
-    size_t count = isUniform || place.isRowMajor ? std::min<size_t>(parts.size(), 1) : parts.size();
+    size_t count =
+        isUniform || place.part.isRowMajor ? std::min<size_t>(parts.size(), 1) : parts.size();
     for (size_t part = 0; part < count; ++part) {
       Id record = editor.add(first, editor.constant(parts[part].offset / unit));
       auto covered = std::span(parts).subspan(part, count == 1 ? parts.size() : 1);
@@ -371,7 +363,7 @@ private:
   }
 
   const Shader &shader;
-  const Index &index;
+  const Module &module;
   const Setting &setting;
   Report &report;
   EntryBuilder &editor;

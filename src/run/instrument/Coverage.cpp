@@ -9,46 +9,46 @@ using Point = CoveragePoints::Point;
 
 /// The float scalar or vector that an instruction writes as a result, or makes an integer of. All
 /// NaNs look alike there. 0 if there is none, or it is a constant.
-Id floatLeavingAt(const Index &index, const Instruction &instruction) {
+Id floatLeavingAt(const Module &module, const Instruction &instruction) {
   using enum spv::StorageClass;
-  auto isFloat = [&](Id type) { return type && index.scalar(index.component(type)).isFloat(); };
+  auto isFloat = [&](Id type) { return type && module.scalar(module.component(type)).isFloat(); };
   Op op = instruction.opcode();
   Id value = 0;
   if (op == Op::OpStore) {
-    auto storage = spv::StorageClass(index[index[instruction.operand(0)].type].operand(0));
+    auto storage = module.storage(instruction.operand(0));
     bool isResult = storage != Function && storage != Private && storage != Workgroup;
     value = isResult ? instruction.operand(1) : 0;
-  } else if (op == Op::OpImageWrite ||
-             (instruction.extended && instruction.extended->name.starts_with("Pack"))) {
+  } else if (op == Op::OpImageWrite || instruction.has(Trait::Packs)) {
     value = instruction.operand(2);
   } else if (op == Op::OpBitcast || op == Op::OpConvertFToU || op == Op::OpConvertFToS) {
     value = isFloat(instruction.type) ? 0 : instruction.operand(0);
   }
-  return value && isFloat(index[value].type) &&
-                 index[index[value].type].opcode() != Op::OpTypeMatrix &&
-                 index[value].spec->role != binary::Role::Constant
+  return value && isFloat(module[value].type) &&
+                 module[module[value].type].opcode() != Op::OpTypeMatrix &&
+                 module[value].spec->role != binary::Role::Constant
              ? value
              : 0;
 }
 
 class Marker {
 public:
-  Marker(const Index &index, const CoveragePoints &points, Report &report, uint32_t firstWord)
-      : index(index), points(points), report(report), editor(report.editor), firstWord(firstWord) {}
+  Marker(const Module &module, const CoveragePoints &points, Report &report, uint32_t firstWord)
+      : module(module), points(points), report(report), editor(report.editor),
+        firstWord(firstWord) {}
 
   void markBlock(Id label) {
     // Other rewrites may have put code before the first instruction after the prologue.
-    editor.cursor = std::next(editor.positionOf(*(&afterPrologue(index[label]) - 1)));
+    editor.cursor = std::next(editor.positionOf(*(&afterPrologue(module[label]) - 1)));
     mark(points.ofBlock(label), 0);
   }
 
   void markDecisions(Id label) {
-    std::span<const Instruction> block = blockAt(index, label);
+    std::span<const Instruction> block = blockAt(module, label);
     for (const Instruction &select : block)
       if (select.opcode() == Op::OpSelect) {
         editor.cursor = editor.positionOf(select);
         Id condition = select.operand(0);
-        bool isVector = index[index[condition].type].opcode() == Op::OpTypeVector;
+        bool isVector = module[module[condition].type].opcode() == Op::OpTypeVector;
         auto reduce = [&](Op op) {
           return isVector ? editor.compute(op, editor.boolType(), {condition}) : condition;
         };
@@ -58,7 +58,7 @@ public:
     for (const Instruction &instruction : block)
       if (Point point = points.ofNumber(instruction); point.type == Point::Type::Number) {
         editor.cursor = editor.positionOf(instruction);
-        mark(point, negate(hasNan(floatLeavingAt(index, instruction))));
+        mark(point, negate(hasNan(floatLeavingAt(module, instruction))));
       }
     editor.cursor = editor.positionOf(endOfBlock(block.back()));
     const Instruction &branch = block.back();
@@ -67,17 +67,17 @@ public:
       if (Point own = points.ofCase(label, operand);
           own != points.ofEdge(label, branch.operand(operand + 1)))
         mark(own, matches(branch, operand));
-    for (Id target : successorsOf(index, block.back(), Folding::None))
+    for (Id target : successorsOf(module, block.back(), Folding::None))
       if (Point edge = points.ofEdge(label, target); edge.type == Point::Type::Decision)
         mark(edge, goesTo(block.back(), target));
     // A back edge comes from the header, or from a block after it.
-    for (Id target : successorsOf(index, block.back(), Folding::None))
-      if (points.loops.contains(target) && &index[label] < &index[target])
+    for (Id target : successorsOf(module, block.back(), Folding::None))
+      if (points.loops.contains(target) && &module[label] < &module[target])
         editor.emit(Op::OpStore, {hasContinued(target), editor.constant(0)});
   }
 
   void markRepeat(Id header, Id continueTarget) {
-    editor.cursor = editor.positionOf(endOfBlock(blockAt(index, continueTarget).back()));
+    editor.cursor = editor.positionOf(endOfBlock(blockAt(module, continueTarget).back()));
     mark(points.ofRepeat(header),
          editor.test(Op::OpINotEqual, editor.load(hasContinued(header)), editor.constant(0)));
     editor.emit(Op::OpStore, {hasContinued(header), editor.constant(1)});
@@ -111,13 +111,13 @@ private:
     Id selector = branch.operand(0);
     return editor.test(
         Op::OpIEqual, selector,
-        editor.declare(Op::OpConstant, index[selector].type, {literal.begin(), literal.end()}));
+        editor.declare(Op::OpConstant, module[selector].type, {literal.begin(), literal.end()}));
   }
 
   /// By the bits, since a driver may take OpIsNan to be false.
   Id hasNan(Id value) {
-    Id type = index[value].type;
-    uint32_t count = index.component(type) == type ? 1 : index.length(type);
+    Id type = module[value].type;
+    uint32_t count = module.component(type) == type ? 1 : module.length(type);
     Id wide = editor.type(plan::kFloat32, count);
     if (wide != type)
       value = editor.compute(Op::OpFConvert, wide, {value});
@@ -144,7 +144,7 @@ private:
     editor.emit(Op::OpStore, {marks, editor.apply(Op::OpBitwiseOr, editor.load(marks), bit)});
   }
 
-  const Index &index;
+  const Module &module;
   const CoveragePoints &points;
   Report &report;
   EntryBuilder &editor;
@@ -166,13 +166,13 @@ CoveragePoints::CoveragePoints(const Shader &shader) {
         selects[instruction.result] = std::exchange(decisions, decisions + 2);
       } else if (instruction.opcode() == Op::OpLoopMerge) {
         loops[labels.back()] = {instruction.operand(0), instruction.operand(1), decisions++};
-      } else if (floatLeavingAt(shader.index, instruction)) {
+      } else if (floatLeavingAt(shader.module, instruction)) {
         numbers[&instruction] = decisions++;
       }
   std::unordered_map<Id, uint32_t> exits, entries;
   for (Id label : labels)
     for (Id target :
-         successorsOf(shader.index, blockAt(shader.index, label).back(), Folding::None)) {
+         successorsOf(shader.module, blockAt(shader.module, label).back(), Folding::None)) {
       edges[{label, target}];
       ++exits[label];
       ++entries[target];
@@ -182,7 +182,7 @@ CoveragePoints::CoveragePoints(const Shader &shader) {
             : entries[edge.second] == 1 ? ofBlock(edge.second)
                                         : Point{Point::Type::Decision, decisions++};
   for (Id label : labels) {
-    const Instruction &branch = blockAt(shader.index, label).back();
+    const Instruction &branch = blockAt(shader.module, label).back();
     std::map<Id, uint32_t> sharers;
     for (size_t operand = 1; branch.opcode() == Op::OpSwitch && operand < branch.operands.size();
          operand += 2)
@@ -196,7 +196,7 @@ CoveragePoints::CoveragePoints(const Shader &shader) {
 
 void markCoverage(const Shader &shader, const CoveragePoints &points, Report &report,
                   uint32_t firstWord, bool marksDecisions) {
-  Marker marker(shader.index, points, report, firstWord);
+  Marker marker(shader.module, points, report, firstWord);
   for (const auto &[header, loop] : points.loops)
     if (marksDecisions)
       marker.markRepeat(header, loop.continueTarget);
@@ -210,7 +210,7 @@ void markCoverage(const Shader &shader, const CoveragePoints &points, Report &re
 const Instruction &afterPrologue(const Instruction &label) {
   const Instruction *start = &label + 1;
   for (const Instruction *at = start; at->spec->role != binary::Role::Terminator; ++at)
-    if (at->opcode() == Op::OpPhi || isVariable(*at))
+    if (at->opcode() == Op::OpPhi || at->has(Trait::Variable))
       start = at + 1;
   return *start;
 }

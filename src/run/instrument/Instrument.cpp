@@ -49,17 +49,17 @@ void countContenders(const OrderedOutputs &ordered, Report &report) {
 
 /// An invocation that leaves at a bounds check has no part in the result.
 void countActive(const Shader &shader, Report &report) {
-  const Index &index = shader.index;
+  const Module &module = shader.module;
   auto isOwn = [&](Id pointer) {
     using enum spv::StorageClass;
-    const Instruction &type = index[index[pointer].type];
+    const Instruction &type = module[module[pointer].type];
     return type.opcode() == Op::OpTypePointer &&
            (type.operand(0) == word(Function) || type.operand(0) == word(Private));
   };
   auto readsElement = [&](const Instruction &chain) {
-    return chain.opcode() == Op::OpAccessChain && !isOwn(chain.result) &&
+    return chain.has(Trait::PlainAccessChain) && !isOwn(chain.result) &&
            std::ranges::any_of(chain.operands.subspan(1), [&](const binary::Operand &operand) {
-             return index.value(chain.words[operand.offset]).empty();
+             return module.value(chain.words[operand.offset]).empty();
            });
   };
   EntryBuilder &editor = report.editor;
@@ -67,7 +67,7 @@ void countActive(const Shader &shader, Report &report) {
   bool isCounted = false;
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
-      std::optional<size_t> written = writtenOperand(instruction);
+      std::optional<size_t> written = instruction.writtenOperand();
       isCounted &= instruction.opcode() != Op::OpLabel;
       if (isCounted ||
           !(written ? !isOwn(instruction.operand(*written)) : readsElement(instruction)))

@@ -11,7 +11,7 @@ namespace {
 /// How each loop of a function can be left.
 class Exits {
 public:
-  Exits(const Index &index, std::span<const Instruction> body) {
+  Exits(const Module &module, std::span<const Instruction> body) {
     std::vector<Id> headers;
     Id block = 0;
     for (const Instruction &instruction : body) {
@@ -25,7 +25,7 @@ public:
                                operand < instruction.operands.size();
            ++operand)
         if (instruction.operands[operand].isId() &&
-            index[instruction.operand(operand)].opcode() == Op::OpLabel)
+            module[instruction.operand(operand)].opcode() == Op::OpLabel)
           successors[block].push_back(instruction.operand(operand));
     }
     std::set<Id> inContinue;
@@ -40,7 +40,7 @@ public:
       std::map<Id, Id> from = search(header, {merge}, true);
       if (!from.contains(merge)) {
         if (inContinue.contains(header) || !canSplit(header))
-          throw Unrunnable("a loop in a continue construct has no way out");
+          throw Unsupported("a loop in a continue construct has no way out");
         returning.insert(header);
       }
       for (Id at = merge; from.contains(merge) && at != header; at = from[at])
@@ -136,7 +136,7 @@ private:
       if (literal.empty())
         for (literal.resize(branch.operandWords(2).size()); cases.contains(literal[0]);)
           ++literal[0];
-      Id type = shader.index[branch.operand(0)].type;
+      Id type = shader.module[branch.operand(0)].type;
       choice = editor.compute(Op::OpSelect, type,
                               {spent, editor.declare(Op::OpConstant, type, literal), choice});
     }
@@ -159,7 +159,7 @@ private:
   }
 
   void instrument(std::span<const Instruction> body) {
-    Exits exits(shader.index, body);
+    Exits exits(shader.module, body);
     std::map<Id, Id> rests, spent;
     for (Id header : exits.returning)
       rests[header] = editor.newId();
@@ -210,7 +210,7 @@ bool guardUnreachable(const Shader &shader, Report &report) {
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &label : body)
       if (reachable.contains(label.result))
-        if (const Instruction &end = blockAt(shader.index, label.result).back();
+        if (const Instruction &end = blockAt(shader.module, label.result).back();
             end.opcode() == Op::OpUnreachable) {
           editor.cursor = editor.positionOf(end);
           report.flagUnreachable();

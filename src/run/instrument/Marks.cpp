@@ -1,11 +1,10 @@
 #include "run/instrument/Marks.h"
 
-#include "run/instrument/Scalars.h"
-
 namespace spvrt::instrument {
 
-Marks::Marks(const Index &index, const Setting &setting, Report &report, std::set<uint32_t> &marked)
-    : index(index), report(report), editor(report.editor), marked(marked) {
+Marks::Marks(const Module &module, const Setting &setting, Report &report,
+             std::set<uint32_t> &marked)
+    : module(module), report(report), editor(report.editor), marked(marked) {
   for (uint32_t object = 0; object < setting.bindings.size(); ++object)
     if (const plan::Binding &binding = setting.bindings[object];
         binding.elements.size() == 1 && (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
@@ -17,10 +16,9 @@ void Marks::add(const Instruction &user, Id pointer, const Place &place) {
   if (!marked.contains(place.object))
     return;
   Op op = user.opcode();
-  bool isAtomic = user.spec->name.starts_with("Atomic");
-  uint32_t size = op == Op::OpLoad || op == Op::OpStore || isAtomic
-                      ? extentOf(index, index.element(index[pointer].type), place.matrixStride,
-                                 place.isRowMajor)
+  bool isAtomic = user.has(Trait::Atomic);
+  uint64_t size = op == Op::OpLoad || op == Op::OpStore || isAtomic
+                      ? model::extentOf(module, place.seenAs(module.element(module[pointer].type)))
                       : 0;
   if (size == 0 || size > kLongestAccess)
     return void(marked.erase(place.object));
@@ -30,15 +28,16 @@ void Marks::add(const Instruction &user, Id pointer, const Place &place) {
                           2, report.read(slot::marksBase(place.object)));
   auto mark = [&](uint32_t pair, Id bits) {
     for (bool isWrite : {false, true})
-      if (isWrite ? writtenOperand(user).has_value() : user.result != 0)
+      if (isWrite ? user.writtenOperand().has_value() : user.result != 0)
         editor.atomic(Op::OpAtomicOr,
                       report.wordAtIndex(editor.add(first, editor.constant(2 * pair + isWrite))),
                       bits);
   };
-  for (uint32_t pair = 0; pair * 32 < size; ++pair) {
-    uint32_t bits = UINT32_MAX >> (32 - std::min(size - pair * 32, 32U));
+  for (uint32_t pair = 0; uint64_t{pair} * 32 < size; ++pair) {
+    uint32_t bits = UINT32_MAX >> (32 - std::min<uint64_t>(size - uint64_t{pair} * 32, 32));
     mark(pair, editor.apply(Op::OpShiftLeftLogical, editor.constant(bits), shift));
-    if (!index.scalar(index.element(index[pointer].type)).bits) // A scalar is aligned to its size.
+    if (!module.scalar(module.element(module[pointer].type))
+             .bits) // A scalar is aligned to its size.
       mark(pair + 1, editor.apply(Op::OpShiftRightLogical, editor.constant(bits >> 1),
                                   editor.apply(Op::OpISub, editor.constant(31), shift)));
   }

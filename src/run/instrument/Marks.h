@@ -9,7 +9,7 @@ class Marks {
 public:
   /// `marked` gets the objects that are one buffer, and loses those with an access that cannot be
   /// marked.
-  Marks(const Index &index, const Setting &setting, Report &report, std::set<uint32_t> &marked);
+  Marks(const Module &module, const Setting &setting, Report &report, std::set<uint32_t> &marked);
 
   /// Adds code at the cursor for an instruction that uses `pointer`.
   void add(const Instruction &user, Id pointer, const Place &place);
@@ -20,7 +20,7 @@ public:
 private:
   static constexpr uint32_t kLongestAccess = 1024;
 
-  const Index &index;
+  const Module &module;
   Report &report;
   EntryBuilder &editor;
   std::set<uint32_t> &marked;

@@ -10,19 +10,19 @@ using spv::Decoration;
 /// One load or store. Its memory is a number of lines, which are the matrix's rows or its columns.
 class MatrixAccess {
 public:
-  MatrixAccess(const Index &index, const Setting &setting, Report &report,
+  MatrixAccess(const Module &module, const Setting &setting, Report &report,
                const Instruction &instruction, bool isStore)
-      : index(index), setting(setting), report(report), editor(report.editor),
+      : module(module), setting(setting), report(report), editor(report.editor),
         instruction(instruction), isStore(isStore),
-        pointerType(index[instruction.operand(0)].type) {}
+        pointerType(module[instruction.operand(0)].type) {}
 
   void guard() {
-    if (index[pointerType].opcode() != Op::OpTypePointer)
-      throw Unrunnable("a cooperative matrix is accessed through an untyped pointer");
+    if (module[pointerType].opcode() != Op::OpTypePointer)
+      throw Unsupported("a cooperative matrix is accessed through an untyped pointer");
     editor.cursor = editor.positionOf(instruction);
     isBeyond = isTooShort = editor.declare(Op::OpConstantFalse, editor.boolType(), {});
     measureLines();
-    Words path = index.isAddress(pointerType) ? locateAddress() : locateInVariable();
+    Words path = module.isAddress(pointerType) ? locateAddress() : locateInVariable();
     Id stray = editor.apply(Op::OpBitwiseOr, editor.apply(Op::OpUMod, start, alignment),
                             editor.apply(Op::OpUMod, stride, alignment));
     Id isMisaligned = editor.test(Op::OpINotEqual, stray, editor.constant(0));
@@ -42,9 +42,9 @@ private:
   Id either(Id a, Id b) { return editor.test(Op::OpLogicalOr, a, b); }
 
   uint32_t valueOf(Id constant) const {
-    if (index.value(constant).empty())
-      throw Unrunnable("the shape or the layout of a cooperative matrix is not known");
-    return static_cast<uint32_t>(index.value(constant)[0]);
+    if (module.value(constant).empty())
+      throw Unsupported("the shape or the layout of a cooperative matrix is not known");
+    return static_cast<uint32_t>(module.value(constant)[0]);
   }
 
   /// An integer of any type as a word. One that is not below `end` counts as beyond the memory.
@@ -59,20 +59,20 @@ private:
 
   void measureLines() {
     const Instruction &matrix =
-        index[isStore ? index[instruction.operand(1)].type : instruction.type];
+        module[isStore ? module[instruction.operand(1)].type : instruction.type];
     // The NV form has the stride before the layout, and the KHR form may lack the stride.
     bool isNv = matrix.opcode() == Op::OpTypeCooperativeMatrixNV;
     size_t first = isStore ? 2 : 1;
     strideOperand = first + (isNv ? 0 : 1);
     if (strideOperand >= instruction.operands.size())
-      throw Unrunnable("a cooperative matrix is accessed without a stride");
+      throw Unsupported("a cooperative matrix is accessed without a stride");
     bool isColumnMajor = valueOf(instruction.operand(first + (isNv ? 1 : 0))) != 0;
     uint32_t lines = std::max(valueOf(matrix.operand(isColumnMajor ? 3 : 2)), 1U);
     uint32_t lineBytes =
-        valueOf(matrix.operand(isColumnMajor ? 2 : 3)) * index.scalar(matrix.operand(0)).size();
+        valueOf(matrix.operand(isColumnMajor ? 2 : 3)) * module.scalar(matrix.operand(0)).size();
     alignment = editor.constant(std::clamp(lineBytes, 1U, 16U));
     // A stride counts what the pointer points to, and not the matrix's components.
-    uint32_t unit = static_cast<uint32_t>(packedSize(index, index.element(pointerType)));
+    uint32_t unit = static_cast<uint32_t>(packedSize(module, module.element(pointerType)));
     stride = editor.scale(bounded(instruction.operand(strideOperand), kFarthest / unit / lines),
                           unit, editor.constant(0));
     extent = editor.scale(stride, lines - 1, editor.constant(lineBytes));
@@ -92,11 +92,10 @@ private:
   /// The pointer's variable and all its indices, as `guardAccesses` has left them.
   Words flattenChains() const {
     Words path{instruction.operand(0)};
-    while (index[path[0]].opcode() != Op::OpVariable) {
-      const Instruction &step = index[path[0]];
-      if (step.opcode() != Op::OpAccessChain && step.opcode() != Op::OpInBoundsAccessChain &&
-          step.opcode() != Op::OpCopyObject)
-        throw Unrunnable("a cooperative matrix is accessed through a variable pointer");
+    while (module[path[0]].opcode() != Op::OpVariable) {
+      const Instruction &step = module[path[0]];
+      if (!step.has(Trait::PlainAccessChain) && step.opcode() != Op::OpCopyObject)
+        throw Unsupported("a cooperative matrix is accessed through a variable pointer");
       const Words &operands = editor.positionOf(step)->operands;
       path.insert(path.erase(path.begin()), operands.begin(), operands.end());
     }
@@ -106,37 +105,39 @@ private:
   /// Returns the operands of an access chain. The matrix must lie within the outermost array.
   Words locateInVariable() {
     Words path = flattenChains();
-    Id type = index.contents(path[0]);
+    Id type = module.contents(path[0]);
     auto at = path.begin() + 1;
-    if (index.decoration(path[0], Decoration::Binding) && index.isArray(type)) {
-      type = index.element(type);
+    if (module.decoration(path[0], Decoration::Binding) && module.isArray(type)) {
+      type = module.element(type);
       ++at;
     }
     Words block(path.begin(), at);
     Id blockType = type, end = 0;
     bool canGrow = false;
     start = editor.constant(0);
-    for (; at != path.end(); ++at) {
-      if (index[type].opcode() == Op::OpTypeStruct) {
-        uint32_t member = valueOf(*at), packed = 0;
-        for (uint32_t earlier = 0; earlier < member; ++earlier)
-          packed += packedSize(index, index[type].operand(earlier));
-        start = editor.add(
-            start,
-            editor.constant(index.decoration(type, Decoration::Offset, member).value_or(packed)));
-        type = index[type].operand(member);
+    for (model::Part part{type}; at != path.end(); ++at) {
+      type = part.type;
+      // Workgroup memory may have no explicit layout, and is then taken as packed.
+      if (module[type].opcode() == Op::OpTypeStruct) {
+        uint32_t member = valueOf(*at);
+        part = model::childOf(module, {type}, member);
+        if (!module.decoration(type, Decoration::Offset, member))
+          for (uint32_t earlier = 0; earlier < member; ++earlier)
+            part.offset += packedSize(module, module.part(type, earlier));
+        start = editor.add(start, editor.constant(part.offset));
         continue;
       }
-      uint32_t step = index.decoration(type, Decoration::ArrayStride)
-                          .value_or(packedSize(index, index.element(type)));
+      uint32_t step = model::strideOf(module, part);
+      if (step == 0)
+        step = packedSize(module, module.element(type));
       if (!end) {
-        canGrow = index[type].opcode() == Op::OpTypeRuntimeArray;
+        canGrow = module[type].opcode() == Op::OpTypeRuntimeArray;
         end = editor.scale(canGrow ? runtimeLength(block, blockType)
-                                   : editor.constant(index.length(type)),
+                                   : editor.constant(module.length(type)),
                            step, start);
       }
       start = editor.scale(bounded(*at, kFarthest / std::max(step, 1U)), step, start);
-      type = index.element(type);
+      part = model::childOf(module, part, 0);
     }
     Id needed = editor.add(start, extent);
     Id isPast = editor.test(Op::OpUGreaterThan, needed, end ? end : start);
@@ -151,16 +152,16 @@ private:
   }
 
   Id runtimeLength(const Words &block, Id type) {
-    Id pointer =
-        editor.compute(Op::OpAccessChain, editor.pointerType(index.storage(block[0]), type), block);
+    Id pointer = editor.compute(Op::OpAccessChain,
+                                editor.pointerType(module.storage(block[0]), type), block);
     return editor.compute(Op::OpArrayLength, editor.uintType(),
-                          {pointer, static_cast<uint32_t>(index[type].operands.size() - 1)});
+                          {pointer, static_cast<uint32_t>(module[type].operands.size() - 1)});
   }
 
   uint32_t objectOf(Id variable) const {
     auto found = std::ranges::find_if(setting.bindings, [&](const plan::Binding &each) {
-      return each.set == index.decoration(variable, Decoration::DescriptorSet).value_or(0) &&
-             each.binding == index.decoration(variable, Decoration::Binding);
+      return each.set == module.decoration(variable, Decoration::DescriptorSet).value_or(0) &&
+             each.binding == module.decoration(variable, Decoration::Binding);
     });
     return static_cast<uint32_t>(found - setting.bindings.begin());
   }
@@ -187,7 +188,7 @@ private:
         *passed[each] = parameters[each];
       editor.when(isSafe, [&] {
         operands[0] =
-            editor.compute(index.isAddress(pointerType) ? Op::OpConvertUToPtr : Op::OpAccessChain,
+            editor.compute(module.isAddress(pointerType) ? Op::OpConvertUToPtr : Op::OpAccessChain,
                            pointerType, path);
         if (isStore)
           editor.emit(instruction.opcode(), operands);
@@ -207,7 +208,7 @@ private:
   /// In bytes. No buffer is larger, and a sum of several such offsets fits a word.
   static constexpr uint32_t kFarthest = 1U << 29;
 
-  const Index &index;
+  const Module &module;
   const Setting &setting;
   Report &report;
   EntryBuilder &editor;
@@ -226,11 +227,12 @@ private:
 void guardMatrices(const Shader &shader, const Setting &setting, Report &report) {
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
-      // Older headers lack the KHR opcodes.
-      std::string_view name = instruction.spec->name;
-      bool isStore = name == "CooperativeMatrixStoreKHR" || name == "CooperativeMatrixStoreNV";
-      if (isStore || name == "CooperativeMatrixLoadKHR" || name == "CooperativeMatrixLoadNV")
-        MatrixAccess(shader.index, setting, report, instruction, isStore).guard();
+      Op op = instruction.opcode();
+      bool isStore =
+          op == model::newer::kCooperativeMatrixStore || op == Op::OpCooperativeMatrixStoreNV;
+      if (isStore || op == model::newer::kCooperativeMatrixLoad ||
+          op == Op::OpCooperativeMatrixLoadNV)
+        MatrixAccess(shader.module, setting, report, instruction, isStore).guard();
     }
 }
 

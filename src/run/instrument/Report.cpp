@@ -55,7 +55,7 @@ void Report::begin(const Shader &shader, bool hasBarriers) {
   // lavapipe mostly crashes in a fragment shader that first writes to memory after it has indexed
   // textures non-uniformly, as a guarded copy would without this write.
   if (shader.model == Model::Fragment &&
-      shader.index.hasCapability(spv::Capability::ShaderNonUniform))
+      shader.module.hasCapability(spv::Capability::ShaderNonUniform))
     editor.atomic(Op::OpAtomicIAdd, wordAt(slot::kInvocationCount), editor.constant(1));
   if (!hasLoops)
     return;

@@ -10,7 +10,8 @@ namespace spvrt::instrument {
 /// Counts loop iterations. Once the budget is used up, each loop is left by its shortest way out,
 /// so that the invocation still reaches the barriers after it. With `hasBarriers` each loop has the
 /// budget for itself, so that a loop which the invocations run together is also left together. This
-/// may split blocks, so it comes last. Throws Unrunnable for a loop that cannot be given a way out.
+/// may split blocks, so it comes last. Throws Unsupported for a loop that cannot be given a way
+/// out.
 void guardLoops(const Shader &shader, Report &report, bool hasBarriers);
 
 /// Flags integer division by zero, shifts by the width or more, components of a vector that are

@@ -5,73 +5,51 @@ namespace {
 
 constexpr size_t kMostParts = 16;
 
-bool isSequence(const Index &index, Id type) {
-  Op op = index[type].opcode();
+bool isSequence(const Module &module, Id type) {
+  Op op = module[type].opcode();
   return op == Op::OpTypeArray || op == Op::OpTypeVector || op == Op::OpTypeMatrix;
 }
 
-void collect(const Index &index, ScalarPart part, bool isPacked, std::vector<ScalarPart> &parts) {
-  const Instruction &type = index[part.type];
-  if ((part.scalar = index.scalar(part.type)).bits)
+void collect(const Module &module, ScalarPart part, bool isPacked, std::vector<ScalarPart> &parts) {
+  const Instruction &type = module[part.type];
+  if ((part.scalar = module.scalar(part.type)).bits)
     return parts.push_back(std::move(part));
   bool isStruct = type.opcode() == Op::OpTypeStruct;
   if (!isStruct &&
-      (!isSequence(index, part.type) || (!isPacked && type.opcode() == Op::OpTypeMatrix)))
+      (!isSequence(module, part.type) || (!isPacked && type.opcode() == Op::OpTypeMatrix)))
     return;
-  uint32_t count = isStruct ? type.operands.size() : index.length(part.type);
+  uint32_t count = isStruct ? type.operands.size() : module.length(part.type);
   for (uint32_t at = 0; at < count && at < kMostParts && parts.size() < kMostParts; ++at) {
     ScalarPart inner = part;
     inner.path.push_back(at);
-    inner.type = type.operand(isStruct ? at : 0);
-    inner.offset += isStruct   ? offsetOfMember(index, part.type, at, isPacked)
-                    : isPacked ? at * countScalars(index, inner.type)
-                               : at * index.decoration(part.type, spv::Decoration::ArrayStride)
-                                          .value_or(index.scalar(inner.type).size());
-    collect(index, std::move(inner), isPacked, parts);
+    inner.type = module.part(part.type, at);
+    inner.offset += !isPacked  ? model::childOf(module, {part.type}, at).offset
+                    : isStruct ? countScalarsBefore(module, part.type, at)
+                               : at * countScalars(module, inner.type);
+    collect(module, std::move(inner), isPacked, parts);
   }
 }
 
 } // namespace
 
-std::vector<ScalarPart> scalarsOf(const Index &index, Id type, bool isPacked) {
+std::vector<ScalarPart> scalarsOf(const Module &module, Id type, bool isPacked) {
   std::vector<ScalarPart> parts;
-  collect(index, {.type = type}, isPacked, parts);
+  collect(module, {.type = type}, isPacked, parts);
   return parts;
 }
 
-uint32_t countScalars(const Index &index, Id type) {
-  if (index[type].opcode() == Op::OpTypeStruct)
-    return offsetOfMember(index, type, index[type].operands.size(), true);
-  return isSequence(index, type) ? index.length(type) * countScalars(index, index.element(type))
-                                 : 1;
+uint32_t countScalars(const Module &module, Id type) {
+  if (module[type].opcode() == Op::OpTypeStruct)
+    return countScalarsBefore(module, type, module[type].operands.size());
+  return isSequence(module, type) ? module.length(type) * countScalars(module, module.element(type))
+                                  : 1;
 }
 
-uint32_t offsetOfMember(const Index &index, Id structType, uint32_t member, bool isPacked) {
-  if (!isPacked)
-    return index.decoration(structType, spv::Decoration::Offset, member).value_or(0);
+uint32_t countScalarsBefore(const Module &module, Id structType, uint32_t member) {
   uint32_t offset = 0;
   for (uint32_t earlier = 0; earlier < member; ++earlier)
-    offset += countScalars(index, index[structType].operand(earlier));
+    offset += countScalars(module, module[structType].operand(earlier));
   return offset;
-}
-
-uint32_t extentOf(const Index &index, Id type, uint32_t matrixStride, bool isRowMajor) {
-  Op op = index[type].opcode();
-  if (op == Op::OpTypeVector)
-    return index.length(type) * index.scalar(index.element(type)).size();
-  if (op == Op::OpTypeMatrix)
-    return matrixStride * index.length(isRowMajor ? index.element(type) : type);
-  if (op == Op::OpTypeArray)
-    return index.length(type) * index.decoration(type, spv::Decoration::ArrayStride).value_or(0);
-  uint32_t end = index.isAddress(type) ? 8 : index.scalar(type).size();
-  for (uint32_t member = 0; op == Op::OpTypeStruct && member < index[type].operands.size();
-       ++member)
-    end = std::max(
-        end, offsetOfMember(index, type, member, false) +
-                 extentOf(index, index[type].operand(member),
-                          index.decoration(type, spv::Decoration::MatrixStride, member).value_or(0),
-                          index.decoration(type, spv::Decoration::RowMajor, member).has_value()));
-  return end;
 }
 
 Id hashOf(EntryBuilder &editor, Id value, std::span<const ScalarPart> parts) {

@@ -18,12 +18,11 @@ struct ScalarPart {
 };
 
 /// The first 16 numbers and booleans of a type. Matrices with a layout are left out.
-std::vector<ScalarPart> scalarsOf(const Index &index, Id type, bool isPacked);
+std::vector<ScalarPart> scalarsOf(const Module &module, Id type, bool isPacked);
 
-uint32_t countScalars(const Index &index, Id type);
-uint32_t offsetOfMember(const Index &index, Id structType, uint32_t member, bool isPacked);
-/// The bytes from the start of a value with an explicit layout to its end.
-uint32_t extentOf(const Index &index, Id type, uint32_t matrixStride, bool isRowMajor);
+uint32_t countScalars(const Module &module, Id type);
+/// Those of the members of a struct that come before `member`.
+uint32_t countScalarsBefore(const Module &module, Id structType, uint32_t member);
 
 /// Adds code that mixes some scalars of `value` into one word.
 Id hashOf(EntryBuilder &editor, Id value, std::span<const ScalarPart> parts);

@@ -230,8 +230,8 @@ void Shadow::checkInLoop(std::span<const Access> accesses) {
 }
 
 std::string findOtherOrdering(const Shader &shader) {
-  const Index &index = shader.index;
-  auto valueOf = [&](Id id) { return index.value(id).empty() ? UINT64_MAX : index.value(id)[0]; };
+  const Module &module = shader.module;
+  auto valueOf = [&](Id id) { return module.value(id).empty() ? UINT64_MAX : module.value(id)[0]; };
   constexpr uint64_t kOrderings = 0x1E; // Acquire, Release, AcquireRelease, SequentiallyConsistent
   // An invocation learns of another only from what an atomic returns.
   std::set<Id> atomicResults;
@@ -250,7 +250,7 @@ std::string findOtherOrdering(const Shader &shader) {
       if (op == Op::OpMemoryBarrier)
         hasFences |= (valueOf(instruction.operand(1)) & ~kOrderings) !=
                      word(spv::MemorySemanticsMask::WorkgroupMemory);
-      if (instruction.spec->name.starts_with("Atomic")) {
+      if (instruction.has(Trait::Atomic)) {
         atomicResults.insert(instruction.result);
         hasFences |= (valueOf(instruction.operand(2)) & kOrderings) != 0;
       }

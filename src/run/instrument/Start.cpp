@@ -29,8 +29,8 @@ uint64_t startValue(Scalar scalar, Start start) {
 /// The constants of one start.
 class Values {
 public:
-  Values(const Index &index, EntryBuilder &editor, Start start)
-      : index(index), editor(editor), start(start) {}
+  Values(const Module &module, EntryBuilder &editor, Start start)
+      : module(module), editor(editor), start(start) {}
 
   /// 0 for a type that has no constants, or whose length is not fixed or is large.
   Id of(Id type) {
@@ -41,12 +41,12 @@ public:
 private:
   Id make(Id type) {
     constexpr uint32_t kLongestArray = 1024;
-    const Instruction &definition = index[type];
+    const Instruction &definition = module[type];
     Op op = definition.opcode();
     if (op == Op::OpTypeBool)
       return editor.declare(start == Start::Low ? Op::OpConstantFalse : Op::OpConstantTrue, type,
                             {});
-    if (Scalar scalar = index.scalar(type); scalar.bits && editor.canCompute(scalar)) {
+    if (Scalar scalar = module.scalar(type); scalar.bits && editor.canCompute(scalar)) {
       uint64_t bits = startValue(scalar, start);
       // A narrow signed literal is sign-extended to its word.
       bits = scalar.kind == Scalar::Kind::Signed ? scalar.toSigned(bits) : bits;
@@ -59,23 +59,23 @@ private:
       for (size_t member = 0; member < definition.operands.size(); ++member)
         parts.push_back(of(definition.operand(member)));
     else if (op == Op::OpTypeVector || op == Op::OpTypeMatrix ||
-             (op == Op::OpTypeArray && index[definition.operand(1)].opcode() == Op::OpConstant &&
-              index.value(definition.operand(1))[0] <= kLongestArray))
-      parts.assign(index.length(type), of(index.element(type)));
+             (op == Op::OpTypeArray && module[definition.operand(1)].opcode() == Op::OpConstant &&
+              module.value(definition.operand(1))[0] <= kLongestArray))
+      parts.assign(module.length(type), of(module.element(type)));
     if (parts.empty() || std::ranges::count(parts, 0U) > 0)
       return 0;
     return editor.declare(Op::OpConstantComposite, type, parts);
   }
 
-  const Index &index;
+  const Module &module;
   EntryBuilder &editor;
   Start start;
   std::map<Id, Id> made;
 };
 
 /// The variables of a function whose first use is not a whole store that dominates all the others.
-std::set<Id> findUnwritten(const Index &index, const Instruction &begin) {
-  Result<cfg::Function> function = cfg::Function::read(index.module(), begin);
+std::set<Id> findUnwritten(const Module &module, const Instruction &begin) {
+  Result<cfg::Function> function = cfg::Function::read(module.module(), begin);
   if (!function || function->blocks.empty())
     return {};
   cfg::Ancestry dominators = cfg::dominators(function->branchGraph());
@@ -85,9 +85,9 @@ std::set<Id> findUnwritten(const Index &index, const Instruction &begin) {
     for (const Instruction &instruction : function->blocks[block].body)
       for (size_t operand = 0; operand < instruction.operands.size(); ++operand) {
         Id id = instruction.operand(operand);
-        if (!instruction.operands[operand].isId() || index[id].opcode() != Op::OpVariable ||
-            index.storage(id) != Storage::Function || !dominators.has(block) ||
-            index.isRemark(instruction))
+        if (!instruction.operands[operand].isId() || module[id].opcode() != Op::OpVariable ||
+            module.storage(id) != Storage::Function || !dominators.has(block) ||
+            module.isRemark(instruction))
           continue;
         if (instruction.opcode() == Op::OpStore && operand == 0)
           stores[id].push_back(block);
@@ -100,7 +100,7 @@ std::set<Id> findUnwritten(const Index &index, const Instruction &begin) {
 }
 
 /// Puts the known value in the components for which a shuffle names none. False if there are none.
-bool defineComponents(const Index &index, EntryBuilder &editor, Values &values,
+bool defineComponents(const Module &module, EntryBuilder &editor, Values &values,
                       const Instruction &shuffle) {
   editor.cursor = editor.positionOf(shuffle);
   Words &operands = editor.cursor->operands;
@@ -109,7 +109,7 @@ bool defineComponents(const Index &index, EntryBuilder &editor, Values &values,
     return false;
   operands[0] = editor.compute(Op::OpVectorShuffle, shuffle.type, operands);
   operands[1] = known;
-  uint32_t count = index.length(shuffle.type);
+  uint32_t count = module.length(shuffle.type);
   for (uint32_t at = 0; at < count; ++at)
     operands[2 + at] = operands[2 + at] == UINT32_MAX ? count + at : at;
   return true;
@@ -119,37 +119,37 @@ bool defineComponents(const Index &index, EntryBuilder &editor, Values &values,
 using MakeValue = std::function<Id(Id type)>;
 
 /// Chooses among the values of all starts, by the word `start`.
-Id chooseValue(const Index &index, EntryBuilder &editor, Id type, Id start) {
-  if (index[type].opcode() == Op::OpTypeVector || index[type].opcode() == Op::OpTypeMatrix) {
-    Id part = chooseValue(index, editor, index.element(type), start);
-    return part ? editor.compute(Op::OpCompositeConstruct, type, Words(index.length(type), part))
+Id chooseValue(const Module &module, EntryBuilder &editor, Id type, Id start) {
+  if (module[type].opcode() == Op::OpTypeVector || module[type].opcode() == Op::OpTypeMatrix) {
+    Id part = chooseValue(module, editor, module.element(type), start);
+    return part ? editor.compute(Op::OpCompositeConstruct, type, Words(module.length(type), part))
                 : 0;
   }
-  Id value = Values(index, editor, Start::Usual).of(type);
+  Id value = Values(module, editor, Start::Usual).of(type);
   for (Start other : {Start::Low, Start::High, Start::Lowest})
     if (value)
       value = editor.compute(Op::OpSelect, type,
                              {editor.test(Op::OpIEqual, start, editor.constant(word(other))),
-                              Values(index, editor, other).of(type), value});
+                              Values(module, editor, other).of(type), value});
   return value;
 }
 
 /// Stores the known value in all that `pointer` leads to. The invocations of a workgroup share the
 /// elements of the outermost array, from `first` on in steps of `step`.
-void fill(const Index &index, EntryBuilder &editor, const MakeValue &valueOf, Id pointer, Id type,
+void fill(const Module &module, EntryBuilder &editor, const MakeValue &valueOf, Id pointer, Id type,
           Id first, uint32_t step) {
   auto part = [&](Id partType, Id at) {
     return editor.compute(Op::OpAccessChain,
                           editor.pointerType(Storage(editor.typeOf(pointer).operands[0]), partType),
                           {pointer, at});
   };
-  if (index[type].opcode() == Op::OpTypeStruct) {
-    for (uint32_t member = 0; member < index[type].operands.size(); ++member)
-      fill(index, editor, valueOf, part(index[type].operand(member), editor.constant(member)),
-           index[type].operand(member), first, step);
-  } else if (index[type].opcode() == Op::OpTypeArray) {
-    editor.forRange(first, index.length(type), step, [&](Id at) {
-      fill(index, editor, valueOf, part(index.element(type), at), index.element(type),
+  if (module[type].opcode() == Op::OpTypeStruct) {
+    for (uint32_t member = 0; member < module[type].operands.size(); ++member)
+      fill(module, editor, valueOf, part(module[type].operand(member), editor.constant(member)),
+           module[type].operand(member), first, step);
+  } else if (module[type].opcode() == Op::OpTypeArray) {
+    editor.forRange(first, module.length(type), step, [&](Id at) {
+      fill(module, editor, valueOf, part(module.element(type), at), module.element(type),
            editor.constant(0), 1);
     });
   } else if (Id value = valueOf(type)) {
@@ -160,17 +160,17 @@ void fill(const Index &index, EntryBuilder &editor, const MakeValue &valueOf, Id
 } // namespace
 
 bool startVariables(const Shader &shader, EntryBuilder &editor, Start start) {
-  const Index &index = shader.index;
-  Values values(index, editor, start);
+  const Module &module = shader.module;
+  Values values(module, editor, start);
   bool hasAny = false;
   auto initialize = [&](Id variable) {
-    if (index[variable].opcode() != Op::OpVariable || index[variable].operands.size() > 1)
+    if (module[variable].opcode() != Op::OpVariable || module[variable].operands.size() > 1)
       return;
-    auto position = editor.positionOf(index[variable]);
-    if (Id value = values.of(index.contents(variable))) {
+    auto position = editor.positionOf(module[variable]);
+    if (Id value = values.of(module.contents(variable))) {
       position->operands.push_back(value);
       hasAny = true;
-      if (index.storage(variable) == Storage::Private) // It must follow its initializer.
+      if (module.storage(variable) == Storage::Private) // It must follow its initializer.
         editor.globals.splice(editor.globals.end(), editor.globals, position);
     }
   };
@@ -178,24 +178,24 @@ bool startVariables(const Shader &shader, EntryBuilder &editor, Start start) {
   std::set<Id> named;
   for (const edit::Inst &inst : editor.globals)
     for (uint16_t operand : inst.ids)
-      if (inst.spec().name.starts_with("ExtInst"))
+      if (inst.isExtInst())
         named.insert(inst.operands[operand]);
   for (const auto &[variable, use] : shader.uses)
-    if (index.storage(variable) == Storage::Private && !named.contains(variable))
+    if (module.storage(variable) == Storage::Private && !named.contains(variable))
       initialize(variable);
   for (const auto &[function, body] : shader.functions) {
-    for (Id variable : findUnwritten(index, body.front()))
+    for (Id variable : findUnwritten(module, body.front()))
       initialize(variable);
     for (const Instruction &instruction : body) {
       edit::Inst &inst = *editor.positionOf(instruction);
       for (uint16_t operand : inst.ids)
         if (Id &id = inst.operands[operand];
-            editor.definition(id).opcode == Op::OpUndef && values.of(index[id].type)) {
-          id = values.of(index[id].type);
+            editor.definition(id).opcode == Op::OpUndef && values.of(module[id].type)) {
+          id = values.of(module[id].type);
           hasAny = true;
         }
       if (instruction.opcode() == Op::OpVectorShuffle)
-        hasAny |= defineComponents(index, editor, values, instruction);
+        hasAny |= defineComponents(module, editor, values, instruction);
     }
   }
   return hasAny;
@@ -203,21 +203,21 @@ bool startVariables(const Shader &shader, EntryBuilder &editor, Start start) {
 
 bool startSharedMemory(const Shader &shader, EntryBuilder &editor, Start start, Report *report,
                        uint32_t groupSize) {
-  const Index &index = shader.index;
-  Values values(index, editor, start);
+  const Module &module = shader.module;
+  Values values(module, editor, start);
   MakeValue valueOf = [&](Id type) {
-    return report ? chooseValue(index, editor, type, report->read(slot::kStart)) : values.of(type);
+    return report ? chooseValue(module, editor, type, report->read(slot::kStart)) : values.of(type);
   };
   Id self = 0;
   for (const auto &[variable, use] : shader.uses) {
-    bool isShared = index.storage(variable) == Storage::Workgroup ||
-                    (index.storage(variable) == Storage::TaskPayloadWorkgroupEXT &&
+    bool isShared = module.storage(variable) == Storage::Workgroup ||
+                    (module.storage(variable) == Storage::TaskPayloadWorkgroupEXT &&
                      shader.model == Model::TaskEXT);
-    if (index[variable].opcode() != Op::OpVariable || !isShared ||
-        index[variable].operands.size() > 1)
+    if (module[variable].opcode() != Op::OpVariable || !isShared ||
+        module[variable].operands.size() > 1)
       continue;
     self = self ? self : editor.builtin(spv::BuiltIn::LocalInvocationIndex);
-    fill(index, editor, valueOf, variable, index.contents(variable), self, groupSize);
+    fill(module, editor, valueOf, variable, module.contents(variable), self, groupSize);
   }
   if (self)
     editor.barrier();

@@ -11,10 +11,10 @@ namespace {
 using spv::Decoration;
 using Storage = spv::StorageClass;
 
-bool isOutput(const Index &index, Id variable) {
-  if (index[variable].opcode() != Op::OpVariable)
+bool isOutput(const Module &module, Id variable) {
+  if (module[variable].opcode() != Op::OpVariable)
     return false;
-  Storage storage = index.storage(variable);
+  Storage storage = module.storage(variable);
   return storage == Storage::Output || storage == Storage::TaskPayloadWorkgroupEXT ||
          storage == Storage::IncomingRayPayloadKHR || storage == Storage::IncomingCallableDataKHR;
 }
@@ -53,23 +53,21 @@ Id Watcher::coversWatchedByte(const Place &place, Id type) {
     covers = editor.test(Op::OpLogicalAnd, covers,
                          editor.test(Op::OpULessThan, value, editor.constant(limit)));
   };
+  model::Part part = place.seenAs(type);
+  require(distance, model::extentOf(module, part));
   // The components of a column of a row-major matrix lie a row apart.
-  if (index[type].opcode() == Op::OpTypeVector && place.isRowMajor && place.matrixStride != 0) {
-    require(distance, index.length(type) * place.matrixStride);
-    require(editor.apply(Op::OpUMod, distance, editor.constant(place.matrixStride)),
-            index.scalar(index.element(type)).size());
-  } else {
-    require(distance, extentOf(index, type, place.matrixStride, place.isRowMajor));
-  }
+  if (module[type].opcode() == Op::OpTypeVector && part.isRowMajor && part.isInMatrix)
+    require(editor.apply(Op::OpUMod, distance, editor.constant(part.matrixStride)),
+            model::scalarSize(module, module.element(type)));
   return covers;
 }
 
 Id Watcher::isWatchedTexel(const Place &image, Id coordinate) {
-  Id type = index[coordinate].type, isWatched = isWatchedObject(image);
-  bool isVector = index[type].opcode() == Op::OpTypeVector;
-  for (uint32_t axis = 0; axis < (isVector ? std::min(index.length(type), 3U) : 1); ++axis) {
+  Id type = module[coordinate].type, isWatched = isWatchedObject(image);
+  bool isVector = module[type].opcode() == Op::OpTypeVector;
+  for (uint32_t axis = 0; axis < (isVector ? std::min(module.length(type), 3U) : 1); ++axis) {
     Id own = isVector
-                 ? editor.compute(Op::OpCompositeExtract, index.element(type), {coordinate, axis})
+                 ? editor.compute(Op::OpCompositeExtract, module.element(type), {coordinate, axis})
                  : coordinate;
     isWatched = editor.test(
         Op::OpLogicalAnd, isWatched,
@@ -88,13 +86,13 @@ void Watcher::noteWriter(Id isWatched) {
 void Watcher::visit(const Instruction &instruction, const Place &place) {
   Op op = instruction.opcode();
   bool isKnown = place.object != plan::kNone;
-  if (op == Op::OpLoad && isKnown && index[instruction.type].opcode() == Op::OpTypeImage)
+  if (op == Op::OpLoad && isKnown && module[instruction.type].opcode() == Op::OpTypeImage)
     images[instruction.result] = place;
   if (op == Op::OpCopyObject && images.contains(instruction.operand(0)))
     images[instruction.result] = images[instruction.operand(0)];
   if (op == Op::OpImageTexelPointer && isKnown)
     texels[instruction.result] = isWatchedTexel(place, instruction.operand(1));
-  std::optional<size_t> operand = writtenOperand(instruction);
+  std::optional<size_t> operand = instruction.writtenOperand();
   if (!operand)
     return;
   Id target = instruction.operand(*operand);
@@ -102,8 +100,8 @@ void Watcher::visit(const Instruction &instruction, const Place &place) {
     noteWriter(isWatchedTexel(images[target], instruction.operand(1)));
   else if (texels.contains(target))
     noteWriter(texels[target]);
-  else if (isKnown && index[index[target].type].opcode() == Op::OpTypePointer)
-    noteWriter(coversWatchedByte(place, index.element(index[target].type)));
+  else if (isKnown && module[module[target].type].opcode() == Op::OpTypePointer)
+    noteWriter(coversWatchedByte(place, module.element(module[target].type)));
 }
 
 void Watcher::reach(const Place &place) {
@@ -115,35 +113,29 @@ void Watcher::reach(const Place &place) {
 }
 
 void tagOutputs(const Shader &shader, Report &report) {
-  const Index &index = shader.index;
+  const Module &module = shader.module;
   EntryBuilder &editor = report.editor;
-  auto rootOf = [&](Id pointer) {
-    while (index[pointer].opcode() == Op::OpAccessChain ||
-           index[pointer].opcode() == Op::OpInBoundsAccessChain)
-      pointer = index[pointer].operand(0);
-    return pointer;
-  };
   std::set<Id> loaded;
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body)
       if (instruction.opcode() == Op::OpLoad)
-        loaded.insert(rootOf(instruction.operand(0)));
+        loaded.insert(module.rootOf(instruction.operand(0)));
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &store : body) {
-      Id root = store.opcode() == Op::OpStore ? rootOf(store.operand(0)) : 0;
-      if (!root || !isOutput(index, root))
+      Id root = store.opcode() == Op::OpStore ? module.rootOf(store.operand(0)) : 0;
+      if (!root || !isOutput(module, root))
         continue;
       // A tag hardly changes a float. An integer may be an index, for the shader or for the device.
-      bool tagsIntegers = !loaded.contains(root) && (index.storage(root) != Storage::Output ||
-                                                     index.decoration(root, Decoration::Location));
+      bool tagsIntegers = !loaded.contains(root) && (module.storage(root) != Storage::Output ||
+                                                     module.decoration(root, Decoration::Location));
       editor.cursor = editor.positionOf(store);
       Id bits = report.read(slot::kTagBits);
       Id tag = editor.apply(Op::OpShiftRightLogical, editor.constant(editor.cursor->origin),
                             report.read(slot::kTagShift));
       tag = editor.apply(Op::OpBitwiseXor, tag, report.read(slot::kTagMask));
-      Id type = index[store.operand(1)].type, &value = editor.cursor->operands[1];
-      for (const ScalarPart &part : scalarsOf(index, type, true)) {
-        if (part.scalar.bits != 32 || index[part.type].opcode() == Op::OpTypeBool ||
+      Id type = module[store.operand(1)].type, &value = editor.cursor->operands[1];
+      for (const ScalarPart &part : scalarsOf(module, type, true)) {
+        if (part.scalar.bits != 32 || module[part.type].opcode() == Op::OpTypeBool ||
             (!part.scalar.isFloat() && !tagsIntegers))
           continue;
         if (part.path.empty()) {

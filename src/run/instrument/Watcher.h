@@ -18,17 +18,23 @@ struct Place {
   Id isBad = 0;
   /// The end of the element of a runtime array that it points into.
   Id end = 0;
-  /// Of the member that it is in.
-  uint32_t matrixStride = 0;
-  bool isRowMajor = false;
+  /// How what it points to is laid out, as far as its indices have been followed.
+  model::Part part;
+
+  /// That layout for an access of `type`.
+  model::Part seenAs(Id type) const {
+    model::Part seen = part;
+    seen.type = type;
+    return seen;
+  }
 };
 
 /// Finds the instruction that writes one place in memory or in an image, and those that reach
 /// beyond it. The report says which place, so one compilation serves for all.
 class Watcher {
 public:
-  Watcher(const Index &index, Report &report)
-      : index(index), report(report), editor(report.editor),
+  Watcher(const Module &module, Report &report)
+      : module(module), report(report), editor(report.editor),
         overrun(report.merged(Op::OpAtomicUMax, slot::kOverrun)) {}
 
   // These add code for the instruction at the editor's cursor.
@@ -44,7 +50,7 @@ private:
   Id isWatchedTexel(const Place &image, Id coordinate);
   void noteWriter(Id isWatched);
 
-  const Index &index;
+  const Module &module;
   Report &report;
   EntryBuilder &editor;
   Id overrun;

@@ -32,7 +32,7 @@ bool isChanged(const plan::Stage &stage, const plan::Program &first, const plan:
   try {
     return hasChanges(findChangedCode(stage, first, second)) ||
            hasChanges(findChangedCode(stage, second, first));
-  } catch (const Unrunnable &) { // It gets no guarded copy either, and so is not run.
+  } catch (const Unsupported &) { // It gets no guarded copy either, and so is not run.
     return true;
   }
 }
@@ -73,9 +73,9 @@ StoredPrograms::Guarded StoredPrograms::makeGuarded(const plan::Plan &plan,
     for (uint32_t stage = 0; stage < pipeline.stages.size(); ++stage) {
       uint32_t number = pipeline.stages[stage].module;
       Shader shader = shaderOf(pipeline.stages[stage], program[number]);
-      for (const Instruction &instruction : shader.index.module().instructions())
-        if (isVariable(instruction))
-          if (auto own = shader.index.decoration(instruction.result, spv::Decoration::Binding))
+      for (const Instruction &instruction : shader.module.instructions())
+        if (instruction.has(Trait::Variable))
+          if (auto own = shader.module.decoration(instruction.result, spv::Decoration::Binding))
             free = std::max(free, *own + 1);
       // Its author chose these inputs, so only what endangers the device is sought.
       instrument::Setting setting{.reportBinding = free,
@@ -115,7 +115,7 @@ std::optional<plan::Prepared> StoredPrograms::prepare(plan::Plan plan, const pla
   try {
     if (!guarded.contains(key))
       guarded[key] = makeGuarded(plan, version);
-  } catch (const Unrunnable &) {
+  } catch (const Unsupported &) {
     return std::nullopt;
   }
   const Guarded &made = guarded[key];
@@ -164,7 +164,7 @@ plan::ChangedCode StoredPrograms::changedCode(uint32_t version, uint32_t other) 
           pending.erase(stage.module) > 0)
         all.append(findChangedCode(stage, *versions[version], *versions[other]), copy.firstBlock,
                    copy.firstDecision);
-  } catch (const Unrunnable &) { // It gets no guarded copy either, and so is not run.
+  } catch (const Unsupported &) { // It gets no guarded copy either, and so is not run.
     return {};
   }
   return all;

@@ -46,7 +46,7 @@ private:
     plan::Program program;
     std::vector<Copy> copies;
   };
-  /// Throws Unrunnable.
+  /// Throws Unsupported.
   Guarded makeGuarded(const plan::Plan &plan, uint32_t version) const;
   static plan::Profile readReports(const Guarded &guarded, const plan::Plan &plan,
                                    const plan::Outcome &outcome, uint32_t budget);

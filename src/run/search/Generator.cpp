@@ -43,7 +43,9 @@ std::optional<std::pair<Source, uint32_t>> parseName(std::string_view name) {
 bool needsItsWorkgroup(const Shader *shader) {
   return shader->mode(spv::ExecutionMode::DerivativeGroupQuadsNV) ||
          shader->mode(spv::ExecutionMode::DerivativeGroupLinearNV) ||
-         std::ranges::any_of(shader->index.module().instructions(), isMatrixType);
+         std::ranges::any_of(shader->module.instructions(), [](const Instruction &each) {
+           return each.has(Trait::CooperativeMatrixType);
+         });
 }
 
 } // namespace
@@ -61,16 +63,16 @@ Generator::Generator(std::shared_ptr<const Programs> given)
   const run::Inputs &inputs = programs.inputs;
   for (const Shader *version : programs.versions) {
     searchHints.add(*version);
-    const Index &index = version->index;
+    const Module &module = version->module;
     for (const auto &[function, body] : version->functions)
       for (const Instruction &instruction : body) {
         hasLoops |= instruction.opcode() == Op::OpLoopMerge;
         if (instruction.opcode() != Op::OpArrayLength)
           continue;
-        Id root = index.rootOf(instruction.operand(0));
+        Id root = module.rootOf(instruction.operand(0));
         for (const plan::Binding &binding : programs.draft->plan.pipelines.front().bindings)
-          if (binding.binding == index.decoration(root, spv::Decoration::Binding) &&
-              binding.set == index.decoration(root, spv::Decoration::DescriptorSet).value_or(0))
+          if (binding.binding == module.decoration(root, spv::Decoration::Binding) &&
+              binding.set == module.decoration(root, spv::Decoration::DescriptorSet).value_or(0))
             for (const plan::Descriptor &element : binding.elements)
               measured.insert(element.resource);
       }

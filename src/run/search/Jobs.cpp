@@ -109,7 +109,7 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
         std::tie(job.launches, job.programs) = std::tie(generator, programs);
       else
         job.refusal = Verdict::inconclusive(Kind::NoOutput, "the shader has no output");
-    } catch (const Unrunnable &cause) {
+    } catch (const Unsupported &cause) {
       job.refusal = Verdict::skipped(Kind::Unsupported, cause.what());
       job.original = {{original, name}};
       anySkipped = true;

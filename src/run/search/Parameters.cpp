@@ -33,11 +33,11 @@ Parameters::Parameters(const Draft &draft, const std::vector<const Shader *> &ve
   std::set<uint64_t> sizes{32, 64};
   for (const Shader *version : versions) {
     findRoles(*version, roles);
-    const Index &index = version->index;
-    for (const Instruction &instruction : index.module().instructions())
+    const Module &module = version->module;
+    for (const Instruction &instruction : module.instructions())
       if (instruction.spec->role == binary::Role::Constant && instruction.type &&
-          index[instruction.type].opcode() == Op::OpTypeInt)
-        for (uint64_t value : index.value(instruction.result))
+          module[instruction.type].opcode() == Op::OpTypeInt)
+        for (uint64_t value : module.value(instruction.result))
           // Smaller ones mostly number the members of structs.
           if (value > 15 ? value <= 16 * kLargestSize : value == 4 || value == 8)
             sizes.insert(value);

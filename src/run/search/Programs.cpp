@@ -82,7 +82,7 @@ std::optional<Programs::Made> Programs::make(uint32_t version, const instrument:
   instrument::Rewritten rewritten;
   try {
     rewritten = instrument::rewrite(shader, variant, own);
-  } catch (const Unrunnable &) { // Such as the length of an array that cannot be worked out.
+  } catch (const Unsupported &) { // Such as the length of an array that cannot be worked out.
     if (variant.isGuarded || variant.isSingle)
       return std::nullopt;
   }
@@ -139,7 +139,7 @@ std::vector<uint32_t> Programs::labels(uint32_t version) const {
 }
 
 uint32_t Programs::originOf(uint32_t version, uint32_t instruction) const {
-  size_t count = versions[version]->index.module().instructions().size();
+  size_t count = versions[version]->module.instructions().size();
   if (instruction == 0 || instruction > count)
     return 0;
   auto own = origins.find(version);

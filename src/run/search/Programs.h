@@ -20,7 +20,7 @@ struct EntryOf {
 /// every form, made on demand.
 class Programs final : public plan::ProgramCache {
 public:
-  /// The original comes first. Keeps no reference to the arguments. Throws Unrunnable and
+  /// The original comes first. Keeps no reference to the arguments. Throws Unsupported and
   /// BadOverride.
   Programs(std::span<const EntryOf> modules, run::Inputs inputs, bool keepsHost);
 

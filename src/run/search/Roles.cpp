@@ -23,14 +23,14 @@ std::set<Id> reach(const Graph &graph, std::vector<Id> pending) {
 /// Where values flow, whatever the order of instructions. A variable is one node.
 class Flow {
 public:
-  explicit Flow(const Shader &shader) : shader(shader), index(shader.index) {
+  explicit Flow(const Shader &shader) : shader(shader), module(shader.module) {
     for (const auto &[variable, use] : shader.uses) {
-      Storage storage = index.storage(variable);
-      auto binding = index.decoration(variable, spv::Decoration::Binding);
+      Storage storage = module.storage(variable);
+      auto binding = module.decoration(variable, spv::Decoration::Binding);
       if (storage == Storage::PushConstant || storage == Storage::ShaderRecordBufferKHR)
         fixed[variable] = {kPushSet, storage != Storage::PushConstant, 0};
-      else if (binding && index[index.contents(variable)].opcode() == Op::OpTypeStruct)
-        fixed[variable] = {index.decoration(variable, spv::Decoration::DescriptorSet).value_or(0),
+      else if (binding && module[module.contents(variable)].opcode() == Op::OpTypeStruct)
+        fixed[variable] = {module.decoration(variable, spv::Decoration::DescriptorSet).value_or(0),
                            *binding, 0};
     }
     for (const auto &[function, body] : shader.functions)
@@ -61,15 +61,8 @@ private:
     backward[to].push_back(from);
   }
 
-  Id rootOf(Id pointer) const {
-    while (index[pointer].spec->name.ends_with("AccessChain") ||
-           index[pointer].opcode() == Op::OpCopyObject)
-      pointer = index[pointer].operand(0);
-    return pointer;
-  }
-
   bool isLocal(Id pointer) const {
-    const Instruction &type = index[index[pointer].type];
+    const Instruction &type = module[module[pointer].type];
     return type.opcode() == Op::OpTypePointer && (type.operand(0) == word(Storage::Function) ||
                                                   type.operand(0) == word(Storage::Private) ||
                                                   type.operand(0) == word(Storage::Workgroup));
@@ -80,16 +73,14 @@ private:
     MemberKey key = fixed.at(instruction.operand(0));
     for (size_t operand = 1; operand < instruction.operands.size(); ++operand) {
       uint32_t at = instruction.operand(operand);
-      Op op = index[type].opcode();
-      if ((!areLiterals && index[at].opcode() != Op::OpConstant) ||
+      Op op = module[type].opcode();
+      if ((!areLiterals && module[at].opcode() != Op::OpConstant) ||
           (op != Op::OpTypeStruct && op != Op::OpTypeArray && op != Op::OpTypeVector))
         return false;
-      at = areLiterals ? at : static_cast<uint32_t>(index.value(at)[0]);
-      Id part = index[type].operand(op == Op::OpTypeStruct ? at : 0);
-      key[2] += op == Op::OpTypeStruct ? instrument::offsetOfMember(index, type, at, false)
-                                       : at * index.decoration(type, spv::Decoration::ArrayStride)
-                                                  .value_or(index.scalar(part).size());
-      type = part;
+      at = areLiterals ? at : static_cast<uint32_t>(module.value(at)[0]);
+      model::Part part = model::childOf(module, {type}, at);
+      key[2] += part.offset;
+      type = part.type;
     }
     fixed[instruction.result] = key;
     return true;
@@ -97,15 +88,19 @@ private:
 
   /// The result is what lies at its fixed place.
   void addSource(const Instruction &instruction) {
-    for (const instrument::ScalarPart &part : instrument::scalarsOf(index, instruction.type, false))
+    for (const instrument::ScalarPart &part :
+         instrument::scalarsOf(module, instruction.type, false))
       if (MemberKey key = fixed.at(instruction.result); !part.scalar.isFloat())
         loads[{key[0], key[1], key[2] + part.offset}].push_back(instruction.result);
   }
 
   void addIndices(Id pointer, std::vector<Id> &indices) {
-    for (; index[pointer].spec->name.ends_with("AccessChain"); pointer = index[pointer].operand(0))
-      for (size_t operand = 1; operand < index[pointer].operands.size(); ++operand)
-        indices.push_back(index[pointer].operand(operand));
+    for (; module[pointer].has(Trait::AccessChain); pointer = module.baseOf(pointer)) {
+      const Instruction &chain = module[pointer];
+      for (size_t operand = chain.has(Trait::Untyped) ? 2 : 1; operand < chain.operands.size();
+           ++operand)
+        indices.push_back(chain.operand(operand));
+    }
     indices.push_back(pointer); // An address may be computed as a number.
   }
 
@@ -114,9 +109,9 @@ private:
     for (const Instruction &parameter : shader.functions.at(call.operand(0)))
       if (parameter.opcode() == Op::OpFunctionParameter) {
         Id given = call.operand(argument++);
-        flow(rootOf(given), parameter.result);
+        flow(module.rootOf(given), parameter.result);
         if (isLocal(given) && writtenParameters().contains(parameter.result))
-          flow(parameter.result, rootOf(given));
+          flow(parameter.result, module.rootOf(given));
       }
     flow(call.operand(0), call.result);
   }
@@ -126,26 +121,27 @@ private:
       for (stored.emplace(); const auto &[function, body] : shader.functions)
         for (const Instruction &instruction : body)
           if (instruction.opcode() == Op::OpStore)
-            stored->insert(rootOf(instruction.operand(0)));
+            stored->insert(module.rootOf(instruction.operand(0)));
     return *stored;
   }
 
   void visit(Id function, const Instruction &instruction) {
     Op op = instruction.opcode();
     Id first = instruction.operands.empty() ? 0 : instruction.operand(0);
-    if (op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain) {
-      if (fixed.contains(first) && index[index[first].type].opcode() == Op::OpTypePointer)
-        descend(instruction, index.element(index[first].type), false);
+    if (instruction.has(Trait::PlainAccessChain)) {
+      if (fixed.contains(first) && module[module[first].type].opcode() == Op::OpTypePointer)
+        descend(instruction, module.element(module[first].type), false);
     } else if (op == Op::OpLoad && fixed.contains(first)) {
       fixed[instruction.result] = fixed[first];
       addSource(instruction);
     } else if (op == Op::OpCompositeExtract && fixed.contains(first) &&
-               descend(instruction, index[first].type, true)) {
+               descend(instruction, module[first].type, true)) {
       addSource(instruction);
     } else if (op == Op::OpLoad) {
-      isLocal(first) ? flow(rootOf(first), instruction.result) : addIndices(first, loadIndices);
+      isLocal(first) ? flow(module.rootOf(first), instruction.result)
+                     : addIndices(first, loadIndices);
     } else if (op == Op::OpStore) {
-      isLocal(first) ? flow(instruction.operand(1), rootOf(first))
+      isLocal(first) ? flow(instruction.operand(1), module.rootOf(first))
                      : addIndices(first, storeIndices);
     } else if (op == Op::OpFunctionCall) {
       visitCall(instruction);
@@ -158,30 +154,25 @@ private:
 
   void visitOperation(const Instruction &instruction) {
     Op op = instruction.opcode();
-    std::string_view name =
-        instruction.extended ? instruction.extended->name : instruction.spec->name;
-    bool compares = name.find("Than") != name.npos || name.ends_with("Min") ||
-                    name.ends_with("Max") || name.ends_with("Clamp");
     for (size_t operand = 0; operand < instruction.operands.size(); ++operand) {
       Id id = instruction.operand(operand);
       if (!instruction.operands[operand].isId() || !instruction.type)
         continue;
-      if (compares)
+      if (instruction.has(Trait::OrdersOperands))
         compared.insert(id);
       if (op == Op::OpIEqual || op == Op::OpINotEqual)
         equated.insert(id);
-      if (operand == 1 &&
-          (op == Op::OpUDiv || op == Op::OpSDiv || (op >= Op::OpUMod && op <= Op::OpSMod)))
+      if (operand == 1 && instruction.has(Trait::DividesIntegers))
         divisors.insert(id);
       if (op == Op::OpIMul)
         products.emplace(id, instruction.result);
-      if (index[instruction.type].opcode() != Op::OpTypeBool)
+      if (module[instruction.type].opcode() != Op::OpTypeBool)
         flow(id, instruction.result);
     }
   }
 
   const Shader &shader;
-  const Index &index;
+  const Module &module;
   Graph forward, backward;
   /// The pointers and values that stand for a fixed place in a block.
   std::map<Id, MemberKey> fixed;

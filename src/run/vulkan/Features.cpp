@@ -318,7 +318,7 @@ void Features::addModule(const plan::Module &source, vk::ShaderStageFlags stage,
         if (names.front() == capability && (stage & vk::ShaderStageFlagBits::eMeshEXT) &&
             !enable(feature, needs))
           throw Lacking(formatted("the feature {}", feature));
-    } else if (instruction.spec->name.starts_with("Atomic")) {
+    } else if (instruction.has(binary::Trait::Atomic)) {
       if (std::string feature = featureOfAtomic(*module, instruction);
           !feature.empty() && !enable(feature, needs))
         throw Lacking("the feature " + feature);

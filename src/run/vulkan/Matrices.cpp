@@ -1,6 +1,6 @@
 #include "run/vulkan/Matrices.h"
 
-#include "run/harness/Index.h"
+#include "model/view/Module.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 namespace spvrt::vulkan {
 namespace {
 
-using harness::Id, harness::Index, harness::Instruction;
+using model::Id, model::Instruction, model::Module;
 using Component = vk::ComponentTypeNV;
 
 /// The operands of a product. The first three are also the values of CooperativeMatrixUse.
@@ -17,11 +17,11 @@ enum Operand : uint8_t { A, B, C, Sum };
 
 /// The operands of OpTypeCooperativeMatrixKHR. The NV form lacks the last.
 struct MatrixType {
-  MatrixType(const Index &index, const Instruction &type)
+  MatrixType(const Module &module, const Instruction &type)
       : isNv(type.opcode() == spv::Op::OpTypeCooperativeMatrixNV),
-        component(index[type.operand(0)]) {
+        component(module[type.operand(0)]) {
     auto number = [&](size_t operand) {
-      std::span<const uint64_t> value = index.value(type.operand(operand));
+      std::span<const uint64_t> value = module.value(type.operand(operand));
       return value.empty() ? 0 : static_cast<uint32_t>(value[0]);
     };
     scope = spv::Scope(number(1));
@@ -81,14 +81,14 @@ void checkType(const MatrixType &type, const std::vector<MatrixProduct> &offered
                                           : "the accumulator"));
 }
 
-void checkProduct(const Index &index, const Instruction &instruction,
+void checkProduct(const Module &module, const Instruction &instruction,
                   const std::vector<MatrixProduct> &offered) {
   // The mask has a bit for the signedness of each operand, and then one for saturation.
   uint32_t mask = instruction.operands.size() > 3 ? instruction.operand(3) : 0;
   MatrixProduct product{.saturates = (mask >> 4 & 1) != 0};
   for (Operand operand : {A, B, C, Sum}) {
-    Id typeId = operand == Sum ? instruction.type : index[instruction.operand(operand)].type;
-    MatrixType type(index, index[typeId]);
+    Id typeId = operand == Sum ? instruction.type : module[instruction.operand(operand)].type;
+    MatrixType type(module, module[typeId]);
     product.isNv = type.isNv;
     product.types[operand] =
         type.componentAs(type.isNv ? type.isDeclaredSigned() : (mask >> operand & 1) != 0);
@@ -127,13 +127,13 @@ std::vector<MatrixProduct> queryProducts(const vk::raii::PhysicalDevice &device,
   return products;
 }
 
-void checkMatrices(const Index &index, const std::vector<MatrixProduct> &offered) {
-  for (const Instruction &instruction : index.module().instructions())
-    if (harness::isMatrixType(instruction))
-      checkType({index, instruction}, offered);
+void checkMatrices(const Module &module, const std::vector<MatrixProduct> &offered) {
+  for (const Instruction &instruction : module.instructions())
+    if (instruction.has(binary::Trait::CooperativeMatrixType))
+      checkType({module, instruction}, offered);
     else if (instruction.opcode() == spv::Op::OpCooperativeMatrixMulAddNV ||
-             instruction.spec->name == "CooperativeMatrixMulAddKHR")
-      checkProduct(index, instruction, offered);
+             instruction.opcode() == model::newer::kCooperativeMatrixMulAdd)
+      checkProduct(module, instruction, offered);
 }
 
 } // namespace spvrt::vulkan

@@ -2,9 +2,9 @@
 
 #include "run/vulkan/Vulkan.h"
 
-namespace spvrt::harness {
-class Index;
-} // namespace spvrt::harness
+namespace spvrt::model {
+class Module;
+} // namespace spvrt::model
 
 namespace spvrt::vulkan {
 
@@ -25,6 +25,6 @@ std::vector<MatrixProduct> queryProducts(const vk::raii::PhysicalDevice &device,
 
 /// Throws Lacking unless each type of matrix in a module is an operand of an offered product, and
 /// each multiplication is an offered product as a whole.
-void checkMatrices(const harness::Index &index, const std::vector<MatrixProduct> &offered);
+void checkMatrices(const model::Module &module, const std::vector<MatrixProduct> &offered);
 
 } // namespace spvrt::vulkan

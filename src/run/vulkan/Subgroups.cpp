@@ -57,14 +57,15 @@ Subgroups chooseSubgroups(const Device &device, const plan::Stage &stage,
   const Features &features = device.features;
   const vk::PhysicalDeviceSubgroupSizeControlProperties &control = features.sizeControl;
   Shader shader = harness::shaderOf(stage, module);
-  checkMatrices(shader.index, features.products);
+  checkMatrices(shader.module, features.products);
 
   // From SPIR-V 1.6 on, the size may vary unless one is required, and subgroups are full where the
   // width of the workgroup allows it.
-  bool isSpirv16 = shader.index.module().version() >= 0x10600;
+  bool isSpirv16 = shader.module.module().version() >= 0x10600;
   bool hasKhrMatrices =
-      std::ranges::any_of(shader.index.module().instructions(), [](const Instruction &each) {
-        return harness::isMatrixType(each) && each.opcode() != spv::Op::OpTypeCooperativeMatrixNV;
+      std::ranges::any_of(shader.module.instructions(), [](const Instruction &each) {
+        return each.has(binary::Trait::CooperativeMatrixType) &&
+               each.opcode() != spv::Op::OpTypeCooperativeMatrixNV;
       });
   if (hasKhrMatrices && !isSpirv16) {
     if (!shader.hasWorkgroups() || !features.offers("computeFullSubgroups"))

@@ -4,6 +4,8 @@
 #include "ir/passes/scf/Form.h"
 #include "ir/passes/scf/Lifter.h"
 
+#include <spirv/unified1/spirv.hpp11>
+
 namespace spvrt::scf {
 namespace {
 
@@ -23,6 +25,12 @@ struct Place {
   }
   spirv::PointerType type() const { return mlir::cast<spirv::PointerType>(root.getType()); }
 };
+
+/// OpNop for what is no core instruction.
+spv::Op opcodeOf(dialect::GrammarOp instruction) {
+  bool isCore = instruction && instruction.set == &binary::coreSet();
+  return isCore ? spv::Op(instruction.spec->opcode) : spv::Op::OpNop;
+}
 
 constexpr std::array kSizes{"NumWorkgroups", "WorkgroupSize", "SubgroupSize", "NumSubgroups"};
 /// Other built-ins, such as HelperInvocation and RayTmax, can change during an invocation.
@@ -111,8 +119,9 @@ bool Invariance::isSafeToHoist(Operation *op) {
 }
 
 bool Invariance::isSizeOfDispatch(Value value) {
-  constexpr std::array kCombinations{"IAdd", "IMul", "Bitcast", "CompositeExtract",
-                                     "ShiftLeftLogical"};
+  using enum spv::Op;
+  constexpr std::array kCombinations{OpIAdd, OpIMul, OpBitcast, OpCompositeExtract,
+                                     OpShiftLeftLogical};
   // A list with a limit, since a long chain of sums is no size, and must not overflow the stack.
   constexpr size_t kMostOps = 32;
   llvm::SmallSetVector<Value, 8> parts;
@@ -125,7 +134,7 @@ bool Invariance::isSizeOfDispatch(Value value) {
       if (bits->isNegative())
         return false;
     } else if (dialect::GrammarOp instruction = dialect::instructionOf(op);
-               instruction && llvm::is_contained(kCombinations, instruction.spec->name)) {
+               llvm::is_contained(kCombinations, opcodeOf(instruction))) {
       parts.insert_range(op->getOperands());
     } else if (!mlir::isa<spirv::ReferenceOfOp>(op) && !dialect::hasName(op, dialect::kRefOp) &&
                !(isSafeToHoist(op) &&
@@ -150,7 +159,8 @@ bool Invariance::repeats(Operation *op, Operation *loop) {
            });
   }
   dialect::GrammarOp instruction = dialect::instructionOf(op);
-  return instruction && (instruction.spec->isPure || instruction.spec->name == "ArrayLength");
+  return instruction &&
+         (instruction.spec->isPure || opcodeOf(instruction) == spv::Op::OpArrayLength);
 }
 
 void hoistWithOperands(Value value, Operation *loop) {

@@ -38,7 +38,7 @@ Id Capturer::pointerTo(const Varying &output, const Leaf &leaf) {
 
 void Capturer::reset(bool evenInitialized) {
   for (const Varying &output : outputs) {
-    if (!evenInitialized && shader.index[output.variable].operands.size() > 1)
+    if (!evenInitialized && shader.module.initializer(output.variable))
       continue;
     for (const Leaf &leaf : output.leaves) {
       Id bits = editor.constant(sentinelAt(leaf.word));

@@ -11,12 +11,12 @@ namespace {
 uint64_t sharedMemory(const Shader &shader) {
   uint64_t plain = 0, aliased = 0;
   for (const auto &[variable, use] : shader.uses)
-    if (shader.index.storage(variable) == spv::StorageClass::Workgroup) {
-      Id type = shader.index.contents(variable);
-      if (shader.index.decoration(type, spv::Decoration::Block))
-        aliased = std::max(aliased, packedSize(shader.index, type));
+    if (shader.module.storage(variable) == spv::StorageClass::Workgroup) {
+      Id type = shader.module.contents(variable);
+      if (shader.module.decoration(type, spv::Decoration::Block))
+        aliased = std::max(aliased, packedSize(shader.module, type));
       else
-        plain += packedSize(shader.index, type);
+        plain += packedSize(shader.module, type);
     }
   return plain + aliased;
 }
@@ -31,7 +31,7 @@ bool numbersAcrossGroups(const Shader &shader, uint32_t size) {
       bool shifts = instruction.opcode() == Op::OpShiftLeftLogical;
       for (size_t operand = shifts; operand < 2 && (shifts || instruction.opcode() == Op::OpIMul);
            ++operand)
-        for (uint64_t value : shader.index.value(instruction.operand(operand)))
+        for (uint64_t value : shader.module.value(instruction.operand(operand)))
           if ((shifts ? uint64_t{1} << value % 64 : value) == size)
             return true;
     }

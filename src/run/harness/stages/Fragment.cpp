@@ -49,7 +49,7 @@ bool shadesSamples(const Shader &shader) {
   return shader.builtinInput(spv::BuiltIn::SampleId) ||
          shader.builtinInput(spv::BuiltIn::SamplePosition) ||
          std::any_of(shader.uses.begin(), shader.uses.end(), [&](const auto &use) {
-           return shader.index.decoration(use.first, spv::Decoration::Sample).has_value();
+           return shader.module.decoration(use.first, spv::Decoration::Sample).has_value();
          });
 }
 

@@ -69,8 +69,8 @@ private:
                                  editor.builtin(BuiltIn::InvocationId));
     Id index = editor.scale(invocation, frame.outputVertices + 1, count);
     uint32_t stream = 0;
-    if (!instruction.operands.empty() && !shader.index.value(instruction.operand(0)).empty())
-      stream = static_cast<uint32_t>(shader.index.value(instruction.operand(0))[0]);
+    if (!instruction.operands.empty() && !shader.module.value(instruction.operand(0)).empty())
+      stream = static_cast<uint32_t>(shader.module.value(instruction.operand(0))[0]);
     capturer.store(index, emits ? record::kStream : record::kCut, editor.constant(stream));
     if (!emits)
       return;

@@ -19,11 +19,11 @@ class Redirector {
 public:
   Redirector(const Shader &shader, EntryBuilder &editor, Records records,
              const std::array<Section, 2> &sections)
-      : index(shader.index), editor(editor), records(records), sections(sections),
+      : module(shader.module), editor(editor), records(records), sections(sections),
         buffer(editor.wordBuffer(records.binding, false)), outputs(outputsOf(shader)) {
     for (const Varying &output : outputs) {
-      if (index[output.variable].operands.size() > 1)
-        throw Unrunnable("an output of a mesh shader has an initializer, which is not captured");
+      if (module.initializer(output.variable))
+        throw Unsupported("an output of a mesh shader has an initializer, which is not captured");
       pointers[output.variable] = {&output, {}};
     }
     Id uint = editor.uintType();
@@ -61,16 +61,15 @@ private:
       auto found = pointers.find(instruction.operand(operand));
       if (!instruction.operands[operand].isId() || found == pointers.end())
         continue;
-      if (op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain || op == Op::OpCopyObject) {
+      if (instruction.has(Trait::PlainAccessChain) || op == Op::OpCopyObject) {
         Words &indices = (pointers[instruction.result] = found->second).indices;
         indices.insert(indices.end(), instruction.words.begin() + 4, instruction.words.end());
       } else if (op == Op::OpStore) {
         store(found->second, instruction.operand(1));
         editor.code.erase(editor.cursor);
-      } else if (!instruction.isExtInst() ||
-                 !binary::isNonSemanticSet(index[instruction.operand(0)].string(0))) {
-        throw Unrunnable("a mesh shader's output is an operand of Op" +
-                         std::string(instruction.spec->name) + ", and only stores are captured");
+      } else if (!module.isRemark(instruction)) {
+        throw Unsupported("a mesh shader's output is an operand of Op" +
+                          std::string(instruction.spec->name) + ", and only stores are captured");
       }
     }
   }
@@ -78,7 +77,7 @@ private:
   void store(const Pointer &pointer, Id value) {
     const Varying &output = *pointer.output;
     if (pointer.indices.empty()) {
-      for (uint32_t at = 0; at < index.length(index.contents(output.variable)); ++at)
+      for (uint32_t at = 0; at < module.length(module.contents(output.variable)); ++at)
         store({&output, {editor.constant(at)}},
               editor.compute(Op::OpCompositeExtract, output.type, {value, at}));
       return;
@@ -88,14 +87,14 @@ private:
     // The way to the element that the pointer leads to if all its computed indices are 0.
     Words path;
     for (Id at : std::span(pointer.indices).subspan(1))
-      path.push_back(index.value(at).empty() ? 0 : static_cast<uint32_t>(index.value(at)[0]));
+      path.push_back(module.value(at).empty() ? 0 : static_cast<uint32_t>(module.value(at)[0]));
     auto isWithin = [&](const Leaf &leaf) {
       return leaf.path.size() >= path.size() &&
              std::equal(path.begin(), path.end(), leaf.path.begin());
     };
     auto start = std::ranges::find_if(output.leaves, isWithin);
     for (size_t step = 0; step < path.size(); ++step) {
-      if (!index.value(pointer.indices[step + 1]).empty())
+      if (!module.value(pointer.indices[step + 1]).empty())
         continue;
       path[step] = 1;
       if (auto next = std::ranges::find_if(output.leaves, isWithin); next != output.leaves.end())
@@ -118,14 +117,14 @@ private:
       operands.insert(operands.end(), path.begin(), path.end());
       value = editor.compute(Op::OpCompositeExtract, leaf.type, operands);
     }
-    if (index[leaf.type].opcode() == Op::OpTypeBool)
+    if (module[leaf.type].opcode() == Op::OpTypeBool)
       value = editor.select(value, editor.constant(1), editor.constant(0));
     for (Id part : editor.toWords(leaf.scalar, value))
       if (part)
         editor.storeWord(buffer, first, place++, part);
   }
 
-  const Index &index;
+  const Module &module;
   EntryBuilder &editor;
   Records records;
   std::array<Section, 2> sections;
@@ -190,13 +189,13 @@ private:
       addToRecord(section, outputs);
       for (const Varying &output : outputs)
         section.count = std::max(section.count,
-                                 version->index.length(version->index.contents(output.variable)));
+                                 version->module.length(version->module.contents(output.variable)));
       draft.requireLimit(isPrimitive ? "maxMeshOutputPrimitives" : "maxMeshOutputVertices",
                          version->modeOr(isPrimitive ? OutputPrimitivesEXT : OutputVertices, 1));
     }
     constexpr uint32_t kMostElements = 1 << 16;
     if (section.count > kMostElements)
-      throw Unrunnable("an output has " + std::to_string(section.count) + " elements");
+      throw Unsupported("an output has " + std::to_string(section.count) + " elements");
     draft.requireLimit("maxMeshOutputComponents", section.stride / 4 - record::kLocations);
     return section;
   }
@@ -207,7 +206,7 @@ private:
     EntryBuilder editor(Model::TaskEXT);
     editor.mode(spv::ExecutionMode::LocalSize, {1, 1, 1});
     Id own = version.variableIn(kPayload), buffer = editor.wordBuffer(feed.binding, true);
-    PayloadCopier copier(editor, own ? Payload{&version.index, own} : payload, kPayload);
+    PayloadCopier copier(editor, own ? Payload{&version.module, own} : payload, kPayload);
     editor.beginMain();
     Id zero = editor.constant(0);
     copier.readFrom(buffer, zero);

@@ -31,7 +31,7 @@ void completeModes(EntryBuilder &editor, const Shader &other, uint32_t vertices)
 class Feeder {
 public:
   Feeder(const Shader &shader, const Frame &frame)
-      : shader(shader), index(shader.index), frame(frame),
+      : shader(shader), module(shader.module), frame(frame),
         isControl(shader.model == Model::TessellationEvaluation),
         editor(isControl ? Model::TessellationControl : Model::Vertex),
         buffer(editor.wordBuffer(frame.feedBinding, true)) {}
@@ -54,11 +54,11 @@ public:
 
     for (const Varying &input : inputsOf(shader)) {
       bool arrayed = isControl && !input.patch;
-      Id type = editor.mirror(index, input.type);
+      Id type = editor.mirror(module, input.type);
       if (arrayed)
         type = editor.type(Op::OpTypeArray, {type, editor.constant(frame.inputVertices)});
       Id output = editor.variable(Storage::Output, type);
-      editor.mirrorDecorations(index, input.variable, output);
+      editor.mirrorDecorations(module, input.variable, output);
       for (const Leaf &leaf : input.leaves)
         feed(output, arrayed ? vertex : 0, leaf, input.patch ? patchRecord : vertexRecord);
     }
@@ -67,14 +67,14 @@ public:
          {std::pair(Capability::PerViewAttributesNV, "SPV_NVX_multiview_per_view_attributes"),
           std::pair(Capability::ShaderStereoViewNV, "SPV_NV_stereo_view_rendering"),
           std::pair(Capability::ShaderViewportMaskNV, "SPV_NV_viewport_array2")})
-      if (index.hasCapability(capability)) {
+      if (module.hasCapability(capability)) {
         editor.capability(capability);
         editor.extension(extension);
       }
     for (Capability capability : {Capability::ClipDistance, Capability::CullDistance})
-      if (index.hasCapability(capability))
+      if (module.hasCapability(capability))
         editor.capability(capability);
-    if (isControl && index.hasCapability(Capability::TessellationPointSize))
+    if (isControl && module.hasCapability(Capability::TessellationPointSize))
       editor.capability(Capability::TessellationPointSize);
     if (hasNarrowTypes) {
       editor.capability(Capability::StorageInputOutput16);
@@ -116,7 +116,7 @@ private:
   }
 
   const Shader &shader;
-  const Index &index;
+  const Module &module;
   const Frame &frame;
   bool isControl;
   bool hasNarrowTypes = false;

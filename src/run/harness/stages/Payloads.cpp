@@ -6,64 +6,65 @@
 namespace spvrt::harness {
 namespace {
 
-Scalar scalarOf(const Index &index, Id type) {
-  if (index[type].opcode() == Op::OpTypeFloat && !index.scalar(type).isFloat())
-    throw Unrunnable("a payload holds floats with an encoding of their own");
-  return index.isAddress(type) ? Scalar{.bits = 64} : index.scalar(type);
+Scalar scalarOf(const Module &module, Id type) {
+  if (module[type].opcode() == Op::OpTypeFloat && !module.scalar(type).isFloat())
+    throw Unsupported("a payload holds floats with an encoding of their own");
+  return module.isAddress(type) ? Scalar{.bits = 64} : module.scalar(type);
 }
 
-uint32_t wordsOf(const Index &index, Id type) {
+uint32_t wordsOf(const Module &module, Id type) {
   constexpr uint64_t kMostWords = 1 << 16;
-  if (Scalar scalar = scalarOf(index, type); scalar.bits)
+  if (Scalar scalar = scalarOf(module, type); scalar.bits)
     return scalar.bits == 64 ? 2 : 1;
   uint64_t words = 0;
-  if (index[type].opcode() != Op::OpTypeStruct)
-    words = uint64_t{index.length(type)} * wordsOf(index, index.element(type));
+  if (module[type].opcode() != Op::OpTypeStruct)
+    words = uint64_t{module.length(type)} * wordsOf(module, module.element(type));
   else
-    for (size_t member = 0; member < index[type].operands.size(); ++member)
-      words += wordsOf(index, index[type].operand(member));
+    for (size_t member = 0; member < module[type].operands.size(); ++member)
+      words += wordsOf(module, module[type].operand(member));
   if (words > kMostWords)
-    throw Unrunnable(formatted("a payload has more than {} scalars", kMostWords));
+    throw Unsupported(formatted("a payload has more than {} scalars", kMostWords));
   return static_cast<uint32_t>(words);
 }
 
-plan::Field layOut(const Index &index, Id type, std::string name, uint32_t offset) {
-  Scalar scalar = scalarOf(index, type);
+plan::Field layOut(const Module &module, Id type, std::string name, uint32_t offset) {
+  Scalar scalar = scalarOf(module, type);
   plan::Field field{.name = std::move(name),
                     .offset = offset,
                     .scalar = scalar.isFloat() && scalar.bits == 16 ? plan::kFloat32 : scalar};
-  const Instruction &definition = index[type];
+  const Instruction &definition = module[type];
   if (definition.opcode() == Op::OpTypeStruct) {
     for (uint32_t member = 0, at = 0; member < definition.operands.size(); ++member) {
-      std::string own = index.name(type, member);
-      field.members.push_back(layOut(index, definition.operand(member),
+      std::string own = module.name(type, member);
+      field.members.push_back(layOut(module, definition.operand(member),
                                      own.empty() ? formatted("_m{}", member) : own, at));
-      at += 4 * wordsOf(index, definition.operand(member));
+      at += 4 * wordsOf(module, definition.operand(member));
     }
   } else if (!scalar.bits) {
-    uint32_t stride = 4 * wordsOf(index, index.element(type)), length = index.length(type);
+    uint32_t stride = 4 * wordsOf(module, module.element(type)), length = module.length(type);
     if (definition.opcode() == Op::OpTypeVector && length <= 4) {
       for (uint32_t part = 0; part < length; ++part)
-        field.members.push_back(layOut(index, index.element(type), {"xyzw"[part]}, part * stride));
+        field.members.push_back(
+            layOut(module, module.element(type), {"xyzw"[part]}, part * stride));
     } else {
       field.count = length;
       field.stride = stride;
-      field.members.push_back(layOut(index, index.element(type), "", 0));
+      field.members.push_back(layOut(module, module.element(type), "", 0));
     }
   }
   return field;
 }
 
-std::string signatureOf(const Index &index, Id type) {
-  const Instruction &definition = index[type];
-  if (Scalar scalar = scalarOf(index, type); scalar.bits)
+std::string signatureOf(const Module &module, Id type) {
+  const Instruction &definition = module[type];
+  if (Scalar scalar = scalarOf(module, type); scalar.bits)
     return formatted("{}{}", definition.spec->name, scalar.bits);
   if (definition.opcode() != Op::OpTypeStruct)
-    return formatted("{}{}({})", definition.spec->name, index.length(type),
-                     signatureOf(index, index.element(type)));
+    return formatted("{}{}({})", definition.spec->name, module.length(type),
+                     signatureOf(module, module.element(type)));
   std::string text = "{";
   for (size_t member = 0; member < definition.operands.size(); ++member)
-    text += signatureOf(index, definition.operand(member));
+    text += signatureOf(module, definition.operand(member));
   return text + "}";
 }
 
@@ -72,45 +73,45 @@ std::string signatureOf(const Index &index, Id type) {
 Payload Payload::find(std::span<const Shader *const> versions, spv::StorageClass storage) {
   for (const Shader *version : versions)
     if (Id variable = version->variableIn(storage))
-      return {&version->index, variable};
+      return {&version->module, variable};
   return {};
 }
 
 std::string Payload::name() const {
-  std::string own = index->name(variable).empty() ? index->name(type()) : index->name(variable);
+  std::string own = module->name(variable).empty() ? module->name(type()) : module->name(variable);
   return own.empty() ? "payload" : own;
 }
 
-std::string Payload::signature() const { return signatureOf(*index, type()); }
+std::string Payload::signature() const { return signatureOf(*module, type()); }
 plan::Field Payload::layout(uint32_t offset) const {
-  return layOut(*index, type(), name(), offset);
+  return layOut(*module, type(), name(), offset);
 }
-uint32_t Payload::words() const { return variable ? wordsOf(*index, type()) : 0; }
+uint32_t Payload::words() const { return variable ? wordsOf(*module, type()) : 0; }
 
 void PayloadCopier::walk(Id type, Words chain, Id word,
                          const std::function<void(const Part &)> &visit) {
-  const Index &index = *payload.index;
-  if (Scalar scalar = scalarOf(index, type); scalar.bits) {
-    Id own = editor.mirror(index, type);
+  const Module &module = *payload.module;
+  if (Scalar scalar = scalarOf(module, type); scalar.bits) {
+    Id own = editor.mirror(module, type);
     if (editor.definition(own).opcode == Op::OpTypePointer)
       editor.extension("SPV_KHR_physical_storage_buffer"); // For casts to and from two words.
     return visit({editor.compute(Op::OpAccessChain, editor.pointerType(storage, own), chain), own,
                   word, scalar});
   }
   chain.push_back(0);
-  bool isStruct = index[type].opcode() == Op::OpTypeStruct;
-  uint32_t count = isStruct ? index[type].operands.size() : index.length(type);
-  if (index.isArray(type))
+  bool isStruct = module[type].opcode() == Op::OpTypeStruct;
+  uint32_t count = isStruct ? module[type].operands.size() : module.length(type);
+  if (module.isArray(type))
     return editor.forRange(editor.constant(0), count, 1, [&](Id at) {
       chain.back() = at;
-      walk(index.element(type), chain, editor.scale(at, wordsOf(index, index.element(type)), word),
-           visit);
+      walk(module.element(type), chain,
+           editor.scale(at, wordsOf(module, module.element(type)), word), visit);
     });
   for (uint32_t part = 0, offset = 0; part < count; ++part) {
-    Id partType = index[type].operand(isStruct ? part : 0);
+    Id partType = module.part(type, part);
     chain.back() = editor.constant(part);
     walk(partType, chain, editor.add(word, editor.constant(offset)), visit);
-    offset += wordsOf(index, partType);
+    offset += wordsOf(module, partType);
   }
 }
 

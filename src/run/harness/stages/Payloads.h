@@ -15,14 +15,14 @@ struct Records {
 
 /// A variable of some version of a shader. It may be absent.
 struct Payload {
-  const Index *index = nullptr;
+  const Module *module = nullptr;
   Id variable = 0;
 
   /// The variable of a storage class in the first of `versions` that uses one.
   static Payload find(std::span<const Shader *const> versions, spv::StorageClass storage);
 
   explicit operator bool() const { return variable != 0; }
-  Id type() const { return index->contents(variable); }
+  Id type() const { return module->contents(variable); }
   std::string name() const;
   /// Equal for types that match between stages.
   std::string signature() const;
@@ -37,11 +37,11 @@ public:
   /// For the payload itself, in the module that it belongs to.
   PayloadCopier(EntryBuilder &editor, Payload payload)
       : editor(editor), payload(payload), variable(payload.variable),
-        storage(payload.index->storage(variable)) {}
+        storage(payload.module->storage(variable)) {}
   /// Declares a variable of the same type in a generated module.
   PayloadCopier(EntryBuilder &editor, Payload payload, spv::StorageClass storage)
       : editor(editor), payload(payload),
-        variable(editor.variable(storage, editor.mirror(*payload.index, payload.type()))),
+        variable(editor.variable(storage, editor.mirror(*payload.module, payload.type()))),
         storage(storage) {}
 
   /// With `skipsSentinels`, a scalar whose word holds the sentinel keeps its value.

@@ -10,7 +10,7 @@ using Storage = spv::StorageClass;
 class Recorder {
 public:
   Recorder(const Shader &shader, const RayLogs &logs)
-      : shader(shader), index(shader.index), logs(logs), editor(shader) {}
+      : shader(shader), module(shader.module), logs(logs), editor(shader) {}
 
   Words run() {
     for (const auto &[function, body] : shader.functions)
@@ -21,10 +21,10 @@ public:
     editor.beginMain();
     // They are recorded whole, whatever the shader has written.
     for (const auto &[variable, use] : shader.uses)
-      if (Storage storage = index.storage(variable);
+      if (Storage storage = module.storage(variable);
           storage == Storage::RayPayloadKHR || storage == Storage::CallableDataKHR ||
           (storage == Storage::HitAttributeKHR && shader.model == Model::IntersectionKHR))
-        PayloadCopier(editor, {&index, variable}).setToSentinel();
+        PayloadCopier(editor, {&module, variable}).setToSentinel();
     editor.callShader();
     return editor.finish();
   }
@@ -34,7 +34,7 @@ private:
     if (op == Op::OpTraceRayKHR) {
       trace(operands);
     } else if (op == Op::OpExecuteCallableKHR) {
-      const Callee &callee = logs.calls.at(Payload{&index, operands[1]}.signature());
+      const Callee &callee = logs.calls.at(Payload{&module, operands[1]}.signature());
       record(callee.log, RayLogs::callArguments(), {editor.asWord(operands[0])}, operands[1]);
       operands[0] = editor.constant(callee.index);
     } else if (op == Op::OpReportIntersectionKHR) {
@@ -75,7 +75,7 @@ private:
             Op::OpCompositeExtract, editor.type(plan::kFloat32), {operands[vector], axis})));
       arguments.push_back(bitsOf(operands[vector + 1]));
     }
-    const Callee &callee = logs.traces.at(Payload{&index, operands[Data]}.signature());
+    const Callee &callee = logs.traces.at(Payload{&module, operands[Data]}.signature());
     record(callee.log, RayLogs::traceArguments(), arguments, operands[Data]);
     confineRay(shader, editor, operands[Flags], std::span(operands).subspan<Origin, 4>());
     operands[Offset] = editor.constant(callee.hitOffset);
@@ -132,12 +132,12 @@ private:
       put(editor.add(start, editor.constant(at)), arguments[at],
           layout.members[at].scalar.isFloat());
     if (payload)
-      PayloadCopier(editor, {&index, payload})
+      PayloadCopier(editor, {&module, payload})
           .forEachWord(editor.add(start, editor.constant(arguments.size())), put);
   }
 
   const Shader &shader;
-  const Index &index;
+  const Module &module;
   const RayLogs &logs;
   EntryBuilder editor;
   /// By binding.

@@ -16,16 +16,16 @@ using Table = plan::RayTracing::Table;
 using plan::kFloat32, plan::kUint32;
 
 /// The version's own modules.
-enum Module : uint8_t { Itself, Launcher, Intersection };
+enum OwnModule : uint8_t { Itself, Launcher, Intersection };
 
 void refuseVendorForms(const Shader &shader) {
-  if (shader.index.hasCapability(spv::Capability::RayTracingNV))
-    throw Unrunnable("shaders for SPV_NV_ray_tracing are not run");
+  if (shader.module.hasCapability(spv::Capability::RayTracingNV))
+    throw Unsupported("shaders for SPV_NV_ray_tracing are not run");
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body)
-      if (std::string_view name = instruction.spec->name;
-          name.starts_with("HitObject") || name.ends_with("MotionNV"))
-        throw Unrunnable(formatted("shaders with Op{} are not run", name));
+      if (instruction.has(Trait::UsesHitObject) || instruction.opcode() == Op::OpTraceMotionNV ||
+          instruction.opcode() == Op::OpTraceRayMotionNV)
+        throw Unsupported(formatted("shaders with Op{} are not run", instruction.spec->name));
 }
 
 /// On all but plain launches some scalars are left as the caller has set them, such as its
@@ -61,7 +61,7 @@ public:
         for (const Instruction &instruction : body)
           if (Op op = instruction.opcode();
               op == Op::OpTraceRayKHR || op == Op::OpExecuteCallableKHR)
-            addCallee({&version->index, instruction.words.back()}, op == Op::OpTraceRayKHR);
+            addCallee({&version->module, instruction.words.back()}, op == Op::OpTraceRayKHR);
     if (model == Model::IntersectionKHR)
       logs.reports = addLog("the reported hits", RayLogs::reportArguments(),
                             largest(Storage::HitAttributeKHR));
@@ -74,7 +74,7 @@ public:
   plan::Program program(const Shader &version) const override {
     // A version may have lost a variable that it does not use.
     auto own = [&](Payload any, Storage storage) {
-      return version.variableIn(storage) ? Payload{&version.index, version.variableIn(storage)}
+      return version.variableIn(storage) ? Payload{&version.module, version.variableIn(storage)}
                                          : any;
     };
     plan::Program modules(kOwnModules, {{}, "main"});
@@ -191,10 +191,9 @@ private:
 
   /// In percent. A triangle's attributes are two floats, and only triangles have vertices.
   uint32_t shareOfBoxes() const {
-    constexpr auto kVertexPositions = spv::BuiltIn(5335); // Older headers lack it.
     bool needsBoxes = model == Model::IntersectionKHR;
     for (const Shader *version : versions) {
-      if (version->uses.contains(version->builtinInput(kVertexPositions)))
+      if (version->uses.contains(version->builtinInput(model::newer::kHitTriangleVertexPositions)))
         return 0;
       if (Payload own = Payload::find({&version, 1}, Storage::HitAttributeKHR))
         needsBoxes |= own.words() > 2;
@@ -261,7 +260,7 @@ private:
     callee.hitOffset = addGroup(Table::Hit, {closestHit});
     addGroup(Table::Hit, {closestHit, addHelper(Model::IntersectionKHR, makeIntersection())});
     if (callee.hitOffset > 0xF)
-      throw Unrunnable("the shader traces rays with too many types of payload");
+      throw Unsupported("the shader traces rays with too many types of payload");
     draft.pipeline().rayTracing.depth = model == Model::RayGenerationKHR ? 1 : 2;
   }
 

@@ -32,11 +32,11 @@ MakeStage *findStage(Model model) {
 Stage::Stage(const StageContext &context)
     : StageContext(context), stage(stageBitOf(original.model)) {
   for (const Shader *version : versions)
-    for (const Instruction &each : version->index.module().instructions())
+    for (const Instruction &each : version->module.instructions())
       if (each.opcode() == Op::OpExtension && (each.string(0) == "SPV_EXT_shader_tile_image" ||
                                                each.string(0) == "SPV_QCOM_tile_shading"))
-        throw Unrunnable(std::string(each.string(0)) +
-                         " needs a kind of render pass that is not used");
+        throw Unsupported(std::string(each.string(0)) +
+                          " needs a kind of render pass that is not used");
   draft.pipeline().stages.push_back({.stage = stage});
   draft.pipeline().graphics.rasterize = stage == VK_SHADER_STAGE_FRAGMENT_BIT;
   draft.hints.resolution = inputs.imageSize.value_or(kDefaultImageSize);

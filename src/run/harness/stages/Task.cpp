@@ -50,7 +50,7 @@ private:
       for (uint32_t axis = 0; axis < 3; ++axis)
         editor.storeWord(buffer, first, axis, grid[axis]);
       if (Id variable = version.variableIn(kPayload))
-        PayloadCopier(editor, {&version.index, variable})
+        PayloadCopier(editor, {&version.module, variable})
             .writeTo(buffer, editor.add(first, editor.constant(3)));
     });
   }

@@ -19,8 +19,9 @@ public:
     bool isControl = original.model == Model::TessellationControl;
     frame.inputVertices = largestPatch;
     for (const Varying &input : inputsOf(original))
-      if (uint32_t length =
-              input.perVertex ? original.index.length(original.index.contents(input.variable)) : 0)
+      if (uint32_t length = input.perVertex
+                                ? original.module.length(original.module.contents(input.variable))
+                                : 0)
         frame.inputVertices = std::min(frame.inputVertices, length);
     if (!isControl)
       frame.inputVertices = original.modeOr(Mode::OutputVertices, frame.inputVertices);

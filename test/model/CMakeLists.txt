@@ -1,0 +1,2 @@
+spvrt_test(model SOURCES EntryTest.cpp LayoutTest.cpp ModuleTest.cpp SlotsTest.cpp TraitsTest.cpp
+  PRIVATE spvrt_model spvrt_tools)
