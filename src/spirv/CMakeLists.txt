@@ -13,6 +13,5 @@ spvrt_library(lines FOLDERS lines PUBLIC spvrt_support PRIVATE spvrt_edit)
 spvrt_library(tools FOLDERS tools PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV-Tools-opt)
 spvrt_library(diff FOLDERS diff
   PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV-Headers::SPIRV-Headers)
-spvrt_library(interface FOLDERS interface PUBLIC spvrt_support PRIVATE spvrt_binary)
 spvrt_library(cfg FOLDERS cfg PUBLIC spvrt_binary)
 spvrt_library(explain FOLDERS explain PUBLIC spvrt_support PRIVATE spvrt_cfg spvrt_tools)

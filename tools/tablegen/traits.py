@@ -75,7 +75,7 @@ TRAITS = {
         "Trace.*|ExecuteCallable.*|ReportIntersection.*|HitObject.*(Trace|Execute).*",
     ],
     "TakesPayloadByLocation": ["Trace(Motion)?NV|ExecuteCallableNV"],
-    "ChangesInvocations": ["DemoteToHelperInvocation.*|ReorderThread.*"],
+    "ChangesInvocations": ["DemoteToHelperInvocation.*|.*Reorder.*"],
     "EmitsVertex": ["Emit(Stream)?Vertex"],
     "EndsWithOutputs": ["(IgnoreIntersection|TerminateRay).*"],
     "PlainAccessChain": ["(InBounds)?AccessChain"],

@@ -1,6 +1,6 @@
 // `interface`: a changed program agrees with the original in what a run cannot observe.
 
-#include "spirv/interface/Interface.h"
+#include "prove/interface/Interface.h"
 #include "check/checks/Blame.h"
 
 #include <algorithm>
@@ -21,9 +21,19 @@ Verdict compareInterfaces(const Walk &walk, const Forms &shader) {
   std::string text;
   for (const interface::Change &change : *changes)
     text += (text.empty() ? "" : "\n") + change.what;
-  return changes->front().effect == interface::Change::Effect::Behavior
-             ? Verdict::fail(Kind::InterfaceDiffers, text)
-             : Verdict::inconclusive(Kind::WeakerSynchronization, text);
+  switch (changes->front().effect) {
+  case interface::Change::Effect::Behavior:
+  case interface::Change::Effect::MoreRelaxed:
+    return Verdict::fail(Kind::InterfaceDiffers, text);
+  case interface::Change::Effect::WeakerSynchronization:
+    return Verdict::inconclusive(Kind::WeakerSynchronization, text);
+  case interface::Change::Effect::MayHaveMoved:
+    return Verdict::inconclusive(Kind::InterfaceDiffers, text,
+                                 "see that the other stage declares it");
+  case interface::Change::Effect::NotCompared:
+    break;
+  }
+  return Verdict::inconclusive(Kind::Unsupported, text);
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #include "check/subjects/Legs.h"
 
+#include "prove/interface/Interface.h"
 #include "spirv/binary/Module.h"
-#include "spirv/interface/Interface.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
@@ -41,18 +41,25 @@ Verdict judgeRecompiled(WordSpan original, WordSpan recompiled, const EntryPoint
   auto changes = interface::compare(original, recompiled, entryPoint.name, interface::Host::Stays);
   if (!changes)
     return Verdict::fail(Kind::InvalidGlsl, changes.error().message);
+  Verdict verdict = Verdict::pass();
   std::string text;
+  // glslang hands the precision of an operation down to operands that have none of their own.
   for (const interface::Change &change : *changes)
-    text += (text.empty() ? "" : "\n") + change.what;
+    if (change.effect == interface::Change::Effect::MoreRelaxed)
+      verdict.evidence.notes.push_back("in the GLSL, " + change.what);
+    else
+      text += (text.empty() ? "" : "\n") + change.what;
   if (!text.empty())
-    return Verdict::skipped(Kind::Unsupported, "the GLSL would change the shader: " + text);
+    return Verdict::skipped(Kind::Unsupported,
+                            changes->front().effect == interface::Change::Effect::NotCompared
+                                ? text
+                                : "the GLSL would change the shader: " + text);
   std::set<std::string> kept = annotationsOf(recompiled);
   for (const std::string &name : annotationsOf(original))
     if (!kept.contains(name))
       text += (text.empty() ? "" : ", ") + name;
-  Verdict verdict = Verdict::pass();
   if (!text.empty())
-    verdict.evidence.notes = {"left out as needless, or said otherwise: " + text};
+    verdict.evidence.notes.push_back("left out as needless, or said otherwise: " + text);
   return verdict;
 }
 

@@ -112,6 +112,18 @@ Access &Lowering::record(const Pointer &pointer, Id operand, bool reads, bool wr
                                               .path = pointer.path});
 }
 
+void Lowering::relaxMembers(Id type, std::span<Value> scalars) {
+  if (module[module.withoutArrays(type)].opcode() != spv::Op::OpTypeStruct)
+    return;
+  for (uint32_t part = 0, count = countOf(type); part < count; ++part) {
+    Id own = module.part(type, part);
+    std::span<Value> parts = scalars.first(shapeOf(own).size());
+    module.decoration(type, Decoration::RelaxedPrecision, part) ? relax(parts)
+                                                                : relaxMembers(own, parts);
+    scalars = scalars.subspan(parts.size());
+  }
+}
+
 Values Lowering::load(Pointer pointer, Id operand, size_t operands) {
   uint64_t ordering = begin(pointer, operands);
   const std::vector<Width> &shape = shapeOf(pointer.part.type);
@@ -132,10 +144,11 @@ Values Lowering::load(Pointer pointer, Id operand, size_t operands) {
     });
   } else {
     addresses = addressesOf(pointer);
-    if (pointer.isVolatile &&
-        program.memories[program.operations[addresses.at(0)].index].kind != Memory::Kind::Constant)
-      call("volatile read", Effect::Ordered, addresses, 0);
     for (size_t index = 0; Value address : addresses) {
+      Memory &memory = program.memories[program.operations[address].index];
+      memory.isRead = true;
+      if (pointer.isVolatile && memory.kind != Memory::Kind::Constant)
+        call("volatile read", Effect::Ordered, {address}, 0);
       if (pointer.variable == 0)
         require(Requirement::Accessible, emit({.op = Op::Accessible, .width = 1}, {address}));
       scalars.push_back(emit({.op = Op::Load,
@@ -151,6 +164,7 @@ Values Lowering::load(Pointer pointer, Id operand, size_t operands) {
     access.target = addresses.empty() ? kNone : addresses[0];
     access.scalars = scalars;
   }
+  pointer.isRelaxed ? relax(scalars) : relaxMembers(pointer.part.type, scalars);
   if (pointer.component != kNone)
     return call("component", Effect::None, {scalars[0], pointer.component},
                 module.element(pointer.part.type));
@@ -163,10 +177,7 @@ void Lowering::store(Pointer pointer, Id operand, const Values &given, size_t op
     scalars = call("with component", Effect::None, {load(pointer, operand)[0], component, given[0]},
                    pointer.part.type);
   uint64_t ordering = begin(pointer, operands);
-  if (module.decoration(pointer.variable, Decoration::RelaxedPrecision))
-    for (Value &value : scalars)
-      if (widthOf(value) == 32)
-        value = emit({.op = Op::Relax, .width = 32}, {value});
+  pointer.isRelaxed ? relax(scalars) : relaxMembers(pointer.part.type, scalars);
   if (pointer.kind == Pointer::Kind::Cells) {
     Values all = pointer.dimensions;
     all.emplace_back();
@@ -184,9 +195,9 @@ void Lowering::store(Pointer pointer, Id operand, const Values &given, size_t op
       if (pointer.variable == 0)
         require(Requirement::Accessible, emit({.op = Op::Accessible, .width = 1}, {address}));
       emit({.op = Op::Store, .index = memory, .immediate = ordering}, {address, scalars[index++]});
+      if (pointer.isVolatile)
+        call("volatile write", Effect::Ordered, {address}, 0);
     }
-    if (pointer.isVolatile)
-      call("volatile write", Effect::Ordered, addresses, 0);
   }
   if (StorageClass storage = module.storage(operand);
       storage != StorageClass::Function && storage != StorageClass::Private) {

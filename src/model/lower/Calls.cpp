@@ -83,6 +83,7 @@ void Lowering::addPointer(Arguments &arguments, Id id, bool isWritten) {
   }
   arguments.operands.push_back(target);
   call.memories.insert(isWritten ? call.memories.begin() : call.memories.end(), memory);
+  program.memories[memory].isRead = true;
   program.memories[memory].isWritten |= isWritten;
   arguments.accesses.push_back(program.accesses.size());
   bool onlyWrites = call.effect == Effect::Writes || current->opcode() == OpAtomicStore;
@@ -196,6 +197,17 @@ Values Lowering::lowerCall(const Instruction &instruction) {
     }
     if (mask != 0)
       call.key += " #" + std::to_string(mask);
+  }
+  // GLSL says these three as an addition.
+  if (op == OpAtomicIIncrement || op == OpAtomicIDecrement || op == OpAtomicISub) {
+    Width width = shapeOf(instruction.type)[0];
+    if (op != OpAtomicISub) {
+      call.key += " 1";
+      arguments.operands.push_back(constant(width, op == OpAtomicIIncrement ? ~uint64_t{0} : 1));
+    }
+    arguments.operands.back() =
+        combine(Arithmetic::Sub, constant(width, 0), arguments.operands.back());
+    call.key.replace(0, call.key.find(' '), std::to_string(uint32_t(call.opcode = OpAtomicIAdd)));
   }
   addPayloads(arguments);
   for (const model::Module::Decorated &each : module.decorations(instruction.result))

@@ -143,9 +143,7 @@ Values Lowering::inlineCall(Id function) {
   for (auto [first, count] : own.variables)
     emit({.op = Op::Forget, .index = first, .immediate = count});
   if (module.decoration(function, Decoration::RelaxedPrecision))
-    for (Value &value : result)
-      if (widthOf(value) == 32)
-        value = emit({.op = Op::Relax, .width = 32}, {value});
+    relax(result);
   frame = outer;
   --depth;
   return result;

@@ -91,6 +91,12 @@ void Lowering::lowerInstruction(const Instruction &instruction) {
     advance(pointer, valueOf(operand(2)), valueOf(operand(1)));
     advance(pointer, valueOf(operand(3)), word(1));
     define(instruction.result, std::move(pointer));
+  } else if (op == OpImage && spv::Dim(module[instruction.type].operand(1)) == spv::Dim::Buffer) {
+    copy(operand(0), instruction.result);
+  } else if (isStd450(instruction) && operand(1) >= GLSLstd450Modf &&
+             operand(1) <= GLSLstd450FrexpStruct &&
+             (operand(1) <= GLSLstd450ModfStruct || operand(1) >= GLSLstd450Frexp)) {
+    lowerSplit(instruction);
   } else if (op == OpAssumeTrueKHR) {
     require(Requirement::Assumed, valueOf(operand(0)));
   } else if (op == OpUndef || op == model::newer::kPoison) {
@@ -103,6 +109,23 @@ void Lowering::lowerInstruction(const Instruction &instruction) {
     if (instruction.result)
       define(instruction, std::move(*scalars));
   }
+}
+
+/// Modf and Frexp give their second part through a pointer, or as a member.
+void Lowering::lowerSplit(const Instruction &instruction) {
+  bool hasPointer = instruction.writtenOperand().has_value();
+  Id second = hasPointer ? module.element(module[instruction.operand(3)].type)
+                         : module.part(instruction.type, 1);
+  Values first, others;
+  for (Value value : Values(valuesOf(instruction.operand(2)))) {
+    const char *name = instruction.operand(1) <= GLSLstd450ModfStruct ? "modf" : "frexp";
+    Value made = program.operandsOf(program.operations[call(name, Effect::None, {value}, 0)[0]])[0];
+    first.push_back(emit({.op = Op::Part, .width = widthOf(value)}, {made}));
+    others.push_back(emit({.op = Op::Part, .width = shapeOf(second)[0], .index = 1}, {made}));
+  }
+  if (hasPointer)
+    store(pointerOf(instruction.operand(3)), instruction.operand(3), others);
+  define(instruction, hasPointer ? first : joined(first, others));
 }
 
 std::optional<Values> Lowering::lowerPure(const Instruction &instruction, spv::Op op,
@@ -141,8 +164,8 @@ std::optional<Values> Lowering::lowerComposite(const Instruction &instruction, s
     for (size_t index = 0; index < (repeats ? countOf(instruction.type) : count); ++index)
       std::ranges::copy(valuesOf(instruction.operand(repeats ? first : first + index)),
                         std::back_inserter(result));
-    if (result.size() != shapeOf(instruction.type).size())
-      throw model::Unsupported("a composite does not fit the length of its type");
+    if (result.size() != shapeOf(instruction.type).size()) // Other constants give it that length.
+      return call("composite", Effect::None, result, instruction.type);
     return result;
   }
 

@@ -13,8 +13,8 @@ constexpr uint32_t kMaxConstantDepth = 1000;
 
 } // namespace
 
-Lowering::Lowering(const model::Entry &entry, const std::set<uint32_t> &fixed)
-    : entry(entry), module(entry.module), fixed(fixed), current(&entry.declaration),
+Lowering::Lowering(const model::Entry &entry, const Choices &choices)
+    : entry(entry), module(entry.module), choices(choices), current(&entry.declaration),
       values(module.module().bound()), pointers(module.module().bound()) {}
 
 Lowering::~Lowering() = default;
@@ -28,8 +28,10 @@ Program Lowering::run() {
   program.emitsVertices = entry.model == model::Model::Geometry;
   openBlock();
 
-  for (Id id : entry.workgroupSizeIds())
-    program.modeOperands.push_back(resize(valueOf(id), 32, false));
+  for (Id id :
+       entry.sizeConstant ? std::vector{entry.sizeConstant->result} : entry.workgroupSizeIds())
+    for (Value size : Values(valuesOf(id)))
+      program.modeOperands.push_back(resize(size, 32, false));
   if (program.modeOperands.empty())
     for (uint32_t size : entry.mode(Mode::LocalSize).value_or(std::vector<uint32_t>()))
       program.modeOperands.push_back(word(size));
@@ -64,7 +66,8 @@ Program Lowering::run() {
 
 void Lowering::spend(size_t operations) {
   if ((spent += operations) > kMaxOperations)
-    throw TooLarge("with its calls inlined, it has more than 4 million scalar operations");
+    throw model::Unsupported(
+        "with its calls inlined, it has more than 4 million scalar operations");
 }
 
 Value Lowering::emit(Operation operation, std::span<const Value> operands) {
@@ -155,14 +158,18 @@ const Values &Lowering::valuesOf(Id id) {
   return values[id];
 }
 
+void Lowering::relax(std::span<Value> scalars) {
+  for (Value &value : scalars)
+    if (widthOf(value) == 32 && program.operations[value].op != Op::Relax)
+      value = emit({.op = Op::Relax, .width = 32}, {value});
+}
+
 void Lowering::define(const Instruction &instruction, Values scalars) {
   spend(scalars.size() / 16);
   if (instruction.spec->role != binary::Role::Constant &&
       instruction.opcode() != spv::Op::OpUndef &&
       module.decoration(instruction.result, Decoration::RelaxedPrecision))
-    for (Value &value : scalars)
-      if (widthOf(value) == 32)
-        value = emit({.op = Op::Relax, .width = 32}, {value});
+    relax(scalars);
   values[instruction.result] = std::move(scalars);
   pointers[instruction.result].reset();
 }
@@ -178,8 +185,8 @@ void Lowering::copy(Id from, Id to) {
     define(module[to], valuesOf(from));
 }
 
-Program lower(const model::Entry &entry, const std::set<uint32_t> &fixed) {
-  return Lowering(entry, fixed).run();
+Program lower(const model::Entry &entry, const Choices &choices) {
+  return Lowering(entry, choices).run();
 }
 
 } // namespace spvrt::scalar

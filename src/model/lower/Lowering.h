@@ -29,7 +29,7 @@ struct Pointer {
   model::Part part;
   /// What must hold when it is accessed.
   Values bounds;
-  bool isVolatile = false;
+  bool isVolatile = false, isRelaxed = false;
 
   /// Cells, or the slots of a stage variable: the first, and the triples of Op::Get.
   uint32_t first = 0;
@@ -49,7 +49,7 @@ struct Pointer {
 /// Makes the scalar form of one entry point. Its parts are in the files beside this one.
 class Lowering : public Builder {
 public:
-  Lowering(const model::Entry &entry, const std::set<uint32_t> &fixed);
+  Lowering(const model::Entry &entry, const Choices &choices);
   ~Lowering() override;
   Program run();
 
@@ -70,6 +70,7 @@ private:
   std::optional<uint64_t> bitsOf(Value value) const;
   void require(Requirement requirement, Value condition);
   void spend(size_t operations);
+  void relax(std::span<Value> scalars);
   /// The scalars of any result. A pointer becomes its address.
   const Values &valuesOf(Id id);
   Value valueOf(Id id) { return valuesOf(id).front(); }
@@ -140,6 +141,8 @@ private:
   Values addressesOf(const Pointer &pointer);
   /// Checks an access, whose memory operands start at `operands`. Returns Op::Load's immediate.
   uint64_t begin(Pointer &pointer, size_t operands);
+  /// Applies the RelaxedPrecision of the members of a type.
+  void relaxMembers(Id type, std::span<Value> scalars);
   Values load(Pointer pointer, Id operand, size_t operands = SIZE_MAX);
   void store(Pointer pointer, Id operand, const Values &scalars, size_t operands = SIZE_MAX);
   Access &record(const Pointer &pointer, Id operand, bool reads, bool writes);
@@ -147,6 +150,7 @@ private:
   // Instructions.cpp: what each instruction means
 
   void lowerInstruction(const Instruction &instruction);
+  void lowerSplit(const Instruction &instruction);
   /// `op` and `first` are the instruction's, or those within OpSpecConstantOp.
   std::optional<Values> lowerPure(const Instruction &instruction, spv::Op op, size_t first);
   std::optional<Values> lowerComposite(const Instruction &instruction, spv::Op op, size_t first);
@@ -170,7 +174,7 @@ private:
 
   const model::Entry &entry;
   const model::Module &module;
-  const std::set<uint32_t> &fixed;
+  const Choices &choices;
   Program program;
   const Instruction *current = nullptr;
   size_t spent = 0;
@@ -183,6 +187,7 @@ private:
   std::map<Id, std::unique_ptr<Body>> bodies;
   std::deque<model::StageVariable> stageVariables;
   std::map<std::string, uint32_t> memoryKeys;
+  std::set<Value> visitedLengths;
 
   /// For each operation, the header of the innermost loop around it, kNone, or kInPreamble.
   static constexpr uint32_t kInPreamble = kNone - 1;

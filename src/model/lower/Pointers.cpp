@@ -110,11 +110,7 @@ void Lowering::step(Pointer &pointer, Value index) {
   bool isAddressed = isInMemory && program.memories[pointer.memory].kind == Memory::Kind::Addressed;
   if (bool isRuntime = module[type].opcode() == OpTypeRuntimeArray;
       !isStruct && !(isRuntime && isAddressed)) {
-    // An array of vertices is as long as the pipeline says, whatever its type.
-    Value length = pointer.isOutermost && pointer.kind == Pointer::Kind::Input
-                       ? call("vertices", Effect::None, {}, 0)[0]
-                   : isRuntime ? arrayLength(pointer)
-                               : lengthOf(type);
+    Value length = isRuntime ? arrayLength(pointer) : lengthOf(type);
     Width width = std::max<Width>({32, widthOf(index), widthOf(length)});
     Value isWithin = compare(ULess, resize(index, width, true), resize(length, width, false));
     if (bitsOf(isWithin) != 1)
@@ -140,6 +136,7 @@ void Lowering::step(Pointer &pointer, Value index) {
         {resize(index, 32, true), word(scalarsBefore(type, 1)), word(countOf(type))});
   }
   pointer.isVolatile |= isStruct && module.decoration(type, Decoration::Volatile, member);
+  pointer.isRelaxed |= isStruct && module.decoration(type, Decoration::RelaxedPrecision, member);
   pointer.part = model::childOf(module, pointer.part, member);
 }
 

@@ -9,14 +9,15 @@ namespace {
 
 using enum spv::Op;
 
-void addSpecIds(const Program &program, Value value, std::set<uint32_t> &ids,
-                std::set<Value> &visited) {
+void forEachSpecialization(const Program &program, Value value, std::set<Value> &visited,
+                           const std::function<void(const Operation &)> &visit) {
   const Operation &operation = program.operations[value];
+  if (!visited.insert(value).second)
+    return;
   if (operation.op == Op::Specialization)
-    ids.insert(operation.index);
-  if (visited.insert(value).second)
-    for (Value operand : program.operandsOf(operation))
-      addSpecIds(program, operand, ids, visited);
+    visit(operation);
+  for (Value operand : program.operandsOf(operation))
+    forEachSpecialization(program, operand, visited, visit);
 }
 
 } // namespace
@@ -31,8 +32,13 @@ Value Lowering::lengthOf(Id type) {
   const Instruction &definition = module[type];
   if (definition.opcode() == OpTypeRuntimeArray)
     throw model::Unsupported("it uses a runtime array as a value");
-  return definition.operands[1].isId() ? valueOf(definition.operand(1))
-                                       : word(definition.operand(1));
+  Value length =
+      definition.operands[1].isId() ? valueOf(definition.operand(1)) : word(definition.operand(1));
+  if (!bitsOf(length))
+    forEachSpecialization(program, length, visitedLengths, [&](const Operation &constant) {
+      program.sizingConstants.insert(module.instructions()[constant.instruction - 1].result);
+    });
+  return length;
 }
 
 uint32_t Lowering::countOf(Id type) {
@@ -45,7 +51,8 @@ uint32_t Lowering::countOf(Id type) {
     return std::min<uint64_t>(*count, UINT32_MAX);
   NeedsSpecialization needed;
   std::set<Value> visited;
-  addSpecIds(program, length, needed.ids, visited);
+  forEachSpecialization(program, length, visited,
+                        [&](const Operation &constant) { needed.ids.insert(constant.index); });
   if (needed.ids.empty())
     throw model::Unsupported("the length of an array cannot be worked out");
   throw NeedsSpecialization(std::move(needed));
@@ -109,6 +116,10 @@ void Lowering::describe(Id type, std::string &text, Values &parameters) {
     return (index == 1 && (op == OpTypeInt || op == OpTypePointer)) ||
            (index == 2 && op == OpTypeImage);
   };
+  // A texel buffer has no sampler, whatever its type says.
+  if (op == OpTypeSampledImage &&
+      spv::Dim(module[definition.operand(0)].operand(1)) == spv::Dim::Buffer)
+    return describe(definition.operand(0), text, parameters);
   spend(1);
   text += definition.spec->name.substr(std::string_view("Type").size());
   text += '(';
@@ -147,7 +158,9 @@ void Lowering::lowerConstant(const Instruction &instruction) {
     Width width = shapeOf(instruction.type)[0];
     uint64_t bits = module.value(instruction.result)[0];
     std::optional<uint32_t> id = module.decoration(instruction.result, Decoration::SpecId);
-    if (!id || fixed.contains(*id))
+    if (id && choices.fixed.contains(*id))
+      program.sizingConstants.insert(instruction.result);
+    if (!id || choices.fixed.contains(*id))
       return define(instruction, {constant(width, bits)});
     return define(
         instruction,

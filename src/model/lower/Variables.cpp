@@ -62,13 +62,16 @@ Pointer Lowering::declare(Id variable) {
   Pointer pointer{.variable = variable, .rootType = type, .part = {type}};
   pointer.isVolatile = module.decoration(variable, Decoration::Volatile).has_value();
 
+  pointer.isRelaxed = module.decoration(variable, Decoration::RelaxedPrecision).has_value();
+
   if (storage == Input || (storage == Output && sharesOutputs(entry))) {
     pointer.kind = storage == Input ? Pointer::Kind::Input : Pointer::Kind::SharedOutput;
     pointer.stage = &stageVariables.emplace_back(entry, variable);
     pointer.isOutermost = pointer.stage->isArrayed;
     shapeOf(pointer.stage->type); // Its slots rest on the lengths of its arrays.
   } else if (belongsToInvocation(storage) &&
-             (hasFixedSize(type) || (storage != Function && storage != Private))) {
+             ((hasFixedSize(type) && shapeOf(type).size() <= choices.mostCells) ||
+              (storage != Function && storage != Private))) {
     pointer = declareCells(variable, std::move(pointer));
   } else {
     pointer = declareMemory(variable, std::move(pointer));

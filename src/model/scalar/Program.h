@@ -112,7 +112,7 @@ struct Memory {
     Workgroup,
     /// The payload of a task, or the outputs that a workgroup or a patch shares.
     Shared,
-    /// An array of one invocation whose length is a specialization constant.
+    /// An array of one invocation that is large, or whose length is a specialization constant.
     Private,
   };
   Kind kind;
@@ -120,7 +120,7 @@ struct Memory {
   std::string key;
   /// The first that declares it, or 0.
   Id variable = 0;
-  bool isWritten = false;
+  bool isRead = false, isWritten = false;
   /// NonWritable says that nothing changes it.
   bool isFixed = false;
   /// It may overlap other memory: it is Aliased, or a pointer into it is used as a value.
@@ -217,6 +217,8 @@ struct Program {
   std::vector<Output> outputs;
   /// The operands of the execution modes that are ids, after the size of a workgroup if it has one.
   std::vector<Value> modeOperands;
+  /// The specialization constants that are fixed, or that give a length to what it uses.
+  std::set<Id> sizingConstants;
   /// A mode says how floats round, or what becomes of denormals.
   bool hasFloatControls = false;
   /// Its outputs count when it emits a vertex, and not at its end.
@@ -228,13 +230,15 @@ struct NeedsSpecialization {
   std::set<uint32_t> ids;
 };
 
-/// Thrown for an entry point that is too large once its calls are inlined.
-struct TooLarge : model::Unsupported {
-  using Unsupported::Unsupported;
+struct Choices {
+  /// These specialization constants take their values from the entry point's module, and the
+  /// others stay unknown.
+  std::set<uint32_t> fixed;
+  /// A private variable with more scalars is a memory, and gets no cells.
+  uint32_t mostCells = kNone;
 };
 
-/// The specialization constants in `fixed` take their values from the entry point's module, and
-/// the others stay unknown. Throws model::Unsupported and NeedsSpecialization.
-Program lower(const model::Entry &entry, const std::set<uint32_t> &fixed);
+/// Throws model::Unsupported and NeedsSpecialization.
+Program lower(const model::Entry &entry, const Choices &choices);
 
 } // namespace spvrt::scalar

@@ -43,7 +43,6 @@ public:
   /// The global variables that those functions name, in ascending order.
   std::vector<Id> variables;
 
-private:
   /// The constant that is decorated WorkgroupSize, which overrides the modes.
   const Instruction *sizeConstant = nullptr;
 };

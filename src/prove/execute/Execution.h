@@ -6,6 +6,9 @@
 
 namespace spvrt::prove {
 
+/// A usual limit for Strategy::constantTrips.
+constexpr uint32_t kConstantTrips = 64;
+
 /// How an execution treats loops and undefined values.
 struct Strategy {
   /// A loop whose exit constants decide is unrolled, if it makes at most so many trips.
@@ -15,6 +18,8 @@ struct Strategy {
   /// Those who leave a loop on its first trip are set apart, so that all later trips know what the
   /// first has tested.
   bool splitsFirstExit = false;
+  /// A loop that does nothing but count up to a bound is known to end at that bound.
+  bool countsTrips = false;
   /// The second version's undefined values are the original's. Else each is one of its own.
   bool sharesUndefined = false;
 };
@@ -106,6 +111,7 @@ private:
   Trip executeTrip(Flow entry, bool isLast);
   std::optional<Flows> unroll(Flow entry);
   std::optional<std::vector<Variant>> findVariants(Flow entry);
+  Term countTrips(Term goesRound, Term counter);
   Flows induce(Flow entry, const std::vector<Variant> &variants);
 
   // Operations.cpp

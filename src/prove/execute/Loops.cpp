@@ -9,6 +9,18 @@ namespace spvrt::prove {
 using enum Arithmetic;
 using scalar::kNone;
 
+namespace {
+
+/// Whether a term is plainly the same on each trip of every loop.
+bool isInvariant(const Graph &graph, Term term, int depth = 0) {
+  Node node = graph[term];
+  return depth < 6 && node.kind < Kind::Call &&
+         std::ranges::all_of(
+             node.operands, [&](Term each) { return isInvariant(graph, each, depth + 1); });
+}
+
+} // namespace
+
 /// A cell that a loop changes.
 struct Execution::Variant {
   uint32_t cell;
@@ -144,6 +156,17 @@ std::optional<std::vector<Execution::Variant>> Execution::findVariants(Flow entr
   return variants;
 }
 
+/// The last value of a counter that goes round while it is below a bound, if that is all it does.
+Term Execution::countTrips(Term goesRound, Term counter) {
+  Node test = graph[graph.atomOf(goesRound)];
+  if ((!test.is(ULess) && !test.is(SLess)) || test.operands[0] != counter ||
+      goesRound != graph.conditionOf(graph.atomOf(goesRound)) ||
+      !isInvariant(graph, test.operands[1]))
+    return kNoTerm;
+  Term zero = graph.like(counter, 0);
+  return graph.select(graph.compare(test.op, zero, test.operands[1]), test.operands[1], zero);
+}
+
 Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &variants) {
   uint32_t header = entry.target, parent = instance;
   auto depth = static_cast<uint32_t>(counters.size());
@@ -160,7 +183,10 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
   // Within a probe, it may depend on all that the loops around it change.
   size_t unique = graph.size();
   graph.intern({.kind = Kind::Probe, .data = unique});
+  Term lastTrip = kNoTerm;
   auto symbol = [&](Kind kind, Width width, uint64_t number) {
+    if (lastTrip != kNoTerm && number == kTripCounter && width == 32)
+      return lastTrip;
     if (probingPasses != 0)
       return graph.opaque({.kind = Kind::Probe,
                            .width = width,
@@ -213,6 +239,13 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
   }
   ++lastTrips;
   Flows exits = executeAt(Kind::Final).exits;
+  if (strategy.countsTrips && exits.size() == 1) {
+    Term goesRound = graph.negate(graph.constrain(exits[0].path, entry.path));
+    if ((lastTrip = countTrips(goesRound, symbol(Kind::Final, 32, kTripCounter)))) {
+      lastTrip = graph.prune(lastTrip, entry.path);
+      exits = executeAt(Kind::Final).exits;
+    }
+  }
   --lastTrips;
 
   // The last trip is one that leaves, so only which way it leaves is still open.

@@ -45,7 +45,8 @@ Memories::Memories(const scalar::Program &original, const scalar::Program &secon
   assumesDisjointBuffers = writesBuffer && ofBuffers.size() > 1;
 
   auto isUnnamed = [](const Memory &memory) {
-    return memory.kind == Memory::Kind::Workgroup && memory.key.empty();
+    return memory.kind == Memory::Kind::Workgroup && memory.key.empty() &&
+           (memory.isRead || memory.mayAlias);
   };
   firstWorkgroupChain = end;
   end += std::max(std::ranges::count_if(original.memories, isUnnamed),
@@ -57,7 +58,7 @@ Memories::Memories(const scalar::Program &original, const scalar::Program &secon
         byVersion[version].push_back({numbers[memory.key], chains[numbers[memory.key]]});
       else if (isUnnamed(memory))
         byVersion[version].push_back({kNone, memory.mayAlias ? aliasedChain : kNone});
-      else // Its chain alone tells it from others.
+      else // No other invocation sees it, and its chain alone tells it from others.
         byVersion[version].push_back({uint32_t(joint.size()), privateEnd++});
     ++version;
   }

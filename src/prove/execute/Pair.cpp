@@ -1,5 +1,7 @@
 #include "prove/execute/Pair.h"
 
+#include <algorithm>
+
 namespace spvrt::prove {
 namespace {
 
@@ -7,25 +9,36 @@ namespace {
 constexpr uint64_t kSteps = 600'000, kStepsPerOperation = 60;
 
 std::array<scalar::Program, 2> lowerBoth(const model::Entry &original, const model::Entry &second,
-                                         std::set<uint32_t> &fixed) {
+                                         scalar::Choices &choices) {
   for (;;)
     try {
-      return {scalar::lower(original, fixed), scalar::lower(second, fixed)};
+      return {scalar::lower(original, choices), scalar::lower(second, choices)};
     } catch (scalar::NeedsSpecialization &needed) {
-      fixed.merge(needed.ids);
+      choices.fixed.merge(needed.ids);
     }
 }
 
 } // namespace
 
-Programs::Programs(const model::Entry &original, const model::Entry &second,
-                   std::set<uint32_t> given)
-    : entries{&original, &second}, fixed(std::move(given)),
-      forms(lowerBoth(original, second, fixed)), outlines{Outline(forms[0]), Outline(forms[1])},
+Programs::Programs(const model::Entry &original, const model::Entry &second, scalar::Choices given)
+    : entries{&original, &second}, choices(std::move(given)),
+      forms(lowerBoth(original, second, choices)), outlines{Outline(forms[0]), Outline(forms[1])},
       memories(forms[0], forms[1]) {}
 
+bool Programs::hasLargeArrays() const {
+  return std::ranges::any_of(forms, [](const scalar::Program &form) {
+    return std::ranges::any_of(form.operations, [&](const scalar::Operation &operation) {
+      uint64_t cells = 1;
+      for (size_t index = 2; operation.op == scalar::Op::Set && index < operation.operandCount;
+           index += 3)
+        cells *= form.operations[form.operandsOf(operation)[index]].immediate;
+      return cells > kFewCells / 4;
+    });
+  });
+}
+
 std::set<uint32_t> Programs::specIds() const {
-  std::set<uint32_t> all = fixed;
+  std::set<uint32_t> all = choices.fixed;
   for (const scalar::Program &form : forms)
     for (scalar::Value value : form.preamble)
       if (form.operations[value].op == scalar::Op::Specialization)
@@ -40,7 +53,8 @@ Pair::Pair(const Programs &programs, const Settings &settings)
                                                     programs.forms[1].operations.size()),
            .keepsFloats = programs.forms[0].hasFloatControls || programs.forms[1].hasFloatControls,
            .isCoarse = settings.isCoarse}),
-      solver(settings.makeSolver ? settings.makeSolver(graph, facts) : nullptr),
+      solver(settings.makeSolver ? settings.makeSolver(graph, facts, *settings.solverSteps)
+                                 : nullptr),
       classes(graph, solver.get()) {
   do
     for (size_t version : {0, 1})
@@ -49,16 +63,13 @@ Pair::Pair(const Programs &programs, const Settings &settings)
                                .run();
   while (classes.endRound());
 
-  auto atomOf = [&](Term term) {
-    return graph.widthOf(term) == 1 ? graph[term].operands[0] : term;
-  };
   for (size_t version : {0, 1})
     for (const auto &[loop, header] : behaviors[version].loops) {
       for (uint32_t number : {loop.oldClass, loop.newClass})
         loops[version].emplace(number, &loop);
       for (const LoopClasses::Value &value : loop.values)
         for (Term symbol : {value.carried, value.final})
-          values[version].emplace(atomOf(symbol), &value);
+          values[version].emplace(graph.atomOf(symbol), &value);
     }
 }
 

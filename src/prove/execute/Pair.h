@@ -6,25 +6,33 @@
 
 namespace spvrt::prove {
 
+/// Each store with an unknown index costs as much as its array has cells. Where that is too much,
+/// this is the choice of scalar::Choices::mostCells.
+constexpr uint32_t kFewCells = 24;
+
 /// The scalar forms of one entry point in two versions.
 struct Programs {
-  /// It gives values to the specialization constants in `fixed`, and to those that it must to know
-  /// the size of each value. Throws model::Unsupported.
-  Programs(const model::Entry &original, const model::Entry &second, std::set<uint32_t> fixed = {});
+  /// It also fixes the specialization constants that it must, to know the size of each value.
+  /// Throws model::Unsupported.
+  Programs(const model::Entry &original, const model::Entry &second, scalar::Choices choices = {});
   Programs(const Programs &) = delete;
 
+  /// Whether either stores to an unknown one of many cells.
+  bool hasLargeArrays() const;
+  bool hasLoops() const { return !outlines[0].loops.empty() || !outlines[1].loops.empty(); }
   /// The SpecIds that either version uses, fixed or not.
   std::set<uint32_t> specIds() const;
 
   std::array<const model::Entry *, 2> entries;
-  std::set<uint32_t> fixed;
+  scalar::Choices choices;
   std::array<scalar::Program, 2> forms;
   std::array<Outline, 2> outlines;
   Memories memories;
 };
 
-/// Makes a solver for a graph, which may take the given conditions as facts.
-using MakeSolver = std::function<std::unique_ptr<Solver>(Graph &, const Terms &facts)>;
+/// Makes a solver for a graph. It may take the given conditions as facts, and counts `steps` down.
+using MakeSolver =
+    std::function<std::unique_ptr<Solver>(Graph &, const Terms &facts, uint64_t &steps)>;
 
 /// Both versions, executed into one graph.
 class Pair {
@@ -33,6 +41,7 @@ public:
     Strategy strategy;
     bool isCoarse = false;
     MakeSolver makeSolver;
+    uint64_t *solverSteps = nullptr;
   };
   /// Throws OverBudget.
   Pair(const Programs &programs, const Settings &settings);

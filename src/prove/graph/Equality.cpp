@@ -41,7 +41,8 @@ bool Equality::covers(Term original, Term second) {
     return true;
   Term linked = link({&original, 1}, {&second, 1}, kTrue);
   Term care = graph.both(linked, second);
-  return isImpossible(graph.both(care, graph.negate(original))) || (solver && solver->areEqual(original, kTrue, care));
+  return isImpossible(graph.both(care, graph.negate(original))) ||
+         (solver && solver->areEqual(original, kTrue, care));
 }
 
 /// Diagrams take atoms to be independent. This knows that two numbers are not each less than the
@@ -63,10 +64,12 @@ bool Equality::isImpossible(Term condition) {
   for (size_t first = 0; first < atoms.size() && atoms.size() <= kMostRelatedAtoms; ++first)
     for (Term other : atoms) {
       Node x = graph[atoms[first]], y = graph[other];
-      if (other == atoms[first] || (x.operands[0] != y.operands[0] && x.operands[0] != y.operands[1]))
+      if (other == atoms[first] ||
+          (x.operands[0] != y.operands[0] && x.operands[0] != y.operands[1]))
         continue;
       Term p = graph.conditionOf(atoms[first]), q = graph.conditionOf(other);
-      if (x.op == y.op && x.op != Equal && x.operands[0] == y.operands[1] && x.operands[1] == y.operands[0])
+      if (x.op == y.op && x.op != Equal && x.operands[0] == y.operands[1] &&
+          x.operands[1] == y.operands[0])
         exclude(p, q);
       if (!graph.bitsOf(x.operands[1]) || !graph.bitsOf(y.operands[1]))
         continue;
@@ -92,6 +95,9 @@ bool Equality::compare(Term a, Term b, Term care) {
     return true;
   if (!refines || x.kind != Kind::Arithmetic)
     return false;
+  // An optimizer may work out a function of constants, as a driver may.
+  if (y.kind == Kind::Constant && graph.evaluateFunctions(a) == b)
+    return true;
   std::optional<Term> isUndefined = scalar::buildIsUndefined(graph, x.op, x.width, x.operands);
   bool isOpen = isUndefined && graph.implies(care, *isUndefined);
   hasFilledIn |= isOpen;

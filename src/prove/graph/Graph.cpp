@@ -102,7 +102,8 @@ uint32_t Graph::findCall(const scalar::Call &call) {
   return found->second;
 }
 
-std::optional<Term> Graph::fold(Arithmetic op, Width width, std::span<const Term> operands) {
+std::optional<Term> Graph::fold(Arithmetic op, Width width, std::span<const Term> operands,
+                                bool approximates) {
   scalar::Folder folder;
   std::array<Term, 4> numbers{};
   bool takesFloats = scalar::isOfFloats(op) && op != Arithmetic::UToF && op != Arithmetic::SToF;
@@ -128,11 +129,23 @@ std::optional<Term> Graph::fold(Arithmetic op, Width width, std::span<const Term
   uint64_t bits = folder.bitsOf(folder.apply(op, width, given));
   bool givesFloat =
       scalar::isOfFloats(op) && width != 1 && op != Arithmetic::FToU && op != Arithmetic::FToS;
-  if (givesFloat && (settings.keepsFloats || scalar::isApproximate(op) || op == Arithmetic::FMod ||
-                     op == Arithmetic::FRem || !isOrdinary(bits, width)))
+  bool isInexact = scalar::isApproximate(op) || op == Arithmetic::FMod || op == Arithmetic::FRem;
+  if (givesFloat &&
+      (settings.keepsFloats || (isInexact && !approximates) || !isOrdinary(bits, width)))
     return std::nullopt;
   hasFoldedFloats |= givesFloat;
   return constant(width, bits);
+}
+
+Term Graph::evaluateFunctions(Term term, int depth) {
+  Node node = nodes[term];
+  if (node.kind != Kind::Arithmetic || node.data != 0 || depth > 6)
+    return term;
+  Terms operands;
+  for (Term operand : node.operands)
+    if (!bitsOf(operands.emplace_back(evaluateFunctions(operand, depth + 1))))
+      return term;
+  return fold(node.op, node.width, operands, true).value_or(term);
 }
 
 /// An operation on constants and one choice among constants is a choice among its results.
@@ -179,6 +192,14 @@ Term Graph::pick(std::span<const Term> operands) {
   // An index that is out of range breaks a requirement, so it may give any of them.
   if (std::ranges::count(operands.subspan(1), operands[1]) + 1 == std::ssize(operands))
     return operands[1];
+  // A copy of an array of vertices is as good as the array.
+  Node first = nodes[operands[1]];
+  bool isOfVertices = first.kind == Kind::Input && first.operands.size() == 1;
+  for (size_t index = 1; isOfVertices && index < operands.size(); ++index)
+    isOfVertices = first.isLike(nodes[operands[index]]) &&
+                   bitsOf(nodes[operands[index]].operands[0]) == index - 1;
+  if (isOfVertices)
+    return opaque(first, {operands[0]});
   return opaque({.kind = Kind::Pick, .width = widthOf(operands[1]), .operands = operands});
 }
 

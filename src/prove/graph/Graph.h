@@ -156,6 +156,8 @@ public:
   Term apply(Arithmetic op, Width width, std::span<const Term> operands) override;
   Width widthOf(Term term) const override { return nodes[term].width; }
   Term dot(std::span<const Term> factors);
+  /// The constant that a term gives if functions such as `sin` round to nearest, or else the term.
+  Term evaluateFunctions(Term term, int depth = 0);
   /// `operands` starts with the index.
   Term pick(std::span<const Term> operands);
 
@@ -171,6 +173,13 @@ public:
   Term constrain(Term condition, Term care);
   /// The condition that an atom is true.
   Term conditionOf(Term atom) { return intern({Kind::Condition, 1}, {atom, kTrue, kFalse}); }
+  /// The atom of a condition that is no more than that or its negation. Else the term itself.
+  Term atomOf(Term term) const {
+    const Node &node = nodes[term];
+    return node.kind == Kind::Condition && node.operands[1] <= kTrue && node.operands[2] <= kTrue
+               ? node.operands[0]
+               : term;
+  }
   /// The condition under which `condition` depends on an atom.
   Term dependsOn(Term condition, Term atom);
   void addAtoms(Term condition, Terms &atoms) const;
@@ -213,7 +222,8 @@ private:
   Term bitwise(Arithmetic op, Term a, Term b);
   std::optional<Term> simplifyInteger(Arithmetic op, Width width, std::span<const Term> operands);
   std::optional<Term> simplifyFloat(Arithmetic op, Width width, std::span<const Term> operands);
-  std::optional<Term> fold(Arithmetic op, Width width, std::span<const Term> operands);
+  std::optional<Term> fold(Arithmetic op, Width width, std::span<const Term> operands,
+                           bool approximates = false);
   std::optional<Term> applyToArms(Arithmetic op, Width width, std::span<const Term> operands);
   Term plain(Arithmetic op, Width width, std::initializer_list<Term> operands) {
     return opaque({Kind::Arithmetic, width, op}, operands);

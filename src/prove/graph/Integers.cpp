@@ -124,6 +124,13 @@ Term Graph::less(Arithmetic op, Term a, Term b) {
   uint64_t least = op == SLess ? signBitOf(width) : 0, greatest = (least - 1) & maskOf(width);
   if ((a == b && !nodes[a].hasUndefined) || bitsOf(b) == least || bitsOf(a) == greatest)
     return kFalse;
+  // `a < max(a, n)` is `a < n`.
+  if (std::vector<Arm> arms = kindOf(b) == Kind::Merge ? armsOf(b) : std::vector<Arm>();
+      !arms.empty())
+    if (auto own = std::ranges::find(arms, a, &Arm::value); own != arms.end())
+      if (Term other = prune(b, negate(own->guard)); other != b && !nodes[a].hasUndefined)
+        if (Term isLess = compare(op, a, other); select(isLess, other, a) == b)
+          return isLess;
   if (std::optional<uint64_t> bound = bitsOf(a))
     return negate(compare(op, b, like(a, *bound + 1)));
   if (bitsOf(b) == least + 1)

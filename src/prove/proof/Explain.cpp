@@ -3,6 +3,7 @@
 #include "prove/proof/Explain.h"
 
 #include "model/view/Names.h"
+#include "prove/interface/Version.h"
 #include "prove/proof/Parting.h"
 #include "support/Format.h"
 
@@ -82,9 +83,9 @@ Proof describeProof(const Refinement &refinement, Strategy strategy) {
   const Graph &graph = pair.graph;
   const Behavior &original = pair.behaviors[0];
   const scalar::Program &program = pair.programs.forms[0];
-  Proof proof{.outcome = Proof::Outcome::Proved, .fixedConstants = pair.programs.fixed};
-  proof.reliesOnUndefined = pair.computesWithUndefined() || refinement.equality.hasFilledIn ||
-                            pair.classes.hasFilledIn();
+  Proof proof{.outcome = Proof::Outcome::Proved, .fixedConstants = pair.programs.choices.fixed};
+  proof.reliesOnUndefined =
+      pair.computesWithUndefined() || refinement.equality.hasFilledIn || pair.classes.hasFilledIn();
   proof.hasOutput = !graph[original.outputs].operands.empty();
   for (uint32_t chain = 0; chain < pair.programs.memories.firstWorkgroupChain; ++chain)
     proof.hasOutput |= graph.kindOf(original.chains[chain]) != Kind::InitialMemory;
@@ -99,9 +100,9 @@ Proof describeProof(const Refinement &refinement, Strategy strategy) {
     });
   };
   assume(!proof.fixedConstants.empty(),
-         formatted("the specialization constant{} with SpecId {} keep{} the default or given value",
-                   proof.fixedConstants.size() > 1 ? "s" : "", joined(proof.fixedConstants),
-                   proof.fixedConstants.size() > 1 ? "" : "s"));
+         formatted("SpecId {} {} the default or given value{}", joined(proof.fixedConstants),
+                   proof.fixedConstants.size() > 1 ? "have" : "has",
+                   proof.fixedConstants.size() > 1 ? "s" : ""));
   assume(std::ranges::any_of(program.memories,
                              [](const Memory &memory) {
                                return memory.isWritten && memory.kind != Memory::Kind::Private;
@@ -116,6 +117,12 @@ Proof describeProof(const Refinement &refinement, Strategy strategy) {
   assume(strategy.sharesUndefined, "both versions find the same bits in what neither has written");
   assume(proof.reliesOnUndefined && !strategy.sharesUndefined,
          "where the original's result is undefined, any value matches");
+  assume(std::ranges::any_of(
+             pair.programs.forms[1].operations,
+             [](const scalar::Operation &each) { return each.op == scalar::Op::Relax; }),
+         "a value that RelaxedPrecision applies to in both versions loses the same bits");
+  assume(interface::hasRestrictPointers(*pair.programs.entries[1]),
+         "what Restrict promises of buffer references holds");
   assume(graph.hasFoldedFloats, "operations on float constants round to nearest");
   return proof;
 }

@@ -16,10 +16,10 @@ public:
         const scalar::Operation &operation = program.operations[value];
         if (operation.op > scalar::Op::Specialization && operation.op != scalar::Op::Get &&
             operation.op != scalar::Op::Phi && graph.kindOf(term) != Kind::Constant)
-          makers[version].try_emplace(atomOf(term), operation.instruction);
+          makers[version].try_emplace(graph.atomOf(term), operation.instruction);
       }
       for (auto [term, instruction] : pair.behaviors[version].assignments)
-        makers[version].try_emplace(atomOf(term), instruction);
+        makers[version].try_emplace(graph.atomOf(term), instruction);
     }
   }
 
@@ -30,7 +30,7 @@ public:
       if (next.terms[0] == next.terms[1] || !visited.insert(next.terms).second)
         continue;
       for (size_t version : {0, 1})
-        if (auto maker = makers[version].find(atomOf(next.terms[version]));
+        if (auto maker = makers[version].find(graph.atomOf(next.terms[version]));
             maker != makers[version].end())
           next.instructions[version] = maker->second;
       if (!descend(next))
@@ -41,13 +41,6 @@ public:
   std::vector<Parting> found;
 
 private:
-  Term atomOf(Term term) const {
-    Node node = graph[term];
-    return node.kind == Kind::Condition && node.operands[1] <= kTrue && node.operands[2] <= kTrue
-               ? node.operands[0]
-               : term;
-  }
-
   /// Pairs off the terms that only one list has, in order. Returns whether as many are on each
   /// side.
   bool pairOff(Terms left, Terms right, const Parting &from) {
@@ -141,7 +134,7 @@ private:
     switch (x.kind) {
     case Kind::Condition:
       return pairOff(atomsOf({a}), atomsOf({b}), at) &&
-             (atomOf(a) == a || x.operands[1] == y.operands[1]);
+             (graph.atomOf(a) == a || x.operands[1] == y.operands[1]);
     case Kind::Merge: {
       bool valuesDiffer = pairOff(partsOf(x, 0, 2), partsOf(y, 0, 2), at);
       return pairOff(atomsOf(partsOf(x, 1, 2)), atomsOf(partsOf(y, 1, 2)), at) || valuesDiffer;

@@ -1,6 +1,8 @@
 #include "prove/proof/Proof.h"
 
 #include "prove/execute/Partners.h"
+#include "prove/execute/Variations.h"
+#include "prove/interface/Interface.h"
 #include "prove/proof/Explain.h"
 
 #include <algorithm>
@@ -8,7 +10,8 @@
 namespace spvrt::prove {
 namespace {
 
-constexpr uint32_t kConstantTrips = 64;
+/// Z3 takes roughly a second for four million steps.
+constexpr uint64_t kSolverSteps = 900'000;
 
 /// The attempts at one entry point, each of which costs more or proves less than the one before.
 class Ladder {
@@ -17,28 +20,50 @@ public:
       : options(options), programs(original, second) {}
 
   Proof climb() {
-    if (std::optional<Proof> proof = tryAll(programs))
+    std::optional<Proof> proof = tryAll(programs);
+    if (std::set<uint32_t> all = programs.specIds();
+        !proof && !isSettled && all != programs.choices.fixed)
+      proof = tryAll(Programs(*programs.entries[0], *programs.entries[1], {all}));
+    if (proof && !proof->fixedConstants.empty() && !holdsForOtherValues(proof->fixedConstants))
+      proof.reset();
+    if (proof)
       return std::move(*proof);
-    if (std::set<uint32_t> all = programs.specIds(); all != programs.fixed)
-      if (std::optional<Proof> proof =
-              tryAll(Programs(*programs.entries[0], *programs.entries[1], all)))
-        return std::move(*proof);
     return firstFailure.value_or(Proof{.reason = "the proof ran out of its budget"});
   }
 
 private:
+  /// Versions that agree only at the defaults are the commonest kind of fault with constants.
+  bool holdsForOtherValues(const std::set<uint32_t> &fixed) {
+    const auto [original, second] = programs.entries;
+    return std::ranges::all_of(
+        varyConstants(original->module), [&](const model::Specializations &values) {
+          try {
+            Variation before(original->module, original->declaration, values),
+                after(second->module, second->declaration, values);
+            return tryAll(Programs(before.entry, after.entry, {fixed})).has_value();
+          } catch (const model::Unsupported &) { // Not all values make a valid module.
+            return true;
+          }
+        });
+  }
+
   std::optional<Proof> tryAll(const Programs &own) {
-    bool hasLoops = !own.outlines[0].loops.empty() || !own.outlines[1].loops.empty();
     std::optional<Proof> proof = attempt(own, {});
-    bool isCoarse = wasOverBudget;
-    if (!proof && isCoarse)
-      proof = attempt(own, {.isCoarse = true});
-    if (!proof && hasLoops && !isCoarse)
-      proof = attempt(own, {.strategy = {.constantTrips = kConstantTrips}});
-    if (!proof && !isCoarse && (hasLoops || options.makeSolver))
-      proof = attempt(own, {{.splitsFirstExit = true}, false, options.makeSolver});
-    if (!proof && !isCoarse && hasLoops)
-      proof = attempt(own, {{.constantTrips = kConstantTrips, .splitsFirstExit = true}, false, options.makeSolver});
+    if (!proof && wasOverBudget && own.choices.mostCells != kFewCells && own.hasLargeArrays())
+      return tryAll(Programs(*own.entries[0], *own.entries[1], {own.choices.fixed, kFewCells}));
+    if (!proof && wasOverBudget)
+      return attempt(own, {.isCoarse = true});
+    std::vector<Pair::Settings> rungs;
+    if (own.hasLoops())
+      rungs = {{{.constantTrips = kConstantTrips}},
+               {{.splitsFirstExit = true}},
+               {{.constantTrips = kConstantTrips, .splitsFirstExit = true}},
+               {{.splitsFirstExit = true, .countsTrips = true}}};
+    if (options.makeSolver)
+      rungs.push_back({{.splitsFirstExit = true}, false, options.makeSolver, &solverSteps});
+    for (const Pair::Settings &settings : rungs)
+      if (!proof && !isSettled)
+        proof = attempt(own, settings);
     return proof;
   }
 
@@ -49,7 +74,7 @@ private:
       Refinement refinement(pair);
       std::vector<Refinement::Gap> gaps = refinement.findGaps(!firstFailure);
       if (gaps.empty())
-        return describeProof(refinement, settings.strategy);
+        return conclude(refinement, settings.strategy);
       if (!firstFailure)
         firstFailure = describeGaps(refinement, gaps);
       if (settings.strategy.sharesUndefined || !pair.computesWithUndefined())
@@ -62,10 +87,27 @@ private:
     return attempt(own, settings);
   }
 
+  /// Equal values are not enough, if the versions promise or ask for different things.
+  std::optional<Proof> conclude(const Refinement &refinement, Strategy strategy) {
+    std::vector<std::pair<Term, Term>> congruent = refinement.equality.congruent;
+    std::ranges::copy(refinement.pair.classes.congruent(), std::back_inserter(congruent));
+    std::vector<interface::Change> changes =
+        interface::compare(refinement.pair, interface::Host::Stays, congruent);
+    if (changes.empty())
+      return describeProof(refinement, strategy);
+    firstFailure = Proof{Proof::Outcome::Open, changes.front().what};
+    isSettled = strategy.constantTrips != 0 || !refinement.pair.programs.hasLoops();
+    return std::nullopt;
+  }
+
   const Options &options;
   Programs programs;
   std::optional<Proof> firstFailure;
   bool wasOverBudget = false;
+  /// No further attempt can succeed.
+  bool isSettled = false;
+  /// What is left for all attempts together.
+  uint64_t solverSteps = kSolverSteps;
 };
 
 Proof proveEntry(const model::Module &original, const model::Module &second, Partners partners,

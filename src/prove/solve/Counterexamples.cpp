@@ -16,7 +16,7 @@ namespace {
 using scalar::Memory;
 using spv::BuiltIn;
 
-constexpr uint64_t kSteps = 24'000'000, kStepsPerQuery = 2'000'000, kStepsWithIeee = 20'000'000;
+constexpr uint64_t kSteps = 10'000'000, kStepsPerQuery = 2'500'000, kStepsWithIeee = 8'000'000;
 constexpr size_t kMostTerms = 4000, kMostIeeeOperations = 8;
 constexpr uint32_t kMostElements = 1 << 16, kMostWorkgroups = 1024;
 
@@ -34,28 +34,25 @@ struct Budget {
 /// stores and effects, as if no other invocation ran.
 class Query : Formulas {
 public:
-  Query(Pair &pair, z3::context &context, bool usesIeee)
-      : Formulas(pair.graph, context, kMostTerms, usesIeee), pair(pair), premises(context),
-        live{pair.findLive(0), pair.findLive(1)} {}
+  Query(Pair &pair, z3::context &context, bool hasFloats, bool usesIeee)
+      : Formulas(pair.graph, context, kMostTerms, usesIeee), pair(pair), hasFloats(hasFloats),
+        premises(context), live{pair.findLive(0), pair.findLive(1)} {}
 
   std::optional<Counterexample> solve(Budget &budget, uint64_t steps) {
     z3::expr differs = findDifference();
     if (differs.is_false())
       return std::nullopt;
     addPremises();
-    z3::solver solver(context);
-    solver.add(differs && z3::mk_and(premises));
-    if (check(solver, budget.steps, steps, budget.seconds()) != z3::sat)
-      return std::nullopt;
-    z3::model model = solver.get_model();
-    // The first invocation of a single workgroup is the easiest to follow.
-    if (z3::expr isFirst = isFirstInvocation(); !model.eval(isFirst, true).is_true()) {
-      solver = z3::solver(context);
-      solver.add(differs && z3::mk_and(premises) && isFirst);
-      if (check(solver, budget.steps, steps, budget.seconds()) == z3::sat)
-        model = solver.get_model();
+    // The first invocation of a single workgroup is the quickest to solve for, and to follow.
+    for (bool isFirst : {true, false}) {
+      z3::solver solver = makeSolver(context);
+      solver.add(differs && z3::mk_and(premises) &&
+                 (isFirst ? isFirstInvocation() : !isFirstInvocation()));
+      z3::check_result result = check(solver, budget.steps, steps, budget.seconds());
+      if (result != z3::unsat)
+        return result == z3::sat ? std::optional(read(solver.get_model())) : std::nullopt;
     }
-    return read(model);
+    return std::nullopt;
   }
 
 private:
@@ -121,6 +118,11 @@ private:
     return place.memory < numbered.size() ? numbered[place.memory] : nullptr;
   }
 
+  /// The sign of a float's zero is the driver's choice.
+  z3::expr differ(const z3::expr &a, const z3::expr &b) const {
+    return hasFloats && a.is_bv() ? a != b && z3::shl(a | b, 1) != 0 : a != b;
+  }
+
   z3::expr findDifference() {
     const auto &[original, second] = pair.behaviors;
     z3::expr_vector ways(context);
@@ -140,15 +142,15 @@ private:
       std::vector at{unknown(formatted("descriptor {}", term), 32, {}),
                      unknown(formatted("offset {}", term), graph.widthOf(address.operands[1]), {})};
       uint64_t key = uint64_t{1} << 32 | term;
-      ways.push_back(contents(original.chains[chain], place, width, key, at) !=
-                     contents(second.chains[chain], place, width, key, at));
+      z3::expr before = contents(original.chains[chain], place, width, key, at);
+      ways.push_back(differ(before, contents(second.chains[chain], place, width, key, at)));
     }
     for (Term own : graph[original.outputs].operands)
       for (Term other : graph[second.outputs].operands)
         if (Node a = graph[own], b = graph[other];
             own != other && a.data == b.data && !a.hasUndefined &&
             graph.widthOf(a.operands[0]) == graph.widthOf(b.operands[0]))
-          ways.push_back((*this)[a.operands[0]] != (*this)[b.operands[0]]);
+          ways.push_back(differ((*this)[a.operands[0]], (*this)[b.operands[0]]));
     std::set<std::pair<Term, Term>> needed;
     for (const Obligation &own : original.obligations)
       needed.emplace(own.path, own.condition);
@@ -277,6 +279,7 @@ private:
   }
 
   Pair &pair;
+  bool hasFloats;
   z3::expr_vector premises;
   std::array<std::vector<bool>, 2> live;
   std::map<std::tuple<Term, uint64_t, Width>, z3::expr> known;
@@ -296,18 +299,19 @@ size_t countFloatOperations(const Pair &pair) {
 
 void search(const model::Entry &original, const model::Entry &second, Budget &budget,
             std::vector<Counterexample> &found) {
-  Programs programs(original, second, Programs(original, second).specIds());
-  bool hasLoops = !programs.outlines[0].loops.empty() || !programs.outlines[1].loops.empty();
+  Programs programs(original, second, {Programs(original, second).specIds()});
+
   for (uint32_t trips : {3, 9, 33, 81}) {
     Pair pair(programs, {.strategy = {.boundedTrips = trips, .sharesUndefined = true}});
     size_t floats = countFloatOperations(pair);
     bool usesIeee = floats != 0 && floats <= kMostIeeeOperations;
     z3::context context;
     std::optional<Counterexample> own =
-        Query(pair, context, usesIeee).solve(budget, usesIeee ? kStepsWithIeee : kStepsPerQuery);
+        Query(pair, context, floats != 0, usesIeee)
+            .solve(budget, usesIeee ? kStepsWithIeee : kStepsPerQuery);
     if (own)
       return found.push_back(std::move(*own));
-    if (!hasLoops || budget.steps == 0)
+    if (!programs.hasLoops() || budget.steps == 0)
       return;
   }
 }

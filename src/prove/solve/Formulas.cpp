@@ -31,6 +31,16 @@ uint64_t stepsOf(const z3::solver &solver) {
 
 } // namespace
 
+z3::solver makeSolver(z3::context &context) {
+  z3::tactic steps(context, "simplify");
+  for (const char *name : {"propagate-values", "solve-eqs", "simplify", "fpa2bv", "simplify",
+                           "ackermannize_bv", "simplify"})
+    steps = steps & z3::tactic(context, name);
+  return (steps & z3::cond(z3::probe(context, "is-qfbv"), z3::tactic(context, "qfbv"),
+                           z3::tactic(context, "smt")))
+      .mk_solver();
+}
+
 z3::check_result check(z3::solver &solver, uint64_t &steps, uint64_t most, double seconds) {
   if (steps == 0 || seconds <= 0)
     return z3::unknown;
@@ -39,6 +49,7 @@ z3::check_result check(z3::solver &solver, uint64_t &steps, uint64_t most, doubl
   solver.set("timeout", static_cast<unsigned>(std::min(seconds, 3600.0) * 1000) + 1);
   solver.set("ctrl_c", false);
   z3::check_result result = solver.check();
+
   // A query costs time to set up too.
   steps -= std::min(steps, stepsOf(solver) - before + 5000);
   return result;

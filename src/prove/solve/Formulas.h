@@ -46,6 +46,9 @@ private:
   std::unordered_map<Term, z3::expr> translated;
 };
 
+/// One that turns floats and unknown functions into bits first, which is several times as fast.
+z3::solver makeSolver(z3::context &context);
+
 /// Decides a formula within so many of Z3's steps, and takes those that it used from `steps`.
 z3::check_result check(z3::solver &solver, uint64_t &steps, uint64_t most, double seconds);
 

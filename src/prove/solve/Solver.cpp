@@ -10,14 +10,14 @@
 namespace spvrt::prove {
 namespace {
 
-/// Z3 takes roughly a second for a million steps.
-constexpr uint64_t kSteps = 1'000'000, kStepsPerQuery = 250'000;
+constexpr uint64_t kStepsPerQuery = 300'000;
 constexpr double kSecondsPerQuery = 5;
 constexpr size_t kMostTerms = 5000, kSamples = 12;
 
 class Z3Solver : public Solver {
 public:
-  Z3Solver(Graph &graph, const Terms &facts) : graph(graph), facts(facts) {
+  Z3Solver(Graph &graph, const Terms &facts, uint64_t &steps)
+      : graph(graph), facts(facts), steps(steps) {
     // Small numbers are the ones that pass tests of bounds.
     for (uint64_t seed = 0; seed < kSamples; ++seed)
       samples.emplace_back(graph, [seed](const Node &node, uint64_t hash) {
@@ -45,7 +45,7 @@ public:
     try {
       if (!context)
         formulas.emplace(graph, context.emplace(), kMostTerms, false);
-      z3::solver solver(*context, "QF_UFBV");
+      z3::solver solver = makeSolver(*context);
       solver.add((*formulas)[care] && (*formulas)[a] != (*formulas)[b]);
       for (Term fact : facts)
         solver.add((*formulas)[fact]);
@@ -75,17 +75,17 @@ private:
 
   Graph &graph;
   const Terms &facts;
+  uint64_t &steps;
   std::deque<Sample> samples;
   std::optional<z3::context> context;
   std::optional<Formulas> formulas;
   std::map<Terms, bool> answers;
-  uint64_t steps = kSteps;
 };
 
 } // namespace
 
-std::unique_ptr<Solver> makeZ3Solver(Graph &graph, const Terms &facts) {
-  return std::make_unique<Z3Solver>(graph, facts);
+std::unique_ptr<Solver> makeZ3Solver(Graph &graph, const Terms &facts, uint64_t &steps) {
+  return std::make_unique<Z3Solver>(graph, facts, steps);
 }
 
 } // namespace spvrt::prove

@@ -8,7 +8,7 @@
 namespace spvrt::prove {
 
 /// A MakeSolver.
-std::unique_ptr<Solver> makeZ3Solver(Graph &graph, const Terms &facts);
+std::unique_ptr<Solver> makeZ3Solver(Graph &graph, const Terms &facts, uint64_t &steps);
 
 /// Inputs on which the versions differ, as far as a model of one invocation can tell. Only a launch
 /// can say that they do.

@@ -81,6 +81,7 @@ public:
 
   /// The header's version word, 0x00MMmm00.
   uint32_t version() const { return words[1]; }
+  WordSpan allWords() const { return words; }
   size_t wordCount() const { return words.size(); }
   /// One more than the largest id that is defined.
   Id bound() const { return static_cast<Id>(definitions.size()); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spirv/interface/Interface.h"
+#include "prove/interface/Interface.h"
 #include "spvrt/Spirv.h"
 
 #include <gmock/gmock.h>

@@ -1,4 +1,4 @@
-#include "spirv/interface/Promises.h"
+#include "prove/interface/Promises.h"
 
 #include "support/Format.h"
 
@@ -23,10 +23,11 @@ constexpr std::pair<Semantics, std::string_view> kMemories[] = {
 };
 
 /// The memory that semantics must name to order accesses to a place.
-Semantics memoryOf(const Declarations &declared, const Place &place) {
-  switch (declared.storageOf(place.root)) {
+Semantics memoryOf(const model::Module &declared, const Place &place) {
+  switch (place.root ? declared.storage(place.root) : StorageClass::PhysicalStorageBuffer) {
   case StorageClass::Uniform:
-    return place.type && declared.decoration(declared.scalarOf(place.type), Decoration::BufferBlock)
+    return place.type &&
+                   declared.decoration(declared.withoutArrays(place.type), Decoration::BufferBlock)
                ? Semantics::UniformMemory
                : Semantics::MaskNone;
   case StorageClass::StorageBuffer:
@@ -54,22 +55,21 @@ class Reader {
 public:
   Reader(const Version &version, uint32_t memories)
       : version(version), declared(version.declared), memories(memories) {
-    for (const Instruction &inst : declared.module.instructions())
-      if (inst.opcode() == Op::OpMemoryModel)
-        hasVulkanModel = spv::MemoryModel(inst.operand(1)) == spv::MemoryModel::Vulkan;
-    for (const Instruction *inst : version.effects)
-      addBarrier(*inst);
-    for (const Access *access : version.usedAccesses())
-      for (const Place &place : access->places)
-        addAccess(*access, place);
+    for (scalar::Value value : version.calls)
+      addBarrier(version.instructionOf(value));
+    std::set<std::pair<const Instruction *, Place>> seen;
+    for (const Use &use : version.uses)
+      if (use.isUsed() &&
+          (use.varyingIndex || seen.emplace(use.access->instruction, use.place).second))
+        addAccess(use);
   }
 
   Promises promises;
 
 private:
-  std::optional<uint64_t> constant(Id id) const {
-    Value value = version.constants.valueOf(id);
-    return value.state == Value::State::Known ? std::optional(value.bits) : std::nullopt;
+  /// The value of a constant, or the default of a specialization constant.
+  uint64_t constant(Id id) const {
+    return declared.value(id).empty() ? ~0U : declared.value(id)[0];
   }
 
   Reach reachOf(Id scope) const {
@@ -78,7 +78,7 @@ private:
     const Reach reaches[] = {
         Reach::Device,      device,           Reach::Workgroup, Reach::Subgroup, Reach::Invocation,
         Reach::QueueFamily, Reach::ShaderCall};
-    uint64_t value = constant(scope).value_or(declared.literal(scope).value_or(~0u));
+    uint64_t value = constant(scope);
     return value < std::size(reaches) ? reaches[value] : Reach::Specialized;
   }
 
@@ -89,7 +89,7 @@ private:
 
   /// Vulkan treats SequentiallyConsistent as AcquireRelease.
   void addOrder(Guarantees &guarantees, Id scope, Id semantics, bool reads, bool writes) const {
-    uint32_t bits = constant(semantics).value_or(declared.literal(semantics).value_or(~0u));
+    uint32_t bits = constant(semantics);
     bool isBoth =
         has(bits, Semantics::AcquireRelease) || has(bits, Semantics::SequentiallyConsistent);
     const std::pair<bool, std::string_view> orders[] = {
@@ -123,44 +123,50 @@ private:
 
   /// The Vulkan memory model says with operands what Coherent and Volatile say without it.
   void addOperands(Guarantees &guarantees, const Instruction &inst, bool writes) const {
+    using Memory = spv::MemoryAccessMask;
+    using Image = spv::ImageOperandsMask;
+    static const binary::OperandKind &kMemory = binary::operandKind("MemoryAccess"),
+                                     &kImage = binary::operandKind("ImageOperands");
     for (size_t i = 0; i < inst.operands.size(); ++i) {
-      const binary::OperandKind &kind = *inst.operands[i].kind;
-      if (kind.name != "MemoryAccess" && kind.name != "ImageOperands")
-        continue;
+      const binary::OperandKind *kind = inst.operands[i].kind;
       size_t parameter = i + 1;
-      for (uint32_t bit = 1; bit != 0; bit <<= 1) {
-        const binary::Enumerant *flag = has(inst.operand(i), bit) ? kind.find(bit) : nullptr;
-        if (!flag)
+      for (uint32_t bit = 1; bit != 0 && (kind == &kMemory || kind == &kImage); bit <<= 1) {
+        if (!has(inst.operand(i), bit))
           continue;
-        if (flag->name.starts_with("Volatile"))
+        auto is = [&](Memory ofMemory, Image ofImage) {
+          return bit == (kind == &kMemory ? uint32_t(ofMemory) : uint32_t(ofImage));
+        };
+        if (is(Memory::Volatile, Image::VolatileTexel))
           raise(guarantees, "Volatile", Reach::Unscoped);
-        else if (flag->name.starts_with("NonPrivate"))
+        else if (is(Memory::NonPrivatePointer, Image::NonPrivateTexel))
           raise(guarantees, "NonPrivate", Reach::Unscoped);
-        else if (flag->name.find(writes ? "Available" : "Visible") != std::string_view::npos)
+        else if (writes ? is(Memory::MakePointerAvailable, Image::MakeTexelAvailable)
+                        : is(Memory::MakePointerVisible, Image::MakeTexelVisible))
           raise(guarantees, "Coherent", reachOf(inst.operand(parameter)));
-        parameter += flag->parameters.size();
+        parameter += kind->find(bit)->parameters.size();
       }
     }
   }
 
-  Guarantees guaranteesOf(const Access &access, const Place &place, Id block, uint32_t member,
-                          bool writes) const {
+  Guarantees guaranteesOf(const scalar::Access &access, const Place &place, Id block,
+                          uint32_t member, bool writes) const {
     Guarantees guarantees;
     auto isDecorated = [&](Decoration kind) {
       return declared.decoration(place.root, kind) || declared.decoration(block, kind, member);
     };
-    const Instruction &inst = *access.inst;
+    const Instruction &inst = *access.instruction;
     Semantics memory = memoryOf(declared, place);
     if (isDecorated(Decoration::Volatile))
       raise(guarantees, "Volatile", Reach::Unscoped);
-    if (nameContains(inst, "Atomic")) {
+    if (inst.has(Trait::Atomic)) {
       raise(guarantees, "atomicity", within(memory, reachOf(inst.operand(1))));
       raise(guarantees, "Coherent", reachOf(inst.operand(1)));
       addOrder(guarantees, inst.operand(1), inst.operand(2), !writes, writes);
-      if (nameContains(inst, "CompareExchange") && !writes)
+      if (inst.opcode() == Op::OpAtomicCompareExchange && !writes)
         addOrder(guarantees, inst.operand(1), inst.operand(3), true, false);
-    } else if (!hasVulkanModel && (isDecorated(Decoration::Coherent) ||
-                                   declared.storageOf(place.root) == StorageClass::Workgroup)) {
+    } else if (!hasVulkanModel &&
+               (isDecorated(Decoration::Coherent) ||
+                (place.root && declared.storage(place.root) == StorageClass::Workgroup))) {
       raise(guarantees, "Coherent", Reach::QueueFamily);
     }
     addOperands(guarantees, inst, writes);
@@ -171,56 +177,44 @@ private:
     return guarantees;
   }
 
-  /// Whether NonUniform is on a value or on what it is derived from, and whether an index into an
-  /// array of descriptors varies on the way.
-  std::pair<bool, bool> findIndexing(Id operand) const {
-    bool isNonUniform = false, varies = false;
-    std::set<Id> visited;
-    for (std::vector<Id> pending = {operand}; !pending.empty();) {
-      const Instruction &inst = declared[pending.back()];
-      pending.pop_back();
-      if (!visited.insert(inst.result).second)
-        continue;
-      isNonUniform |= declared.decoration(inst.result, Decoration::NonUniform).has_value();
-      for (const auto &[source, via] : version.constants.sourcesOf(inst))
-        pending.push_back(source);
-      Op op = inst.opcode();
-      if ((op == Op::OpAccessChain || op == Op::OpInBoundsAccessChain) && inst.operands.size() > 1)
-        varies |= declared.isVariable(inst.operand(0)) &&
-                  !version.constants.valueOf(inst.operand(1)).isConstant();
-      for (size_t i = 0; i < inst.operands.size() && op != Op::OpFunctionCall; ++i) {
-        Id type = inst.operands[i].isId() ? declared[inst.operand(i)].type : 0;
-        if (declared.isPointer(type) || declared.isHandle(type))
-          pending.push_back(inst.operand(i));
-      }
-    }
-    return {isNonUniform, varies};
+  /// Whether NonUniform is on a pointer or an image, or on one that it is made from.
+  bool comesFromNonUniform(Id operand, int depth = 0) const {
+    const Instruction &inst = declared[operand];
+    for (size_t i = 0; i < inst.operands.size() && depth < 8; ++i)
+      if (Id type = inst.operands[i].isId() ? declared[inst.operand(i)].type : 0;
+          type && (declared.isPointer(type) || declared[type].has(Trait::DescriptorType)) &&
+          comesFromNonUniform(inst.operand(i), depth + 1))
+        return true;
+    return declared.decoration(operand, Decoration::NonUniform).has_value();
   }
 
-  void addAccess(const Access &access, const Place &place) {
-    StorageClass storage = declared.storageOf(place.root);
+  void addAccess(const Use &use) {
+    const scalar::Access &access = *use.access;
+    const Place &place = use.place;
+    StorageClass storage = version.storageOf(use);
     // Loading an image's handle touches no texel.
-    if (storage == StorageClass::Function || storage == StorageClass::Private ||
-        (access.inst->opcode() == Op::OpLoad && storage == StorageClass::UniformConstant))
+    if (storage == StorageClass::UniformConstant && access.call == scalar::kNone)
       return;
     Operation operation{.object = version.keyOf(place), .name = version.describe(place)};
-    if (declared.decoration(place.root, Decoration::Binding) && place.type != 0 &&
-        declared.isArray(place.type) && !place.path.empty() && place.path[0] == kAnyIndex)
-      if (auto [isNonUniform, varies] = findIndexing(access.operand); varies) {
-        Operation use = operation;
-        use.kind = "an access to";
-        if (isNonUniform)
-          raise(use.guarantees, "NonUniform", Reach::Unscoped);
-        promises.indexed.insert(std::move(use));
-      }
+    if (use.varyingIndex) {
+      Operation indexed = operation;
+      indexed.kind = "an access to";
+      indexed.member = use.varyingIndex;
+      // Vulkan asks for it on the very operand. Some drivers also look further back.
+      if (declared.decoration(access.operand, Decoration::NonUniform))
+        raise(indexed.guarantees, kNonUniformOperand, Reach::Unscoped);
+      if (comesFromNonUniform(access.operand))
+        raise(indexed.guarantees, "NonUniform", Reach::Unscoped);
+      promises.indexed.insert(std::move(indexed));
+    }
 
     Id block = place.type;
     size_t depth = 0;
     for (; block != 0 && declared.isArray(block); ++depth)
-      block = declared.partType(block, 0);
+      block = declared.element(block);
     bool isStruct = block != 0 && declared[block].opcode() == Op::OpTypeStruct;
-    operation.isAtomic = nameContains(*access.inst, "Atomic");
-    for (uint32_t member = 0; member < (isStruct ? declared.partCount(block) : 1); ++member)
+    operation.isAtomic = access.instruction->has(Trait::Atomic);
+    for (uint32_t member = 0; member < (isStruct ? countParts(declared, block) : 1); ++member)
       for (bool writes : {false, true}) {
         if (!(writes ? access.writes : access.reads) ||
             (isStruct && depth < place.path.size() && place.path[depth] != member))
@@ -233,18 +227,18 @@ private:
   }
 
   const Version &version;
-  const Declarations &declared;
+  const model::Module &declared;
   uint32_t memories;
-  bool hasVulkanModel = false;
+  bool hasVulkanModel = declared.memoryModel() == spv::MemoryModel::Vulkan;
 };
 
 } // namespace
 
 uint32_t memoriesOf(const Version &version) {
   uint32_t memories = 0;
-  for (const Access *access : version.usedAccesses())
-    for (const Place &place : access->places)
-      memories |= static_cast<uint32_t>(memoryOf(version.declared, place));
+  for (const Use &use : version.uses)
+    if (use.isUsed())
+      memories |= static_cast<uint32_t>(memoryOf(version.declared, use.place));
   return memories;
 }
 

@@ -1,4 +1,4 @@
-#include "spirv/interface/Promises.h"
+#include "prove/interface/Promises.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -19,7 +19,8 @@ std::string lossOf(const Guarantees &before, const Guarantees &after) {
   // An atomic is also coherent, and what is coherent is not private: name only the cause.
   auto isImplied = [&](const std::string &name) {
     return (name == "Coherent" && before.contains("atomicity")) ||
-           (name == "NonPrivate" && before.contains("Coherent"));
+           (name == "NonPrivate" && before.contains("Coherent")) ||
+           (name == kNonUniformOperand && !after.contains("NonUniform"));
   };
   std::string lost, narrowed;
   for (const auto &[name, reach] : before) {

@@ -1,2 +1,2 @@
 spvrt_test(interface SOURCES ResourcesTest.cpp StageTest.cpp SynchronizationTest.cpp UsageTest.cpp
-  PRIVATE spvrt_interface spvrt_tools)
+  PRIVATE spvrt_prove spvrt_tools)

@@ -1,4 +1,4 @@
-#include "spirv/interface/Version.h"
+#include "prove/interface/Version.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -10,63 +10,36 @@ namespace {
 constexpr uint32_t kSampledElements = 4;
 constexpr size_t kMaxScalars = 4096;
 
-/// A type at some offset in a block.
-struct Part {
-  Id type = 0;
-  uint64_t offset = 0;
-  /// Of the member that holds it.
-  uint32_t matrixStride = 0;
-  bool isRowMajor = false;
-  bool isInMatrix = false;
+/// A part of a block, with the way to it.
+struct Part : model::Part {
   /// From the block down, with kAnyIndex for all but the members of structs.
   Path members;
-  std::string name;
+  /// The innermost struct around it, and the member.
+  Id owner = 0;
+  uint32_t member = 0;
   /// Whether it is a later element of an array with an unknown index, which may never get there.
   bool isGuess = false;
 };
 
-/// Finds the scalars of blocks, by their Offset, ArrayStride and MatrixStride.
+/// Finds the scalars of blocks.
 struct Layout {
-  const Declarations &declared;
+  const model::Module &declared;
 
-  uint32_t scalarSize(Id type) const {
-    Op op = declared[type].opcode();
-    if (op == Op::OpTypeInt || op == Op::OpTypeFloat)
-      return declared[type].operand(0) / 8;
-    return declared.isPointer(type) ? 8 : 4;
-  }
+  uint32_t scalarSize(Id type) const { return std::max(model::scalarSize(declared, type), 1U); }
 
   Part child(const Part &parent, uint32_t index) const {
     Part part = parent;
-    part.type = declared.partType(parent.type, index);
-    Op op = declared[parent.type].opcode();
-    part.members.push_back(op == Op::OpTypeStruct ? index : kAnyIndex);
-    if (op != Op::OpTypeStruct) {
-      part.offset += strideOf(parent) * index;
-      part.isInMatrix |= op == Op::OpTypeMatrix;
-      return part;
-    }
-    auto decoration = [&](Decoration kind) {
-      return declared.decoration(parent.type, kind, index);
-    };
-    part.offset += decoration(Decoration::Offset).value_or(0);
-    part.matrixStride = decoration(Decoration::MatrixStride).value_or(0);
-    part.isRowMajor = decoration(Decoration::RowMajor).has_value();
-    part.name = declared.quotedName(parent.type, index);
+    static_cast<model::Part &>(part) = model::childOf(declared, parent, index);
+    bool isMember = declared[parent.type].opcode() == Op::OpTypeStruct;
+    part.members.push_back(isMember ? index : kAnyIndex);
+    if (isMember)
+      std::tie(part.owner, part.member) = std::tie(parent.type, index);
     return part;
-  }
-
-  uint64_t strideOf(const Part &part) const {
-    if (declared.isArray(part.type))
-      return declared.decoration(part.type, Decoration::ArrayStride).value_or(0);
-    bool isMatrix = declared[part.type].opcode() == Op::OpTypeMatrix;
-    bool crossesVectors = isMatrix ? !part.isRowMajor : part.isInMatrix && part.isRowMajor;
-    return crossesVectors ? part.matrixStride : scalarSize(declared.scalarOf(part.type));
   }
 
   /// Adds the scalars under `path`, of long arrays only the first few.
   void addScalars(const Part &part, const Path &path, std::vector<Part> &scalars) const {
-    uint32_t count = declared.partCount(part.type);
+    uint32_t count = countParts(declared, part.type);
     if (count == 0)
       return scalars.push_back(part);
     Path rest = withoutFirst(path, 1);
@@ -84,13 +57,14 @@ struct Layout {
 
   /// The scalar that holds a byte. Failing that, the array or matrix in whose padding it lies.
   std::optional<Part> partAt(const Part &part, uint64_t byte) const {
-    uint32_t count = declared.partCount(part.type);
+    uint32_t count = countParts(declared, part.type);
     if (byte < part.offset)
       return std::nullopt;
     if (count == 0)
       return byte < part.offset + scalarSize(part.type) ? std::optional(part) : std::nullopt;
     if (declared.isArray(part.type)) {
-      uint64_t index = (byte - part.offset) / std::max<uint64_t>(strideOf(part), 1);
+      uint64_t index =
+          (byte - part.offset) / std::max<uint64_t>(model::strideOf(declared, part), 1);
       if (index >= count)
         return std::nullopt;
       return partAt(child(part, index), byte).value_or(part);
@@ -98,7 +72,7 @@ struct Layout {
     std::optional<Part> padding;
     for (uint32_t i = 0; i < count; ++i)
       if (std::optional<Part> found = partAt(child(part, i), byte)) {
-        if (declared.partCount(found->type) == 0)
+        if (countParts(declared, found->type) == 0)
           return found;
         padding = found;
       }
@@ -122,7 +96,7 @@ struct Resource {
     for (const auto &[type, paths] : blocks)
       for (const Path &path : paths) {
         std::vector<Part> own;
-        layout.addScalars({.type = type}, path, own);
+        layout.addScalars(Part{{type}}, path, own);
         scalars.insert(scalars.end(), own.begin(), own.end());
       }
     return scalars;
@@ -132,7 +106,7 @@ struct Resource {
   std::vector<Part> usedPartsAt(uint64_t byte) const {
     std::vector<Part> parts;
     for (const auto &[type, paths] : blocks) {
-      std::optional<Part> part = layout.partAt({.type = type}, byte);
+      std::optional<Part> part = layout.partAt(Part{{type}}, byte);
       auto isUsed = [&](const Path &path) { return overlaps(path, part->members); };
       if (part && std::ranges::any_of(paths, isUsed))
         parts.push_back(*part);
@@ -140,21 +114,30 @@ struct Resource {
     return parts;
   }
 
-  bool isPadding(const Part &part) const { return layout.declared.partCount(part.type) != 0; }
+  bool isPadding(const Part &part) const { return countParts(layout.declared, part.type) != 0; }
   bool usesByte(uint64_t byte) const {
     return !std::ranges::all_of(usedPartsAt(byte), [&](const Part &at) { return isPadding(at); });
   }
 
+  std::string nameOf(const Part &part) const {
+    return layout.declared.quotedName(part.owner, part.member);
+  }
+
+  /// A buffer reference is a 64-bit address.
+  bool isInteger(const Part &scalar) const {
+    return layout.declared.isPointer(scalar.type) ||
+           layout.declared[scalar.type].opcode() == Op::OpTypeInt;
+  }
+
+  /// Without the sign of an integer.
   std::string typeOf(const Part &scalar) const {
-    // A buffer reference is a 64-bit address.
-    std::string type =
-        layout.declared.isPointer(scalar.type) ? "int64" : layout.declared.scalarName(scalar.type);
-    return type.substr(type.starts_with("uint"));
+    return isInteger(scalar) ? formatted("int{}", 8 * layout.scalarSize(scalar.type))
+                             : layout.declared.scalarName(scalar.type);
   }
 };
 
 /// Leaves out the operand Depth, which Vulkan ignores.
-std::string describeImage(const Declarations &declared, const Instruction &image) {
+std::string describeImage(const model::Module &declared, const Instruction &image) {
   std::string format = enumerantName("ImageFormat", image.operand(6));
   return formatted("a {}{}{} {} image of {}{}", image.operand(4) ? "multisampled " : "",
                    enumerantName("Dim", image.operand(1)), image.operand(3) ? " array" : "",
@@ -164,23 +147,23 @@ std::string describeImage(const Declarations &declared, const Instruction &image
 }
 
 /// A payload has no offsets: stages agree on it by its structure.
-std::string describeStructure(const Declarations &declared, Id type) {
-  uint32_t count = declared.partCount(type);
+std::string describeStructure(const model::Module &declared, Id type) {
+  uint32_t count = countParts(declared, type);
   if (count == 0)
     return declared.scalarName(type);
   if (declared[type].opcode() != Op::OpTypeStruct)
-    return formatted("{}[{}]", describeStructure(declared, declared.partType(type, 0)),
+    return formatted("{}[{}]", describeStructure(declared, declared.part(type, 0)),
                      count == kUnbounded ? "" : std::to_string(count));
   std::string members;
   for (uint32_t i = 0; i < count; ++i)
-    members += (i ? ", " : "") + describeStructure(declared, declared.partType(type, i));
+    members += (i ? ", " : "") + describeStructure(declared, declared.part(type, i));
   return "{" + members + "}";
 }
 
 constexpr std::string_view kWithSampler = " and a sampler";
 
-std::string describeDescriptor(const Declarations &declared, Id variable, Id type) {
-  StorageClass storage = declared.storageOf(variable);
+std::string describeDescriptor(const model::Module &declared, Id variable, Id type) {
+  StorageClass storage = declared.storage(variable);
   if (storage == StorageClass::StorageBuffer || declared.decoration(type, Decoration::BufferBlock))
     return "a storage buffer";
   if (storage == StorageClass::Uniform)
@@ -209,22 +192,18 @@ std::string describeDescriptor(const Declarations &declared, Id variable, Id typ
 
 void addPlace(const Version &version, const Place &place, bool isAccessed,
               std::map<std::string, Resource> &resources) {
-  const Declarations &declared = version.declared;
-  StorageClass storage = declared.storageOf(place.root);
-  if (!declared.isVariable(place.root) || version.builtInOf(place) ||
-      storage == StorageClass::Input || storage == StorageClass::Output ||
-      storage == StorageClass::Workgroup || version.code.isInternal(place.root))
-    return;
+  const model::Module &declared = version.declared;
   Resource &resource =
       resources.try_emplace(version.keyOf(place), Layout{declared}, version.describe(place))
           .first->second;
-  Id type = place.type ? place.type : declared.pointeeOf(place.root);
+  StorageClass storage = declared.storage(place.root);
+  Id type = place.type;
   Path path = place.path;
   bool isDescriptor = declared.decoration(place.root, Decoration::Binding).has_value();
   if (isDescriptor && type && declared.isArray(type) &&
       !declared.decoration(type, Decoration::ArrayStride)) {
-    resource.descriptorCount = std::max(resource.descriptorCount, declared.partCount(type));
-    for (; declared.isArray(type); type = declared.partType(type, 0))
+    resource.descriptorCount = std::max(resource.descriptorCount, countParts(declared, type));
+    for (; declared.isArray(type); type = declared.element(type))
       path = withoutFirst(path, 1);
   }
   bool isBlock = storage == StorageClass::Uniform || storage == StorageClass::StorageBuffer ||
@@ -236,21 +215,23 @@ void addPlace(const Version &version, const Place &place, bool isAccessed,
     resource.blocks[type].insert(path);
 }
 
-std::map<std::string, Resource> usedResources(const Version &version) {
+/// With `onlyUsed`, without what code reads or writes to no effect.
+std::map<std::string, Resource> resourcesOf(const Version &version, bool onlyUsed) {
+  std::set<std::pair<Place, bool>> places;
+  for (const Use &use : version.uses) {
+    StorageClass storage = version.storageOf(use);
+    if (!use.place.root || version.builtInOf(use.place) || storage == StorageClass::Input ||
+        storage == StorageClass::Output || storage == StorageClass::Workgroup)
+      continue;
+    for (const Path &part : onlyUsed ? use.usedParts : std::vector<Path>(1)) {
+      Place place = use.place;
+      place.path.insert(place.path.end(), part.begin(), part.end());
+      places.emplace(std::move(place), use.access->reads || use.access->writes);
+    }
+  }
   std::map<std::string, Resource> resources;
-  for (const Place &place : version.used.reads)
-    addPlace(version, place, true, resources);
-  for (const Access *access : version.usedAccesses())
-    for (const Place &place : access->places)
-      if (!access->writes || access->reads || version.writesValue(*access))
-        addPlace(version, place, access->writes, resources);
-  return resources;
-}
-
-std::map<std::string, Resource> touchedResources(const Version &version) {
-  std::map<std::string, Resource> resources;
-  for (const Place &place : version.touchedPlaces())
-    addPlace(version, place, true, resources);
+  for (const auto &[place, isAccessed] : places)
+    addPlace(version, place, isAccessed, resources);
   return resources;
 }
 
@@ -272,7 +253,7 @@ std::string conflictOf(const Resource &before, const Part &old, const Resource &
   if (oldType == type)
     return "";
   // Integers of another width are a view of the same bytes, if both versions use them all.
-  bool isView = oldType.starts_with("int") && type.starts_with("int");
+  bool isView = before.isInteger(old) && after.isInteger(scalar);
   uint64_t end = std::max(old.offset + before.layout.scalarSize(old.type),
                           scalar.offset + after.layout.scalarSize(scalar.type));
   for (uint64_t byte = std::min(old.offset, scalar.offset); isView && byte < end; ++byte)
@@ -289,7 +270,7 @@ void compareLayouts(const Resource &touched, const Resource *used, const Resourc
     if (std::ranges::any_of(parts, fits) || (parts.empty() && scalar.isGuess))
       continue;
     std::string name =
-        formatted("the member {}at byte {} of {}", scalar.name, scalar.offset, after.name);
+        formatted("the member {}at byte {} of {}", after.nameOf(scalar), scalar.offset, after.name);
     return changes.add(parts.empty() ? "only the second version uses " + name
                                      : name + " " + conflictOf(touched, parts[0], after, scalar));
   }
@@ -298,15 +279,15 @@ void compareLayouts(const Resource &touched, const Resource *used, const Resourc
     if (!after.usedPartsAt(scalar.offset).empty() && !after.usesByte(scalar.offset))
       return changes.add(formatted("the member {}at byte {} of {} lies in the second version's "
                                    "padding",
-                                   scalar.name, scalar.offset, used->name));
+                                   used->nameOf(scalar), scalar.offset, used->name));
 }
 
 } // namespace
 
 void compareResources(const Version &original, const Version &second, Changes &changes) {
-  std::map<std::string, Resource> touched = touchedResources(original),
-                                  used = usedResources(original);
-  for (const auto &[key, after] : usedResources(second)) {
+  std::map<std::string, Resource> touched = resourcesOf(original, false),
+                                  used = resourcesOf(original, true);
+  for (const auto &[key, after] : resourcesOf(second, true)) {
     auto found = touched.find(key);
     if (found == touched.end()) {
       changes.add("only the second version uses " + after.name);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spirv/interface/Version.h"
+#include "prove/interface/Version.h"
 
 namespace spvrt::interface {
 
@@ -20,11 +20,13 @@ enum class Reach : uint8_t {
 /// By name, such as `Coherent`.
 using Guarantees = std::map<std::string, Reach>;
 
+inline const std::string kNonUniformOperand = "NonUniform on its operand";
+
 /// What accesses promise that are alike in all that is compared.
 struct Operation {
   /// The key of the object, and what is done to it.
   std::string object, kind;
-  /// The offset of the block's member.
+  /// The offset of the block's member, or the term of a varying index.
   uint32_t member = 0;
   bool isAtomic = false;
   Guarantees guarantees;
