@@ -9,6 +9,9 @@ namespace {
 
 using enum spv::Op;
 
+/// The further scalars of a large undefined value are one operation.
+constexpr size_t kMostUndefined = 16;
+
 void forEachSpecialization(const Program &program, Value value, std::set<Value> &visited,
                            const std::function<void(const Operation &)> &visit) {
   const Operation &operation = program.operations[value];
@@ -145,7 +148,10 @@ Values Lowering::fill(Id type, bool isZero) {
     return call("null", Effect::None, {}, type);
   Values scalars;
   for (Width width : shapeOf(type))
-    scalars.push_back(isZero ? constant(width, 0) : emit({.op = Op::Undefined, .width = width}));
+    if (scalars.size() >= (isZero ? 1 : kMostUndefined) && widthOf(scalars.back()) == width)
+      scalars.push_back(scalars.back());
+    else
+      scalars.push_back(isZero ? constant(width, 0) : emit({.op = Op::Undefined, .width = width}));
   return scalars;
 }
 

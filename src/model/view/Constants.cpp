@@ -74,11 +74,9 @@ std::vector<uint64_t> Module::evaluateOperation(const Instruction &instruction) 
                            : part(operands.size() - 1, index - operands[0].size()));
     return result;
   }
-  if (op == Op::OpSelect) {
+  if (op == Op::OpSelect && widthOf(instruction.type) == 0) // Of structs.
     for (size_t index = 0; index < count; ++index)
       result.push_back(part(part(0, index) ? 1 : 2, index));
-    return result;
-  }
   if (op == Op::OpCompositeInsert) {
     for (size_t index = 0; index < count; ++index)
       result.push_back(index == literals.at(0) ? part(0, 0) : part(1, index));

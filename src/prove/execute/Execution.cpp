@@ -57,7 +57,8 @@ Execution::Flow Execution::join(Flows flows) {
   if (flows.size() == 1)
     return flows[0];
   // Older conditions lie lower in a diagram, so each step of this sum adds to the top.
-  std::ranges::sort(flows, {}, &Flow::path);
+  std::ranges::sort(flows, {},
+                    [&](const Flow &flow) { return std::pair(graph.topOf(flow.path), flow.path); });
   Flow joined{flows[0].target, kFalse};
   for (const Flow &flow : flows)
     joined.path = graph.either(joined.path, flow.path);

@@ -125,14 +125,15 @@ std::optional<std::vector<Execution::Variant>> Execution::findVariants(Flow entr
       candidates.push_back(cellOf(output.cell));
 
   uint32_t bit = 1U << std::min<size_t>(counters.size(), 31);
-  auto probe = [&](Width width) {
-    return graph.opaque({.kind = Kind::Probe, .width = width, .data = graph.size(), .probes = bit});
+  auto probe = [&](Width width, uint32_t cell) {
+    return graph.opaque(
+        {.kind = Kind::Probe, .width = width, .tag = cell, .data = counters.size(), .probes = bit});
   };
   Flow unknown = entry;
   cells.share();
   for (uint32_t cell : candidates)
-    cells.set(unknown.state, cell, probe(graph.widthOf(read(entry.state, cell))));
-  counters.push_back(probe(32));
+    cells.set(unknown.state, cell, probe(graph.widthOf(read(entry.state, cell)), cell));
+  counters.push_back(probe(32, kNone));
   ++probingPasses;
   Flow back = executeTrip(unknown, false).back;
   --probingPasses;
@@ -181,8 +182,7 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
           {variant.cell, graph.prune(read(entry.state, variant.cell), entry.path)});
 
   // Within a probe, it may depend on all that the loops around it change.
-  size_t unique = graph.size();
-  graph.intern({.kind = Kind::Probe, .data = unique});
+
   Term lastTrip = kNoTerm;
   auto symbol = [&](Kind kind, Width width, uint64_t number) {
     if (lastTrip != kNoTerm && number == kTripCounter && width == 32)
@@ -190,8 +190,8 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
     if (probingPasses != 0)
       return graph.opaque({.kind = Kind::Probe,
                            .width = width,
-                           .tag = uint32_t(number) + 2,
-                           .data = unique,
+                           .tag = uint32_t(number),
+                           .data = uint64_t{loop.instance} << 32,
                            .probes = depth >= 32 ? ~0U : (1U << depth) - 1});
     return graph.opaque({.kind = kind,
                          .width = width,

@@ -5,8 +5,11 @@
 namespace spvrt::prove {
 namespace {
 
-/// A graph may take so many steps, and so many more for each operation of the two programs.
-constexpr uint64_t kSteps = 600'000, kStepsPerOperation = 60;
+/// The steps that a graph may take. Few pairs need more than the first attempt gets.
+uint64_t budgetOf(const Programs &programs, const Pair::Settings &settings) {
+  uint64_t operations = programs.forms[0].operations.size() + programs.forms[1].operations.size();
+  return settings.isHasty ? 60'000 + 16 * operations : 800'000 + 60 * operations;
+}
 
 std::array<scalar::Program, 2> lowerBoth(const model::Entry &original, const model::Entry &second,
                                          scalar::Choices &choices) {
@@ -47,12 +50,10 @@ std::set<uint32_t> Programs::specIds() const {
 }
 
 Pair::Pair(const Programs &programs, const Settings &settings)
-    : programs(programs),
-      graph(
-          {.budget = kSteps + kStepsPerOperation * (programs.forms[0].operations.size() +
-                                                    programs.forms[1].operations.size()),
-           .keepsFloats = programs.forms[0].hasFloatControls || programs.forms[1].hasFloatControls,
-           .isCoarse = settings.isCoarse}),
+    : programs(programs), graph({.budget = budgetOf(programs, settings),
+                                 .keepsFloats = programs.forms[0].hasFloatControls ||
+                                                programs.forms[1].hasFloatControls,
+                                 .isCoarse = settings.isCoarse}),
       solver(settings.makeSolver ? settings.makeSolver(graph, facts, *settings.solverSteps)
                                  : nullptr),
       classes(graph, solver.get()) {

@@ -42,6 +42,8 @@ public:
     bool isCoarse = false;
     MakeSolver makeSolver;
     uint64_t *solverSteps = nullptr;
+    /// It gives up sooner.
+    bool isHasty = false;
   };
   /// Throws OverBudget.
   Pair(const Programs &programs, const Settings &settings);

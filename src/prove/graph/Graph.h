@@ -182,6 +182,10 @@ public:
   }
   /// The condition under which `condition` depends on an atom.
   Term dependsOn(Term condition, Term atom);
+  /// The newest of its atoms.
+  Term topOf(Term condition) const {
+    return condition <= kTrue ? kNoTerm : nodes[condition].operands[0];
+  }
   void addAtoms(Term condition, Terms &atoms) const;
 
   /// Wherever `care` holds, exactly one guard does.
@@ -230,9 +234,7 @@ private:
   }
   Term orderExtreme(Term condition, Term then, Term otherwise);
   Term assign(Term condition, Term atom, bool value);
-  Term topOf(Term condition) const {
-    return condition <= kTrue ? kNoTerm : nodes[condition].operands[0];
-  }
+
   Term cofactor(Term condition, Term atom, bool value) const {
     return topOf(condition) == atom ? nodes[condition].operands[value ? 1 : 2] : condition;
   }

@@ -48,11 +48,16 @@ private:
   }
 
   std::optional<Proof> tryAll(const Programs &own) {
-    std::optional<Proof> proof = attempt(own, {});
+    std::optional<Proof> proof = attempt(own, {.isHasty = true});
+    // Conditions can grow quickly. Versions with the same branches need not simplify them.
+    if (!proof && wasOverBudget && !(proof = attempt(own, {.isCoarse = true}))) {
+      firstFailure.reset();
+      proof = attempt(own, {});
+    }
     if (!proof && wasOverBudget && own.choices.mostCells != kFewCells && own.hasLargeArrays())
       return tryAll(Programs(*own.entries[0], *own.entries[1], {own.choices.fixed, kFewCells}));
     if (!proof && wasOverBudget)
-      return attempt(own, {.isCoarse = true});
+      return std::nullopt;
     std::vector<Pair::Settings> rungs;
     if (own.hasLoops())
       rungs = {{{.constantTrips = kConstantTrips}},
