@@ -34,7 +34,7 @@ add_subdirectory(random)
 add_subdirectory(ir/passes)
 add_subdirectory(spirv/explain)
 add_subdirectory(spirv/diff)
-add_subdirectory(prove/interface)
+add_subdirectory(prove)
 add_subdirectory(fuzz)
 # Not with the other programs, which are installed.
 add_subdirectory(${PROJECT_SOURCE_DIR}/tools/bench bench)

@@ -4,6 +4,7 @@
 #include "Jobs.h"
 
 #include "ir/dialect/Erase.h"
+#include "prove/solve/Z3.h"
 #include "spirv/explain/Explain.h"
 #include "spvrt/Mlir.h"
 #include "spvrt/Spirv.h"
@@ -79,6 +80,37 @@ Work compare(WordSpan words) {
   };
 }
 
+/// A pair that is not proved counts too.
+Work proveAgainst(WordSpan words, Words other) {
+  return [words, other = std::move(other)] {
+    return static_cast<bool>(prove::prove(words, other, {.makeSolver = prove::makeZ3Solver}));
+  };
+}
+
+Work validateBoth(WordSpan words, Words other) {
+  return [words, other = std::move(other)] {
+    ValidateOptions rules{.env = universalEnvFor(words[1]), .scalarBlockLayout = true};
+    return validate(words, rules) && validate(other, rules);
+  };
+}
+
+template <Work (*Compare)(WordSpan, Words)>
+Work withTranslated(WordSpan words) {
+  Result<Words> other = translate(words, *newContext());
+  return Compare(words, other ? *other : Words());
+}
+
+template <Work (*Compare)(WordSpan, Words)>
+Work withOptimized(WordSpan words) {
+  spvtools::OptimizerOptions options;
+  options.set_run_validator(false);
+  Words other;
+  spvtools::Optimizer(SPV_ENV_UNIVERSAL_1_6)
+      .RegisterPerformancePasses()
+      .Run(words.data(), words.size(), &other, options);
+  return Compare(words, other);
+}
+
 Work explainFlow(WordSpan words) {
   return [words] {
     Result<Explanation> explanation = explainControlFlow(words, {"module.spv"});
@@ -89,9 +121,16 @@ Work explainFlow(WordSpan words) {
 } // namespace
 
 std::span<const Job> allJobs() {
-  static constexpr Job kJobs[] = {{"ours", ours},        {"upstream", upstream},
-                                  {"tools", spirvTools}, {"text", throughText},
-                                  {"diff", compare},     {"cfg", explainFlow}};
+  static constexpr Job kJobs[] = {{"ours", ours},
+                                  {"upstream", upstream},
+                                  {"tools", spirvTools},
+                                  {"text", throughText},
+                                  {"diff", compare},
+                                  {"cfg", explainFlow},
+                                  {"proof", withTranslated<proveAgainst>},
+                                  {"val", withTranslated<validateBoth>},
+                                  {"proof-O", withOptimized<proveAgainst>},
+                                  {"val-O", withOptimized<validateBoth>}};
   return kJobs;
 }
 

@@ -62,13 +62,13 @@ def is_ordering(words: list[str], place: int) -> bool:
     return "Barrier" in opcode or (opcode.startswith("OpAtomic") and 0 < place - first <= last)
 
 
-def mutants_of(lines: list[str], first_function: int) -> Iterator[Mutant]:
+def mutants_of(lines: list[str], code: int) -> Iterator[Mutant]:
     constants = {
         words[0]: words[3:]
-        for words in map(str.split, lines[:first_function])
+        for words in map(str.split, lines[:code])
         if words[2:3] == ["OpConstant"] and "x" not in words[4]
     }
-    for number in range(first_function, len(lines)):
+    for number in range(code, len(lines)):
         words = lines[number].split()
         opcode = words[2] if words[1:2] == ["="] else words[0]
         edits: list[tuple[str, int, list[str], str]] = []
@@ -92,16 +92,41 @@ def mutants_of(lines: list[str], first_function: int) -> Iterator[Mutant]:
             yield Mutant(kind, number, text, declaration)
 
 
+def build(source: Path, env: str, module: Path) -> None:
+    if source.suffix == ".spvasm":
+        status("spirv-as", "--target-env", env, source, "-o", module)
+    else:
+        status("glslang", "-V", "--amb", "--aml", "--target-env", env, source, "-o", module)
+
+
+def disassemble(module: Path) -> list[str]:
+    command = ["spirv-dis", "--raw-id", "--no-header", str(module)]
+    text = subprocess.run(command, capture_output=True, check=False).stdout.decode(errors="replace")
+    return [line for line in text.splitlines() if line.strip()]
+
+
+def first_function(lines: list[str]) -> int:
+    return next((n for n, line in enumerate(lines) if " = OpFunction " in line), len(lines))
+
+
+def write_mutant(lines: list[str], mutant: Mutant, env: str, module: Path) -> bool:
+    """Whether the mutant is valid."""
+    changed = [*lines[: mutant.line], mutant.text, *lines[mutant.line + 1 :]]
+    changed.insert(first_function(lines), mutant.declaration)
+    text = module.with_suffix(".txt")
+    text.write_text("\n".join(changed))
+    return not (
+        status("spirv-as", "--target-env", env, text, "-o", module)
+        or status("spirv-val", "--target-env", env, "--scalar-block-layout", module)
+    )
+
+
 def try_shader(source: Path, env: str, per_shader: int, seed: int) -> list[tuple[Mutant, str]]:
     """Each mutant that was drawn, and what became of it."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         rules = ["--target-env", env, "--scalar-block-layout"]
         original, mutated, text = folder / "a.spv", folder / "b.spv", folder / "b.spvasm"
-
-        def disassemble(module: Path) -> list[str]:
-            status("spirv-dis", "--raw-id", "--no-header", module, "-o", text)
-            return [line for line in text.read_text(errors="replace").splitlines() if line.strip()]
 
         def optimize(module: Path, result: Path) -> bool:
             options = [f"--target-env={env}", "--scalar-block-layout", "--strip-debug", "-O"]
@@ -123,28 +148,18 @@ def try_shader(source: Path, env: str, per_shader: int, seed: int) -> list[tuple
         def compare(other: Path) -> int:
             return status("spv-roundtrip", "compare", original, other, *rules, "--timeout", 10)
 
-        if source.suffix == ".spvasm":
-            status("spirv-as", "--target-env", env, source, "-o", original)
-        else:
-            status("glslang", "-V", "--amb", "--aml", "--target-env", env, source, "-o", original)
+        build(source, env, original)
         if compare(original) != 0 or not simplify(original):
             return []
         lines = disassemble(original)
-        first = next(n for n, line in enumerate(lines) if " = OpFunction " in line)
-        candidates = list(mutants_of(lines, first))
+        candidates = list(mutants_of(lines, first_function(lines)))
         random.Random(f"{seed} {source.name}").shuffle(candidates)
 
         results: list[tuple[Mutant, str]] = []
         for mutant in candidates[: 4 * per_shader]:
             if sum(fate != "dead" for _, fate in results) == per_shader:
                 break
-            changed = [*lines[: mutant.line], mutant.text, *lines[mutant.line + 1 :]]
-            text.write_text("\n".join([*changed[:first], mutant.declaration, *changed[first:]]))
-            if (
-                status("spirv-as", "--target-env", env, text, "-o", mutated)
-                or status("spirv-val", *rules, mutated)
-                or not simplify(mutated)
-            ):
+            if not write_mutant(lines, mutant, env, mutated) or not simplify(mutated):
                 continue
             if is_same(".opt"):
                 results.append((mutant, "dead"))

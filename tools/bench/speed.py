@@ -25,6 +25,8 @@ SIZES = {
     "constants": 1000,
     "structs": 25,
 }
+# The same for the shaders of grow.py. `doubling` is as large as 2 to that power once it is inlined.
+GROWN = {"ifs": 300, "functions": 300, "doubling": 3, "barriers": 100, "table": 3000, "entries": 30}
 # Whole processes are timed on every so-manyth module of the corpus that upstream accepts.
 SAMPLE = 20
 # A program that has had this many seconds on a module is not run again.
@@ -60,6 +62,16 @@ def make_shape(work: Path, shape: str, size: int) -> Path:
         text = subprocess.check_output([sys.executable, scale, shape, str(size)])
         assemble = ["spirv-as", "--target-env", "vulkan1.1", "-", "-o", str(path)]
         subprocess.run(assemble, input=text, check=True)
+    return path
+
+
+def make_grown(work: Path, shape: str, size: int) -> Path:
+    path = work / f"grown {shape} {size}.spv"
+    text = subprocess.check_output([sys.executable, ROOT / "test/Inputs/grow.py", shape, str(size)])
+    is_glsl = text.startswith(b"#version")
+    compiler = ["glslang", "--quiet", "--stdin", "-S", "comp"] if is_glsl else ["spirv-as", "-"]
+    command = [*compiler, "--target-env", "vulkan1.1", "-o", str(path)]
+    subprocess.run(command, input=text, check=True)
     return path
 
 
@@ -117,6 +129,22 @@ def scaling(rounds: int, pairs: list[list[Path]]) -> None:
         print_row(f"`{small.stem}`", *(", ".join(f"{a / b:.1f}" for a, b in r) for r in ratios))
 
 
+def proofs(rounds: int, corpus: list[Path], pairs: list[list[Path]]) -> None:
+    print_head("Proofs", "Second version", "Median proof", "Median spirv-val", "spirv-val / proof")
+    for name, suffix in {"Through MLIR": "", "`spirv-opt -O`": "-O"}.items() if corpus else []:
+        jobs = [f"proof{suffix}", f"val{suffix}"]
+        costs = measure(min(rounds, 3), ",".join(jobs), corpus).values()
+        both = [each for each in costs if all(job in each for job in jobs)]
+        ours, theirs = (statistics.median(each[job].seconds for each in both) for job in jobs)
+        label = f"{name}, {len(both):,} modules"
+        print_row(label, milliseconds(ours), milliseconds(theirs), f"{theirs / ours:.1f}")
+    print_head("Proofs of ten times the input", "Shape", "Small", "Large", "Ratio")
+    for pair in pairs:
+        small, large = (each["proof"].seconds for each in measure(rounds, "proof", pair).values())
+        cells = (milliseconds(small), milliseconds(large), f"{large / small:.1f}")
+        print_row(f"`{pair[0].stem}`", *cells)
+
+
 def cpu_seconds(commands: list[list[str]]) -> float | None:
     """The time that the commands take together, or nothing if one fails."""
     total = 0.0
@@ -166,7 +194,7 @@ def processes(rounds: int, corpus: list[Path], pairs: list[list[Path]], work: Pa
 
 
 def main() -> None:
-    parts = ["memory", "processes", "scaling"]
+    parts = ["memory", "processes", "scaling", "proofs"]
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--shapes", nargs="*", choices=SIZES, default=list(SIZES))
@@ -188,6 +216,9 @@ def main() -> None:
         processes(rounds, sets.get("plain", []), pairs, work)
     if "scaling" in arguments.parts:
         scaling(rounds, pairs)
+    if "proofs" in arguments.parts:
+        grown = [[make_grown(work, s, size * k) for k in factors] for s, size in GROWN.items()]
+        proofs(rounds, sets.get("plain", []), pairs + grown)
 
 
 if __name__ == "__main__":

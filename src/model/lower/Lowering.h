@@ -46,6 +46,23 @@ struct Pointer {
   bool hasExplicitLayout = false;
 };
 
+/// A table by id. An entry point may use few of its module's ids, and pays only for those.
+template <typename T>
+class ById {
+public:
+  explicit ById(Id bound) : pages(bound / kPage + 1) {}
+  T &operator[](Id id) {
+    std::unique_ptr<std::array<T, kPage>> &page = pages[id / kPage];
+    if (!page)
+      page = std::make_unique<std::array<T, kPage>>();
+    return (*page)[id % kPage];
+  }
+
+private:
+  static constexpr Id kPage = 128;
+  std::vector<std::unique_ptr<std::array<T, kPage>>> pages;
+};
+
 /// Makes the scalar form of one entry point. Its parts are in the files beside this one.
 class Lowering : public Builder {
 public:
@@ -180,8 +197,8 @@ private:
   size_t spent = 0;
 
   /// By id. A function's results are those of its latest inlining.
-  std::vector<Values> values;
-  std::vector<std::unique_ptr<Pointer>> pointers;
+  ById<Values> values;
+  ById<std::unique_ptr<Pointer>> pointers;
   std::unordered_map<Id, std::vector<Width>> shapes;
   std::array<std::unordered_map<uint64_t, Value>, 65> constants;
   std::map<Id, std::unique_ptr<Body>> bodies;

@@ -16,20 +16,20 @@ Term Cells::get(State state, uint32_t cell) const {
 }
 
 void Cells::set(State &state, uint32_t cell, Term term) {
-  if (get(state, cell) == term)
-    return;
-  auto own = [&](uint32_t node) {
-    if (node >= firstOwned)
-      return node;
+  if (get(state, cell) != term)
+    state = set(state, rootShift, cell, term);
+}
+
+uint32_t Cells::set(uint32_t node, uint32_t shift, uint32_t cell, Term term) {
+  uint32_t index = cell >> shift & (kFanOut - 1);
+  uint32_t child = shift == 0 ? term : set(branches[node][index], shift - kBits, cell, term);
+  if (node < firstOwned) {
     branches.push_back(Branch(branches[node]));
-    return static_cast<uint32_t>(branches.size() - 1);
-  };
-  uint32_t node = state = own(state);
-  for (uint32_t shift = rootShift; shift != 0; shift -= kBits) {
-    uint32_t index = cell >> shift & (kFanOut - 1), child = own(branches[node][index]);
-    node = branches[node][index] = child;
+    node = branches.size() - 1;
   }
-  branches[node][cell & (kFanOut - 1)] = term;
+  branches[node][index] = child;
+  // All states share the empty tree, so that a merge need not look into it.
+  return child == 0 && branches[node] == branches[0] ? 0 : node;
 }
 
 State Cells::merge(std::span<const State> states, const Join &join) {

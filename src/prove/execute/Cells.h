@@ -27,6 +27,7 @@ public:
 private:
   static constexpr uint32_t kBits = 4, kFanOut = 1 << kBits;
   using Branch = std::array<uint32_t, kFanOut>;
+  uint32_t set(uint32_t node, uint32_t shift, uint32_t cell, Term term);
   uint32_t merge(std::span<const uint32_t> nodes, uint32_t shift, uint32_t first, const Join &join);
 
   std::vector<Branch> branches{1};

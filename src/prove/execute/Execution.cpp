@@ -10,6 +10,9 @@ namespace spvrt::prove {
 using scalar::Block;
 using scalar::kNone;
 
+/// What an operation or an edge takes at most, unless conditions grow.
+constexpr uint64_t kStepsPerOperation = 8;
+
 Execution::Execution(Graph &graph, const scalar::Program &program, const Outline &outline,
                      const Memories &memories, LoopClasses &classes, Strategy strategy,
                      bool isOriginal)
@@ -114,6 +117,7 @@ void Execution::executeBlock(Flow flow, Flows &successors) {
   path = flow.path;
   state = flow.state;
   cells.share();
+  graph.earn(kStepsPerOperation * (1 + block.edges.size() + block.last - block.first));
   graph.spend(1 + (block.last - block.first) / 2);
   if (probingPasses == 0)
     behavior.isReached[flow.target] = true;

@@ -22,8 +22,9 @@ uint32_t LoopClasses::classOf(uint32_t instance, uint32_t cell, Width width) con
   return found == oldClasses.end() ? width : found->second;
 }
 
-uint32_t LoopClasses::classify(Family &family, std::pair<Term, Term> terms,
+uint32_t LoopClasses::classify(uint32_t within, uint32_t old, std::pair<Term, Term> terms,
                                std::pair<Term, Term> cares, bool isOriginal) {
+  Family &family = families[{within, old}];
   auto agree = [&](Equality &equality, std::pair<Term, Term> other) {
     return equality.holds(other.first, terms.first, cares.first) &&
            equality.holds(other.second, terms.second, cares.second);
@@ -52,19 +53,20 @@ uint32_t LoopClasses::classify(Family &family, std::pair<Term, Term> terms,
   }
   hasSplit |= count != 0;
   family.byTerms[terms] = count;
-  return family.classes.emplace_back(Class{++lastClass, terms, isOriginal}).number;
+  // The first keeps the number, so that the next round finds most of its terms already made.
+  return family.classes.emplace_back(Class{count == 0 ? old : ++lastClass, terms, isOriginal})
+      .number;
 }
 
 void LoopClasses::add(Loop &loop) {
   loop.newClass = newClasses[{loop.instance, scalar::kNone}] =
-      classify(families[{loop.oldClass, scalar::kNone}],
-               {kTrue, graph.constrain(loop.goesRound, loop.entered)}, {kTrue, loop.entered},
-               loop.isOriginal);
+      classify(scalar::kNone, loop.oldClass, {kTrue, graph.constrain(loop.goesRound, loop.entered)},
+               {kTrue, loop.entered}, loop.isOriginal);
   for (Value &value : loop.values) {
     uint32_t old = classOf(loop.instance, value.cell, graph.widthOf(value.initial));
     value.newClass = newClasses[{loop.instance, value.cell}] =
-        classify(families[{loop.newClass, old}], {value.initial, value.next},
-                 {loop.entered, loop.goesRound}, loop.isOriginal);
+        classify(loop.newClass, old, {value.initial, value.next}, {loop.entered, loop.goesRound},
+                 loop.isOriginal);
   }
 }
 

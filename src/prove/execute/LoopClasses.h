@@ -64,8 +64,9 @@ private:
     /// Versions tend to have their loops in the same order.
     size_t lastMatch = 0;
   };
-  uint32_t classify(Family &family, std::pair<Term, Term> terms, std::pair<Term, Term> cares,
-                    bool isOriginal);
+  /// `within` is the new class of the loop around a value, and kNone for a loop itself.
+  uint32_t classify(uint32_t within, uint32_t old, std::pair<Term, Term> terms,
+                    std::pair<Term, Term> cares, bool isOriginal);
 
   Graph &graph;
   Equality exact, refining;

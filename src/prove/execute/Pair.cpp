@@ -5,10 +5,15 @@
 namespace spvrt::prove {
 namespace {
 
-/// The steps that a graph may take. Few pairs need more than the first attempt gets.
-uint64_t budgetOf(const Programs &programs, const Pair::Settings &settings) {
-  uint64_t operations = programs.forms[0].operations.size() + programs.forms[1].operations.size();
-  return settings.isHasty ? 60'000 + 16 * operations : 800'000 + 60 * operations;
+Graph::Settings settingsOf(const Programs &programs, const Pair::Settings &given) {
+  const auto &[original, second] = programs.forms;
+  Graph::Settings settings{.budget = 800'000 +
+                                     80 * (original.operations.size() + second.operations.size()),
+                           .keepsFloats = original.hasFloatControls || second.hasFloatControls,
+                           .isCoarse = given.isCoarse};
+  if (given.isHasty)
+    settings.allowance = 60'000 + original.preamble.size() + second.preamble.size();
+  return settings;
 }
 
 std::array<scalar::Program, 2> lowerBoth(const model::Entry &original, const model::Entry &second,
@@ -50,10 +55,7 @@ std::set<uint32_t> Programs::specIds() const {
 }
 
 Pair::Pair(const Programs &programs, const Settings &settings)
-    : programs(programs), graph({.budget = budgetOf(programs, settings),
-                                 .keepsFloats = programs.forms[0].hasFloatControls ||
-                                                programs.forms[1].hasFloatControls,
-                                 .isCoarse = settings.isCoarse}),
+    : programs(programs), graph(settingsOf(programs, settings)),
       solver(settings.makeSolver ? settings.makeSolver(graph, facts, *settings.solverSteps)
                                  : nullptr),
       classes(graph, solver.get()) {
@@ -66,8 +68,7 @@ Pair::Pair(const Programs &programs, const Settings &settings)
 
   for (size_t version : {0, 1})
     for (const auto &[loop, header] : behaviors[version].loops) {
-      for (uint32_t number : {loop.oldClass, loop.newClass})
-        loops[version].emplace(number, &loop);
+      loops[version].emplace(loop.newClass, &loop);
       for (const LoopClasses::Value &value : loop.values)
         for (Term symbol : {value.carried, value.final})
           values[version].emplace(graph.atomOf(symbol), &value);

@@ -42,7 +42,7 @@ public:
     bool isCoarse = false;
     MakeSolver makeSolver;
     uint64_t *solverSteps = nullptr;
-    /// It gives up sooner.
+    /// It gives up as soon as it takes many steps for each operation that it executes.
     bool isHasty = false;
   };
   /// Throws OverBudget.
@@ -66,7 +66,7 @@ public:
 
 private:
   /// By the class in a symbol's tag, and by the symbol.
-  std::array<std::multimap<uint32_t, const LoopClasses::Loop *>, 2> loops;
+  std::array<std::map<uint32_t, const LoopClasses::Loop *>, 2> loops;
   std::array<std::multimap<Term, const LoopClasses::Value *>, 2> values;
 };
 

@@ -31,17 +31,19 @@ Graph::Graph(Settings settings) : settings(settings) {
 }
 
 void Graph::spend(uint64_t steps) {
-  if ((spent += steps) > settings.budget)
+  if ((spent += steps) > std::min(settings.budget, settings.allowance))
     throw OverBudget();
 }
 
 Term Graph::intern(Node node) {
   uint32_t hash = hashOf(node);
-  size_t mask = table.size() - 1, place = hash & mask;
-  for (; table[place].first != kNoTerm; place = (place + 1) & mask)
-    if (auto [term, own] = table[place]; own == hash && nodes[term].isLike(node) &&
-                                         std::ranges::equal(nodes[term].operands, node.operands))
-      return term;
+  Interned &entry = interned.find(
+      node.operands.empty() ? kNoTerm : std::ranges::max(node.operands), hash, [&](Interned other) {
+        return other.ownHash == hash && nodes[other.term].isLike(node) &&
+               std::ranges::equal(nodes[other.term].operands, node.operands);
+      });
+  if (entry)
+    return entry.term;
 
   spend(1 + node.operands.size() / 8);
   node.hasUndefined = node.kind == Kind::Undefined;
@@ -53,21 +55,9 @@ Term Graph::intern(Node node) {
     auto *copy = static_cast<Term *>(arena.allocate(node.operands.size_bytes(), alignof(Term)));
     node.operands = {copy, std::ranges::copy(node.operands, copy).out};
   }
-  auto term = static_cast<Term>(nodes.size());
+  entry = {static_cast<Term>(nodes.size()), hash};
   nodes.push_back(node);
-  table[place] = {term, hash};
-  if (2 * nodes.size() > table.size()) {
-    auto old = std::exchange(table, decltype(table)(4 * table.size()));
-    mask = table.size() - 1;
-    for (auto entry : old) {
-      if (entry.first == kNoTerm)
-        continue;
-      for (place = entry.second & mask; table[place].first != kNoTerm;)
-        place = (place + 1) & mask;
-      table[place] = entry;
-    }
-  }
-  return term;
+  return entry.term;
 }
 
 Term Graph::opaque(Node node) { return node.width == 1 ? conditionOf(intern(node)) : intern(node); }
@@ -76,23 +66,6 @@ Term Graph::constant(Width width, uint64_t bits) {
   bits &= scalar::maskOf(width);
   return width == 1 ? kFalse + bits
                     : intern({.kind = Kind::Constant, .width = width, .data = bits});
-}
-
-size_t Graph::Memo::placeOf(Key key) const {
-  size_t mask = entries.size() - 1;
-  size_t place = mix(mix(0, uint64_t{key[0]} << 32 | key[1]), key[2]) & mask;
-  while (entries[place].second != kNoTerm && entries[place].first != key)
-    place = (place + 1) & mask;
-  return place;
-}
-
-Term Graph::Memo::insert(Key key, Term result) {
-  if (2 * ++count > entries.size())
-    for (const auto &entry : std::exchange(entries, decltype(entries)(4 * entries.size())))
-      if (entry.second != kNoTerm)
-        entries[placeOf(entry.first)] = entry;
-  entries[placeOf(key)] = {key, result};
-  return result;
 }
 
 uint32_t Graph::findCall(const scalar::Call &call) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/scalar/Program.h"
+#include "prove/graph/Table.h"
 
 #include <array>
 #include <memory_resource>
@@ -121,6 +122,8 @@ public:
   struct Settings {
     /// How many nodes and operations on conditions it may make.
     uint64_t budget = UINT64_MAX;
+    /// It also stays within this, to which `earn` adds.
+    uint64_t allowance = UINT64_MAX / 2;
     /// A float operation is equal only to itself, as under float controls.
     bool keepsFloats = false;
     /// Compound conditions become atoms, so that none can grow exponentially.
@@ -133,6 +136,7 @@ public:
   Kind kindOf(Term term) const { return nodes[term].kind; }
   size_t size() const { return nodes.size(); }
   void spend(uint64_t steps);
+  void earn(uint64_t steps) { settings.allowance += steps; }
 
   /// The node as it is given, with no rule applied.
   Term intern(Node node);
@@ -246,21 +250,37 @@ private:
   class Memo {
   public:
     using Key = std::array<Term, 3>;
-    Term find(Key key) const { return entries[placeOf(key)].second; }
-    Term insert(Key key, Term result);
+    Term find(Key key) { return entryOf(key).result; }
+    Term insert(Key key, Term result) { return (entryOf(key) = {key, result}).result; }
 
   private:
-    size_t placeOf(Key key) const;
-    std::vector<std::pair<Key, Term>> entries{256};
-    size_t count = 0;
+    struct Entry {
+      Key key;
+      Term result;
+
+      explicit operator bool() const { return result != kNoTerm; }
+      uint64_t hash() const { return mix(mix(0, uint64_t{key[0]} << 32 | key[1]), key[2]); }
+    };
+    Entry &entryOf(Key key) {
+      return table.find(std::ranges::max(key), Entry{key}.hash(),
+                        [&](const Entry &entry) { return entry.key == key; });
+    }
+    Table<Entry, 4> table;
+  };
+
+  struct Interned {
+    Term term;
+    uint32_t ownHash;
+
+    explicit operator bool() const { return term != kNoTerm; }
+    uint64_t hash() const { return ownHash; }
   };
 
   Settings settings;
   uint64_t spent = 0;
   std::vector<Node> nodes;
   std::pmr::monotonic_buffer_resource arena;
-  /// Open addressing. Each entry has a term and its hash.
-  std::vector<std::pair<Term, uint32_t>> table{1024};
+  Table<Interned, 4> interned;
   Memo decisions, restrictions;
   std::vector<Call> calls;
   std::unordered_map<std::string, uint32_t> callTags;

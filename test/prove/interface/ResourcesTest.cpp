@@ -150,6 +150,9 @@ TEST(Images, KeepNonUniformWhileTheIndexVaries) {
   Edits uniform = {{"OpDecorate %loaded NonUniform", ""}};
   EXPECT_EQ(afterEdits(kImages, uniform), "an access to set 0, binding 0 loses NonUniform");
   EXPECT_EQ(afterUndoing(kImages, uniform), "");
+  Edits onPointer = {{"%loaded NonUniform", "%p NonUniform"}};
+  EXPECT_THAT(afterEdits(kImages, onPointer), HasSubstr("loses NonUniform on its operand"));
+  EXPECT_EQ(afterUndoing(kImages, onPointer), "");
   EXPECT_EQ(afterEdits(edited(kImages, {{"OpLoad %uint %index", "OpIAdd %uint %u0 %u1"}}), uniform),
             "");
 }

@@ -105,7 +105,8 @@ inline std::string changes(const std::string &original, const std::string &secon
   std::string lines;
   for (const Change &change : *found)
     lines += std::string(lines.empty() ? "" : "\n") +
-             (change.effect == Change::Effect::Behavior ? "" : "weaker: ") + change.what;
+             (change.effect == Change::Effect::WeakerSynchronization ? "weaker: " : "") +
+             change.what;
   return lines;
 }
 

@@ -209,6 +209,15 @@ TEST(Precision, NoContractionMustStay) {
   EXPECT_EQ(afterUndoing(kArithmetic, decorate("%unused NoContraction")), "");
 }
 
+TEST(Precision, IsComparedForEachOperation) {
+  std::string mixed = edited(kArithmetic, decorate("%all RelaxedPrecision"));
+  EXPECT_THAT(afterEdits(mixed, decorate("%square RelaxedPrecision")),
+              HasSubstr("gains RelaxedPrecision"));
+  EXPECT_THAT(changes(edited(kArithmetic, decorate("%all NoContraction")),
+                      edited(kArithmetic, decorate("%sum NoContraction"))),
+              HasSubstr("loses NoContraction"));
+}
+
 TEST(Precision, RelaxedPrecisionMustNotCome) {
   for (const std::string id : {"%sum", "%color"}) {
     EXPECT_THAT(afterEdits(kArithmetic, decorate(id + " RelaxedPrecision")),

@@ -119,7 +119,8 @@ TEST(UnusedValues, Components) {
 TEST(UnusedValues, Conditions) {
   std::string condition = "%c = OpFOrdLessThan %bool %x %one";
   EXPECT_FALSE(needsInput(condition + guarded("%c", "OpStore %local %one")));
-  EXPECT_TRUE(needsInput(condition + guarded("%c", "OpStore %out %one")));
+  EXPECT_FALSE(needsInput(condition + guarded("%c", "OpStore %out %one")));
+  EXPECT_TRUE(needsInput(condition + guarded("%c", "%y = OpFNegate %float %one\nOpStore %out %y")));
   EXPECT_TRUE(needsInput(condition + guarded("%c", "%two = OpFAdd %float %one %one") +
                          "%y = OpPhi %float %one %entry %two %then\nOpStore %out %y"));
 }
