@@ -62,7 +62,8 @@ Values Lowering::addressesOf(const Pointer &pointer) {
     // Each built-in is a memory, as are the locations of the vertices and those of the patch.
     for (uint32_t index = 0; index < shape.size(); ++index) {
       auto key = std::bit_cast<StageKey>(keyOf(part.stage->slots.at(part.first + index)));
-      Pointer own{.descriptor = part.descriptor == kNone ? word(0) : part.descriptor};
+      Pointer own{.isVolatile = part.isVolatile,
+                  .descriptor = part.descriptor == kNone ? word(0) : part.descriptor};
       own.memory = findMemory({.kind = Memory::Kind::Shared,
                                .key = "output " + std::to_string(key.builtIn * 2 + key.isPerPatch),
                                .variable = part.variable});
@@ -92,10 +93,11 @@ uint64_t Lowering::begin(Pointer &pointer, size_t operands) {
     Value low = combine(And, pointer.offset, like(pointer.offset, alignment - 1));
     require(Requirement::Aligned, compare(Equal, low, like(low, 0)));
   }
-  uint64_t ordering = has(Mask::NonPrivatePointer);
+  uint64_t ordering = has(Mask::NonPrivatePointer) ? uint64_t{NonPrivate} : 0;
   if (has(Mask::MakePointerAvailable) || has(Mask::MakePointerVisible)) {
-    std::span<const uint64_t> scope = module.value(current->operand(operands));
-    ordering |= (scope.empty() ? 0xFF : scope[0] + 1) << 1;
+    Id scope = current->operand(operands);
+    std::optional<uint32_t> id = module.decoration(scope, Decoration::SpecId);
+    ordering |= Scoped * (id ? uint64_t{*id} + 256 : bitsOf(valueOf(scope)).value_or(254) + 1);
   }
   return ordering;
 }
@@ -145,17 +147,19 @@ Values Lowering::load(Pointer pointer, Id operand, size_t operands) {
   } else {
     addresses = addressesOf(pointer);
     for (size_t index = 0; Value address : addresses) {
-      Memory &memory = program.memories[program.operations[address].index];
-      memory.isRead = true;
-      if (pointer.isVolatile && memory.kind != Memory::Kind::Constant)
+      Operation place = program.operations[address];
+      program.memories[place.index].isRead = true;
+      bool canChange = program.memories[place.index].kind != Memory::Kind::Constant;
+      if (place.isVolatile && canChange)
         call("volatile read", Effect::Ordered, {address}, 0);
       if (pointer.variable == 0)
         require(Requirement::Accessible, emit({.op = Op::Accessible, .width = 1}, {address}));
-      scalars.push_back(emit({.op = Op::Load,
-                              .width = shape[index++],
-                              .index = program.operations[address].index,
-                              .immediate = ordering},
-                             {address}));
+      scalars.push_back(
+          emit({.op = Op::Load,
+                .width = shape[index++],
+                .index = place.index,
+                .immediate = place.isCoherent && canChange ? ordering | Coherent : ordering},
+               {address}));
     }
   }
   if (StorageClass storage = module.storage(operand);
@@ -190,12 +194,15 @@ void Lowering::store(Pointer pointer, Id operand, const Values &given, size_t op
   } else {
     addresses = addressesOf(pointer);
     for (size_t index = 0; Value address : addresses) {
-      uint32_t memory = program.operations[address].index;
-      program.memories[memory].isWritten = true;
+      Operation place = program.operations[address];
+      program.memories[place.index].isWritten = true;
       if (pointer.variable == 0)
         require(Requirement::Accessible, emit({.op = Op::Accessible, .width = 1}, {address}));
-      emit({.op = Op::Store, .index = memory, .immediate = ordering}, {address, scalars[index++]});
-      if (pointer.isVolatile)
+      emit({.op = Op::Store,
+            .index = place.index,
+            .immediate = place.isCoherent ? ordering | Coherent : ordering},
+           {address, scalars[index++]});
+      if (place.isVolatile)
         call("volatile write", Effect::Ordered, {address}, 0);
     }
   }

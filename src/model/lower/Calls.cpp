@@ -26,6 +26,14 @@ size_t countCoordinates(const model::Module &module, const Instruction &access) 
   return count + type.operand(3) + access.has(Trait::Projects);
 }
 
+bool isVolatile(const Instruction &access, bool hasVolatileImages) {
+  if (!access.has(Trait::ImageAccess) || access.meaning().effect == Effect::None)
+    return false;
+  auto mask = std::ranges::find_if_not(access.operands, &binary::Operand::isId);
+  return hasVolatileImages || (mask != access.operands.end() &&
+                               (access.words[mask->offset] & uint32_t(Mask::VolatileTexel)) != 0);
+}
+
 bool holdsTexels(const Instruction &type) {
   return type.has(Trait::DescriptorType) && type.opcode() != OpTypeSampler &&
          type.opcode() != OpTypeAccelerationStructureKHR;
@@ -82,6 +90,9 @@ void Lowering::addPointer(Arguments &arguments, Id id, bool isWritten) {
     call.key += std::to_string(module.decoration(type, Decoration::ArrayStride).value_or(0));
   }
   arguments.operands.push_back(target);
+  if (!current->has(Trait::Atomic))
+    addExtent(pointer, arguments.operands);
+  call.key += pointer.isCoherent && !current->has(Trait::Atomic) ? " coherent" : "";
   call.memories.insert(isWritten ? call.memories.begin() : call.memories.end(), memory);
   program.memories[memory].isRead = true;
   program.memories[memory].isWritten |= isWritten;
@@ -179,6 +190,8 @@ Values Lowering::lowerCall(const Instruction &instruction) {
                        .isConvergent = instruction.has(Trait::Convergent) ||
                                        (meaning.effect == Effect::Ordered && !isOfOneInvocation)}};
   Call &call = arguments.call;
+  if (isVolatile(instruction, hasVolatileImages))
+    call.effect = Effect::Ordered;
   for (size_t operand = 0; operand < instruction.operands.size(); ++operand) {
     if (!instruction.has(Trait::ImageAccess) || instruction.operands[operand].isId()) {
       addArgument(arguments, operand);
@@ -218,6 +231,11 @@ Values Lowering::lowerCall(const Instruction &instruction) {
                   std::to_string(each.arguments.empty() ? 0 : each.arguments[0]);
 
   bool isDerivative = op >= OpDPdx && op <= OpFwidthCoarse;
+  // Invocations with different selectors need not run a case together, even if it is the same one.
+  if (call.isConvergent && !instruction.has(Trait::TakesDerivatives) &&
+      !instruction.has(Trait::ImageAccess))
+    arguments.operands.insert(arguments.operands.end(), selectors.begin(), selectors.end());
+  program.hasHelpers |= call.isConvergent && entry.model == model::Model::Fragment;
   if (isDerivative)
     call.key = std::to_string(uint32_t(op));
   else if (instruction.type)

@@ -33,6 +33,7 @@ const Lowering::Body &Lowering::bodyOf(Id function) {
 
   body->places.assign(blocks.size(), kNone);
   body->loopEnds.assign(blocks.size(), kNone);
+  body->selectors.resize(blocks.size());
   cfg::ConstructTree tree = unwrap(cfg::ConstructTree::build(module.module(), body->function));
   std::vector<bool> isReached(blocks.size());
   isReached[0] = true;
@@ -48,6 +49,12 @@ const Lowering::Body &Lowering::bodyOf(Id function) {
     closeLoops(tree.enclosing[index]);
     body->places[index] = body->order.size();
     body->order.push_back(index);
+    if (uint32_t header = tree.constructs[tree.enclosing[index]].header; header != cfg::kNone) {
+      const Instruction &branch = *blocks[header].terminator;
+      body->selectors[index] = branch.opcode() == OpSwitch && branch.operands.size() > 2
+                                   ? branch.operand(0)
+                                   : body->selectors[header];
+    }
     if (blocks[index].isLoopHeader())
       loops.push_back(index);
     for (uint32_t next : blocks[index].successors) {
@@ -126,8 +133,12 @@ Values Lowering::inlineCall(Id function) {
         ends.push_back(body.loopEnds[index]);
         openLoops.push_back(starts[index]);
       }
+      size_t outerSelectors = selectors.size();
+      if (body.selectors[index] != 0)
+        selectors.push_back(valueOf(body.selectors[index]));
       lowerBlock(body, index);
       lowerTerminator(body, index);
+      selectors.resize(outerSelectors);
     }
     closeLoops(body.order.size());
     for (uint32_t block : own.branching)

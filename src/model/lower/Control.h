@@ -14,6 +14,8 @@ struct Lowering::Body {
   std::vector<uint32_t> places, loopEnds;
   /// For each edge, by the labels at its ends, each phi of the target with its value.
   std::map<std::pair<Id, Id>, std::vector<std::pair<Id, Id>>> moves;
+  /// For each block, the selector of the innermost switch around it that has cases, or 0.
+  std::vector<Id> selectors;
   /// In instructions.
   size_t inlinedSize = 0;
 };

@@ -29,7 +29,7 @@ struct Pointer {
   model::Part part;
   /// What must hold when it is accessed.
   Values bounds;
-  bool isVolatile = false, isRelaxed = false;
+  bool isCoherent = false, isVolatile = false, isRelaxed = false;
 
   /// Cells, or the slots of a stage variable: the first, and the triples of Op::Get.
   uint32_t first = 0;
@@ -147,6 +147,8 @@ private:
   Value packedSizeOf(Id type);
   Value addressOf(const Pointer &pointer, uint32_t size);
   Value bitsOfPointer(Id id);
+  /// Adds the size of a variable in workgroup memory, for an access whose extent is not known.
+  void addExtent(const Pointer &pointer, Values &operands);
   Value arrayLength(const Pointer &array);
 
   // Accesses.cpp: loads and stores
@@ -210,6 +212,9 @@ private:
   static constexpr uint32_t kInPreamble = kNone - 1;
   std::vector<uint32_t> loopOf;
   std::vector<uint32_t> openLoops;
+  /// Those of the switches around the current block.
+  Values selectors;
+  bool hasVolatileImages = false;
   struct Frame;
   Frame *frame = nullptr;
   uint32_t depth = 0, constantDepth = 0;

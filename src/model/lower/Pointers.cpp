@@ -30,7 +30,11 @@ Pointer Lowering::atAddress(Value address, Id type) {
 }
 
 Value Lowering::addressOf(const Pointer &pointer, uint32_t size) {
-  return emit({.op = Op::Address, .index = pointer.memory, .immediate = size},
+  return emit({.op = Op::Address,
+               .isCoherent = pointer.isCoherent,
+               .isVolatile = pointer.isVolatile,
+               .index = pointer.memory,
+               .immediate = size},
               {pointer.descriptor, pointer.offset});
 }
 
@@ -47,12 +51,19 @@ Value Lowering::bitsOfPointer(Id id) {
   memory.mayAlias |= memory.kind != Memory::Kind::Constant;
   for (Value condition : pointer.bounds)
     require(Requirement::InBounds, condition);
-  Value address = addressOf(pointer, 0),
-        bits = emit({.op = Op::AddressBits, .width = 64}, {address});
+  Values operands{addressOf(pointer, 0)};
+  addExtent(pointer, operands);
+  Value bits = emit({.op = Op::AddressBits, .width = 64}, operands);
   Access &access = record(pointer, id, true, false);
-  access.target = address;
+  access.target = operands[0];
   access.call = bits;
   return bits;
+}
+
+void Lowering::addExtent(const Pointer &pointer, Values &operands) {
+  if (pointer.variable && module.storage(pointer.variable) == StorageClass::Workgroup &&
+      !module[pointer.variable].has(Trait::Untyped))
+    operands.push_back(packedSizeOf(module.contents(pointer.variable)));
 }
 
 Value Lowering::packedSizeOf(Id type) {
@@ -102,6 +113,12 @@ void Lowering::step(Pointer &pointer, Value index) {
   pointer.path.push_back(index);
   if (!isComposite(type)) {
     pointer.component = resize(index, 32, true);
+    std::string key = "components of ";
+    Values parameters;
+    describe(type, key, parameters);
+    if (!bitsOf(index))
+      pointer.bounds.push_back(
+          compare(ULess, pointer.component, call(key, Effect::None, parameters, 0)[0]));
     return;
   }
   bool isStruct = module[type].opcode() == OpTypeStruct,
@@ -136,6 +153,7 @@ void Lowering::step(Pointer &pointer, Value index) {
         {resize(index, 32, true), word(scalarsBefore(type, 1)), word(countOf(type))});
   }
   pointer.isVolatile |= isStruct && module.decoration(type, Decoration::Volatile, member);
+  pointer.isCoherent |= isStruct && module.decoration(type, Decoration::Coherent, member);
   pointer.isRelaxed |= isStruct && module.decoration(type, Decoration::RelaxedPrecision, member);
   pointer.part = model::childOf(module, pointer.part, member);
 }

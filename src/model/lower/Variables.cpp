@@ -62,6 +62,8 @@ Pointer Lowering::declare(Id variable) {
   Pointer pointer{.variable = variable, .rootType = type, .part = {type}};
   pointer.isVolatile = module.decoration(variable, Decoration::Volatile).has_value();
 
+  pointer.isCoherent = module.decoration(variable, Decoration::Coherent).has_value();
+  hasVolatileImages |= pointer.isVolatile && storage == UniformConstant;
   pointer.isRelaxed = module.decoration(variable, Decoration::RelaxedPrecision).has_value();
 
   if (storage == Input || (storage == Output && sharesOutputs(entry))) {
@@ -143,6 +145,7 @@ Pointer Lowering::declareMemory(Id variable, Pointer pointer) {
          {Decoration::DescriptorSet, Decoration::Binding, Decoration::Location, Decoration::BuiltIn,
           Decoration::InputAttachmentIndex, Decoration::Offset})
       memory.key += formatted(" {}", module.decoration(variable, which).value_or(kNone));
+    memory.key += memory.isZeroed ? " zeroed" : "";
     Values parameters;
     if (block && !isBlock && memory.kind == Kind::Constant)
       describe(block, memory.key, parameters);

@@ -53,8 +53,8 @@ enum class Op : uint8_t {
   Length,
   /// Whether the memory at an Address exists.
   Accessible,
-  /// Of an Address; Store has the value next. `index` is the memory, and `immediate` holds the
-  /// operands of the Vulkan memory model.
+  /// Of an Address; Store has the value next. `index` is the memory, and `immediate` has
+  /// the bits of an Ordering.
   Load,
   Store,
   /// The behavior is undefined unless the operand is true. `index` is a Requirement.
@@ -64,6 +64,14 @@ enum class Op : uint8_t {
   Call,
   /// The scalar `index` of the result of a Call.
   Part,
+};
+
+/// How a load or a store takes part in the memory model.
+enum Ordering : uint64_t {
+  NonPrivate = 1,
+  Coherent = 2,
+  /// Times one more than the scope to which it makes memory available, or from which visible.
+  Scoped = 4,
 };
 
 enum class Requirement : uint8_t {
@@ -82,6 +90,8 @@ struct Operation {
   Width width = kOpaque;
   /// It comes from an instruction that is decorated NoContraction.
   bool isPrecise = false;
+  /// Of an Address: the decorations of the variable, or of a member on the way.
+  bool isCoherent = false, isVolatile = false;
   uint32_t index = 0;
   uint64_t immediate = 0;
   uint32_t firstOperand = 0, operandCount = 0;
@@ -197,6 +207,17 @@ struct Program {
     return std::span(operands).subspan(operation.firstOperand, operation.operandCount);
   }
 
+  /// Visits each cell that a Get, a Set or a Phi can mean.
+  template <typename Visit>
+  void forEachCell(const Operation &access, const Visit &visit, size_t skipped = 0,
+                   uint32_t offset = 0) const {
+    std::span<const Value> triples = operandsOf(access).subspan(skipped);
+    if (triples.size() < 3)
+      return visit(access.index + offset);
+    for (uint64_t index = 0; index < operations[triples[2]].immediate; ++index)
+      forEachCell(access, visit, skipped + 3, offset + index * operations[triples[1]].immediate);
+  }
+
   /// A Value is an index into these.
   std::vector<Operation> operations;
   std::vector<Value> operands;
@@ -223,6 +244,8 @@ struct Program {
   bool hasFloatControls = false;
   /// Its outputs count when it emits a vertex, and not at its end.
   bool emitsVertices = false;
+  /// Helper invocations take part in its convergent calls, and their stores have no effect.
+  bool hasHelpers = false;
 };
 
 /// Thrown where a value is as large as specialization constants say.
@@ -235,7 +258,7 @@ struct Choices {
   /// others stay unknown.
   std::set<uint32_t> fixed;
   /// A private variable with more scalars is a memory, and gets no cells.
-  uint32_t mostCells = kNone;
+  uint32_t mostCells = 4096;
 };
 
 /// Throws model::Unsupported and NeedsSpecialization.

@@ -18,7 +18,7 @@ Memories::Memories(const scalar::Program &original, const scalar::Program &secon
         continue;
       auto [found, isNew] = numbers.try_emplace(memory.key, joint.size());
       if (isNew) {
-        joint.push_back({memory.kind, {}, 0, false, memory.isFixed});
+        joint.push_back({.kind = memory.kind, .isFixed = memory.isFixed});
         numbered.push_back(&memory);
       }
       joint[found->second].isWritten |= memory.isWritten;

@@ -134,9 +134,12 @@ Term Execution::call(const scalar::Operation &operation, Terms operands) {
   for (const scalar::Program::Output &output : program.outputs)
     if (emits)
       cells.set(state, cellOf(output.cell), kNoTerm);
-  // How much it reads through a pointer is not known, so only the same call shows that it may.
-  if (own.effect == Effect::Reads && !own.memories.empty() &&
-      program.memories[own.memories[0]].kind != scalar::Memory::Kind::Texels)
+  // What it needs of a pointer's memory or of a ray query's state is not known, so only the same
+  // call shows that it may be made.
+  if (own.memories.empty()
+          ? own.effect == Effect::Writes
+          : own.effect == Effect::Reads &&
+                program.memories[own.memories[0]].kind != scalar::Memory::Kind::Texels)
     require(scalar::Requirement::Accessible, graph.opaque({Kind::Accessible, 1}, {term}),
             operation.instruction);
   return term;
@@ -159,7 +162,10 @@ Term Execution::execute(scalar::Value value) {
   case Op::Undefined:
     return undefined(operation.width, uint64_t{1} << 32 | value);
   case Op::Specialization:
-    return opaque(Kind::Specialization, operation.index);
+    return graph.opaque({.kind = Kind::Specialization,
+                         .width = operation.width,
+                         .tag = operation.index,
+                         .data = operation.immediate});
   case Op::Input:
     if (operation.index != 0 && contents(Memories::kInvocation) != initialMemory)
       operands.push_back(contents(Memories::kInvocation));
@@ -208,6 +214,10 @@ Term Execution::execute(scalar::Value value) {
   case Op::Accessible:
     return opaque(Kind::Accessible, 0);
   case Op::Load:
+    if (program.hasHelpers && memoryOf(operation.index).chain < memories.end)
+      return graph.opaque(
+          {.kind = Kind::Load, .width = operation.width, .tag = 1, .data = operation.immediate},
+          {contents(memoryOf(operation.index).chain), operands[0]});
     return graph.load(contents(memoryOf(operation.index).chain), operands[0], operation.width,
                       operation.immediate);
   case Op::Store: {

@@ -15,17 +15,6 @@ std::span<const scalar::Value> scheduleOf(const Program &program, const Block &b
   return std::span(program.schedule).subspan(block.first, block.last - block.first);
 }
 
-/// Visits each cell that a Get or a Set can mean.
-template <typename Visit>
-void forEachCell(const Program &program, uint32_t cell, std::span<const scalar::Value> dimensions,
-                 const Visit &visit) {
-  if (dimensions.size() < 3)
-    return visit(cell);
-  for (uint64_t index = 0; index < program.operations[dimensions[2]].immediate; ++index)
-    forEachCell(program, cell + index * program.operations[dimensions[1]].immediate,
-                dimensions.subspan(3), visit);
-}
-
 /// Without the edge that a constant condition rules out.
 std::span<const scalar::Edge> edgesOf(const Program &program, const Block &block) {
   if (block.end != Block::End::Branch || program.operations[block.condition].op != Op::Constant)
@@ -65,8 +54,7 @@ void findChanges(const Program &program, uint32_t header, Outline::Loop &loop) {
     for (scalar::Value value : scheduleOf(program, program.blocks[index])) {
       const Operation &operation = program.operations[value];
       if (operation.op == Op::Set)
-        forEachCell(program, operation.index, program.operandsOf(operation),
-                    [&](uint32_t cell) { loop.cells.push_back(cell); });
+        program.forEachCell(operation, [&](uint32_t cell) { loop.cells.push_back(cell); });
       else if (operation.op == Op::Store)
         loop.memories.push_back(operation.index);
       if (operation.op != Op::Call)
@@ -106,7 +94,7 @@ Outline::Outline(const Program &program) : deadFrom(program.cells.size()) {
     for (scalar::Value value : scheduleOf(program, block)) {
       const Operation &operation = program.operations[value];
       if (operation.op == Op::Get)
-        forEachCell(program, operation.index, program.operandsOf(operation), markRead);
+        program.forEachCell(operation, markRead);
       else if (operation.op == Op::Phi)
         deadFrom[operation.index] = index + 1;
       else if (operation.op == Op::Set && operation.operandCount == 1)

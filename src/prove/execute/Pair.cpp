@@ -55,7 +55,7 @@ std::set<uint32_t> Programs::specIds() const {
 }
 
 Pair::Pair(const Programs &programs, const Settings &settings)
-    : programs(programs), graph(settingsOf(programs, settings)),
+    : programs(programs), strategy(settings.strategy), graph(settingsOf(programs, settings)),
       solver(settings.makeSolver ? settings.makeSolver(graph, facts, *settings.solverSteps)
                                  : nullptr),
       classes(graph, solver.get()) {
@@ -88,11 +88,23 @@ Terms Pair::definitionOf(size_t version, Term symbol) const {
 }
 
 bool Pair::computesWithUndefined() const {
+  // An output that only some paths write is not computed with.
   std::vector<bool> isLive = findLive(0, true);
-  for (Term term = kTrue; term < isLive.size(); ++term)
-    if (isLive[term] && graph.kindOf(term) == Kind::Undefined)
+  for (Term term = isLive.size(); term-- > kTrue;) {
+    Node node = graph[term];
+    if (!isLive[term] || !node.hasUndefined)
+      continue;
+    if (node.kind != Kind::Outputs && node.kind != Kind::Output && node.kind != Kind::Merge &&
+        std::ranges::any_of(node.operands, [&](Term each) {
+          return graph[each].hasUndefined && graph.kindOf(each) != Kind::Outputs &&
+                 (graph.widthOf(each) != kMemory || graph.kindOf(each) == Kind::Undefined);
+        }))
       return true;
-  return false;
+  }
+  return std::ranges::any_of(values[0], [&](const auto &entry) {
+    return isLive[entry.first] &&
+           (graph[entry.second->initial].hasUndefined || graph[entry.second->next].hasUndefined);
+  });
 }
 
 std::vector<bool> Pair::findLive(size_t version, bool withObligations) const {
@@ -103,6 +115,9 @@ std::vector<bool> Pair::findLive(size_t version, bool withObligations) const {
   for (const Obligation &obligation : behavior.obligations)
     if (withObligations)
       pending.insert(pending.end(), {obligation.condition, obligation.path});
+  for (const auto &[loop, header] : behavior.loops)
+    if (withObligations)
+      pending.push_back(loop.goesRound);
   std::vector<bool> isLive(graph.size());
   while (!pending.empty()) {
     Term term = pending.back();

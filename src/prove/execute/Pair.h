@@ -57,6 +57,7 @@ public:
   Terms definitionOf(size_t version, Term symbol) const;
 
   const Programs &programs;
+  const Strategy strategy;
   Graph graph;
   /// What holds wherever the original is defined.
   Terms facts;

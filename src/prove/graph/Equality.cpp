@@ -84,8 +84,10 @@ bool Equality::isImpossible(Term condition) {
 
 bool Equality::compare(Term a, Term b, Term care) {
   Node x = graph[a], y = graph[b];
-  if (refines && x.kind == Kind::Undefined)
+  if (refines && x.kind == Kind::Undefined) {
+    hasFilledIn |= y.kind != Kind::Undefined;
     return true;
+  }
   if (x.width == 1)
     return graph.both(care, graph.differ(a, b)) == kFalse ||
            isImpossible(graph.both(link({&a, 1}, {&b, 1}, care), graph.differ(a, b)));
@@ -100,6 +102,15 @@ bool Equality::compare(Term a, Term b, Term care) {
     return true;
   std::optional<Term> isUndefined = scalar::buildIsUndefined(graph, x.op, x.width, x.operands);
   bool isOpen = isUndefined && graph.implies(care, *isUndefined);
+  // These choose among a few results, and cannot give just any.
+  if (scalar::Domain domain = infoOf(x.op).domain; domain == scalar::Domain::NoTie ||
+                                                   domain == scalar::Domain::NoNan ||
+                                                   domain == scalar::Domain::NoNanAndOrderedBounds)
+    isOpen &= x.op != Round && std::ranges::count(x.operands, b) != 0;
+  if (x.is(FClamp) && y.is(FMin))
+    isOpen |=
+        holds(graph.combine(FMin, graph.combine(FMax, x.operands[0], x.operands[1]), x.operands[2]),
+              b, care);
   hasFilledIn |= isOpen;
   return isOpen;
 }

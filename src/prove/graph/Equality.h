@@ -26,8 +26,7 @@ public:
   /// Whether the original's condition holds wherever that of the second version does.
   bool covers(Term original, Term second);
 
-  /// Whether the second version has a value where the original has an operation outside its domain,
-  /// or leaves an output unwritten.
+  /// Whether the second version may have a value where the original has none.
   bool hasFilledIn = false;
   /// The pairs of different terms that were found to be one operation on equal operands.
   std::vector<std::pair<Term, Term>> congruent;

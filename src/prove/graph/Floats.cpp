@@ -35,7 +35,9 @@ std::optional<Term> Graph::simplifyFloat(Arithmetic op, Width width,
     for (auto [zero, other] : {std::pair(a, b), std::pair(b, a)})
       if (bitsOf(zero) == scalar::signBitOf(width))
         return other;
-    return commuted();
+    return a == b && !nodes[a].hasUndefined
+               ? combine(FMul, a, like(a, scalar::fromDouble(2, width)))
+               : commuted();
   case FMul:
   case FDiv: {
     if (isNegated(a))

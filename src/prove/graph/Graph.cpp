@@ -203,7 +203,9 @@ Term Graph::rebuild(Term term, std::span<const Term> operands) {
     return address(std::bit_cast<Place>(node.tag), operands[0],
                    combine(Arithmetic::Add, operands[1], like(operands[1], node.data)));
   case Kind::Load:
-    return load(operands[0], operands[1], node.width, node.data);
+    if (node.tag == 0)
+      return load(operands[0], operands[1], node.width, node.data);
+    break;
   case Kind::Store:
     return store(operands[0], operands[1], operands[2], node.data);
   default:

@@ -28,8 +28,9 @@ enum class Kind : uint8_t {
   Constant,
   /// `data` tells one from another.
   Undefined,
-  /// `data` is the SpecId, or the StageKey.
+  /// `tag` is the SpecId, and `data` the default.
   Specialization,
+  /// `data` is the StageKey.
   Input,
   /// `op` on the operands. `data` is not 0 under decorations that change how it rounds.
   Arithmetic,
@@ -51,7 +52,8 @@ enum class Kind : uint8_t {
   Accessible,
   /// All memory before the shader runs.
   InitialMemory,
-  /// Of a memory and an Address; Store has the value next. `data` has the ordering operands.
+  /// Of a memory and an Address; Store has the value next. `data` is a scalar::Ordering.
+  /// With `tag` 1, a load may not see the stores before it, as in a helper invocation.
   Load,
   Store,
 

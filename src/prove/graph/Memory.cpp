@@ -33,7 +33,8 @@ Term Graph::address(Place place, Term descriptor, Term offset) {
 
 Term Graph::load(Term memory, Term address, Width width, uint64_t ordering) {
   // A load that makes memory visible may see what others have stored.
-  for (int steps = 0; steps < kReach && ordering <= 1 && kindOf(memory) == Kind::Store; ++steps) {
+  for (int steps = 0; steps < kReach && ordering < scalar::Scoped && kindOf(memory) == Kind::Store;
+       ++steps) {
     std::span<const Term> last = nodes[memory].operands;
     if (last[1] == address && widthOf(last[2]) == width)
       return last[2];
@@ -48,7 +49,7 @@ Term Graph::load(Term memory, Term address, Width width, uint64_t ordering) {
 Term Graph::store(Term memory, Term address, Term value, uint64_t ordering) {
   Terms later;
   for (; later.size() < kReach && kindOf(memory) == Kind::Store && nodes[memory].data == ordering &&
-         ordering <= 1;
+         ordering < scalar::Scoped;
        memory = nodes[memory].operands[0]) {
     std::span<const Term> last = nodes[memory].operands;
     if (last[1] == address && widthOf(last[2]) == widthOf(value)) {

@@ -51,7 +51,8 @@ std::vector<const Operation *> peersOf(const Operation &operation,
 
 /// The strongest operations must remain, and none may be weaker than the weakest was.
 void compareOperations(const std::set<Operation> &before, const std::set<Operation> &after,
-                       Effect effect, Changes &changes) {
+                       Changes &changes) {
+  Effect effect = Effect::WeakerSynchronization;
   auto report = [&](const Operation &old, const Operation &now) {
     changes.add(formatted("{} {} {}", old.kind, old.name, lossOf(old.guarantees, now.guarantees)),
                 effect);
@@ -76,14 +77,37 @@ void compareOperations(const std::set<Operation> &before, const std::set<Operati
   }
 }
 
+/// An index may go without NonUniform only as it does in the original: the same index, or else one
+/// that the second version no longer has.
+void compareIndexing(const std::set<Operation> &before, const std::set<Operation> &after,
+                     const Version &second, Changes &changes) {
+  for (const Operation &now : after) {
+    std::vector<const Operation *> same, replaced;
+    for (const Operation &old : before)
+      if (old.object == now.object && old.member == now.member)
+        same.push_back(&old);
+      else if (old.object == now.object && (!second.isLive(old.member)))
+        replaced.push_back(&old);
+    const std::vector<const Operation *> &peers = same.empty() ? replaced : same;
+    if (peers.empty() && !now.guarantees.contains(kNonUniformOperand))
+      changes.add(
+          formatted("{} {} gets an index that may vary, without NonUniform", now.kind, now.name));
+    else if (!peers.empty() && std::ranges::none_of(peers, [&](const Operation *old) {
+               return lossOf(old->guarantees, now.guarantees).empty();
+             }))
+      changes.add(
+          formatted("{} {} {}", now.kind, now.name, lossOf(peers[0]->guarantees, now.guarantees)));
+  }
+}
+
 } // namespace
 
 void compareAccesses(const Version &original, const Version &second, Changes &changes) {
   // Ordering memory that the second version does not access would achieve nothing.
   uint32_t memories = memoriesOf(second);
   Promises before = promisesOf(original, memories), after = promisesOf(second, memories);
-  compareOperations(before.indexed, after.indexed, Effect::Behavior, changes);
-  compareOperations(before.operations, after.operations, Effect::WeakerSynchronization, changes);
+  compareIndexing(before.indexed, after.indexed, second, changes);
+  compareOperations(before.operations, after.operations, changes);
   if (std::string loss = lossOf(before.barriers, after.barriers); !loss.empty())
     changes.add("synchronization " + loss, Effect::WeakerSynchronization);
 }

@@ -70,6 +70,7 @@ std::vector<Change> compare(const prove::Pair &pair, Host host, Congruent congru
   compareStageVariables(original, second, changes);
   compareResources(original, second, changes);
   compareQualifiers(original, second, changes);
+  compareStaticUses(original, second, changes);
   comparePrecision(original, second, congruent, changes);
   compareAccesses(original, second, changes);
   return std::move(changes.all);

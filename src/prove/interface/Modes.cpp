@@ -185,9 +185,12 @@ std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version, Host ho
   const model::Module &declared = version.declared;
   // A constant that is fixed has left no term, and one that bounds an array none that is live.
   std::set<Id> used;
+  std::vector<bool> isNeeded;
+  if (!version.pair.programs.specIds().empty())
+    isNeeded = version.pair.findLive(version.number, true);
   for (scalar::Value value : version.program.preamble)
     if (version.program.operations[value].op == scalar::Op::Specialization &&
-        version.isLiveOperation(value))
+        isNeeded[version.pair.graph.atomOf(version.termsOf(value)[0].second)])
       used.insert(version.instructionOf(value).result);
   used.insert(version.program.sizingConstants.begin(), version.program.sizingConstants.end());
   std::vector<Id> sizeIds = version.entry.workgroupSizeIds();

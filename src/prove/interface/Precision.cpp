@@ -1,12 +1,13 @@
 // The decorations that say how exactly a value is computed. They are compared term by term where
 // both versions compute the same, and else for each kind of operation.
 
-#include "model/view/Names.h"
+#include "prove/interface/Flow.h"
 #include "prove/interface/Version.h"
 #include "support/Format.h"
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace spvrt::interface {
 namespace {
@@ -45,14 +46,14 @@ bool canContract(const prove::Graph &graph, const Node &node) {
                                      scalar::isApproximate(node.op)));
 }
 
-std::map<Term, Marks> findMarks(const Version &version) {
+std::map<Term, Marks> findMarks(const Version &version, const Flow &flow) {
   const prove::Graph &graph = version.pair.graph;
   std::map<Term, Marks> marks;
   for (auto [value, given] : version.behavior.trace) {
     const scalar::Operation &operation = version.program.operations[value];
     Term term = graph[given].is(Arithmetic::FNeg) ? graph[given].operands[0] : given;
-    if (operation.op == scalar::Op::Relax)
-      marks[given].isRelaxed = true;
+    if (flow.isUsed[value])
+      marks[given].isRelaxed |= operation.op == scalar::Op::Relax;
     if (operation.op != scalar::Op::Arithmetic && operation.op != scalar::Op::Dot &&
         operation.op != scalar::Op::Call)
       continue;
@@ -92,7 +93,8 @@ class Comparison {
 public:
   Comparison(const Version &original, const Version &second, Congruent congruent, Changes &changes)
       : original(original), second(second), graph(original.pair.graph), changes(changes),
-        before(findMarks(original)), after(findMarks(second)) {
+        flows{Flow(original), Flow(second)}, before(findMarks(original, flows[0])),
+        after(findMarks(second, flows[1])) {
     for (auto [a, b] : congruent)
       if (original.isLive(a) && second.isLive(b)) {
         partners.emplace(b, a);
@@ -101,6 +103,8 @@ public:
   }
 
   void compareContraction() {
+    if (Term term = findUseThatGains(flows[0], flows[1], Flow::Contractible))
+      return report(second, term, "loses NoContraction");
     struct Counts {
       size_t precise = 0, imprecise = 0;
       Term example = prove::kNoTerm;
@@ -150,23 +154,26 @@ public:
   }
 
   void compareRelaxation() {
-    bool hasRelaxed = std::ranges::any_of(before, [&](const auto &entry) {
-      return entry.second.isRelaxed && matters(original, entry.first);
-    });
-    bool hasRelaxedOwn = std::ranges::any_of(before, [&](const auto &entry) {
-      return entry.second.isRelaxed && matters(original, entry.first) &&
-             !matters(second, entry.first);
-    });
+    bool hasRelaxed = false, hasRelaxedOwn = false;
+    for (const auto &[term, old] : before) {
+      hasRelaxed |= old.isRelaxed;
+      hasRelaxedOwn |= old.isRelaxed && !after.contains(term);
+    }
+    auto report = [&](Term term) {
+      changes.add(formatted("a value{} gains RelaxedPrecision", findDestination(second, term)),
+                  hasRelaxed ? Change::Effect::MoreRelaxed : Change::Effect::Behavior);
+    };
     for (const auto &[term, now] : after) {
-      if (!now.isRelaxed || !matters(second, term) || isNarrow(term))
+      if (!now.isRelaxed || isNarrow(term))
         continue;
-      std::vector<Term> olds = counterpartsOf(term);
+      std::vector<Term> olds = before.contains(term) ? std::vector{term} : counterpartsOf(term);
       if (olds.empty() ? !hasRelaxedOwn && !isSumOfNarrow(term)
                        : std::ranges::none_of(olds, [&](Term old) { return isNarrow(old); }))
-        return changes.add(
-            formatted("a value{} gains RelaxedPrecision", findDestination(second, term)),
-            hasRelaxed ? Change::Effect::MoreRelaxed : Change::Effect::Behavior);
+        return report(term);
     }
+    if (Term term = findUseThatGains(flows[0], flows[1], Flow::Relaxed);
+        term && !isNarrow(term, 0, false))
+      report(term);
   }
 
 private:
@@ -180,26 +187,24 @@ private:
     return olds;
   }
 
-  /// A sum of integers may have become part of a longer one.
-  bool matters(const Version &version, Term term) const {
-    Node node = graph[term];
-    for (size_t index = 1; node.kind == Kind::Sum && index < node.operands.size(); index += 2)
-      if (version.isLive(node.operands[index]))
-        return true;
-    return version.isLive(term);
-  }
-
-  /// Whether it has no more bits to lose than the original lets it: it is relaxed there, a
+  /// Whether it has no more bits to lose than the original lets it: it is relaxed there, a small
   /// constant, a choice among such values, or a small integer that is made from the built-ins of a
   /// subgroup.
-  bool isNarrow(Term term, int depth = 0) const {
+  bool isNarrow(Term term, int depth = 0, bool trustsOriginal = true) const {
     Node node = graph[term];
     if (auto found = before.find(term);
-        node.kind <= Kind::Specialization || (found != before.end() && found->second.isRelaxed))
+        trustsOriginal && found != before.end() && found->second.isRelaxed)
+      return true;
+    if (node.kind == Kind::Constant) { // As an integer, or as a float.
+      double magnitude = std::fabs(scalar::toDouble(node.data, 32));
+      return std::abs(scalar::toSigned(node.data, 32)) < 1 << 16 || magnitude == 0 ||
+             (magnitude >= 0x1p-24 && magnitude <= 65504);
+    }
+    if (node.kind == Kind::Undefined)
       return true;
     auto arePartsNarrow = [&](size_t first, size_t step) {
       for (size_t index = first; index < node.operands.size(); index += step)
-        if (depth > 8 || !isNarrow(node.operands[index], depth + 1))
+        if (depth > 8 || !isNarrow(node.operands[index], depth + 1, trustsOriginal))
           return false;
       return true;
     };
@@ -208,7 +213,7 @@ private:
     Terms made = second.pair.definitionOf(1, term);
     if (made.size() > 1 && depth <= 8)
       return std::ranges::all_of(std::span(made).first(made.size() - 1), [&](Term each) {
-        return each == term || isNarrow(each, depth + 4);
+        return each == term || isNarrow(each, depth + 4, trustsOriginal);
       });
     return isOfSubgroup(term);
   }
@@ -264,6 +269,7 @@ private:
   const Version &original, &second;
   const prove::Graph &graph;
   Changes &changes;
+  std::array<Flow, 2> flows;
   std::map<Term, Marks> before, after;
   std::multimap<Term, Term> partners;
   std::set<Term> matched;

@@ -12,6 +12,10 @@ namespace {
 struct Storage {
   Place place;
   bool isAliased = false, isWritable = false, isWritten = false;
+  /// The variables through which it is used.
+  size_t views = 0;
+  /// NonWritable and NonReadable, where an access goes against them.
+  std::set<Decoration> broken;
 };
 
 std::map<std::string, Storage> findStorage(const Version &version) {
@@ -31,6 +35,18 @@ std::map<std::string, Storage> findStorage(const Version &version) {
         byVariable.try_emplace(use.place.root, Storage{{use.place.root, use.place.type}});
     Storage &storage = found->second;
     storage.isWritten |= use.access->writes;
+    size_t depth = type == use.place.type ? 0 : 1;
+    for (auto [which, applies] :
+         {std::pair(Decoration::NonWritable, use.access->writes),
+          std::pair(
+              Decoration::NonReadable,
+              use.access->reads &&
+                  use.access->instruction->meaning().effect != binary::Effect::None &&
+                  (use.access->call != scalar::kNone || definition.opcode() != Op::OpTypeImage))})
+      if (applies && (module.decoration(use.place.root, which) ||
+                      (depth < use.place.path.size() &&
+                       module.decoration(type, which, use.place.path[depth]))))
+        storage.broken.insert(which);
     for (uint32_t member = 0; isNew && member < std::max(countParts(module, type), 1U); ++member) {
       auto has = [&](Decoration which) {
         return module.decoration(use.place.root, which) || module.decoration(type, which, member);
@@ -42,9 +58,11 @@ std::map<std::string, Storage> findStorage(const Version &version) {
   std::map<std::string, Storage> byKey;
   for (const auto &[variable, own] : byVariable) {
     Storage &storage = byKey.try_emplace(version.keyOf(own.place), own).first->second;
-    storage.isAliased |= own.isAliased;
+    storage.isAliased &= own.isAliased;
     storage.isWritable |= own.isWritable;
     storage.isWritten |= own.isWritten;
+    ++storage.views;
+    storage.broken.insert(own.broken.begin(), own.broken.end());
   }
   return byKey;
 }
@@ -54,7 +72,7 @@ void compareStorage(const Version &original, const Version &second, Changes &cha
   size_t aliased = 0;
   bool isAliasWritten = false, wasWritable = false;
   for (const auto &[key, old] : before) {
-    aliased += old.isAliased && after.contains(key);
+    aliased += old.isAliased && after.contains(key) ? after[key].views : 0;
     isAliasWritten |= old.isAliased && old.isWritten;
     wasWritable |= old.isWritable;
   }
@@ -69,6 +87,15 @@ void compareStorage(const Version &original, const Version &second, Changes &cha
     if (old->second.isAliased && !now.isAliased &&
         (hasAddresses || (aliased > 1 && isAliasWritten)))
       changes.add(second.describe(now.place) + " loses Aliased");
+    if (now.isWritten && !now.isAliased && now.views > old->second.views)
+      changes.add(second.describe(now.place) +
+                      " is written, and gets a further view that is not Aliased",
+                  Change::Effect::WeakerSynchronization);
+    for (Decoration which : now.broken)
+      if (!old->second.broken.contains(which))
+        changes.add(formatted("{} gains {}, which an access goes against",
+                              second.describe(now.place),
+                              enumerantName("Decoration", uint32_t(which))));
     if (needsFeature && now.isWritable)
       changes.add(formatted(
           "{} loses NonWritable, so the pipeline needs {}", second.describe(now.place),
@@ -126,6 +153,12 @@ void compareAlignments(const Version &original, const Version &second, Changes &
 bool hasRestrictPointers(const model::Entry &entry) {
   const model::Module &module = entry.module;
   auto isRestrict = [&](const Instruction &own) {
+    if (module.isAddress(own.type) && module[own.type].opcode() == Op::OpTypePointer)
+      for (uint32_t member = 0, block = module.element(own.type);
+           module[block].opcode() == Op::OpTypeStruct && member < countParts(module, block);
+           ++member)
+        if (module.decoration(block, Decoration::Restrict, member))
+          return true;
     return module.decoration(own.result, Decoration::RestrictPointer) ||
            (module.decoration(own.result, Decoration::Restrict) && module.isAddress(own.type));
   };

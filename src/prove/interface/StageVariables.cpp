@@ -87,22 +87,6 @@ bool mustBeSupplied(const Slot &slot, Model model) {
   }
 }
 
-bool asksForSampleShading(const Slot *slot) {
-  return slot->traits.contains(Decoration::Sample) || slot->address.builtIn == BuiltIn::SampleId ||
-         slot->address.builtIn == BuiltIn::SamplePosition;
-}
-
-/// The built-in that makes `side` run for each sample, if `other` has nothing that does.
-const Slot *findSampleShading(const Side &side, const Side &other) {
-  for (const auto &[address, slots] : other.possible)
-    if (std::ranges::any_of(slots, asksForSampleShading))
-      return nullptr;
-  for (const std::vector<const Slot *> &group : side.groups)
-    if (group[0]->address.builtIn && asksForSampleShading(group[0]))
-      return group[0];
-  return nullptr;
-}
-
 std::string typeOf(const Side &side, const Slot &slot) {
   return slot.type ? side.version.declared.scalarName(slot.type) : counted(slot.length, "element");
 }
@@ -163,13 +147,6 @@ void compareStageVariables(const Version &original, const Version &second, Chang
   for (const std::vector<const Slot *> &group : oldInputs.groups)
     if (group[0]->traits.contains(Decoration::PassthroughNV) && !newInputs.hasAnyOf(group))
       changes.add("only the original passes on " + describe(original, *group[0]));
-  if (const Slot *slot = findSampleShading(oldInputs, newInputs))
-    changes.add(formatted("only the original runs for each sample, as it reads {}",
-                          describe(original, *slot)));
-  if (const Slot *slot = findSampleShading(newInputs, oldInputs))
-    changes.add(formatted("only the second version runs for each sample, as it reads {}",
-                          describe(second, *slot)));
-
   Side oldOutputs(original, StorageClass::Output), newOutputs(second, StorageClass::Output);
   compareSides(oldOutputs, newOutputs, changes);
   for (const std::vector<const Slot *> &group : oldOutputs.groups)

@@ -11,14 +11,16 @@ namespace {
 using prove::Kind;
 using scalar::kNone;
 
-/// Whether a term is made of constants alone, specialized or not.
-bool isFixed(const prove::Graph &graph, Term term, int depth = 0) {
+/// Whether a term is plainly the same for all invocations: it is made of constants, of what is read
+/// from constant memory, and of the trips of loops.
+bool isUniform(const prove::Graph &graph, Term term, int depth = 0) {
   prove::Node node = graph[term];
-  if (node.kind == Kind::Constant || node.kind == Kind::Specialization)
-    return true;
-  return depth < 6 && node.kind >= Kind::Arithmetic && node.kind <= Kind::Merge &&
+  if (node.kind == Kind::Carried)
+    return node.data == prove::kTripCounter;
+  return depth < 8 && node.kind < Kind::Store && node.kind != Kind::Input &&
+         node.kind != Kind::Undefined &&
          std::ranges::all_of(
-             node.operands, [&](Term each) { return isFixed(graph, each, depth + 1); });
+             node.operands, [&](Term each) { return isUniform(graph, each, depth + 1); });
 }
 
 /// Visits the path of each scalar of a type.
@@ -72,6 +74,17 @@ Version::Version(const prove::Pair &pair, size_t number)
   for (auto step : behavior.trace)
     trace[starts[step.first + 1]++] = step;
 
+  // A vertex that is picked from a copy of an array is read from the array.
+  std::set<uint64_t> vertexInputs;
+  for (bool isMarking : {false, true})
+    for (Term term = prove::kTrue; term < live.size(); ++term)
+      if (pair.graph.kindOf(term) != Kind::Input || pair.graph[term].operands.empty())
+        continue;
+      else if (isMarking)
+        live[term] = vertexInputs.contains(pair.graph[term].data);
+      else if (live[term])
+        vertexInputs.insert(pair.graph[term].data);
+
   for (scalar::Value value : program.schedule)
     if (const scalar::Operation &operation = program.operations[value];
         operation.op == scalar::Op::Call && !termsOf(value).empty() &&
@@ -100,7 +113,11 @@ std::vector<Path> Version::findUsedParts(const scalar::Access &access) const {
                    isLiveOperation(access.call)
                ? std::vector<Path>(1)
                : std::vector<Path>();
-  // Optimizers drop the store of an undefined value.
+  // Optimizers drop the store of an undefined value. A new one destroys a payload or a default.
+  if (number == 1 && access.writes && access.variable &&
+      (declared.storage(access.variable) != StorageClass::Output ||
+       builtInOf(staticPlaceOf(access))))
+    return std::vector<Path>(1);
   auto isUsed = [&](scalar::Value value) {
     return !access.writes
                ? isLiveOperation(value)
@@ -157,13 +174,22 @@ void Version::addUses(const scalar::Access &access) {
   if (declared.decoration(access.variable, Decoration::Binding) && !access.path.empty() &&
       declared.isArray(access.rootType))
     for (auto [value, index] : termsOf(access.path[0]))
-      if (!isFixed(graph, index))
+      if (!isUniform(graph, index))
         use.varyingIndex = index;
   for (scalar::Value scalar : access.scalars)
     for (auto [value, term] : termsOf(scalar))
       if (graph.widthOf(term) == prove::kOpaque && access.reads)
         descriptors.try_emplace(term, uses.size());
   uses.push_back(std::move(use));
+}
+
+Place Version::staticPlaceOf(const scalar::Access &access) const {
+  Place place{access.variable, access.rootType};
+  for (scalar::Value index : access.path)
+    place.path.push_back(program.operations[index].op == scalar::Op::Constant
+                             ? program.operations[index].immediate
+                             : kAnyIndex);
+  return place;
 }
 
 std::optional<uint32_t> Version::builtInOf(const Place &place) const {

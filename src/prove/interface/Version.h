@@ -66,6 +66,8 @@ public:
     return declared.instructions()[program.operations[value].instruction - 1];
   }
 
+  /// Where an access goes, as far as the code says without being executed.
+  Place staticPlaceOf(const scalar::Access &access) const;
   /// What the other version knows a place's variable by, such as `set 0, binding 1`.
   std::string keyOf(const Place &place) const;
   /// The key with the debug name, such as `'Lights' at set 0, binding 1`.
@@ -117,6 +119,8 @@ void compareStageVariables(const Version &original, const Version &second, Chang
 void compareResources(const Version &original, const Version &second, Changes &changes);
 /// Barriers, atomics, Coherent, Volatile and NonUniform.
 void compareAccesses(const Version &original, const Version &second, Changes &changes);
+/// What counts although it is never executed: bindings, built-ins and assertions.
+void compareStaticUses(const Version &original, const Version &second, Changes &changes);
 /// Aliased, Restrict, NonWritable and alignments.
 void compareQualifiers(const Version &original, const Version &second, Changes &changes);
 /// NoContraction, RelaxedPrecision and the float modes of single operations.

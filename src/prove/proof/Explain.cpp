@@ -78,7 +78,7 @@ std::string_view describeRisk(Requirement requirement) {
 
 } // namespace
 
-Proof describeProof(const Refinement &refinement, Strategy strategy) {
+Proof describeProof(const Refinement &refinement) {
   const Pair &pair = refinement.pair;
   const Graph &graph = pair.graph;
   const Behavior &original = pair.behaviors[0];
@@ -114,8 +114,9 @@ Proof describeProof(const Refinement &refinement, Strategy strategy) {
   assume(needs({Requirement::Divisor}), "the original's integer divisions are defined");
   assume(needs({Requirement::Unreached}), "the original does not reach OpUnreachable");
   assume(!original.loops.empty(), "the original's loops end, within 2^32 trips");
-  assume(strategy.sharesUndefined, "both versions find the same bits in what neither has written");
-  assume(proof.reliesOnUndefined && !strategy.sharesUndefined,
+  assume(pair.strategy.sharesUndefined,
+         "both versions find the same bits in what neither has written");
+  assume(proof.reliesOnUndefined && !pair.strategy.sharesUndefined,
          "where the original's result is undefined, any value matches");
   assume(std::ranges::any_of(
              pair.programs.forms[1].operations,
@@ -135,6 +136,8 @@ Proof describeGaps(Refinement &refinement, std::span<const Gap> gaps) {
         proof.outputs.push_back(std::move(name));
   if (gaps[0].kind == Gap::Kind::Modes)
     proof.reason = "the versions differ in the size of a workgroup, or in another execution mode";
+  else if (gaps[0].kind == Gap::Kind::UndefinedTest)
+    proof.reason = "the second version tests a value that nothing has written";
   else if (gaps[0].kind == Gap::Kind::Loop)
     proof.reason = "a loop of the second version may not end where the original does";
   else if (gaps[0].kind == Gap::Kind::Requirement)

@@ -6,7 +6,7 @@
 namespace spvrt::prove {
 
 /// For a refinement that has no gap.
-Proof describeProof(const Refinement &refinement, Strategy strategy);
+Proof describeProof(const Refinement &refinement);
 
 Proof describeGaps(Refinement &refinement, std::span<const Refinement::Gap> gaps);
 

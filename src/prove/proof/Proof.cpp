@@ -79,7 +79,7 @@ private:
       Refinement refinement(pair);
       std::vector<Refinement::Gap> gaps = refinement.findGaps(!firstFailure);
       if (gaps.empty())
-        return conclude(refinement, settings.strategy);
+        return conclude(refinement);
       if (!firstFailure)
         firstFailure = describeGaps(refinement, gaps);
       if (settings.strategy.sharesUndefined || !pair.computesWithUndefined())
@@ -93,15 +93,15 @@ private:
   }
 
   /// Equal values are not enough, if the versions promise or ask for different things.
-  std::optional<Proof> conclude(const Refinement &refinement, Strategy strategy) {
+  std::optional<Proof> conclude(const Refinement &refinement) {
     std::vector<std::pair<Term, Term>> congruent = refinement.equality.congruent;
     std::ranges::copy(refinement.pair.classes.congruent(), std::back_inserter(congruent));
     std::vector<interface::Change> changes =
         interface::compare(refinement.pair, interface::Host::Stays, congruent);
     if (changes.empty())
-      return describeProof(refinement, strategy);
+      return describeProof(refinement);
     firstFailure = Proof{Proof::Outcome::Open, changes.front().what};
-    isSettled = strategy.constantTrips != 0 || !refinement.pair.programs.hasLoops();
+    isSettled = refinement.pair.strategy.constantTrips != 0 || !refinement.pair.programs.hasLoops();
     return std::nullopt;
   }
 

@@ -41,10 +41,37 @@ std::vector<Refinement::Gap> Refinement::findGaps(bool findsAll) {
   if (!gaps.empty())
     return gaps;
   // The second version ends wherever it neither loops for ever nor breaks a requirement.
-  for (auto check : {&Refinement::checkLoops, &Refinement::checkObligations})
+  for (auto check :
+       {&Refinement::checkUndefinedTests, &Refinement::checkLoops, &Refinement::checkObligations})
     if (std::optional<Gap> gap = (this->*check)())
       return {*gap};
   return {};
+}
+
+/// Where the versions share their undefined values, two tests of different ones count as one test.
+/// So the second version may test only what the original does.
+std::optional<Refinement::Gap> Refinement::checkUndefinedTests() {
+  if (!pair.strategy.sharesUndefined)
+    return std::nullopt;
+  auto findTests = [&](size_t version) {
+    std::map<Term, uint32_t> tests;
+    for (auto [value, term] : pair.behaviors[version].trace) {
+      Terms atoms;
+      if (graph.widthOf(term) == 1 && graph[term].hasUndefined)
+        graph.addAtoms(term, atoms);
+      graph.spend(atoms.size());
+      const scalar::Operation &operation = pair.programs.forms[version].operations[value];
+      for (Term atom : atoms)
+        if (graph[atom].hasUndefined && operation.op != scalar::Op::Undefined)
+          tests.try_emplace(atom, operation.instruction);
+    }
+    return tests;
+  };
+  std::map<Term, uint32_t> known = findTests(0);
+  for (auto [atom, instruction] : findTests(1))
+    if (!known.contains(atom))
+      return Gap{.kind = Gap::Kind::UndefinedTest, .instruction = instruction};
+  return std::nullopt;
 }
 
 /// A loop ends if the original has one of its class there.

@@ -9,7 +9,7 @@ class Refinement {
 public:
   /// What was not shown.
   struct Gap {
-    enum class Kind : uint8_t { Modes, Output, Chain, Loop, Requirement };
+    enum class Kind : uint8_t { Modes, Output, Chain, UndefinedTest, Loop, Requirement };
     Kind kind;
     /// The terms of the two versions, where it is about values.
     Term original = kNoTerm, second = kNoTerm;
@@ -29,6 +29,7 @@ public:
   Equality equality;
 
 private:
+  std::optional<Gap> checkUndefinedTests();
   std::optional<Gap> checkLoops();
   std::optional<Gap> checkObligations();
 

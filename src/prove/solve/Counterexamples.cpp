@@ -18,7 +18,7 @@ using spv::BuiltIn;
 
 constexpr uint64_t kSteps = 10'000'000, kStepsPerQuery = 2'500'000, kStepsWithIeee = 8'000'000;
 constexpr size_t kMostTerms = 4000, kMostIeeeOperations = 8;
-constexpr uint32_t kMostElements = 1 << 16, kMostWorkgroups = 1024;
+constexpr uint32_t kMostElements = 1 << 16, kMostWorkgroups = 4096;
 
 /// What all queries share.
 struct Budget {
