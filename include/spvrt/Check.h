@@ -170,8 +170,8 @@ struct Shader {
   const Check *find(std::string_view name) const;
   /// The worst status among the checks that were not skipped.
   Status status() const;
-  /// Null if the result of the round trip, or the second version, is the same program or has earned
-  /// a pass. Else the first check that stands in the way.
+  /// Null if the result of the round trip, or the second version, is the same program, is proved or
+  /// has earned a pass. Else the first check that stands in the way.
   const Check *findUnsettled() const;
 };
 
@@ -211,8 +211,9 @@ std::string repeatCommand(const Report &report, const Shader &shader);
 Result<report::Shader> checkFile(const std::filesystem::path &path, const RoundTripOptions &options,
                                  run::Session &session);
 
-/// Compares two versions of a shader as `spv-roundtrip compare` does: the checks `input`, `run` and
-/// `interface`, with their source lines. Of the options, `input`, `run` and `required` count.
+/// Compares two versions of a shader as `spv-roundtrip compare` does: the checks `input`, `proof`,
+/// `run` and `interface`, with their source lines. Of the options, `input`, `run`, `noRun` and
+/// `required` count.
 Result<report::Shader> compareFiles(const std::filesystem::path &original,
                                     const std::filesystem::path &second,
                                     const RoundTripOptions &options, run::Session &session);

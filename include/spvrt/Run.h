@@ -61,6 +61,10 @@ enum class Likeness : uint8_t {
   Recompiled,
   /// `diff` finds no difference, so any clean launch will do.
   SameProgram,
+  /// It is proved to refine the original, so the fills only check the driver and the prover.
+  Proved,
+  /// The same, but the original leaves a value undefined, which the versions may choose apart.
+  ProvedWhereDefined,
 };
 
 /// A valid module to compare with the original.

@@ -43,6 +43,7 @@ enum class Kind : uint8_t {
   InvalidGlsl,
   // Running
   BitsDiffer,
+  ProvedButDiffers,
   MissingEntryPoint,
   ExpectationMissed,
   OriginalMissesExpectation,
@@ -76,6 +77,7 @@ enum class Kind : uint8_t {
   TurnedOff,
   NeedsOtherCheck,
   NotApplicable,
+  NotProved,
   NoShader,
   MissingFeature,
   Unsupported,
@@ -99,6 +101,17 @@ struct PassEffects {
   std::set<std::string> guards;
 };
 
+/// What a proof that the second version refines the original says, and what it rests on.
+struct ProofScope {
+  /// Each in a few words.
+  std::vector<std::string> assumptions;
+  /// It answers all that was asked, so no search is needed. Not so if it holds only at values of
+  /// specialization constants that the user has not given, or if NaNs or devices are compared.
+  bool settles = false;
+  /// False if the original writes nothing and has no effect, so that anything like it is proved.
+  bool hasOutput = true;
+};
+
 /// A line of source that a verdict points at.
 struct SourceLine {
   enum class Role : uint8_t {
@@ -116,6 +129,8 @@ struct SourceLine {
     Differs,
     /// The compiler or the validator rejects it.
     Error,
+    /// The prover can follow both versions up to it, and no further.
+    Parting,
   };
   Role role = Role::Changed;
   bool isInSecondVersion = false;
@@ -209,7 +224,7 @@ struct Trace {
   std::optional<uint32_t> store;
   /// The instruction that made the launch unclean and, in a race, the other access.
   std::vector<uint32_t> faults;
-  /// The changed instructions that keep the verdict from being a pass.
+  /// The changed instructions that keep the verdict from being a pass, or a proof.
   std::vector<uint32_t> suspects;
 };
 
@@ -255,6 +270,10 @@ struct Verdict {
   std::optional<PassEffects> passEffects;
   /// Only in the `mlir` check, after passes or SCF: the result is still the same program.
   bool isSameProgram = false;
+  /// Only where `proof` or `glsl_proof` passes.
+  std::optional<ProofScope> proof;
+  /// Only where they do not: the outputs that may differ.
+  std::vector<std::string> openOutputs;
 
   static Verdict pass() { return {.status = Status::Pass}; }
   static Verdict fail(Kind kind, std::string reason) {

@@ -31,6 +31,10 @@ LaunchResult objection(Type type, const Verdict &verdict, bool isExtreme = false
   });
 }
 
+LaunchResult failure(Kind kind) {
+  return objection(Type::Compared, Verdict::fail(kind, "differs"));
+}
+
 LaunchResult unclean(Kind fault) {
   return {.type = Type::Unclean, .first = plan::Profile{.faults = {{fault, {"it went wrong"}}}}};
 }
@@ -47,7 +51,7 @@ const LaunchResult kLonely = agreement([](auto &result) { result.first->activeIn
 const LaunchResult kBlind = agreement([](auto &result) { result.second->blindSpot = {"blind"}; });
 const LaunchResult kHalfBlind =
     agreement([](auto &result) { result.second->blindSpot = {"half blind", false}; });
-const LaunchResult kFailure = objection(Type::Compared, Verdict::fail(Kind::BitsDiffer, "differs"));
+const LaunchResult kFailure = failure(Kind::BitsDiffer);
 const LaunchResult kRounding =
     objection(Type::Compared, Verdict::inconclusive(Kind::DriverRounding, "rounds"));
 const Verdict kCrash = Verdict::inconclusive(Kind::Crashed, "crashed");
@@ -57,7 +61,8 @@ constexpr Point kTaken{Point::Type::Decision, 0}, kNotTaken{Point::Type::Decisio
 
 Question withCode(plan::ChangedCode code) { return {.changedCode = {{{}, std::move(code)}}}; }
 
-const Question kChanged, kSame{.isSameProgram = true};
+const Question kChanged, kSame{Likeness::SameProgram};
+const Question kProved{Likeness::Proved}, kWhereDefined{Likeness::ProvedWhereDefined};
 const Question kTwoStores =
     withCode({{{1, kFirstBlock, true, true}, {2, kSecondBlock, true, true}}});
 /// A changed value is computed in the first block, and stored only in the second.
@@ -131,6 +136,20 @@ const Row kRows[] = {
     {"an access, some sought", kAccess, {{kBlind, 1}, {kHalfBlind, 1}}, Pass},
     {"arithmetic, no races sought", kChanged, {{kBlind, 9}}, Pass},
 
+    {"proved", kProved, {{agreement(), 1}}, Pass},
+    {"proved, few clean", kProved, {{unclean(Kind::Race), 100}, {kAlone, 1}}, Pass},
+    {"proved, only NaNs", kProved, {{kNans, 1}}, Pass},
+    {"proved, nothing written", kProved, {{kIdle, 9}}, Inconclusive, Kind::NothingWritten},
+    {"proved, and differs", kProved, {{agreement(), 1}, {kFailure, 1}}, Fail, Kind::ProvedButDiffers},
+    {"proved, and out of bounds", kProved, {{failure(Kind::OutOfBounds), 1}}, Fail, Kind::ProvedButDiffers},
+    {"proved, and crashes", kProved, {{failure(Kind::Crashed), 1}}, Fail, Kind::Crashed},
+    {"proved, and rounds", kProved, {{kRounding, 1}, {agreement(), 9}}, Inconclusive, Kind::DriverRounding},
+    {"proved, too little coverage", {.likeness = Likeness::Proved, .minCoverage = 51},
+     {{agreement(), 1}}, Inconclusive, Kind::LowCoverage},
+    {"proved where defined", kWhereDefined, {{kNans, 1}}, Pass},
+    {"proved where defined, and differs", kWhereDefined, {{kFailure, 1}}, Inconclusive, Kind::UndefinedResult},
+    {"proved where defined, and races", kWhereDefined, {{failure(Kind::Race), 1}}, Fail, Kind::ProvedButDiffers},
+
     {"enough coverage", {.minCoverage = 50}, {{agreement(), 1}}, Pass},
     {"too little coverage", {.minCoverage = 51}, {{agreement(), 1}}, Inconclusive, Kind::LowCoverage},
 };
@@ -150,7 +169,8 @@ TEST(Decide, FollowsTheTable) {
     EXPECT_EQ(toString(verdict.status), toString(row.status)) << row.name;
     EXPECT_EQ(toString(verdict.kind), toString(row.kind)) << row.name;
     EXPECT_EQ(verdict.reason.empty(), verdict.passed()) << row.name;
-    EXPECT_FALSE(verdict.passed() && !row.question.isSameProgram && verdict.evidence.isThin())
+    EXPECT_FALSE(verdict.passed() && row.question.likeness == Likeness::Changed &&
+                 verdict.evidence.isThin())
         << row.name;
   }
 }
@@ -160,6 +180,16 @@ TEST(Decide, NamesTheChangedInstructionsThatWereNotTested) {
   EXPECT_THAT(verdict.traces[1].suspects, testing::ElementsAre(2));
   EXPECT_EQ(verdict.evidence.changedBlocksExecuted, 1U);
   EXPECT_EQ(verdict.evidence.changedBlocksTotal, 2U);
+}
+
+TEST(Decide, KeepsTheDifferenceAndTheLaunchOfAProvedPair) {
+  LaunchResult result = kFailure;
+  result.objection->difference = {.place = "x"};
+  result.objection->repeatOptions = {"--fill", "plain"};
+  Verdict verdict = verdictOf(kProved, {{result, 1}});
+  EXPECT_THAT(verdict.reason, testing::MatchesRegex(".*proved equal.*driver.*prover.*: differs"));
+  EXPECT_EQ(verdict.difference, result.objection->difference);
+  EXPECT_EQ(verdict.repeatOptions, result.objection->repeatOptions);
 }
 
 } // namespace

@@ -40,8 +40,9 @@ int comparePair(CorpusArguments &arguments, const CLI::App &command) {
                        (hasPlace ? "" : job.path + ": error: ") + input.reason});
     return input.status == Status::Inconclusive ? ExitUndecided : status;
   }
-  if (shader->usageError)
-    return fail({ErrorKind::Usage, job.path + ": error: " + shader->find("run")->reason});
+  for (const report::Check &each : shader->checks)
+    if (each.kind == Kind::UsageError)
+      return fail({ErrorKind::Usage, job.path + ": error: " + each.reason});
   shader->checks.erase(shader->checks.begin());
 
   std::ostream &terminal = arguments.report.json == "-" ? std::cerr : std::cout;
@@ -73,6 +74,8 @@ Command addCompareCommand(CLI::App &app) {
   parser->add_option("B", arguments->against, "Another version of it")->required();
   parser->add_option("--keep", arguments->corpus.keep, "Save before, after and difference pictures")
       ->type_name("DIR");
+  parser->add_flag("--no-run", trip.noRun, "Make only the checks that need no device")
+      ->group("Checks");
   addInputOptions(*parser, trip.input);
   addSideOptions(*parser, arguments->sides);
   addRunOptions(*parser, trip.run);
@@ -80,8 +83,8 @@ Command addCompareCommand(CLI::App &app) {
   addWorkerOptions(*parser, arguments->corpus.pool);
   addRequireOption(*parser, trip.required);
   addCorpusOptions(*parser, *arguments);
-  parser->footer("Exit status: 0 the same bits, 1 a difference or an invalid shader, 2 wrong usage,"
-                 "\n3 inconclusive or skipped.\n\n"
+  parser->footer("Exit status: 0 proved or the same bits, 1 a difference or an invalid shader,"
+                 "\n2 wrong usage, 3 inconclusive or skipped.\n\n"
                  "Examples:\n  spv-roundtrip compare shader.spv optimized.spv --keep pictures\n"
                  "  spv-roundtrip compare build optimized --junit report.xml");
   return {parser, [arguments, parser] {

@@ -167,7 +167,7 @@ private:
     arguments.report.expectations.mark(shader);
     summary.add(shader);
     auto needsAttention = [](const report::Check &check) {
-      return check.isNews(true) || check.isThin;
+      return check.isNews(true) || check.isThin || report::isVacuous(check);
     };
     if (hasProgressBar && std::ranges::none_of(shader.checks, needsAttention) &&
         !isUnsettled(shader))

@@ -41,6 +41,10 @@ struct Job {
   std::optional<RoundTripOptions> options;
   std::optional<InputOptions> againstInput;
   Lines lines = Lines::Never;
+
+  /// What the solver may be asked for.
+  enum class Solver : uint8_t { Nothing, Proofs, ProofsAndCounterexamples };
+  Solver solver = Solver::ProofsAndCounterexamples;
 };
 
 /// What is being done for a shader.
@@ -56,6 +60,10 @@ struct Step {
     Translating,
     /// Many executions, each of which has a time limit of its own.
     Running,
+    /// Whatever ends this step only leaves its check without a proof.
+    Proving,
+    /// Whatever ends this step only leaves the run without counterexamples.
+    Refuting,
     /// The last steps, which find source lines and save stages, and can change no verdict.
     Saving,
   };

@@ -114,14 +114,15 @@ std::vector<File> addLines(Walk &walk, std::map<std::string_view, Verdict> &verd
     if (Result<std::vector<Difference>> differences = diff(forms.input.words, forms.mlir.words, 1))
       for (const Difference &difference : *differences)
         verdict->lines = linesOfDifference(difference, versions.original(), versions.second());
-  if (Verdict *verdict = wanted("run"))
-    locate(*verdict, forms.second ? Relation::OtherSource : Relation::Transformed, forms.mlir.words,
-           [&]() -> const LineTable & { return versions.second(); });
-  if (Verdict *verdict = wanted("glsl_run"); verdict && walk.worstLeg) {
-    size_t leg = *walk.worstLeg;
-    locate(*verdict, Relation::Recompiled, forms.glsl[leg].words,
-           [&]() -> const LineTable & { return versions.recompiled(leg); });
-  }
+  for (std::string_view check : {"proof", "run"})
+    if (Verdict *verdict = wanted(check))
+      locate(*verdict, forms.second ? Relation::OtherSource : Relation::Transformed,
+             forms.mlir.words, [&]() -> const LineTable & { return versions.second(); });
+  for (auto [check, leg] :
+       {std::pair("glsl_proof", walk.unprovedLeg), std::pair("glsl_run", walk.worstLeg)})
+    if (Verdict *verdict = leg ? wanted(check) : nullptr)
+      locate(*verdict, Relation::Recompiled, forms.glsl[*leg].words,
+             [&]() -> const LineTable & { return versions.recompiled(*leg); });
   return std::move(versions.files);
 }
 

@@ -7,8 +7,12 @@
 namespace spvrt {
 
 // Each is defined in the file of its name.
-MakeCheck checkInput, checkMlir, checkStructure, checkRun, checkInterface, checkGlsl, checkGlslRun,
-    checkExpect, checkCpuRun;
+MakeCheck checkInput, checkMlir, checkStructure, checkProof, checkRun, checkInterface, checkGlsl,
+    checkGlslProof, checkGlslRun, checkExpect, checkCpuRun;
+
+static bool mayChangeProgram(const Walk &walk) {
+  return walk.options.transforms.any() || !walk.subject->has(Subject::Trait::RoundTrip);
+}
 
 std::span<const CheckRow> checkTable() {
   using enum Subject::Trait;
@@ -18,15 +22,16 @@ std::span<const CheckRow> checkTable() {
       {.name = "mlir", .make = checkMlir, .needs = {"input"}},
       {.name = "structure", .make = checkStructure, .needs = {"input", "mlir"},
        .needsSameProgram = true, .isInDiff = true},
+      {.name = "proof", .make = checkProof, .needs = {"input", "mlir"}, .trait = Any,
+       .isWanted = mayChangeProgram},
       // The GLSL is made first, so that the original runs once for both comparisons.
-      {.name = "run", .make = checkRun, .needs = {"input", "mlir"}, .after = {"glsl"},
-       .trait = Any, .executes = true},
+      {.name = "run", .make = checkRun, .needs = {"input", "mlir"},
+       .after = {"proof", "glsl", "glsl_proof"}, .trait = Any, .executes = true},
       {.name = "interface", .make = checkInterface, .needs = {"input", "mlir"}, .after = {"run"},
-       .trait = Any,
-       .isWanted = [](const Walk &walk) {
-         return walk.options.transforms.any() || !walk.subject->has(RoundTrip);
-       }},
+       .trait = Any, .isWanted = mayChangeProgram},
       {.name = "glsl", .make = checkGlsl, .needs = {"input", "mlir"}, .usesGlsl = true},
+      {.name = "glsl_proof", .make = checkGlslProof, .needs = {"input", "mlir", "glsl"},
+       .usesGlsl = true},
       {.name = "glsl_run", .make = checkGlslRun, .needs = {"input", "mlir", "glsl"},
        .after = {"run"}, .executes = true, .usesGlsl = true},
       {.name = "expect", .make = checkExpect, .needs = {"input", "mlir"}, .after = {"run"},

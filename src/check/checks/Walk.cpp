@@ -188,10 +188,12 @@ Verdict Walk::worstAmongShaders(const std::function<Verdict(size_t)> &check) con
 
 Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool withGlsl,
                                            const std::filesystem::path &keep,
-                                           const Verdict *failure) {
+                                           const Verdict *failure, const run::Inputs *inputs) {
   announcer(failure, Step::Phase::Running)("the Vulkan comparison");
   run::Options settings = options.run;
   settings.keep = keep;
+  if (inputs)
+    settings.inputs = *inputs;
   Result<run::Policy> policy = run::connect(session, settings);
   if (!policy)
     return policy.error();
@@ -200,7 +202,8 @@ Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool wi
   Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings);
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
     return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
-  unusedOverrides = workload->unusedOverrides;
+  if (!inputs)
+    unusedOverrides = workload->unusedOverrides;
   return run::judge(workload->jobs, workload->checks.size(), *policy);
 }
 
@@ -219,7 +222,11 @@ Result<report::Shader> compareFiles(const std::filesystem::path &original,
                                     const RoundTripOptions &options, run::Session &session) {
   return roundTrip(
       {.path = original, .keep = options.run.keep, .against = second, .lines = Lines::Always},
-      {.input = options.input, .run = options.run, .required = options.required}, session);
+      {.input = options.input,
+       .run = options.run,
+       .noRun = options.noRun,
+       .required = options.required},
+      session);
 }
 
 } // namespace spvrt

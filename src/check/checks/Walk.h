@@ -26,10 +26,12 @@ public:
   /// The worst verdict of `check` among the subject's shaders, with the name of the one at fault.
   Verdict worstAmongShaders(const std::function<Verdict(size_t shader)> &check) const;
 
-  /// Runs `forms` on the device, for the verdicts that `Subject::makeRuns` lists.
+  /// Runs `forms` on the device, for the verdicts that `Subject::makeRuns` lists. `inputs`, if
+  /// given, take the place of the user's.
   Result<std::vector<Verdict>> execute(std::span<const Forms> forms, bool withGlsl,
                                        const std::filesystem::path &keep,
-                                       const Verdict *failure = nullptr);
+                                       const Verdict *failure = nullptr,
+                                       const run::Inputs *inputs = nullptr);
 
   /// Whether the GLSL of every shader is there to be run.
   bool hasGlsl() const;
@@ -45,6 +47,8 @@ public:
   std::vector<Verdict> runs;
   /// The trip through GLSL whose run `glsl_run` tells of, if any.
   std::optional<size_t> worstLeg;
+  /// The one that `glsl_proof` tells of, if it is not proved.
+  std::optional<size_t> unprovedLeg;
 
 private:
   bool isListed(const CheckRow &row) const;

@@ -156,7 +156,8 @@ private:
       return;
     slot.progress.clear();
     slot.step = std::move(progress->step);
-    bool isLong = slot.step->phase != Step::Phase::Translating;
+    bool isLong =
+        slot.step->phase == Step::Phase::Running || slot.step->phase == Step::Phase::Saving;
     slot.watchdog.emplace(
         *slot.process,
         Limits{timeout(slot) * (isLong ? kTimeoutsPerComparison : 1), options.memoryLimitMiB});
@@ -202,13 +203,19 @@ private:
       job.keep.clear();
       return {};
     }
+    if (step.phase == Step::Phase::Refuting) {
+      job.solver = Job::Solver::Proofs;
+      return {};
+    }
     if (std::ranges::count(job.settled, step.check, &report::Check::name) > 0) {
       finish(slot, {.path = job.path, .checks = job.settled});
       return {};
     }
     ending.reason = formatted("{} {}", step.activity, ending.reason);
     bool isTransient = ending.kind == Kind::TimedOut || ending.kind == Kind::Killed;
-    if (step.failureKind != Kind::None)
+    if (step.phase == Step::Phase::Proving)
+      ending = Verdict::skipped(Kind::NotProved, ending.reason);
+    else if (step.failureKind != Kind::None)
       ending = Verdict::fail(step.failureKind,
                              formatted("{}; on the original, {}", step.failure, ending.reason));
     job.settled.push_back(report::describe(step.check, ending));

@@ -48,7 +48,7 @@ SPVRT_FIELDS(Transforms, passes, passOptions, viaScf, scfPasses)
 SPVRT_FIELDS(RoundTripOptions, input, run, transforms, cpuPath, noRun, noGlsl, required)
 SPVRT_FIELDS(Error, kind, message)
 SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, purpose, options,
-             againstInput, lines)
+             againstInput, lines, solver)
 SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase)
 
 namespace corpus {

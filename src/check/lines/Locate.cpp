@@ -98,7 +98,9 @@ private:
   }
 
   void addSuspects(bool withEndings) {
-    Role role = verdict.kind == Kind::ChangedCodeNotRun ? Role::Unreached : Role::Changed;
+    Role role = verdict.kind == Kind::ChangedCodeNotRun ? Role::Unreached
+                : verdict.kind == Kind::NotProved       ? Role::Parting
+                                                        : Role::Changed;
     for (bool isSecond : {false, true}) {
       std::vector<uint32_t> numbers = verdict.traces[isSecond].suspects;
       std::ranges::sort(numbers);

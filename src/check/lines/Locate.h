@@ -16,8 +16,9 @@ enum class Relation : uint8_t {
   Recompiled,
 };
 
-/// Gives a verdict of a run its `lines`, and its evidence the unreached blocks and the coverage.
-/// `version` is asked for the original (0) and for the second version (1) only if they are needed.
+/// Gives a verdict of a run or a proof its `lines`, and its evidence the unreached blocks and the
+/// coverage. `version` is asked for the original (0) and for the second version (1) only if they
+/// are needed.
 void locateRun(Verdict &verdict, Relation relation,
                const std::function<const Version &(size_t)> &version);
 

@@ -66,6 +66,7 @@ RoundTripOptions Oracle::optionsFor(const Candidate &candidate) const {
 std::optional<report::Shader> Oracle::check(const Candidate &candidate, Job job, bool mayStop) {
   job.path = candidate.path;
   job.bytes = candidate.bytes;
+  job.solver = Job::Solver::Nothing; // It can take seconds, and there are thousands of tries.
   if (!job.options)
     job.options = optionsFor(candidate);
   std::optional<report::Shader> result;

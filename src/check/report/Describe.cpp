@@ -45,6 +45,8 @@ std::string causeOf(const Verdict &verdict) {
     return difference && difference->wordsDiffering == difference->wordsDifferingInNanBits
                ? "only the bits of NaNs differ"
                : "an output differs";
+  case Kind::ProvedButDiffers:
+    return "the versions are proved equal, and differ on the device";
   case Kind::DriverRounding:
     return "floats differ as Vulkan allows";
   case Kind::OutOfBounds:
@@ -60,7 +62,7 @@ std::string causeOf(const Verdict &verdict) {
   case Kind::NoFiniteValues:
     return "no finite values were compared";
   case Kind::UndefinedResult:
-    return difference ? "an output depends on the order of invocations"
+    return difference ? "an output depends on the order of invocations, or on an undefined value"
                       : generalize(verdict.reason, true);
   case Kind::NotRepeatable:
     return "the original does not repeat";
@@ -120,6 +122,15 @@ std::string summaryOfPasses(const Verdict &verdict) {
   return text;
 }
 
+std::string summaryOfProof(const ProofScope &proof) {
+  std::string text =
+      proof.hasOutput ? "" : "the shader has no output, so there is nothing to prove";
+  std::string separator = text.empty() ? "assumes: " : "; assumes: ";
+  for (const std::string &assumption : proof.assumptions)
+    text += std::exchange(separator, "; ") + assumption;
+  return text;
+}
+
 } // namespace
 
 Check describe(std::string name, Verdict verdict) {
@@ -158,6 +169,8 @@ std::string causeOf(const Check &check) {
 std::string summary(const Verdict &verdict) {
   if (verdict.passEffects)
     return summaryOfPasses(verdict);
+  if (verdict.proof)
+    return summaryOfProof(*verdict.proof);
   const run::Evidence &evidence = verdict.evidence;
   if (evidence.fills == 0)
     return verdict.passed() && !evidence.notes.empty() ? evidence.notes.front() : "";

@@ -12,8 +12,8 @@ namespace {
 
 using Role = SourceLine::Role;
 
-constexpr std::array<std::string_view, 7> kRoles{"changed",   "store",   "unwritten", "fault",
-                                                 "unreached", "differs", "error"};
+constexpr std::array<std::string_view, 8> kRoles{"changed",   "store",   "unwritten", "fault",
+                                                 "unreached", "differs", "error",     "parting"};
 /// Of each role and version on the terminal, and of the unreached blocks that get their text.
 constexpr size_t kFewLines = 5;
 

@@ -5,6 +5,26 @@
 
 namespace spvrt::report {
 
+namespace {
+
+bool isSettling(const Check *proof) {
+  return proof && proof->status == Status::Pass && proof->verdict && proof->verdict->proof &&
+         proof->verdict->proof->settles;
+}
+
+/// Whether a run has merely shown too little. One that has shown a difference or a fault of the
+/// driver, or that misses the coverage that the user demands, says more than that.
+bool lacksEvidence(const Check &run) {
+  constexpr std::array kKinds{Kind::NoOutput,   Kind::NothingWritten, Kind::FewCleanLaunches,
+                              Kind::DoesNotEnd, Kind::LoopsCutShort,  Kind::NotRepeatable,
+                              Kind::TimedOut,   Kind::OutOfMemory};
+  return run.status == Status::Skipped ||
+         (run.status == Status::Inconclusive && std::ranges::count(kKinds, run.kind) > 0 &&
+          !(run.verdict && run.verdict->difference));
+}
+
+} // namespace
+
 std::string shellWord(const std::string &word) {
   auto isPlain = [](unsigned char c) {
     return std::isalnum(c) || std::string_view("_+,-./:=@").find(c) != std::string_view::npos;
@@ -31,9 +51,11 @@ Status Shader::status() const {
 }
 
 const Check *Shader::findUnsettled() const {
+  const Check *run = find("run");
+  const Check *excused = run && isSettling(find("proof")) && lacksEvidence(*run) ? run : nullptr;
   auto findOpen = [&](std::initializer_list<std::string_view> names) -> const Check * {
     for (const Check &check : checks)
-      if (check.status != Status::Pass && check.kind != Kind::NoShader &&
+      if (check.status != Status::Pass && check.kind != Kind::NoShader && &check != excused &&
           std::ranges::count(names, check.name) > 0)
         return &check;
     return nullptr;

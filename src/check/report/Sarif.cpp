@@ -52,7 +52,8 @@ Json locationOf(const SourceLine &line) {
 
 /// What a reviewer wants to see first: the new code, and in it the change.
 auto rankOf(const SourceLine &line) {
-  constexpr std::array kOrder{Role::Error, Role::Differs, Role::Changed, Role::Fault, Role::Store};
+  constexpr std::array kOrder{Role::Error,   Role::Differs, Role::Parting,
+                              Role::Changed, Role::Fault,   Role::Store};
   return std::tuple(!line.isInSecondVersion, std::ranges::find(kOrder, line.role) - kOrder.begin(),
                     std::string_view(line.file), line.number);
 }

@@ -62,6 +62,10 @@ const Check *findSkipped(const Shader &shader) {
 
 } // namespace
 
+bool isVacuous(const Check &check) {
+  return check.verdict && check.verdict->proof && !check.verdict->proof->hasOutput;
+}
+
 std::string printable(std::string_view text) {
   std::string result = toUtf8(text);
   auto isControl = [](unsigned char c) { return (c < ' ' && c != '\n' && c != '\t') || c == 0x7F; };
@@ -89,7 +93,7 @@ std::string toText(const Shader &shader, const TerminalStyle &style) {
     text += " (reused)";
   text += "\n";
   for (const Check &check : shader.checks)
-    if (style.everyCheck || check.failed(true) || check.isNews(true) ||
+    if (style.everyCheck || check.failed(true) || check.isNews(true) || isVacuous(check) ||
         (check.name == "run" && isThin(shader)) || &check == findSkipped(shader))
       text += checkLines(check, style);
   if (const Check *skipped = findSkipped(shader))

@@ -16,6 +16,9 @@ std::string printable(std::string_view text);
 /// The same without line feeds.
 std::string oneLine(std::string_view text);
 
+/// Whether it is a proof of a shader that does nothing, which is shown although it passes.
+bool isVacuous(const Check &check);
+
 /// The lines for one shader.
 std::string toText(const Shader &shader, const TerminalStyle &style);
 

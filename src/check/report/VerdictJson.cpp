@@ -53,6 +53,14 @@ void forEachField(auto &difference, auto visit)
   visit("fill", difference.fill);
 }
 
+void forEachField(auto &proof, auto visit)
+  requires requires { proof.assumptions; }
+{
+  visit("assumptions", proof.assumptions);
+  visit("settles", proof.settles);
+  visit("has_output", proof.hasOutput);
+}
+
 Json writeFields(const auto &object) {
   Json json;
   forEachField(object, [&]<typename T>(const char *key, const T &value) {
@@ -146,7 +154,7 @@ std::optional<SourceLine> readLine(const Json &json) {
 
 bool hasDetails(const Verdict &verdict) {
   return !verdict.device.empty() || !verdict.lines.empty() || verdict.passEffects ||
-         verdict.isSameProgram;
+         verdict.isSameProgram || verdict.proof || !verdict.openOutputs.empty();
 }
 
 void writeDetails(const Verdict &verdict, Json &check) {
@@ -156,6 +164,10 @@ void writeDetails(const Verdict &verdict, Json &check) {
   }
   if (verdict.isSameProgram)
     check["same_program"] = true;
+  if (verdict.proof)
+    check.update(writeFields(*verdict.proof));
+  if (!verdict.openOutputs.empty())
+    check["outputs"] = verdict.openOutputs;
   if (!verdict.device.empty()) {
     check["device"] = verdict.device;
     check["driver"] = verdict.driver;
@@ -186,6 +198,9 @@ void readDetails(const Json &check, Verdict &verdict) {
   if (check.contains("changed"))
     verdict.passEffects = {check["changed"], check.value("guards", std::set<std::string>())};
   readField(check, "same_program", verdict.isSameProgram);
+  if (check.contains("assumptions"))
+    readFields(check, verdict.proof.emplace());
+  readField(check, "outputs", verdict.openOutputs);
   readField(check, "device", verdict.device);
   readField(check, "driver", verdict.driver);
   readField(check, "against_device", verdict.againstDevice);

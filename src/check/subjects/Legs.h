@@ -15,6 +15,8 @@ struct MlirLeg {
   std::string passed, lifted, liftedPassed;
   Words words;
   PassEffects effects;
+  /// Set by a proof that spares the run its search.
+  std::optional<run::Likeness> proved;
 };
 
 /// What the locations in a kernel call its file, once it has been through passes.
@@ -29,6 +31,8 @@ struct GlslLeg {
   std::string glsl;
   /// The GLSL compiled again, with the entry point's own name.
   Words words;
+  /// Set by a proof that spares the run its search.
+  std::optional<run::Likeness> proved;
 };
 
 /// The name under which `--keep` saves the GLSL of the entry point with this index.

@@ -83,6 +83,23 @@ bool loosensLayout(const plan::Plan &plan) {
          std::ranges::any_of(plan.features, loosens);
 }
 
+/// That of the shader whose exported module, or else whose GLSL, is least like its original.
+run::Likeness likenessOfAll(std::span<const Forms> forms, bool isGlsl) {
+  using enum run::Likeness;
+  run::Likeness all = SameProgram, otherwise = isGlsl ? Recompiled : Changed;
+  for (const Forms &shader : forms) {
+    const Words &words = isGlsl ? shader.glsl.front().words : shader.mlir.words;
+    std::optional<run::Likeness> proved = isGlsl ? shader.glsl.front().proved : shader.mlir.proved;
+    if (run::findLikeness(shader.input.words, words, otherwise) == SameProgram)
+      continue;
+    if (!proved)
+      return otherwise;
+    if (all != ProvedWhereDefined)
+      all = *proved;
+  }
+  return all;
+}
+
 } // namespace
 
 Verdict ScriptSubject::load(std::string_view bytes, const InputOptions &options) {
@@ -145,14 +162,8 @@ Result<plan::Workload> ScriptSubject::makeRuns(std::span<const Forms> forms, boo
     if (withGlsl)
       job.candidates[1].program.push_back({forms[index].glsl.front().words, entryPoint});
   }
-  for (plan::Version &version : job.candidates) {
-    run::Likeness otherwise =
-        version.index == 0 ? run::Likeness::Changed : run::Likeness::Recompiled;
-    bool isSame = std::ranges::equal(job.original, version.program, [&](auto &first, auto &second) {
-      return run::findLikeness(first.words, second.words, otherwise) != otherwise;
-    });
-    version.likeness = isSame ? run::Likeness::SameProgram : otherwise;
-  }
+  for (plan::Version &version : job.candidates)
+    version.likeness = likenessOfAll(forms, version.index != 0);
   plan::Workload workload{path, {"run", "expect"}, {std::move(job)}};
   if (withGlsl)
     workload.checks.insert(workload.checks.begin() + 1, "glsl_run");

@@ -106,6 +106,7 @@ Constants::Constants(std::span<const WordSpan> versions, const run::Inputs &inpu
     if (!value || (constant.isBoolean && *value > 1))
       throw BadOverride("'" + text + "' is no value for the specialization constant '" + name +
                         "'");
+    givenValues[id->second] = *value;
     for (Specializations &fixed : fixedValues)
       fixed[id->second] = *value;
   }

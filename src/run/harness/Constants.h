@@ -16,6 +16,9 @@ public:
   /// to specialization.
   const Specializations &fixed(size_t version) const { return fixedValues[version]; }
 
+  /// The user's values alone.
+  const Specializations &given() const { return givenValues; }
+
   /// Each change of a value costs a compilation, so there are few sets of them. Set 0 keeps the
   /// defaults. The others change constants on which no size or index depends.
   uint32_t setCount() const;
@@ -34,6 +37,7 @@ private:
 
   std::map<uint32_t, Constant> constants;
   std::vector<Specializations> fixedValues;
+  Specializations givenValues;
 };
 
 } // namespace spvrt::harness

@@ -118,6 +118,8 @@ uint64_t Filler::specialFloat(Scalar scalar) {
 
 uint64_t Filler::draw(Scalar scalar) {
   using enum FillKind;
+  if (fillKind == Zero)
+    return 0;
   if (style.mixes)
     fillKind = std::array{Plain, Signed, Signed, Binary, Constants, Constants, Wide}[below(7)];
   if (scalar.isFloat() && hints.isWellScaled) {
@@ -169,7 +171,7 @@ void Filler::fillField(std::vector<plan::Resource> &resources, uint32_t index,
     for (const plan::Field &member : field.members)
       fillField(resources, index, member, base + element * field.stride);
 
-  if (field.name == "resolution" || field.name == "iResolution")
+  if (fillKind != FillKind::Zero && (field.name == "resolution" || field.name == "iResolution"))
     for (size_t axis = 0; axis < std::min<size_t>(2, field.members.size()); ++axis)
       if (const plan::Field &part = field.members[axis]; part.scalar.bits && !field.count)
         plan::writeBits(resource.data, (base + part.offset) * 8, part.scalar.bits,
@@ -178,6 +180,10 @@ void Filler::fillField(std::vector<plan::Resource> &resources, uint32_t index,
 
 void Filler::fill(std::vector<plan::Resource> &resources, uint32_t index) {
   plan::Resource &resource = resources[index];
+  if (fillKind == FillKind::Zero) {
+    std::ranges::fill(resource.data, std::byte{0});
+    return fillField(resources, index, resource.layout, 0); // Addresses must still lead somewhere.
+  }
   if (resource.format != VK_FORMAT_UNDEFINED)
     return fillTexels(resource);
   // Padding is filled too, so that a wrong offset or stride reads something else.

@@ -19,7 +19,10 @@ enum class FillKind : uint8_t {
   Special,
   /// Floats of many magnitudes and integers of random bits.
   Wide,
+  /// Finds little by itself, but a few values that are set on top of it make a whole launch.
+  Zero,
 };
+/// Those that the fills take turns with, which `Zero` is not.
 constexpr uint32_t kFillKinds = 6;
 
 /// How the values of one resource are drawn.

@@ -37,12 +37,12 @@ std::string describeTolerance(const Options &options) {
 }
 
 Question questionOf(const Pair &pair) {
-  Question question{.isSameProgram = pair.isSameProgram(),
+  Question question{.likeness = pair.likeness,
                     .hasStoredLaunches = !pair.job.launches,
                     .needsOrdinaryFills = pair.policy.schedule != Schedule::Open,
                     .minCoverage = pair.policy.options.minCoverage,
                     .labels = {pair.programs->labels(0), pair.programs->labels(pair.version)}};
-  if (!pair.isSameProgram())
+  if (!pair.isKnownEqual())
     question.changedCode = {pair.programs->changedCode(0, pair.version),
                             pair.programs->changedCode(pair.version, 0)};
   return question;
@@ -158,17 +158,18 @@ private:
     }
   }
 
-  /// The same program needs only a clean launch and the coverage that was asked for. A shader that
-  /// nothing steers has little to vary.
+  /// Versions that are known to be equal need only a clean launch and the coverage that was asked
+  /// for. A shader that nothing steers has little to vary.
   bool hasSearchedEnough(uint32_t count, uint32_t budget) const {
-    if (pair.isSameProgram())
-      return totals.usefulLaunches != 0 && !totals.lacksCoverage(false, question.minCoverage);
+    if (pair.isKnownEqual())
+      return totals.usefulLaunches != 0 && !totals.lacksCoverage(false, question.minCoverage) &&
+             (pair.isSameProgram() || !totals.lacksCoverage(true, question.minCoverage));
     return count >= budget / 4 && !launches.hasParameters() && longestClean == 0 && hasSeenAll();
   }
 
   uint32_t budgetOf(Source source) const {
     uint32_t tenth = (policy.options.launches + 9) / 10;
-    if (pair.isSameProgram() || source == Source::Single)
+    if (pair.isKnownEqual() || source == Source::Single)
       return 2 * tenth;
     return pair.likeness == Likeness::Changed ? policy.options.launches : tenth;
   }
@@ -187,7 +188,7 @@ private:
       if (taken == batch.size() || batch[taken].wasPinned != pair.isPinned) {
         size_t size = prober.longestSeconds < kBatchSeconds ? 2 * batch.size() : batch.size() / 2;
         size = std::clamp<size_t>(size, 1, std::min(kLargestBatch, budget - number));
-        batch = probeFrom(source, number, pair.isSameProgram() ? 1 : size);
+        batch = probeFrom(source, number, pair.isKnownEqual() ? 1 : size);
         taken = 0;
       }
       if (batch.empty())

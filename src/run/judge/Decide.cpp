@@ -52,10 +52,27 @@ uint32_t countSet(const std::vector<bool> &bits) {
   return static_cast<uint32_t>(std::ranges::count(bits, true));
 }
 
+/// What a launch's failure means where a proof rules it out. No proof says that a driver survives.
+Verdict weighAgainstProof(Verdict failure, Likeness likeness) {
+  if (!plan::isProved(likeness) || failure.kind == Kind::Crashed)
+    return failure;
+  if (likeness == Likeness::ProvedWhereDefined && failure.kind == Kind::BitsDiffer) {
+    failure.status = Status::Inconclusive;
+    failure.kind = Kind::UndefinedResult;
+    failure.reason.insert(0, "the versions are proved equal but for a value that the original "
+                             "leaves undefined: ");
+    return failure;
+  }
+  failure.kind = Kind::ProvedButDiffers;
+  failure.reason.insert(0,
+                        "the versions are proved equal, so the driver or the prover is at fault: ");
+  return failure;
+}
+
 Doubt findFailure(const Facts &facts) {
   for (const LaunchResult &result : facts.results)
     if (result.objection && result.objection->failed())
-      return result.objection;
+      return weighAgainstProof(*result.objection, facts.question.likeness);
   return std::nullopt;
 }
 
@@ -77,9 +94,10 @@ Doubt findTooFewLaunches(const Facts &facts) {
   uint32_t useful = totals.usefulLaunches;
   if (useful == 0 && totals.firstSetAside)
     return totals.firstSetAside->objection;
-  // For the same program one launch will do. A difference needs more chances to show.
-  bool areTooFew =
-      useful == 0 || (!facts.question.isSameProgram && uint64_t{useful} * 100 < totals.launches);
+  // For versions that are known to be equal one launch will do. A difference needs more chances to
+  // show.
+  bool areTooFew = useful == 0 || (!plan::isKnownEqual(facts.question.likeness) &&
+                                   uint64_t{useful} * 100 < totals.launches);
   uint32_t lostLaunches = totals.launches - totals.cleanLaunches;
   uint32_t idleLaunches = totals.cleanLaunches - useful;
   if (areTooFew && !totals.unclean.empty() && lostLaunches > idleLaunches) {
@@ -104,7 +122,8 @@ Doubt findLowCoverage(const Facts &facts) {
   double least = facts.question.minCoverage;
   const std::array<plan::Coverage, 2> &covered = facts.totals.covered;
   if (least > 0 &&
-      (covered[0].blocks.empty() || (covered[1].blocks.empty() && !facts.question.isSameProgram)))
+      (covered[0].blocks.empty() ||
+       (covered[1].blocks.empty() && facts.question.likeness != Likeness::SameProgram)))
     return Verdict::inconclusive(Kind::LowCoverage,
                                  "coverage was not measured, and --min-coverage asks for it");
   for (bool isCandidate : {false, true})
@@ -188,7 +207,7 @@ Verdict findVerdict(const Facts &facts) {
   for (auto findDoubt : {findFailure, findObjection, findTooFewLaunches})
     if (Doubt doubt = findDoubt(facts))
       return *doubt;
-  if (!facts.question.isSameProgram)
+  if (!plan::isKnownEqual(facts.question.likeness))
     for (auto findDoubt :
          {findSingleInvocation, findNonFiniteOutput, findUntestedCode, findUnsoughtRaces})
       if (Doubt doubt = findDoubt(facts))

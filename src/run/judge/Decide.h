@@ -2,6 +2,7 @@
 
 #include "run/judge/LaunchResult.h"
 #include "run/plan/ChangedCode.h"
+#include "run/plan/Job.h"
 
 #include <deque>
 
@@ -9,7 +10,7 @@ namespace spvrt::run {
 
 /// What is known about two versions before any launch.
 struct Question {
-  bool isSameProgram = false;
+  Likeness likeness = Likeness::Changed;
   /// The launches are a script's, so no option changes them.
   bool hasStoredLaunches = false;
   /// An ordinary fill that is set aside stands in the way of a pass.

@@ -23,6 +23,7 @@ struct Pair {
   bool isPinned = policy.options.pinFloats || policy.spansBackends();
 
   bool isSameProgram() const { return likeness == Likeness::SameProgram; }
+  bool isKnownEqual() const { return plan::isKnownEqual(likeness); }
   uint32_t versionOf(bool isCandidate) const { return isCandidate ? version : 0; }
   Backend &backend(bool isCandidate) const { return isCandidate ? policy.other : policy.reference; }
 

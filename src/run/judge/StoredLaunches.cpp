@@ -53,7 +53,7 @@ StoredPrograms::StoredPrograms(const plan::Job &job) : job(job), versions{&job.o
     versions.push_back(&candidate.program);
     for (uint32_t pipeline : pipelinesRunBy(plan))
       for (const plan::Stage &stage : plan.pipelines[pipeline].stages)
-        if (candidate.likeness != Likeness::SameProgram &&
+        if (!plan::isKnownEqual(candidate.likeness) &&
             isChanged(stage, job.original, candidate.program))
           changedModules.insert(stage.module);
   }

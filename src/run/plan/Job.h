@@ -10,6 +10,15 @@ namespace spvrt::plan {
 /// A verdict that is known without running, if there is one.
 using Refusal = std::optional<Verdict>;
 
+inline bool isProved(run::Likeness likeness) {
+  return likeness == run::Likeness::Proved || likeness == run::Likeness::ProvedWhereDefined;
+}
+
+/// Whether it takes no launch to know that the versions agree.
+inline bool isKnownEqual(run::Likeness likeness) {
+  return likeness == run::Likeness::SameProgram || isProved(likeness);
+}
+
 struct Version {
   /// Which of the caller's candidates it is.
   uint32_t index = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/plan/Plan.h"
+#include "spvrt/Run.h"
 
 namespace spvrt::plan {
 
@@ -17,6 +18,8 @@ struct Launch {
     Search,
     /// A searched launch of one invocation, for a dispatched shader whose invocations always race.
     Single,
+    /// Inputs of zeros, apart from those that the user sets. It runs only if it is chosen.
+    Zero,
   };
   Source source = Source::Fill;
   uint32_t number = 0;
@@ -44,6 +47,20 @@ struct GivenData {
   std::array<bool, 3> freeAxes{};
 
   bool empty() const { return contents.empty() && lengths.empty(); }
+};
+
+/// The inputs that are wanted of a launch on which all else is zero.
+struct Wish {
+  struct Buffer {
+    /// `SET.BINDING` or `push`.
+    std::string key;
+    /// By offset.
+    std::map<uint64_t, uint8_t> bytes;
+    /// The elements of its runtime array, if they matter.
+    std::optional<uint64_t> length;
+  };
+  std::vector<Buffer> buffers;
+  std::optional<run::Grid> dispatch;
 };
 
 /// The launches of one entry point. Version 0 is the original, and the candidates of its job
@@ -74,6 +91,10 @@ public:
   }
   /// The arguments that repeat a launch.
   virtual std::vector<std::string> options(const Launch &) const { return {}; }
+
+  /// The fill, dispatch, members and lengths that make such a launch when they are added to the
+  /// user's inputs, which come first. Nothing if those rule it out.
+  virtual std::optional<run::Inputs> grant(const Wish &) const { return std::nullopt; }
 
   virtual GivenData givenData() const { return {}; }
   /// The launch with at least so many workgroups along an axis, and room for what they write.

@@ -27,6 +27,8 @@ uint32_t seedOf(const Launch &launch) {
 }
 
 std::optional<std::pair<Source, uint32_t>> parseName(std::string_view name) {
+  if (name == nameOf(Source::Zero, 0))
+    return std::pair(Source::Zero, 0);
   uint32_t number = 0;
   std::string_view digits = name.substr(name.rfind(' ') + 1);
   std::from_chars(digits.begin(), digits.end(), number);
@@ -51,6 +53,8 @@ bool needsItsWorkgroup(const Shader *shader) {
 } // namespace
 
 std::string nameOf(Source source, uint32_t number) {
+  if (source == Source::Zero)
+    return "zero";
   return source == Source::Fill
              ? fillName(number)
              : formatted("{} {}", source == Source::Search ? "search" : "single", number + 1);
@@ -84,7 +88,7 @@ Generator::Generator(std::shared_ptr<const Programs> given)
   if (!chosen)
     throw BadOverride(
         formatted("there is no fill '{}'; try one of plain, signed, binary, constants, "
-                  "special, wide or 'search 1'",
+                  "special, wide, zero or 'search 1'",
                   inputs.fill));
 }
 
@@ -97,6 +101,8 @@ std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
   Launch launch{source, number, draft.plan.steps.front().arguments};
   if (source == Source::Fill)
     return number < kFills ? std::optional(launch) : std::nullopt;
+  if (source == Source::Zero)
+    return launch;
   if (source == Source::Single && (!draft.plan.pipelines.front().isDispatched() ||
                                    std::ranges::any_of(programs.versions, needsItsWorkgroup)))
     return std::nullopt;
@@ -122,6 +128,8 @@ FillStyle Generator::styleOf(const Launch &launch, uint64_t stream) const {
   using enum FillKind;
   if (launch.source == Source::Fill)
     return {FillKind(launch.number % kFillKinds)};
+  if (launch.source == Source::Zero)
+    return {Zero};
   Filler random = randomFor(launch, Styles + stream * 0x100000001B3);
   constexpr std::array kinds{
       Plain, Plain, Plain, Signed, Signed, Signed, Signed, Binary, FillKind::Constants, Wide};
@@ -140,15 +148,27 @@ FillStyle Generator::styleOf(const Launch &launch, uint64_t stream) const {
 uint32_t Generator::setOf(const Launch &launch) const {
   if (launch.source == Source::Fill)
     return FillKind(launch.number % kFillKinds) == FillKind::Signed;
+  if (launch.source == Source::Zero)
+    return 0;
   uint32_t others = std::max<uint32_t>(programs.constants.setCount() - 1,
                                        programs.mayReadUnwritten() ? word(plan::Start::Lowest) : 0);
   Filler random = randomFor(launch, Constants);
   return others != 0 && random.percent(50) ? 1 + random.below(others) : 0;
 }
 
+std::map<uint32_t, uint64_t> Generator::lengthsOf(const Launch &launch) const {
+  std::map<uint32_t, uint64_t> lengths = launch.lengths;
+  for (auto [resource, least] : parameters.leastLengths)
+    if (least > (lengths.contains(resource)
+                     ? lengths[resource]
+                     : plan::arraysOf(programs.draft->plan.resources[resource]).back().count))
+      lengths[resource] = least;
+  return lengths;
+}
+
 plan::Plan Generator::plan(const Launch &launch) const {
   const Draft &draft = *programs.draft;
-  bool isFill = launch.source == Source::Fill;
+  bool isZero = launch.source == Source::Zero, isFill = isZero || launch.source == Source::Fill;
   Filler random = randomFor(launch, Images);
   // Primes, so that an index that is off by a power of two reads another value.
   constexpr std::array<uint32_t, 4> periods{251, 509, 761, 1021};
@@ -157,7 +177,7 @@ plan::Plan Generator::plan(const Launch &launch) const {
                       .number = seedOf(launch),
                       .hints = isFill ? draft.hints : searchHints,
                       .styleOf = [&](uint64_t stream) { return styleOf(launch, stream); },
-                      .lengths = launch.lengths,
+                      .lengths = lengthsOf(launch),
                       .period = isFill ? 32771 : periods[random.below(periods.size())],
                       .swapsAddressModes = isFill ? setOf(launch) == 1 : random.percent(30)};
   // Multisampled images have pipelines that copy them, and keep their size.
@@ -178,8 +198,8 @@ plan::Plan Generator::plan(const Launch &launch) const {
   variation.clampsAddresses = !isFill && random.percent(15);
   plan::Plan plan = draft.fill(variation);
   auto kind = FillKind(launch.number % kFillKinds);
-  plan.extreme = !isFill || kind >= FillKind::Constants;
-  plan.feedsNans = !isFill || kind == FillKind::Special;
+  plan.extreme = !isFill || isZero || kind >= FillKind::Constants;
+  plan.feedsNans = !isFill || isZero || kind == FillKind::Special;
   // Equal loops, written in two ways, part company where a size wraps around.
   if (isFill && hasLoops)
     parameters.moderate(plan);

@@ -20,6 +20,7 @@ public:
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override;
   std::optional<plan::Launch> like(const plan::Launch &model, uint32_t number) const override;
   std::vector<std::string> options(const plan::Launch &launch) const override;
+  std::optional<run::Inputs> grant(const plan::Wish &wish) const override;
   plan::GivenData givenData() const override;
   plan::Launch resized(const plan::Launch &launch, size_t axis, uint32_t groups) const override;
   uint64_t invocations(const plan::Launch &launch) const override {
@@ -37,6 +38,8 @@ private:
   harness::FillStyle styleOf(const plan::Launch &launch, uint64_t stream) const;
   /// Which set of specialization constants a launch gets.
   uint32_t setOf(const plan::Launch &launch) const;
+  /// The elements of the runtime arrays of a launch, where they are not the usual number.
+  std::map<uint32_t, uint64_t> lengthsOf(const plan::Launch &launch) const;
   /// How far a buffer grows for the sizes that the user has given, in bytes.
   uint64_t largestGivenBuffer() const;
 
@@ -51,7 +54,7 @@ private:
   std::optional<plan::Launch> chosen;
 };
 
-/// Such as `plain`, `special 2`, `search 37` or `single 3`.
+/// Such as `plain`, `special 2`, `zero`, `search 37` or `single 3`.
 std::string nameOf(plan::Launch::Source source, uint32_t number);
 
 } // namespace spvrt::search

@@ -39,7 +39,7 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
       continue;
     job.candidates.push_back({.index = index, .name = name, .likeness = likeness});
     if (match)
-      modules.push_back({module.words, *match, likeness != run::Likeness::SameProgram});
+      modules.push_back({module.words, *match, !plan::isKnownEqual(likeness)});
     else
       job.candidates.back().refusal =
           Verdict::fail(Kind::MissingEntryPoint,

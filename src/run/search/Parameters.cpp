@@ -11,8 +11,9 @@ namespace {
 using namespace harness;
 
 constexpr uint64_t kLargestSize = 4096;
-/// Of a block, and of those the ones that are searched.
-constexpr size_t kMostMembers = 4096, kMostSearched = 128;
+constexpr size_t kMostSearched = 128;
+/// How far a runtime array grows to hold an element that is set.
+constexpr uint64_t kLargestBuffer = 64 << 20;
 
 uint64_t logUniform(Filler &random, uint64_t most) {
   return static_cast<uint64_t>(std::pow(static_cast<double>(most + 1), random.unit()));
@@ -28,7 +29,8 @@ MemberKey keyOf(const plan::Pipeline &pipeline, uint32_t resource, uint32_t offs
 } // namespace
 
 Parameters::Parameters(const Draft &draft, const std::vector<const Shader *> &versions,
-                       const run::Inputs &inputs) {
+                       const run::Inputs &inputs)
+    : members(draft) {
   std::map<MemberKey, Roles> roles;
   std::set<uint64_t> sizes{32, 64};
   for (const Shader *version : versions) {
@@ -44,78 +46,46 @@ Parameters::Parameters(const Draft &draft, const std::vector<const Shader *> &ve
   }
   tiles.assign(sizes.begin(), sizes.end());
 
-  std::vector<Member> members;
-  for (const Block &block : draft.blocks) {
-    std::vector<Member> own;
-    const plan::Field &layout = draft.plan.resources[block.resource].layout;
-    for (const plan::Field &member : layout.members)
-      if (auto array = draft.arrays.find(block.resource);
-          member.count != UINT32_MAX &&
-          (array == draft.arrays.end() || member.offset < array->second.offset))
-        list(block, member, "", 0, own);
-    members.insert(members.end(), own.begin(), own.end());
-  }
   for (const auto &[name, text] : inputs.members)
-    set(members, name, text);
-  for (const Member &member : members) {
+    set(draft, name, text);
+  for (const Member &member : members.listed()) {
     const Block &block = *member.block;
     auto found = roles.find(keyOf(draft.plan.pipelines.front(), block.resource, member.offset));
-    auto isThis = [&](const auto &each) {
-      return each.first.block == member.block && each.first.offset == member.offset;
-    };
     if (found == roles.end() || block.isGiven || member.scalar.isFloat() ||
-        searched.size() == kMostSearched || std::ranges::any_of(given, isThis))
+        searched.size() == kMostSearched || isSet(member))
       continue;
-    Member &added = searched.emplace_back(member);
-    added.roles = found->second;
-    added.name = block.variableName.empty() ? member.path : block.variableName + "." + member.path;
-    if (find(members, added.name).size() != 1)
-      added.name = block.key + "." + member.path;
+    searched.push_back({member, members.nameOf(member), found->second});
   }
 }
 
-void Parameters::list(const Block &block, const plan::Field &field, std::string path, uint64_t base,
-                      std::vector<Member> &members) {
-  if (!field.name.empty())
-    path += (path.empty() || field.name[0] == '[' ? "" : ".") + field.name;
-  base += field.offset;
-  if (field.scalar.bits && field.target == plan::kNone)
-    members.push_back({&block, path, base, field.scalar});
-  for (uint64_t at = 0; at < std::max(field.count, 1U) && members.size() < kMostMembers; ++at)
-    for (const plan::Field &member : field.members)
-      list(block, member, field.count ? formatted("{}[{}]", path, at) : path,
-           base + at * field.stride, members);
+bool Parameters::isSet(const Member &member) const {
+  return std::ranges::any_of(given, [&](const auto &each) {
+    return each.first.block == member.block && each.first.offset == member.offset;
+  });
 }
 
-std::vector<const Parameters::Member *> Parameters::find(const std::vector<Member> &members,
-                                                         std::string_view name) {
-  std::vector<const Member *> found;
-  for (const Member &member : members) {
-    const Block &block = *member.block;
-    auto answersTo = [&](const std::string &qualifier) {
-      std::string full = qualifier.empty() ? member.path : qualifier + "." + member.path;
-      return full.starts_with(name) &&
-             (full.size() == name.size() || full[name.size()] == '.' || full[name.size()] == '[');
-    };
-    if (answersTo("") || answersTo(block.variableName) || answersTo(block.typeName) ||
-        answersTo(block.key))
-      found.push_back(&member);
-  }
-  return found;
+void Parameters::makeRoom(const Draft &draft, const Member &member) {
+  uint32_t resource = member.block->resource;
+  uint64_t end = member.offset + member.scalar.size();
+  auto array = draft.arrays.find(resource);
+  bool canGrow = array != draft.arrays.end() && !array->second.isFixed;
+  if (end > (canGrow ? kLargestBuffer : draft.plan.resources[resource].data.size()))
+    throw BadOverride(formatted("'{}' lies beyond the end of its buffer", member.path));
+  if (canGrow && member.offset >= array->second.offset)
+    leastLengths[resource] = std::max(
+        leastLengths[resource], (member.offset - array->second.offset) / array->second.stride + 1);
 }
 
-void Parameters::set(const std::vector<Member> &members, const std::string &name,
-                     const std::string &text) {
-  std::vector<const Member *> found = find(members, name);
+void Parameters::set(const Draft &draft, const std::string &name, const std::string &text) {
+  std::vector<Member> found = members.find(name);
   if (found.empty())
     return;
   overridden.insert("--set " + name);
-  if (const Block *first = found.front()->block, *last = found.back()->block;
-      first->key != last->key)
+  if (const Block *first = found.front().block, *last = found.back().block; first->key != last->key)
     throw BadOverride(formatted("'{0}' is a member of two blocks; write {1}.{0} or {2}.{0}", name,
                                 first->key, last->key));
   // The blocks of an array of descriptors all get the values.
-  auto count = static_cast<size_t>(std::ranges::count(found, found.front()->block, &Member::block));
+  auto count = static_cast<size_t>(std::ranges::count(found, found.front().block, &Member::block));
   std::vector<std::string> numbers(1);
   for (char c : text)
     c == ',' ? void(numbers.emplace_back()) : numbers.back().push_back(c);
@@ -124,12 +94,13 @@ void Parameters::set(const std::vector<Member> &members, const std::string &name
         formatted("'{}' takes {}, not {}", name, counted(count, "number"), numbers.size()));
   for (size_t at = 0; at < found.size(); ++at) {
     const std::string &number = numbers[at % count];
-    std::optional<uint64_t> value = found[at]->scalar.parse(number == "true"    ? "1"
-                                                            : number == "false" ? "0"
-                                                                                : number);
+    std::optional<uint64_t> value = found[at].scalar.parse(number == "true"    ? "1"
+                                                           : number == "false" ? "0"
+                                                                               : number);
     if (!value)
       throw BadOverride(formatted("'{}' is no value for the member '{}'", number, name));
-    given.emplace_back(*found[at], *value);
+    makeRoom(draft, found[at]);
+    given.emplace_back(found[at], *value);
   }
 }
 
@@ -150,7 +121,7 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
       std::array<uint64_t, 6>{6, 24, 80, 300, kLargestSize, kLargestSize}[random.below(6)];
   uint64_t smallShare = std::array{0, 0, 50, 80}[random.below(4)];
   std::vector<uint64_t> values;
-  for (const Member &member : searched) {
+  for (const Searched &member : searched) {
     uint64_t value = 0;
     if (member.roles.isBound)
       value = random.percent(2)            ? 0
@@ -186,7 +157,7 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
 void Parameters::drawStrides(Filler &random, uint32_t groups, std::vector<uint64_t> &values) const {
   std::vector<uint64_t> bounds{1};
   std::vector<size_t> strides;
-  auto see = [&](const Member &member, uint64_t value) {
+  auto see = [&](const Searched &member, uint64_t value) {
     if (member.roles.isBound && member.scalar.toSigned(value) > 0 && value <= 16 * kLargestSize)
       bounds.push_back(value);
   };
@@ -231,7 +202,7 @@ void Parameters::write(plan::Plan &plan, const std::vector<uint64_t> &values) co
 
 void Parameters::moderate(plan::Plan &plan) const {
   constexpr int64_t kLargest = (1 << 24) - 1;
-  for (const Member &member : searched) {
+  for (const Searched &member : searched) {
     plan::Bytes &data = plan.resources[member.block->resource].data;
     uint64_t bits = plan::readBits(data, member.offset * 8, member.scalar.bits);
     int64_t value = member.scalar.toSigned(bits);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Draft.h"
+#include "run/search/Members.h"
 #include "run/search/Roles.h"
 
 namespace spvrt::search {
@@ -16,6 +16,11 @@ public:
   bool empty() const { return searched.empty(); }
   /// The keys of `Inputs::members` that a member has answered to.
   std::set<std::string> overridden;
+  /// By resource, the elements that a runtime array needs to hold those that the user has set.
+  std::map<uint32_t, uint64_t> leastLengths;
+  const Members members;
+  /// Whether the user has set it.
+  bool isSet(const Member &member) const;
 
   /// A value for each searched member, for a launch with at most so many workgroups along an axis.
   std::vector<uint64_t> draw(harness::Filler &random, const harness::FillHints &hints,
@@ -33,25 +38,16 @@ public:
   std::vector<std::string> options(const std::vector<uint64_t> &values) const;
 
 private:
-  struct Member {
-    const harness::Block *block;
-    /// Within its block, such as `size.x`.
-    std::string path;
-    uint64_t offset;
-    plan::Scalar scalar;
-    /// Unambiguous among all blocks.
+  struct Searched : Member {
     std::string name;
     Roles roles;
   };
 
-  static void list(const harness::Block &block, const plan::Field &field, std::string path,
-                   uint64_t base, std::vector<Member> &members);
-  static std::vector<const Member *> find(const std::vector<Member> &members,
-                                          std::string_view name);
-  void set(const std::vector<Member> &members, const std::string &name, const std::string &text);
+  void set(const harness::Draft &draft, const std::string &name, const std::string &text);
+  void makeRoom(const harness::Draft &draft, const Member &member);
   void drawStrides(harness::Filler &random, uint32_t groups, std::vector<uint64_t> &values) const;
 
-  std::vector<Member> searched;
+  std::vector<Searched> searched;
   std::vector<std::pair<Member, uint64_t>> given;
   /// The versions' integer constants that may be sizes of tiles.
   std::vector<uint64_t> tiles;

@@ -12,7 +12,7 @@ namespace spvrt::search {
 struct EntryOf {
   WordSpan words;
   size_t entry;
-  /// It is another program than the original.
+  /// It is not known to equal the original.
   bool isChanged = false;
 };
 

@@ -1,0 +1,120 @@
+#include "check/checks/Counterexamples.h"
+
+#include "prove/solve/Z3.h"
+#include "run/harness/Constants.h"
+#include "run/judge/Sources.h"
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt {
+namespace {
+
+/// Of the time limit. The rest is for the solver to notice that its time is up.
+constexpr double kSolverShare = 0.5;
+
+bool isWorthRefuting(const Walk &walk, const Verdict &searched) {
+  const run::Options &options = walk.options.run;
+  const Verdict *proof = walk.verdictOf("proof");
+  bool hasSearched = options.launches != 0 && options.inputs.fill.empty() &&
+                     searched.evidence.launches != 0 && !searched.evidence.wasDisturbed;
+  if (!proof || (proof->proof && proof->proof->settles) || !hasSearched || searched.failed() ||
+      searched.status == Status::Skipped || walk.subject->has(Subject::Trait::Expectations))
+    return false;
+  const Forms &shader = walk.subject->shaders.front();
+  return run::findLikeness(shader.input.words, shader.mlir.words, run::Likeness::Changed) ==
+         run::Likeness::Changed;
+}
+
+std::vector<prove::Counterexample> askSolver(const Walk &walk) {
+  walk.announcer(nullptr, Step::Phase::Refuting)("the solver");
+  const run::Options &options = walk.options.run;
+  const Forms &shader = walk.subject->shaders.front();
+  std::array<WordSpan, 2> both{shader.input.words, shader.mlir.words};
+  // The search has run, so the user's constants fit.
+  harness::Constants constants(both, options.inputs);
+  return prove::findCounterexamples(both[0], both[1], {options.entryPoint, constants.fixed(0)},
+                                    options.timeoutSeconds * kSolverShare);
+}
+
+/// The harness has no option for the inputs of a stage, so those are left out.
+plan::Wish wishOf(const prove::Counterexample &example) {
+  plan::Wish wish{.dispatch = example.dispatch};
+  for (const auto &[place, element, scalars, length] : example.buffers) {
+    plan::Wish::Buffer &buffer = wish.buffers.emplace_back(plan::Wish::Buffer{
+        .key = place ? formatted("{}.{}", place->first, place->second) : "push", .length = length});
+    for (auto [offset, size, bits] : scalars)
+      for (uint32_t at = 0; at < size; ++at)
+        buffer.bytes.emplace(offset + at, static_cast<uint8_t>(bits >> 8 * at));
+  }
+  return wish;
+}
+
+run::Inputs combined(run::Inputs given, run::Inputs added) {
+  given.fill = added.fill;
+  if (added.dispatch)
+    given.dispatch = added.dispatch;
+  given.members.merge(added.members);
+  given.lengths.merge(added.lengths);
+  return given;
+}
+
+/// All but the fill, which a verdict names by itself.
+void appendOptions(const run::Inputs &added, std::vector<std::string> &words) {
+  if (const std::optional<run::Grid> &grid = added.dispatch)
+    words.insert(words.end(),
+                 {"--dispatch", formatted("{}x{}x{}", (*grid)[0], (*grid)[1], (*grid)[2])});
+  for (const auto &[name, value] : added.members)
+    words.insert(words.end(), {"--set", formatted("{}={}", name, value)});
+  for (const auto &[key, length] : added.lengths)
+    words.insert(words.end(), {"--length", formatted("{}={}", key, length)});
+}
+
+/// The overrides that make a launch of a counterexample, if there can be one.
+std::optional<run::Inputs> overridesFor(const Walk &walk, const prove::Counterexample &example) {
+  walk.announcer(nullptr, Step::Phase::Refuting)("making a launch of a counterexample");
+  Result<plan::Workload> workload =
+      walk.subject->makeRuns(walk.subject->shaders, false, walk.options.run);
+  if (!workload)
+    return std::nullopt;
+  auto job = std::ranges::find(workload->jobs, example.entryPoint, &plan::Job::entryPoint);
+  if (job == workload->jobs.end() || !job->launches)
+    return std::nullopt;
+  return job->launches->grant(wishOf(example));
+}
+
+} // namespace
+
+Result<std::optional<Refutation>> refute(Walk &walk, Verdict &searched) {
+  std::optional<Refutation> none;
+  if (walk.job.solver == Job::Solver::Nothing || !isWorthRefuting(walk, searched))
+    return none;
+  if (walk.job.solver == Job::Solver::Proofs) {
+    searched.evidence.notes.emplace_back(
+        "the solver crashed or reached a limit, and gave no counterexample");
+    return none;
+  }
+  for (const prove::Counterexample &example : askSolver(walk)) {
+    std::optional<run::Inputs> added = overridesFor(walk, example);
+    if (!added)
+      continue;
+    run::Inputs inputs = combined(walk.options.run.inputs, *added);
+    auto verdicts = walk.execute(walk.subject->shaders, false, {}, nullptr, &inputs);
+    // Only a launch that fails may replace the pictures of the search.
+    if (verdicts && verdicts->front().failed() && !walk.job.keep.empty())
+      verdicts = walk.execute(walk.subject->shaders, false, walk.job.keep, nullptr, &inputs);
+    if (!verdicts)
+      return verdicts.error();
+    Verdict &failure = verdicts->front();
+    if (!failure.failed() || failure.kind == Kind::UsageError)
+      continue;
+    appendOptions(*added, failure.repeatOptions);
+    failure.evidence.notes.push_back(
+        formatted("the solver chose this launch, after a search of {} had found no failure",
+                  searched.evidence.launches));
+    return std::optional(Refutation{std::move(failure), std::move(inputs)});
+  }
+  return none;
+}
+
+} // namespace spvrt

@@ -1,0 +1,19 @@
+// `proof`: a changed program refines the original, for all inputs.
+
+#include "check/checks/Proving.h"
+
+namespace spvrt {
+
+Result<Verdict> checkProof(Walk &walk) {
+  return proveAllShaders(walk, [&](size_t index) {
+    Forms &shader = walk.subject->shaders[index];
+    std::string entryPoint = walk.options.input.entryPoint;
+    if (!shader.name.empty()) { // A script names its own entry points.
+      std::vector<EntryPoint> own = walk.subject->entryPoints(index);
+      entryPoint = own.empty() ? "" : own.front().name;
+    }
+    return proveShader(walk, shader, shader.mlir.words, entryPoint, shader.mlir.proved);
+  });
+}
+
+} // namespace spvrt

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "check/checks/Walk.h"
+
+// What `proof` and `glsl_proof` share.
+
+namespace spvrt {
+
+/// Tries to prove that `second` refines the original of a shader, for one entry point or, if that
+/// is empty, for all. Sets `proved` if the run then needs no search.
+Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
+                    const std::string &entryPoint, std::optional<run::Likeness> &proved);
+
+/// Adds the verdict on one more module to that on those before, which starts empty. It stays a pass
+/// while all are passes, and else is the first that was not.
+void joinProofs(std::optional<Verdict> &all, Verdict next);
+
+/// The verdict on all shaders of the subject.
+Verdict proveAllShaders(const Walk &walk, const std::function<Verdict(size_t shader)> &prove);
+
+} // namespace spvrt
