@@ -158,6 +158,16 @@ TEST(Judge, AProgramNeverFailsAgainstItself) {
   EXPECT_EQ(judgeOn(driver, Likeness::SameProgram).status, Status::Inconclusive);
 }
 
+TEST(Judge, AProvedPairIsStillRun) {
+  FakeDriver driver;
+  EXPECT_EQ(judgeOn(driver, Likeness::Proved).status, Status::Pass);
+  driver.answer = [](auto &program, auto &) { return 1 + (program == "candidate"); };
+  Verdict verdict = judgeOn(driver, Likeness::Proved);
+  EXPECT_EQ(verdict.status, Status::Fail);
+  EXPECT_EQ(verdict.kind, Kind::ProvedButDiffers);
+  EXPECT_TRUE(verdict.difference);
+}
+
 TEST(Judge, ADifferenceMustShowAgain) {
   FakeDriver driver;
   driver.answer = [glitches = 1](auto &program, auto &) mutable {

@@ -26,9 +26,10 @@ done > loaded
 grep -q libLLVM loaded
 if grep -E 'not found|=> /(usr/)?lib' loaded | grep -vE 'lib(c|m|dl|rt|pthread)\.so'; then exit 1; fi
 
-ls 'with space'/share/licenses/spv-roundtrip/{mesa-lavapipe,glslang,spirv-tools,libvulkan-loader,libjemalloc}*/*
+ls 'with space'/share/licenses/spv-roundtrip/{mesa-lavapipe,glslang,spirv-tools,libvulkan-loader,libjemalloc,libz3}*/*
 ls small/share/man/man1/spv-roundtrip.1 small/share/bash-completion/completions/spv-roundtrip
 env -i small/bin/spv-roundtrip --no-run --passes cse pick.comp | grep 'glsl  *pass'
+ls small/libexec/spv-roundtrip/lib/libz3.so* small/share/licenses/spv-roundtrip/libz3*/*
 test ! -e small/bin/spv-roundtrip-cpu
 test ! -e small/libexec/spv-roundtrip/lib/libvulkan_lvp.so
 
