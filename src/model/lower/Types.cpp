@@ -9,14 +9,18 @@ namespace {
 
 using enum spv::Op;
 
-void addSpecIds(const Program &program, Value value, std::set<uint32_t> &ids,
-                std::set<Value> &visited) {
+/// The further scalars of a large undefined value are one operation.
+constexpr size_t kMostUndefined = 16;
+
+void forEachSpecialization(const Program &program, Value value, std::set<Value> &visited,
+                           const std::function<void(const Operation &)> &visit) {
   const Operation &operation = program.operations[value];
+  if (!visited.insert(value).second)
+    return;
   if (operation.op == Op::Specialization)
-    ids.insert(operation.index);
-  if (visited.insert(value).second)
-    for (Value operand : program.operandsOf(operation))
-      addSpecIds(program, operand, ids, visited);
+    visit(operation);
+  for (Value operand : program.operandsOf(operation))
+    forEachSpecialization(program, operand, visited, visit);
 }
 
 } // namespace
@@ -31,8 +35,13 @@ Value Lowering::lengthOf(Id type) {
   const Instruction &definition = module[type];
   if (definition.opcode() == OpTypeRuntimeArray)
     throw model::Unsupported("it uses a runtime array as a value");
-  return definition.operands[1].isId() ? valueOf(definition.operand(1))
-                                       : word(definition.operand(1));
+  Value length =
+      definition.operands[1].isId() ? valueOf(definition.operand(1)) : word(definition.operand(1));
+  if (!bitsOf(length))
+    forEachSpecialization(program, length, visitedLengths, [&](const Operation &constant) {
+      program.sizingConstants.insert(module.instructions()[constant.instruction - 1].result);
+    });
+  return length;
 }
 
 uint32_t Lowering::countOf(Id type) {
@@ -45,7 +54,8 @@ uint32_t Lowering::countOf(Id type) {
     return std::min<uint64_t>(*count, UINT32_MAX);
   NeedsSpecialization needed;
   std::set<Value> visited;
-  addSpecIds(program, length, needed.ids, visited);
+  forEachSpecialization(program, length, visited,
+                        [&](const Operation &constant) { needed.ids.insert(constant.index); });
   if (needed.ids.empty())
     throw model::Unsupported("the length of an array cannot be worked out");
   throw NeedsSpecialization(std::move(needed));
@@ -109,6 +119,10 @@ void Lowering::describe(Id type, std::string &text, Values &parameters) {
     return (index == 1 && (op == OpTypeInt || op == OpTypePointer)) ||
            (index == 2 && op == OpTypeImage);
   };
+  // A texel buffer has no sampler, whatever its type says.
+  if (op == OpTypeSampledImage &&
+      spv::Dim(module[definition.operand(0)].operand(1)) == spv::Dim::Buffer)
+    return describe(definition.operand(0), text, parameters);
   spend(1);
   text += definition.spec->name.substr(std::string_view("Type").size());
   text += '(';
@@ -134,7 +148,10 @@ Values Lowering::fill(Id type, bool isZero) {
     return call("null", Effect::None, {}, type);
   Values scalars;
   for (Width width : shapeOf(type))
-    scalars.push_back(isZero ? constant(width, 0) : emit({.op = Op::Undefined, .width = width}));
+    if (scalars.size() >= (isZero ? 1 : kMostUndefined) && widthOf(scalars.back()) == width)
+      scalars.push_back(scalars.back());
+    else
+      scalars.push_back(isZero ? constant(width, 0) : emit({.op = Op::Undefined, .width = width}));
   return scalars;
 }
 
@@ -147,7 +164,9 @@ void Lowering::lowerConstant(const Instruction &instruction) {
     Width width = shapeOf(instruction.type)[0];
     uint64_t bits = module.value(instruction.result)[0];
     std::optional<uint32_t> id = module.decoration(instruction.result, Decoration::SpecId);
-    if (!id || fixed.contains(*id))
+    if (id && choices.fixed.contains(*id))
+      program.sizingConstants.insert(instruction.result);
+    if (!id || choices.fixed.contains(*id))
       return define(instruction, {constant(width, bits)});
     return define(
         instruction,

@@ -9,6 +9,18 @@ namespace spvrt::prove {
 using enum Arithmetic;
 using scalar::kNone;
 
+namespace {
+
+/// Whether a term is plainly the same on each trip of every loop.
+bool isInvariant(const Graph &graph, Term term, int depth = 0) {
+  Node node = graph[term];
+  return depth < 6 && node.kind < Kind::Call &&
+         std::ranges::all_of(
+             node.operands, [&](Term each) { return isInvariant(graph, each, depth + 1); });
+}
+
+} // namespace
+
 /// A cell that a loop changes.
 struct Execution::Variant {
   uint32_t cell;
@@ -113,14 +125,15 @@ std::optional<std::vector<Execution::Variant>> Execution::findVariants(Flow entr
       candidates.push_back(cellOf(output.cell));
 
   uint32_t bit = 1U << std::min<size_t>(counters.size(), 31);
-  auto probe = [&](Width width) {
-    return graph.opaque({.kind = Kind::Probe, .width = width, .data = graph.size(), .probes = bit});
+  auto probe = [&](Width width, uint32_t cell) {
+    return graph.opaque(
+        {.kind = Kind::Probe, .width = width, .tag = cell, .data = counters.size(), .probes = bit});
   };
   Flow unknown = entry;
   cells.share();
   for (uint32_t cell : candidates)
-    cells.set(unknown.state, cell, probe(graph.widthOf(read(entry.state, cell))));
-  counters.push_back(probe(32));
+    cells.set(unknown.state, cell, probe(graph.widthOf(read(entry.state, cell)), cell));
+  counters.push_back(probe(32, kNone));
   ++probingPasses;
   Flow back = executeTrip(unknown, false).back;
   --probingPasses;
@@ -144,6 +157,17 @@ std::optional<std::vector<Execution::Variant>> Execution::findVariants(Flow entr
   return variants;
 }
 
+/// The last value of a counter that goes round while it is below a bound, if that is all it does.
+Term Execution::countTrips(Term goesRound, Term counter) {
+  Node test = graph[graph.atomOf(goesRound)];
+  if ((!test.is(ULess) && !test.is(SLess)) || test.operands[0] != counter ||
+      goesRound != graph.conditionOf(graph.atomOf(goesRound)) ||
+      !isInvariant(graph, test.operands[1]))
+    return kNoTerm;
+  Term zero = graph.like(counter, 0);
+  return graph.select(graph.compare(test.op, zero, test.operands[1]), test.operands[1], zero);
+}
+
 Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &variants) {
   uint32_t header = entry.target, parent = instance;
   auto depth = static_cast<uint32_t>(counters.size());
@@ -158,14 +182,16 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
           {variant.cell, graph.prune(read(entry.state, variant.cell), entry.path)});
 
   // Within a probe, it may depend on all that the loops around it change.
-  size_t unique = graph.size();
-  graph.intern({.kind = Kind::Probe, .data = unique});
+
+  Term lastTrip = kNoTerm;
   auto symbol = [&](Kind kind, Width width, uint64_t number) {
+    if (lastTrip != kNoTerm && number == kTripCounter && width == 32)
+      return lastTrip;
     if (probingPasses != 0)
       return graph.opaque({.kind = Kind::Probe,
                            .width = width,
-                           .tag = uint32_t(number) + 2,
-                           .data = unique,
+                           .tag = uint32_t(number),
+                           .data = uint64_t{loop.instance} << 32,
                            .probes = depth >= 32 ? ~0U : (1U << depth) - 1});
     return graph.opaque({.kind = kind,
                          .width = width,
@@ -213,6 +239,13 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
   }
   ++lastTrips;
   Flows exits = executeAt(Kind::Final).exits;
+  if (strategy.countsTrips && exits.size() == 1) {
+    Term goesRound = graph.negate(graph.constrain(exits[0].path, entry.path));
+    if ((lastTrip = countTrips(goesRound, symbol(Kind::Final, 32, kTripCounter)))) {
+      lastTrip = graph.prune(lastTrip, entry.path);
+      exits = executeAt(Kind::Final).exits;
+    }
+  }
   --lastTrips;
 
   // The last trip is one that leaves, so only which way it leaves is still open.
