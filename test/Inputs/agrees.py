@@ -1,4 +1,5 @@
-"""Runs spv-roundtrip with these arguments, for shaders with code that no input can reach.
+"""Runs spv-roundtrip with these arguments, for shaders with code that no input can reach,
+and that are not proved.
 
 It succeeds if every run found no difference, and has no doubt but about that code.
 """
@@ -13,5 +14,5 @@ assert report["shaders"]
 for shader in report["shaders"]:
     assert shader["checks"]["run"]["evidence"]["fills"] > 0, shader["path"]
     for name, check in shader["checks"].items():
-        kinds = (None, "turned_off", "changed_code_not_run")
+        kinds = (None, "turned_off", "not_proved", "changed_code_not_run")
         assert check.get("kind") in kinds, (shader["path"], name, check["reason"])

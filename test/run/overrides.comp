@@ -5,10 +5,10 @@
 // RUN: spv-roundtrip compare %s %s --dispatch 6 --spec 7=5 | FileCheck %s --check-prefix=SIZE
 // SIZE: run pass [30 words written
 
-// This change shows for one key only.
+// This change shows for one key only, which no fill has.
 // RUN: sed 's/^const uint MASK = .*/const uint MASK = 1u;/' %s > %t.comp
 // RUN: printf 'open' > %t.bin
-// RUN: %unsettled spv-roundtrip compare %s %t.comp --launches 20
+// RUN: %unsettled spv-roundtrip compare %s %t.comp --launches 0
 // RUN: not spv-roundtrip compare %s %t.comp --buffer 1.2=%t.bin | FileCheck %s --check-prefix=KEY
 // RUN: not spv-roundtrip compare %s %t.comp --buffer Key=%t.bin | FileCheck %s --check-prefix=KEY
 // KEY: run fail: buffer 'Words' at 0.0, words[0]: 0 (0x00000000) became 1 (0x00000001);

@@ -1,5 +1,5 @@
 // A kernel as people write it: with host code, a helper, attributions, an atomic and overflow flags.
-// RUN: %agrees %s && spv-roundtrip %s | FileCheck %s
+// RUN: spv-roundtrip --strict %s | FileCheck %s
 // CHECK: {{^}} run pass
 module attributes {gpu.container_module} {
   gpu.module @kernels {

@@ -1,5 +1,5 @@
 // Views, dynamic layouts, tables and masks, against upstream's own arithmetic on addresses.
-// RUN: %agrees --via llvm --require cpu_run %s
+// RUN: spv-roundtrip --strict --via llvm --require cpu_run %s
 !window = memref<4x?xi32, strided<[32, 2], offset: ?>>
 !placed = memref<64xi32, strided<[?], offset: ?>>
 !shared = memref<64xi32, #gpu.address_space<workgroup>>
