@@ -88,6 +88,8 @@ const Case kCases[] = {
      "t[i] = n; barrier(); a[i] = s[7 - i];"},
     {"LocalArrays", "int l[3] = int[](1, 2, 3); l[n] = m; a[i] = l[1];", "a[i] = n == 1 ? m : 2;",
      "a[i] = n == 2 ? m : 2;"},
+    {"ReadOnlyMemory", "barrier(); a[i] = r[i];", "int v = r[i]; barrier(); a[i] = v;",
+     "int v = b[i]; barrier(); a[i] = v;", "layout(binding = 3) readonly buffer R { int r[]; };"},
     {"Atomics", "a[i] = atomicAdd(b[0], n + n);", "a[i] = atomicAdd(b[0], 2 * n);",
      "a[i] = b[0]; atomicAdd(b[0], 2 * n);"},
     {"Subgroups", "if (n > i) a[i] = subgroupAdd(m);", "if (i >= n) return; a[i] = subgroupAdd(m);",
@@ -125,7 +127,7 @@ TEST(Traps, NoneIsProved) {
     if (!bug.filename().string().starts_with("bug-"))
       continue;
     auto load = [](const std::filesystem::path &path) {
-      TargetEnv env = *parseTargetEnv("vulkan1.2");
+      TargetEnv env = *parseTargetEnv("vulkan1.3");
       Result<Words> words = path.extension() == ".spvasm"
                                 ? assemble(*readFile(path), path.string(), env)
                                 : compileGlsl(*readFile(path), path.string(),
@@ -138,7 +140,7 @@ TEST(Traps, NoneIsProved) {
     EXPECT_TRUE(proveWords(original, original).isProved()) << bug;
     ++count;
   }
-  EXPECT_GE(count, 23U);
+  EXPECT_GE(count, 90U);
 }
 
 TEST(Proofs, ListWhatTheyAssume) {
@@ -151,6 +153,13 @@ TEST(Proofs, ListWhatTheyAssume) {
   Proof filled = between("int v; a[i] = v;", "a[i] = 1;");
   EXPECT_TRUE(filled.isProved() && filled.reliesOnUndefined);
   EXPECT_FALSE(between("a[i] = 1;", "a[i] = 1;").reliesOnUndefined);
+  auto fragment = [](const std::string &body) {
+    return compile("#version 450\nlayout(location = 0) out float o;\nvoid main() {" + body + "}",
+                   ShaderStage::Fragment);
+  };
+  EXPECT_TRUE(proveWords(fragment("float v; o = v;"), fragment("")).reliesOnUndefined);
+  Words discarding = fragment("if (gl_FragCoord.x < 1.0) discard; o = 1.0;");
+  EXPECT_FALSE(proveWords(discarding, discarding).reliesOnUndefined);
 }
 
 TEST(Proofs, SayWhenTheyHoldOnlyForSomeConstants) {

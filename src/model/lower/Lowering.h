@@ -19,6 +19,11 @@ using spv::Decoration;
 using spv::StorageClass;
 using Values = std::vector<Value>;
 
+inline Values joined(Values first, const Values &second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 /// A pointer, as far as lowering can follow it.
 struct Pointer {
   enum class Kind : uint8_t { Cells, Input, SharedOutput, Memory, Texel };
@@ -166,7 +171,7 @@ private:
   void store(Pointer pointer, Id operand, const Values &scalars, size_t operands = SIZE_MAX);
   Access &record(const Pointer &pointer, Id operand, bool reads, bool writes);
 
-  // Instructions.cpp: what each instruction means
+  // Instructions.cpp and Composites.cpp: what each instruction means
 
   void lowerInstruction(const Instruction &instruction);
   void lowerSplit(const Instruction &instruction);

@@ -177,12 +177,14 @@ private:
     return guarantees;
   }
 
-  /// Whether NonUniform is on a pointer or an image, or on one that it is made from.
+  /// Whether NonUniform is on a pointer or an image, or on what it is made from.
   bool comesFromNonUniform(Id operand, int depth = 0) const {
     const Instruction &inst = declared[operand];
     for (size_t i = 0; i < inst.operands.size() && depth < 8; ++i)
       if (Id type = inst.operands[i].isId() ? declared[inst.operand(i)].type : 0;
-          type && (declared.isPointer(type) || declared[type].has(Trait::DescriptorType)) &&
+          type &&
+          (inst.has(Trait::AccessChain) || declared.isPointer(type) ||
+           declared[type].has(Trait::DescriptorType)) &&
           comesFromNonUniform(inst.operand(i), depth + 1))
         return true;
     return declared.decoration(operand, Decoration::NonUniform).has_value();

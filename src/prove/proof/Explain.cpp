@@ -86,6 +86,14 @@ Proof describeProof(const Refinement &refinement) {
   Proof proof{.outcome = Proof::Outcome::Proved, .fixedConstants = pair.programs.choices.fixed};
   proof.reliesOnUndefined =
       pair.computesWithUndefined() || refinement.equality.hasFilledIn || pair.classes.hasFilledIn();
+  // An output that is given an undefined value counts as unwritten, but a driver may store one.
+  std::set<scalar::Value> stored;
+  for (const scalar::Access &access : program.accesses)
+    if (access.writes && access.target == scalar::kNone)
+      stored.insert(access.scalars.begin(), access.scalars.end());
+  proof.reliesOnUndefined |= std::ranges::any_of(original.trace, [&](auto step) {
+    return graph[step.second].hasUndefined && stored.contains(step.first);
+  });
   proof.hasOutput = !graph[original.outputs].operands.empty();
   for (uint32_t chain = 0; chain < pair.programs.memories.firstWorkgroupChain; ++chain)
     proof.hasOutput |= graph.kindOf(original.chains[chain]) != Kind::InitialMemory;

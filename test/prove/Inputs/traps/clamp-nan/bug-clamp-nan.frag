@@ -1,0 +1,6 @@
+#version 460
+layout(location=0) in vec4 v; layout(location=1) flat in ivec4 q; layout(location=0) out vec4 o;
+
+void main(){
+o=vec4(isnan(v.x) ? 42.0 : clamp(v.x,0.0,1.0));
+}

@@ -1,0 +1,9 @@
+#version 460
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+layout(local_size_x=64) in;
+layout(binding=0) buffer B{uint n,m,k; int s; float x,y,z; uint o,p; float f; uint a[];};
+shared float sh[16];
+void main(){ uint id=gl_LocalInvocationIndex;
+coopmat<float,gl_ScopeSubgroup,16,16,gl_MatrixUseAccumulator> M; coopMatLoad(M,a,0,16,0); coopMatStore(M,sh,0,16,0); barrier(); coopMatLoad(M,sh,0,16,1); coopMatStore(M,a,256,16,0);
+}

@@ -1,0 +1,6 @@
+#version 460
+layout(location=0) in vec4 v; layout(location=1) flat in ivec4 q; layout(location=0) out vec4 o;
+layout(binding=0) buffer B{uint n;};
+void main(){
+int d=gl_SampleID; o=v; atomicAdd(n,1);
+}

@@ -1,0 +1,2 @@
+#version 460
+layout(triangles) in; layout(points,max_vertices=1) out; layout(location=0) in int w[]; layout(location=0) out float r; void main(){int t[3]=w; r=intBitsToFloat(t[gl_PrimitiveIDIn]); EmitVertex();}
