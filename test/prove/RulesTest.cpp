@@ -132,6 +132,20 @@ TEST(Rules, AnyChainOfWidths) {
           EXPECT_TRUE(twin.isRight(twin.make(second, last, {twin.make(first, middle, {0})})));
 }
 
+TEST(Rules, Halving) {
+  Graph graph({});
+  Term number = graph.intern({Kind::Input, 8}), times = graph.intern({Kind::Input, 32});
+  Term halved = graph.halve(number, times),
+       isZero = graph.compare(Equal, halved, graph.like(number, 0));
+  for (uint64_t bits = 0; bits < 256; ++bits)
+    for (uint64_t count : {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 40}) {
+      Sample sample(graph,
+                    [&](const Node &node, uint64_t) { return node.width == 8 ? bits : count; });
+      ASSERT_EQ(sample[halved], bits >> count);
+      ASSERT_EQ(sample[isZero], bits >> count == 0);
+    }
+}
+
 TEST(Rules, MinimaAndMaximaInAnyOrder) {
   for (Arithmetic order : {ULess, SLess})
     for (uint64_t bound = 0; bound < 8; ++bound) {

@@ -191,7 +191,7 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
       return graph.opaque({.kind = Kind::Probe,
                            .width = width,
                            .tag = uint32_t(number),
-                           .data = uint64_t{loop.instance} << 32,
+                           .data = uint64_t{loop.instance} << 32 | depth,
                            .probes = depth >= 32 ? ~0U : (1U << depth) - 1});
     return graph.opaque({.kind = kind,
                          .width = width,
@@ -208,8 +208,7 @@ Execution::Flows Execution::induce(Flow entry, const std::vector<Variant> &varia
         Term trips = symbol(kind, variant.isHalved ? 32 : width, kTripCounter);
         cells.set(flow.state, variant.cell,
                   variant.isHalved
-                      ? graph.select(graph.compare(ULess, trips, graph.constant(32, width)),
-                                     graph.combine(LShr, initial, trips), graph.like(initial, 0))
+                      ? graph.halve(initial, trips)
                       : graph.combine(Add, initial, graph.combine(Mul, variant.step, trips)));
       }
     for (LoopClasses::Value &value : loop.values) {

@@ -97,14 +97,14 @@ std::vector<Arm> Graph::armsOf(Term term) const {
 }
 
 /// Where two integers are equal, it does not matter which a minimum or a maximum takes. So one of
-/// the two conditions that can make the choice stands for both.
+/// the two conditions that can make the choice stands for both. kNoTerm for another choice.
 Term Graph::orderExtreme(Term condition, Term then, Term otherwise) {
   if (condition <= kTrue || nodes[condition].operands[1] > kTrue ||
       nodes[condition].operands[2] > kTrue)
-    return condition;
+    return kNoTerm;
   Node atom = nodes[topOf(condition)];
   if (!atom.is(Arithmetic::ULess) && !atom.is(Arithmetic::SLess))
-    return condition;
+    return kNoTerm;
   Term left = atom.operands[0], right = atom.operands[1];
   Term other = left == then ? otherwise : left == otherwise ? then : kNoTerm, isLess = kNoTerm;
   if (other == right && !bitsOf(right) && left > right)
@@ -112,7 +112,7 @@ Term Graph::orderExtreme(Term condition, Term then, Term otherwise) {
   else if (other != kNoTerm && bitsOf(right) && bitsOf(other) == *bitsOf(right) - 1)
     isLess = less(atom.op, left, other);
   else
-    return condition;
+    return other == right ? condition : kNoTerm;
   return nodes[condition].operands[1] == kTrue ? isLess : negate(isLess);
 }
 
@@ -134,19 +134,21 @@ Term Graph::merge(std::span<const Arm> given, Term care) {
       arms.push_back({arm.value, guard});
   if (arms.size() <= 1)
     return prune(arms.empty() ? given[0].value : arms[0].value, care);
-  if (Term guard = orderExtreme(arms[0].guard, arms[0].value, arms[1].value);
-      arms.size() == 2 && guard != arms[0].guard) {
-    arms[0].guard = constrain(guard, care);
+  Term extreme =
+      arms.size() == 2 ? orderExtreme(arms[0].guard, arms[0].value, arms[1].value) : kNoTerm;
+  if (extreme != kNoTerm && extreme != arms[0].guard) {
+    arms[0].guard = constrain(extreme, care);
     arms[1].guard = negate(arms[0].guard);
   }
 
   size_t flatCount = 0;
   for (Arm &arm : arms) {
-    if (kindOf(arm.value) == Kind::Merge)
+    if (kindOf(arm.value) == Kind::Merge && extreme == kNoTerm)
       arm.value = prune(arm.value, both(care, arm.guard));
     flatCount += kindOf(arm.value) == Kind::Merge ? nodes[arm.value].operands.size() / 2 : 1;
   }
-  if (flatCount != arms.size() && flatCount <= kMostFlatArms && !settings.isCoarse)
+  if (flatCount != arms.size() && flatCount <= kMostFlatArms && !settings.isCoarse &&
+      extreme == kNoTerm)
     for (Arm outer : std::exchange(arms, {}))
       for (Arm inner : armsOf(outer.value))
         arms.push_back({inner.value, constrain(both(outer.guard, inner.guard), care)});

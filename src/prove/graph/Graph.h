@@ -161,6 +161,8 @@ public:
   }
   Term apply(Arithmetic op, Width width, std::span<const Term> operands) override;
   Width widthOf(Term term) const override { return nodes[term].width; }
+  /// `number` after so many shifts right by one bit. `times` has 32 bits.
+  Term halve(Term number, Term times);
   Term dot(std::span<const Term> factors);
   /// The constant that a term gives if functions such as `sin` round to nearest, or else the term.
   Term evaluateFunctions(Term term, int depth = 0);

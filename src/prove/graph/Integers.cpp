@@ -100,10 +100,24 @@ Term Graph::multiply(Term a, Term b) {
   return term ? term : whole();
 }
 
+Term Graph::halve(Term number, Term times) {
+  Term none = constant(32, 0), highest = make(FindMsb, 32, {number});
+  Term bits =
+      select(compare(Equal, number, like(number, 0)), none, combine(Add, highest, constant(32, 1)));
+  return select(compare(ULess, times, bits), combine(LShr, number, times), like(number, 0));
+}
+
 Term Graph::equal(Term a, Term b) {
   Width width = widthOf(a);
   if (width == 1)
     return negate(differ(a, b));
+  // A number that is halved is 0 just when all its bits are gone.
+  if (bitsOf(b) == 0 && kindOf(a) == Kind::Merge)
+    for (Arm arm : armsOf(a))
+      if (Node shift = nodes[arm.value]; shift.is(LShr) && widthOf(shift.operands[1]) == 32 &&
+                                         !shift.hasUndefined &&
+                                         halve(shift.operands[0], shift.operands[1]) == a)
+        return negate(arm.guard);
   Polynomial difference = expand(addMultiple(a, b, ~uint64_t{0}));
   uint64_t rest = -std::exchange(difference.constant, 0);
   if (difference.summands.empty())

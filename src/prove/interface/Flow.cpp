@@ -121,12 +121,15 @@ Flow::Flow(const Version &version) {
   }
 
   auto addUse = [&](Value operand, uint64_t user, uint8_t covered) {
-    for (auto [value, term] :
-         version.termsOf(operand).first(std::min<size_t>(version.termsOf(operand).size(), 1))) {
-      auto &[possible, sure] = taints[{term, user}];
-      possible |= (may[operand] & 3) | covered;
-      sure |= may[operand] & ~(may[operand] >> 4) & 3;
-    }
+    if (version.termsOf(operand).empty())
+      return;
+    Term term = version.termsOf(operand)[0].second;
+    auto &[possible, sure] = taints[{term, user}];
+    possible |= (may[operand] & 3) | covered;
+    // What the rules have worked out or dropped cannot be contracted.
+    prove::Node node = version.pair.graph[term];
+    bool isComputed = node.kind == prove::Kind::Arithmetic || node.kind == prove::Kind::Dot;
+    sure |= may[operand] & ~(may[operand] >> 4) & (isComputed ? 3 : Relaxed);
   };
   std::map<uint32_t, uint64_t> outputs;
   for (const scalar::Program::Output &output : program.outputs)

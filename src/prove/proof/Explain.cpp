@@ -29,10 +29,11 @@ std::vector<std::string> nameChain(const Pair &pair, uint32_t chain) {
   if (chain == Memories::kEffects)
     return {"its atomics, barriers and other effects"};
   std::vector<std::string> names;
+  std::set<std::string_view> keys;
   for (size_t version : {0, 1})
     for (size_t index = 0; const Memory &memory : pair.programs.forms[version].memories) {
       uint32_t own = pair.behaviors[version].memories[index++].chain;
-      if (own == chain && memory.isWritten)
+      if (own == chain && memory.isWritten && keys.insert(memory.key).second)
         names.push_back(
             memory.kind == Memory::Kind::Texels ? "the storage images"
             : memory.kind == Memory::Kind::Addressed
