@@ -56,7 +56,8 @@ void Lowering::lowerInstruction(const Instruction &instruction) {
         ofSource = index;
     Values scalars = load(viewedAs(operand(1), module.element(typed)), operand(1), ofSource);
     store(viewedAs(operand(0), module.element(typed)), operand(0), scalars, 2);
-  } else if (op == OpCopyObject || op == OpCopyLogical || op == OpExpectKHR) {
+  } else if (op == OpCopyObject || op == OpCopyLogical || op == OpExpectKHR ||
+             (op == OpImage && spv::Dim(module[instruction.type].operand(1)) == spv::Dim::Buffer)) {
     copy(operand(0), instruction.result);
   } else if (op == OpArrayLength || op == model::newer::kUntypedArrayLength) {
     size_t first = op == OpArrayLength ? 0 : 1;
@@ -86,8 +87,7 @@ void Lowering::lowerInstruction(const Instruction &instruction) {
     advance(pointer, valueOf(operand(2)), valueOf(operand(1)));
     advance(pointer, valueOf(operand(3)), word(1));
     define(instruction.result, std::move(pointer));
-  } else if (op == OpImage && spv::Dim(module[instruction.type].operand(1)) == spv::Dim::Buffer) {
-    copy(operand(0), instruction.result);
+
   } else if (isStd450(instruction) && operand(1) >= GLSLstd450Modf &&
              operand(1) <= GLSLstd450FrexpStruct &&
              (operand(1) <= GLSLstd450ModfStruct || operand(1) >= GLSLstd450Frexp)) {

@@ -136,7 +136,7 @@ private:
   Pointer declare(Id variable);
   Pointer declareCells(Id variable, Pointer pointer);
   Pointer declareMemory(Id variable, Pointer pointer);
-  uint32_t findMemory(Memory memory);
+  uint32_t findMemory(const Memory &memory);
   static uint64_t keyOf(const model::Slot &slot);
 
   // Pointers.cpp: access chains

@@ -42,7 +42,7 @@ uint64_t Lowering::keyOf(const model::Slot &slot) {
                                           .component = component});
 }
 
-uint32_t Lowering::findMemory(Memory memory) {
+uint32_t Lowering::findMemory(const Memory &memory) {
   auto index = static_cast<uint32_t>(program.memories.size());
   if (!memory.key.empty())
     index = memoryKeys.try_emplace(memory.key, index).first->second;
@@ -153,7 +153,7 @@ Pointer Lowering::declareMemory(Id variable, Pointer pointer) {
         !isAnywhere(Decoration::Location) && !isAnywhere(Decoration::BuiltIn))
       memory.key += module.name(variable); // As OpenGL and OpenCL know it.
   }
-  pointer.memory = findMemory(std::move(memory));
+  pointer.memory = findMemory(memory);
   pointer.hasExplicitLayout = !block || (isBlock && storage != TaskPayloadWorkgroupEXT);
   pointer.isOutermost = isBlock && block != pointer.rootType;
   pointer.descriptor = word(0);

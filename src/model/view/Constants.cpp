@@ -85,6 +85,7 @@ std::vector<uint64_t> Module::evaluateOperation(const Instruction &instruction) 
   for (size_t index = 0; index < count && widthOf(instruction.type) != 0; ++index) {
     scalar::Folder folder;
     std::vector<scalar::Value> lane;
+    lane.reserve(operands.size());
     for (size_t operand = 0; operand < operands.size(); ++operand)
       lane.push_back(folder.constant(widthOf((*this)[instruction.operand(operand + 1)].type),
                                      part(operand, index)));
