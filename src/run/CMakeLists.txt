@@ -9,8 +9,10 @@ spvrt_library(vulkan FOLDERS vulkan SOURCES FeatureTables.inc
 target_compile_options(spvrt_vulkan PRIVATE -fno-strict-aliasing)
 target_precompile_headers(spvrt_vulkan PRIVATE vulkan/Vulkan.h)
 
-spvrt_library(harness FOLDERS harness harness/stages instrument changes search
+spvrt_library(harness FOLDERS harness harness/stages instrument changes simulate search
   PUBLIC spvrt_plan PRIVATE spvrt_cfg spvrt_edit)
+# In the simulator, a product and a sum round one after the other on any machine.
+target_compile_options(spvrt_harness PRIVATE -ffp-contract=off)
 target_precompile_headers(spvrt_harness PRIVATE
   harness/Shader.h <algorithm> <filesystem> <functional>)
 spvrt_library(amber FOLDERS amber PUBLIC spvrt_plan)

@@ -74,11 +74,16 @@ def main() -> None:
             old.unlink()
         for name in proved:
             (chosen / name).hardlink_to(folder / name)
-    runs = statuses(arguments.judge, "run", jobs, work / "proved-originals", work / "proved-mutants")
+    runs = statuses(
+        arguments.judge, "run", jobs, work / "proved-originals", work / "proved-mutants"
+    )
     for name, status in runs.items():
         if status == "fail":
             print("proved, and the run fails:", name)
-    print(f"{len(proved)} of {len(proofs)} mutants are proved; their runs:", dict(Counter(runs.values())))
+    print(
+        f"{len(proved)} of {len(proofs)} mutants are proved; their runs:",
+        dict(Counter(runs.values())),
+    )
 
 
 if __name__ == "__main__":

@@ -70,10 +70,9 @@ void checkAccesses(Module &module) {
   scratch->setInitializer(Constant::getNullValue(bytes));
   scratch->setAlignment(Align(4096));
   auto call = [&](StringRef name, Instruction *access, Value *address) {
-    builder.CreateCall(
-        module.getOrInsertFunction(name, builder.getVoidTy(), builder.getPtrTy(),
-                                   builder.getPtrTy(), builder.getInt64Ty(), builder.getInt32Ty()),
-        {scratch, address, builder.getInt64(sizeOf(access)), builder.getInt32(access->isAtomic())});
+    builder.CreateCall(module.getOrInsertFunction(name, builder.getVoidTy(), builder.getPtrTy(),
+                                                  builder.getPtrTy(), builder.getInt64Ty()),
+                       {scratch, address, builder.getInt64(sizeOf(access))});
   };
   for (Instruction *access : accesses) {
     Use &pointer = access->getOperandUse(isa<StoreInst>(access) ? 1 : 0);
@@ -89,16 +88,15 @@ void checkAccesses(Module &module) {
   }
 }
 
-void spvFetch(unsigned char *into, const unsigned char *from, uint64_t size, uint32_t isAtomic) {
+void spvFetch(unsigned char *into, const unsigned char *from, uint64_t size) {
   for (uint64_t i = 0; i < size; ++i)
-    into[i] =
-        isPortable(from) ? load(reinterpret_cast<uint64_t>(from) + i, 1, isAtomic != 0) : from[i];
+    into[i] = isPortable(from) ? spvLoad(reinterpret_cast<uint64_t>(from) + i, 1) : from[i];
 }
 
-void spvCommit(const unsigned char *from, unsigned char *into, uint64_t size, uint32_t isAtomic) {
+void spvCommit(const unsigned char *from, unsigned char *into, uint64_t size) {
   for (uint64_t i = 0; i < size; ++i)
     if (isPortable(into))
-      store(reinterpret_cast<uint64_t>(into) + i, 1, from[i], isAtomic != 0);
+      spvStore(reinterpret_cast<uint64_t>(into) + i, 1, from[i]);
     else
       into[i] = from[i];
 }

@@ -21,8 +21,6 @@ orc::SymbolMap runtimeSymbols(orc::LLJIT &jit) {
 #define SPVRT_DEFINE(name)                                                                         \
   symbols[jit.mangleAndIntern(#name)] =                                                            \
       orc::ExecutorSymbolDef::fromPtr(&(name), llvm::JITSymbolFlags::Exported)
-  SPVRT_DEFINE(spvAtomicLoad);
-  SPVRT_DEFINE(spvAtomicStore);
   SPVRT_DEFINE(spvBarrier);
   SPVRT_DEFINE(spvBuffer);
   SPVRT_DEFINE(spvBufferArray);

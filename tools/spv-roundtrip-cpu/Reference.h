@@ -27,8 +27,8 @@ void checkAccesses(llvm::Module &module);
 
 // What the code calls, besides the functions of run/cpu/Runtime.h.
 
-void spvFetch(unsigned char *into, const unsigned char *from, uint64_t size, uint32_t isAtomic);
-void spvCommit(const unsigned char *from, unsigned char *into, uint64_t size, uint32_t isAtomic);
+void spvFetch(unsigned char *into, const unsigned char *from, uint64_t size);
+void spvCommit(const unsigned char *from, unsigned char *into, uint64_t size);
 /// The bits of `value` as an f16 or an f32. `mode` is one of arith's rounding modes.
 uint64_t spvRound(double value, uint32_t width, uint32_t mode);
 

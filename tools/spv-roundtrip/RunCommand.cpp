@@ -2,6 +2,7 @@
 #include "Isolation.h"
 #include "Options.h"
 #include "RunOptions.h"
+#include "check/lines/Sources.h"
 #include "check/report/Terminal.h"
 #include "check/subjects/Launch.h"
 #include "support/Files.h"
@@ -17,7 +18,24 @@ namespace fs = std::filesystem;
 struct Arguments {
   std::string path, folder;
   RoundTripOptions options;
+  bool isSimulated = false;
 };
+
+void printFaults(const Launched &launched, const Input &input, const Arguments &arguments) {
+  lines::LineTable table = lines::linesOfInput(input, arguments.path, arguments.options.input);
+  for (const plan::Fault &fault : launched.faults) {
+    std::vector<SourceLine> lines;
+    for (uint32_t instruction : {fault.instruction, fault.other})
+      if (auto line = instruction ? table.lineOf(instruction, SourceLine::Role::Fault, false)
+                                  : std::nullopt)
+        lines.push_back(std::move(*line));
+    std::string text = formatted(
+        "{}: error: {}\n", lines.empty() ? arguments.path : lines.front().place(), fault.what);
+    for (const SourceLine &line : lines)
+      text += formatted("  {} | {}\n", line.place(), line.text);
+    std::cerr << report::printable(text);
+  }
+}
 
 Result<> save(const Launched &launched, const fs::path &folder, const Isolated &process) {
   Outputs outputs;
@@ -39,9 +57,13 @@ int runOnce(Arguments &arguments, Isolated &process) {
   process.begin("the launch", false);
   run::Session session;
   Result<Launched> launched =
-      launchOnce(*input, arguments.options.run, arguments.options.cpuPath, session);
+      arguments.isSimulated
+          ? launchOnSimulator(*input, arguments.options.run)
+          : launchOnce(*input, arguments.options.run, arguments.options.cpuPath, session);
   if (!launched)
     return fail({launched.error().kind, arguments.path + ": error: " + launched.error().message});
+  if (!launched->faults.empty())
+    printFaults(*launched, *input, arguments);
   for (const std::string &warning : launched->warnings)
     std::cerr << report::printable(formatted("{}: warning: {}\n", arguments.path, warning));
   if (Result<> saved = save(*launched, arguments.folder, process); !saved)
@@ -52,7 +74,7 @@ int runOnce(Arguments &arguments, Isolated &process) {
   std::cout << "device: " << report::printable(launched->device) << "\n";
   if (launched->seconds)
     std::cout << formatted("time on the device: {:.4f} ms\n", *launched->seconds * 1000);
-  return ExitSuccess;
+  return launched->faults.empty() ? ExitSuccess : ExitFailed;
 }
 
 } // namespace
@@ -71,12 +93,15 @@ Command addRunCommand(CLI::App &app) {
   parser
       ->add_option_function<std::string>(
           "--via",
-          [&options](const std::string &way) {
-            options.cpuPath = way == "llvm" ? cpu::Path::Llvm : cpu::Path::Cpp;
+          [&own = *arguments](const std::string &way) {
+            own.isSimulated = way == "simulator";
+            if (!own.isSimulated)
+              own.options.cpuPath = way == "llvm" ? cpu::Path::Llvm : cpu::Path::Cpp;
           },
-          "Run a compute shader on the CPU, and not on Vulkan")
-      ->type_name("llvm|c")
-      ->check(CLI::IsMember({"llvm", "c"}).description(""));
+          "Run without Vulkan: on the simulator, which names races and undefined results, or "
+          "compiled for the CPU")
+      ->type_name("simulator|llvm|c")
+      ->check(CLI::IsMember({"simulator", "llvm", "c"}).description(""));
   addInputOptions(*parser, options.input);
   addLaunchOptions(*parser, options.run);
   parser->footer(

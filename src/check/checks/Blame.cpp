@@ -52,7 +52,8 @@ Result<Verdict> blameLeg(Walk &walk, Verdict verdict, size_t index) {
         return verdict;
     }
   }
-  Result<std::vector<Verdict>> direct = walk.execute(forms, true, {}, &verdict);
+  Result<std::vector<Verdict>> direct =
+      walk.execute({.forms = forms, .withGlsl = true, .failure = &verdict});
   if (!direct)
     return direct.error();
   if (const Verdict &original = direct->at(index); original.passed()) {

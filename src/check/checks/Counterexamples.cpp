@@ -50,26 +50,6 @@ plan::Wish wishOf(const prove::Counterexample &example) {
   return wish;
 }
 
-run::Inputs combined(run::Inputs given, run::Inputs added) {
-  given.fill = added.fill;
-  if (added.dispatch)
-    given.dispatch = added.dispatch;
-  given.members.merge(added.members);
-  given.lengths.merge(added.lengths);
-  return given;
-}
-
-/// All but the fill, which a verdict names by itself.
-void appendOptions(const run::Inputs &added, std::vector<std::string> &words) {
-  if (const std::optional<run::Grid> &grid = added.dispatch)
-    words.insert(words.end(),
-                 {"--dispatch", formatted("{}x{}x{}", (*grid)[0], (*grid)[1], (*grid)[2])});
-  for (const auto &[name, value] : added.members)
-    words.insert(words.end(), {"--set", formatted("{}={}", name, value)});
-  for (const auto &[key, length] : added.lengths)
-    words.insert(words.end(), {"--length", formatted("{}={}", key, length)});
-}
-
 /// The overrides that make a launch of a counterexample, if there can be one.
 std::optional<run::Inputs> overridesFor(const Walk &walk, const prove::Counterexample &example) {
   walk.announcer(nullptr, Step::Phase::Refuting)("making a launch of a counterexample");
@@ -85,36 +65,52 @@ std::optional<run::Inputs> overridesFor(const Walk &walk, const prove::Counterex
 
 } // namespace
 
-Result<std::optional<Refutation>> refute(Walk &walk, Verdict &searched) {
-  std::optional<Refutation> none;
+run::Inputs combined(run::Inputs given, run::Inputs added) {
+  if (!added.fill.empty())
+    given.fill = added.fill;
+  if (added.dispatch)
+    given.dispatch = added.dispatch;
+  given.specializations.merge(added.specializations);
+  given.members.merge(added.members);
+  given.lengths.merge(added.lengths);
+  return given;
+}
+
+std::vector<std::string> optionsOf(const run::Inputs &added) {
+  std::vector<std::string> words;
+  for (const auto &[id, value] : added.specializations)
+    words.insert(words.end(), {"--spec", formatted("{}={}", id, value)});
+  if (const std::optional<run::Grid> &grid = added.dispatch)
+    words.insert(words.end(),
+                 {"--dispatch", formatted("{}x{}x{}", (*grid)[0], (*grid)[1], (*grid)[2])});
+  for (const auto &[name, value] : added.members)
+    words.insert(words.end(), {"--set", formatted("{}={}", name, value)});
+  for (const auto &[key, length] : added.lengths)
+    words.insert(words.end(), {"--length", formatted("{}={}", key, length)});
+  return words;
+}
+
+std::span<const run::Inputs> findCounterexamples(Walk &walk, Verdict &searched) {
   if (walk.job.solver == Job::Solver::Nothing || !isWorthRefuting(walk, searched))
-    return none;
+    return {};
   if (walk.job.solver == Job::Solver::Proofs) {
     searched.evidence.notes.emplace_back(
         "the solver crashed or reached a limit, and gave no counterexample");
-    return none;
+    return {};
   }
-  for (const prove::Counterexample &example : askSolver(walk)) {
-    std::optional<run::Inputs> added = overridesFor(walk, example);
-    if (!added)
-      continue;
-    run::Inputs inputs = combined(walk.options.run.inputs, *added);
-    auto verdicts = walk.execute(walk.subject->shaders, false, {}, nullptr, &inputs);
-    // Only a launch that fails may replace the pictures of the search.
-    if (verdicts && verdicts->front().failed() && !walk.job.keep.empty())
-      verdicts = walk.execute(walk.subject->shaders, false, walk.job.keep, nullptr, &inputs);
-    if (!verdicts)
-      return verdicts.error();
-    Verdict &failure = verdicts->front();
-    if (!failure.failed() || failure.kind == Kind::UsageError)
-      continue;
-    appendOptions(*added, failure.repeatOptions);
-    failure.evidence.notes.push_back(
-        formatted("the solver chose this launch, after a search of {} had found no failure",
-                  searched.evidence.launches));
-    return std::optional(Refutation{std::move(failure), std::move(inputs)});
+  if (!walk.counterexamples) {
+    walk.counterexamples.emplace();
+    for (const prove::Counterexample &example : askSolver(walk))
+      if (std::optional<run::Inputs> added = overridesFor(walk, example))
+        walk.counterexamples->push_back(std::move(*added));
   }
-  return none;
+  return *walk.counterexamples;
+}
+
+void creditSolver(Verdict &failure, const Verdict &searched) {
+  failure.evidence.notes.push_back(
+      formatted("the solver chose this launch, after a search of {} had found no failure",
+                searched.evidence.launches));
 }
 
 } // namespace spvrt

@@ -4,17 +4,17 @@
 
 namespace spvrt {
 
-/// A launch that the solver has proposed, and on which the second version has failed.
-struct Refutation {
-  /// Its `repeatOptions` need no solver.
-  Verdict failure;
-  /// The user's, with those that make the launch.
-  run::Inputs inputs;
-};
-
 /// Asks the solver for inputs on which a changed program differs, where neither a proof nor the
-/// search, whose verdict is `searched`, has decided that. Only a launch on the device can refute
-/// it.
-Result<std::optional<Refutation>> refute(Walk &walk, Verdict &searched);
+/// search, whose verdict is `searched`, has decided that. Each is what to add to the user's inputs.
+/// Only a launch can show that they do differ.
+std::span<const run::Inputs> findCounterexamples(Walk &walk, Verdict &searched);
+
+run::Inputs combined(run::Inputs given, run::Inputs added);
+
+/// The arguments that add these inputs, but for the fill, which a verdict names by itself.
+std::vector<std::string> optionsOf(const run::Inputs &added);
+
+/// Notes in a failure that the solver has chosen its launch.
+void creditSolver(Verdict &failure, const Verdict &searched);
 
 } // namespace spvrt

@@ -16,7 +16,8 @@ void addPictures(Walk &walk, report::Shader &report) {
   Result<TemporaryFolder> scratch = TemporaryFolder::create();
   auto wasCompared = [](const Verdict &run) { return run.passed() || run.failed(); };
   if (scratch && walk.job.keep.empty() && std::ranges::any_of(runs, wasCompared))
-    if (auto again = walk.execute(walk.subject->shaders, walk.hasGlsl(), scratch->path()))
+    if (auto again = walk.execute(
+            {.forms = walk.subject->shaders, .withGlsl = walk.hasGlsl(), .keep = scratch->path()}))
       runs = std::move(*again);
   for (const Verdict &run : runs)
     for (const std::string &picture : run.pictures)

@@ -114,7 +114,7 @@ std::vector<File> addLines(Walk &walk, std::map<std::string_view, Verdict> &verd
     if (Result<std::vector<Difference>> differences = diff(forms.input.words, forms.mlir.words, 1))
       for (const Difference &difference : *differences)
         verdict->lines = linesOfDifference(difference, versions.original(), versions.second());
-  for (std::string_view check : {"proof", "run"})
+  for (std::string_view check : {"proof", "run", "simulation"})
     if (Verdict *verdict = wanted(check))
       locate(*verdict, forms.second ? Relation::OtherSource : Relation::Transformed,
              forms.mlir.words, [&]() -> const LineTable & { return versions.second(); });

@@ -2,25 +2,106 @@
 
 #include "check/checks/Blame.h"
 #include "check/checks/Counterexamples.h"
+#include "check/checks/Simulation.h"
 
 namespace spvrt {
+namespace {
 
-Result<Verdict> checkRun(Walk &walk) {
-  auto verdicts = walk.execute(walk.subject->shaders, walk.hasGlsl(), walk.job.keep);
+/// A failure on the device, and the inputs that it needs.
+struct Failure {
+  Verdict verdict;
+  run::Inputs inputs;
+};
+
+/// Runs the launch on which the simulator has found a failure.
+Result<std::optional<Failure>> confirm(Walk &walk) {
+  Simulated &found = *walk.simulated;
+  Suspect suspect = *found.suspect;
+  auto execute = [&] {
+    return walk.execute({.forms = walk.subject->shaders,
+                         .keep = walk.job.keep,
+                         .inputs = &found.inputs,
+                         .isSearched = true,
+                         .suspect = &suspect});
+  };
+  // Most failures show with any subgroups, and then the device's own are the ones to name.
+  uint32_t size = std::exchange(suspect.launch.subgroupSize, found.inputs.subgroupSize.value_or(0));
+  auto verdicts = execute();
+  if (verdicts && !verdicts->front().failed() &&
+      std::exchange(suspect.launch.subgroupSize, size) != size)
+    verdicts = execute();
   if (!verdicts)
     return verdicts.error();
-  walk.runs = std::move(*verdicts);
-  Result<std::optional<Refutation>> refutation = refute(walk, walk.runs.front());
-  if (!refutation)
-    return refutation.error();
-  const run::Inputs *inputs = *refutation ? &(*refutation)->inputs : nullptr;
-  if (*refutation)
-    walk.runs.front() = (*refutation)->failure;
-  return blamePass(walk, walk.runs.front(),
-                   [&](std::span<const Forms> forms, const Verdict &failure) {
-                     auto again = walk.execute(forms, false, {}, &failure, inputs);
-                     return again && !again->front().failed();
-                   });
+  Verdict &verdict = verdicts->front();
+  found.isContradicted = found.verdict.kind == Kind::BitsDiffer && verdict.passed();
+  if (!verdict.failed())
+    return std::optional<Failure>();
+  std::ranges::copy(found.addedOptions, std::back_inserter(verdict.repeatOptions));
+  // The search that has led here was the simulator's.
+  verdict.evidence = found.verdict.evidence;
+  return std::optional(Failure{std::move(verdict), found.inputs});
+}
+
+/// Runs the launches that the solver proposes.
+Result<std::optional<Failure>> refute(Walk &walk, Verdict &searched) {
+  for (const run::Inputs &added : findCounterexamples(walk, searched)) {
+    run::Inputs inputs = combined(walk.options.run.inputs, added);
+    auto verdicts = walk.execute({.forms = walk.subject->shaders, .inputs = &inputs});
+    // Only a launch that fails may replace the pictures of the search.
+    if (verdicts && verdicts->front().failed() && !walk.job.keep.empty())
+      verdicts =
+          walk.execute({.forms = walk.subject->shaders, .keep = walk.job.keep, .inputs = &inputs});
+    if (!verdicts)
+      return verdicts.error();
+    Verdict &verdict = verdicts->front();
+    if (!verdict.failed() || verdict.kind == Kind::UsageError)
+      continue;
+    std::ranges::move(optionsOf(added), std::back_inserter(verdict.repeatOptions));
+    creditSolver(verdict, searched);
+    return std::optional(Failure{std::move(verdict), std::move(inputs)});
+  }
+  return std::optional<Failure>();
+}
+
+/// Whether the simulator has left nothing for the device to search for.
+bool isSearched(const Walk &walk) {
+  const run::Options &options = walk.options.run;
+  if (!walk.simulated || options.exactNans || !options.againstDevice.empty())
+    return false;
+  return walk.simulated->verdict.passed() ||
+         (walk.simulated->suspect && !walk.simulated->isContradicted);
+}
+
+} // namespace
+
+Result<Verdict> checkRun(Walk &walk) {
+  if (wantsSimulation(walk))
+    SPVRT_TRY(simulate(walk));
+  Result<std::optional<Failure>> failure = std::optional<Failure>();
+  if (walk.simulated && walk.simulated->suspect && !(failure = confirm(walk)))
+    return failure.error();
+  if (!*failure || walk.hasGlsl()) {
+    auto verdicts = walk.execute({.forms = walk.subject->shaders,
+                                  .withGlsl = walk.hasGlsl(),
+                                  .keep = walk.job.keep,
+                                  .isSearched = isSearched(walk)});
+    if (!verdicts)
+      return verdicts.error();
+    walk.runs = std::move(*verdicts);
+    if (!*failure && !isSearched(walk) && !(failure = refute(walk, walk.runs.front())))
+      return failure.error();
+  }
+  if (*failure) {
+    walk.runs.resize(std::max<size_t>(walk.runs.size(), 1));
+    walk.runs.front() = (*failure)->verdict;
+  }
+  return blamePass(
+      walk, walk.runs.front(), [&](std::span<const Forms> forms, const Verdict &verdict) {
+        auto again = walk.execute({.forms = forms,
+                                   .failure = &verdict,
+                                   .inputs = *failure ? &(*failure)->inputs : nullptr});
+        return again && !again->front().failed();
+      });
 }
 
 } // namespace spvrt

@@ -1,14 +1,14 @@
 #include "check/checks/Table.h"
 
-#include "check/checks/Walk.h"
+#include "check/checks/Simulation.h"
 
 #include <algorithm>
 
 namespace spvrt {
 
 // Each is defined in the file of its name.
-MakeCheck checkInput, checkMlir, checkStructure, checkProof, checkRun, checkInterface, checkGlsl,
-    checkGlslProof, checkGlslRun, checkExpect, checkCpuRun;
+MakeCheck checkInput, checkMlir, checkStructure, checkProof, checkRun, checkSimulation,
+    checkInterface, checkGlsl, checkGlslProof, checkGlslRun, checkExpect, checkCpuRun;
 
 static bool mayChangeProgram(const Walk &walk) {
   return walk.options.transforms.any() || !walk.subject->has(Subject::Trait::RoundTrip);
@@ -27,6 +27,9 @@ std::span<const CheckRow> checkTable() {
       // The GLSL is made first, so that the original runs once for both comparisons.
       {.name = "run", .make = checkRun, .needs = {"input", "mlir"},
        .after = {"proof", "glsl", "glsl_proof"}, .trait = Any, .executes = true},
+      // `run` makes the simulator search, and this tells what the device has made of its findings.
+      {.name = "simulation", .make = checkSimulation, .needs = {"input", "mlir"}, .after = {"run"},
+       .trait = Any, .isWanted = wantsSimulation},
       {.name = "interface", .make = checkInterface, .needs = {"input", "mlir"}, .after = {"run"},
        .trait = Any, .isWanted = mayChangeProgram},
       {.name = "glsl", .make = checkGlsl, .needs = {"input", "mlir"}, .usesGlsl = true},

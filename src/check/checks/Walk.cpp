@@ -186,24 +186,41 @@ Verdict Walk::worstAmongShaders(const std::function<Verdict(size_t)> &check) con
   return worst;
 }
 
-Result<std::vector<Verdict>> Walk::execute(std::span<const Forms> forms, bool withGlsl,
-                                           const std::filesystem::path &keep,
-                                           const Verdict *failure, const run::Inputs *inputs) {
-  announcer(failure, Step::Phase::Running)("the Vulkan comparison");
+Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
+  announcer(execution.failure,
+            Step::Phase::Running)(execution.simulated ? "the simulator" : "the Vulkan comparison");
   run::Options settings = options.run;
-  settings.keep = keep;
-  if (inputs)
-    settings.inputs = *inputs;
-  Result<run::Policy> policy = run::connect(session, settings);
+  settings.keep = execution.keep;
+  settings.launches = execution.launches.value_or(settings.launches);
+  if (execution.inputs)
+    settings.inputs = *execution.inputs;
+  Result<run::Policy> policy =
+      execution.simulated ? run::simulatorPolicy(settings) : run::connect(session, settings);
   if (!policy)
     return policy.error();
-  policy->traces = job.lines != Lines::Never && !failure && !isSaving;
+  policy->traces = job.lines != Lines::Never && !execution.failure && !isSaving;
   policy->isHasty = job.purpose == Job::Purpose::Try;
-  Result<plan::Workload> workload = subject->makeRuns(forms, withGlsl, settings);
+  if (execution.simulated)
+    policy->onFailure = [&](const plan::Job &own, const plan::Launch &launch) {
+      if (!*execution.simulated)
+        *execution.simulated = {own.entryPoint, launch};
+    };
+  Result<plan::Workload> workload =
+      subject->makeRuns(execution.forms, execution.withGlsl, settings);
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
-    return std::vector(withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
-  if (!inputs)
+    return std::vector(execution.withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
+  if (!execution.inputs)
     unusedOverrides = workload->unusedOverrides;
+  if (execution.suspect)
+    std::erase_if(workload->jobs, [&](const plan::Job &own) {
+      return own.entryPoint != execution.suspect->entryPoint;
+    });
+  for (plan::Job &own : workload->jobs)
+    if (!own.candidates.empty() && own.candidates.front().index == 0) {
+      own.candidates.front().isSearched = execution.isSearched;
+      if (execution.suspect)
+        own.candidates.front().suspect = execution.suspect->launch;
+    }
   return run::judge(workload->jobs, workload->checks.size(), *policy);
 }
 

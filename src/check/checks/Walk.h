@@ -5,6 +5,24 @@
 
 namespace spvrt {
 
+/// A launch on which the simulator has found a failure.
+struct Suspect {
+  std::string entryPoint;
+  plan::Launch launch;
+};
+
+/// What the simulator's search has found.
+struct Simulated {
+  Verdict verdict;
+  /// For a failure: its launch, the inputs that it belongs to, and the arguments that add those to
+  /// the user's.
+  std::optional<Suspect> suspect;
+  run::Inputs inputs;
+  std::vector<std::string> addedOptions;
+  /// The device has run that launch as it is, and the versions have agreed.
+  bool isContradicted = false;
+};
+
 /// Makes the checks of the table on one subject, each after those that it needs, and holds what
 /// they share.
 class Walk {
@@ -26,12 +44,24 @@ public:
   /// The worst verdict of `check` among the subject's shaders, with the name of the one at fault.
   Verdict worstAmongShaders(const std::function<Verdict(size_t shader)> &check) const;
 
-  /// Runs `forms` on the device, for the verdicts that `Subject::makeRuns` lists. `inputs`, if
-  /// given, take the place of the user's.
-  Result<std::vector<Verdict>> execute(std::span<const Forms> forms, bool withGlsl,
-                                       const std::filesystem::path &keep,
-                                       const Verdict *failure = nullptr,
-                                       const run::Inputs *inputs = nullptr);
+  struct Execution {
+    std::span<const Forms> forms;
+    bool withGlsl = false;
+    /// Where to save pictures.
+    std::filesystem::path keep;
+    /// The check's verdict, if only the cause is sought.
+    const Verdict *failure = nullptr;
+    /// If given, these take the place of the user's.
+    const run::Inputs *inputs = nullptr;
+    std::optional<uint32_t> launches;
+    /// On the simulator, and not on the device. It then gets the launch of a failure.
+    std::optional<Suspect> *simulated = nullptr;
+    /// As in `plan::Version`, for the first candidate.
+    bool isSearched = false;
+    const Suspect *suspect = nullptr;
+  };
+  /// The verdicts that `Subject::makeRuns` lists.
+  Result<std::vector<Verdict>> execute(const Execution &execution);
 
   /// Whether the GLSL of every shader is there to be run.
   bool hasGlsl() const;
@@ -45,6 +75,10 @@ public:
   std::map<std::string, std::string> dependencies;
   /// What `run` has executed, for itself and the checks after it. Empty if it did not finish.
   std::vector<Verdict> runs;
+  /// Set once the simulator has searched.
+  std::optional<Simulated> simulated;
+  /// Set once the solver has been asked.
+  std::optional<std::vector<run::Inputs>> counterexamples;
   /// The trip through GLSL whose run `glsl_run` tells of, if any.
   std::optional<size_t> worstLeg;
   /// The one that `glsl_proof` tells of, if it is not proved.

@@ -81,7 +81,9 @@ Result<> Expectations::write(const fs::path &file, const report::Report &report)
 void Expectations::mark(report::Shader &shader) const {
   std::string path = failures.empty() ? "" : report::toUtf8(fullPath(shader.path).string());
   for (report::Check &check : shader.checks)
-    check.expectedToFail = failures.contains({path, check.name});
+    check.expectedToFail = failures.contains({path, check.name}) ||
+                           (check.name == "simulation" && check.status != Status::Pass &&
+                            failures.contains({path, "run"}));
 }
 
 } // namespace spvrt::corpus

@@ -35,9 +35,10 @@ bool showsUnwrittenMemory(const plan::Job &job, run::Session &session,
   run::Probe probe = prober.probe({.launch = launch, .mayBeLong = true});
   if (!probe.first || probe.first->isUnsafe()) // There is no result to look at.
     return false;
-  std::optional<plan::Outcome> usual = prober.tryForm(probe, false, {});
-  std::optional<plan::Outcome> other = prober.tryForm(run::withOtherStart(probe), false, {});
-  return !usual || !other || pair.compare(probe.plan, *usual, *other);
+  run::Prober::Trial usual = prober.runForm(probe, false, {});
+  run::Prober::Trial other = prober.runForm(run::withOtherStart(probe), false, {});
+  return !usual.isSafe() || !other.isSafe() ||
+         pair.compare(probe.plan, usual.outcome, other.outcome);
 }
 
 } // namespace

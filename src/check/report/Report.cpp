@@ -52,7 +52,9 @@ Status Shader::status() const {
 
 const Check *Shader::findUnsettled() const {
   const Check *run = find("run");
-  const Check *excused = run && isSettling(find("proof")) && lacksEvidence(*run) ? run : nullptr;
+  const Check *simulation = find("simulation");
+  bool isSettled = isSettling(find("proof")) || (simulation && simulation->status == Status::Pass);
+  const Check *excused = run && isSettled && lacksEvidence(*run) ? run : nullptr;
   auto findOpen = [&](std::initializer_list<std::string_view> names) -> const Check * {
     for (const Check &check : checks)
       if (check.status != Status::Pass && check.kind != Kind::NoShader && &check != excused &&

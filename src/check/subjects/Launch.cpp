@@ -6,6 +6,8 @@
 #include "run/judge/Execute.h"
 #include "run/judge/Footprint.h"
 #include "run/judge/Pictures.h"
+#include "run/judge/Probe.h"
+#include "run/judge/Sanitize.h"
 #include "run/judge/Sources.h"
 #include "run/plan/Npy.h"
 #include "run/search/Jobs.h"
@@ -72,15 +74,27 @@ Result<Launched> launchOnCpu(const Input &input, const plan::Job &job, cpu::Path
   if (!mlir || !folder)
     return mlir ? folder.error() : mlir.error();
   cpu::Executor executor(*mlir, path, timeoutSeconds, folder->path());
+  run::Policy policy = run::simulatorPolicy({});
+  run::Pair pair(job, policy);
+  auto findRace = [&](const plan::Launch &own) -> std::string {
+    run::Probe probe = run::Prober(pair).probe({own});
+    return probe.first && probe.first->has(Kind::Race) ? probe.first->faults.at(Kind::Race).what
+                                                       : "";
+  };
   auto measure = [&](const plan::Launch &own) {
-    return executor.measure(own, launches.plan(own), job.entryPoint);
+    std::optional<run::Footprint> footprint =
+        executor.measure(own, launches.plan(own), job.entryPoint);
+    if (footprint)
+      footprint->hasRace = !findRace(own).empty();
+    return footprint;
   };
   Result<Launched> launched = launch(job, measure, [&](const plan::Launch &own) {
     plan::Plan plan = launches.plan(own);
     plan::Outcome outcome = executor.execute(plan, {{.entryPoint = job.entryPoint}});
-    std::optional<Verdict> undefined =
-        outcome.done() ? executor.findUndefined(plan, outcome) : std::nullopt;
-    return run::Executed{std::move(plan), std::move(outcome), undefined ? undefined->reason : ""};
+    std::string doubt = findRace(own);
+    if (doubt.empty() && outcome.done())
+      doubt = executor.findUndefined(plan, outcome).value_or(Verdict()).reason;
+    return run::Executed{std::move(plan), std::move(outcome), std::move(doubt)};
   });
   if (launched)
     launched->device = "the CPU";
@@ -106,6 +120,29 @@ Result<plan::Job> jobOfOneLaunch(const Input &input, const run::Options &options
   return std::move(workload->jobs.front());
 }
 
+Result<Launched> launchOnSimulator(const Input &input, const run::Options &options) {
+  Result<plan::Job> job = jobOfOneLaunch(input, options);
+  if (!job)
+    return job.error();
+  run::Policy policy = run::simulatorPolicy(options);
+  run::Pair pair(*job, policy);
+  run::Sanitized sanitized;
+  Result<Launched> launched =
+      launch(*job, run::measureByProbes(pair), [&](const plan::Launch &own) {
+        sanitized = run::sanitize(pair, own);
+        return std::move(sanitized.executed);
+      });
+  if (!launched && sanitized.faults.empty())
+    return launched;
+  Launched result = launched ? std::move(*launched) : Launched();
+  result.device =
+      "the simulator" +
+      (sanitized.subgroupSize ? formatted(", with subgroups of {}", sanitized.subgroupSize) : "");
+  result.faults = std::move(sanitized.faults);
+  std::ranges::move(sanitized.warnings, std::back_inserter(result.warnings));
+  return result;
+}
+
 Result<Launched> launchOnce(const Input &input, const run::Options &options,
                             std::optional<cpu::Path> path, run::Session &session) {
   Result<plan::Job> job = jobOfOneLaunch(input, options);
@@ -120,7 +157,7 @@ Result<Launched> launchOnce(const Input &input, const run::Options &options,
   device.beginJob();
   run::Pair pair(*job, *policy);
   Result<Launched> launched =
-      launch(*job, run::measureOnDevice(pair),
+      launch(*job, run::measureByProbes(pair),
              [&](const plan::Launch &own) { return run::executeSafely(pair, own, true); });
   if (launched)
     launched->device = report::nameDevice(device.device().name, device.device().driver);

@@ -19,11 +19,16 @@ struct Launched {
   std::optional<run::Grid> fittedDispatch;
   /// Why the results may be undefined, what was not read, and what was not written.
   std::vector<std::string> warnings;
+  /// What the simulator has found that Vulkan forbids. After some, there are no files.
+  std::vector<plan::Fault> faults;
 };
 
 /// Runs that launch on Vulkan or, given a path, on the CPU. An error is `Unsupported` if the launch
 /// gives no result.
 Result<Launched> launchOnce(const Input &input, const run::Options &options,
                             std::optional<cpu::Path> path, run::Session &session);
+
+/// The same on the simulator.
+Result<Launched> launchOnSimulator(const Input &input, const run::Options &options);
 
 } // namespace spvrt

@@ -161,8 +161,19 @@ Values Lowering::inlineCall(Id function) {
 }
 
 void Lowering::lowerBlock(const Body &body, uint32_t index) {
+  auto note = [&](const Instruction &instruction, Values scalars) {
+    for (Value &value : scalars)
+      value = reach(value);
+    program.notes.push_back(
+        {uint32_t(program.blocks.size() - 1), &instruction, std::move(scalars)});
+  };
+  if (choices.findNoted)
+    note(*body.function.blocks[index].label, {});
   for (const Instruction &instruction : body.function.blocks[index].body) {
     current = &instruction;
+    program.blocks.back().instructions += !module.isRemark(instruction);
+    if (Id noted = choices.findNoted ? choices.findNoted(module, instruction) : 0)
+      note(instruction, valuesOf(noted));
     if (instruction.opcode() == OpPhi) {
       define(instruction, takePhis(frame->phis.at(instruction.result), instruction.type));
     } else if (instruction.has(Trait::Variable)) {

@@ -197,6 +197,15 @@ struct Block {
   std::vector<Edge> edges;
   /// For the header of a loop, the first block after those of the loop.
   uint32_t loopEnd = kNone;
+  /// How many instructions of the module it stands for.
+  uint32_t instructions = 0;
+};
+
+/// A label, or an instruction with the scalars that `Choices::findNoted` asks for.
+struct Note {
+  uint32_t block;
+  const binary::Instruction *instruction;
+  std::vector<Value> values;
 };
 
 /// Every edge leads to a later block, or back to the header of a loop around it, and a loop is
@@ -228,6 +237,7 @@ struct Program {
   std::vector<Memory> memories;
   std::vector<Call> calls;
   std::vector<Access> accesses;
+  std::vector<Note> notes;
 
   struct Output {
     uint64_t key;
@@ -259,6 +269,8 @@ struct Choices {
   std::set<uint32_t> fixed;
   /// A private variable with more scalars is a memory, and gets no cells.
   uint32_t mostCells = 4096;
+  /// Gives the value to note at an instruction, or 0. Without it, there are no notes.
+  Id (*findNoted)(const model::Module &, const binary::Instruction &) = nullptr;
 };
 
 /// Throws model::Unsupported and NeedsSpecialization.

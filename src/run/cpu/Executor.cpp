@@ -77,15 +77,12 @@ plan::Outcome Executor::execute(const plan::Plan &plan, const plan::Program &pro
   if (Result<> ready = prepare(plan, program.front().entryPoint); !ready)
     return {ready.error().kind == ErrorKind::Unsupported ? Ending::Unsupported : Ending::Refused,
             ready.error().message};
-  sawRace = false;
   return runPrepared(plan, Mode::First);
 }
 
 std::optional<Verdict> Executor::findUndefined(const plan::Plan &plan,
                                                const plan::Outcome &outcome) {
   plan::Outcome again = runPrepared(plan, Mode::Second);
-  if (sawRace)
-    return Verdict::inconclusive(Kind::Race, "invocations race for the same memory");
   if (!again.done() || again.contents != outcome.contents)
     return Verdict::inconclusive(
         Kind::UndefinedResult,
@@ -95,11 +92,10 @@ std::optional<Verdict> Executor::findUndefined(const plan::Plan &plan,
 
 std::optional<run::Footprint> Executor::measure(const plan::Launch &launch, plan::Plan plan,
                                                 const std::string &entryPoint) {
-  sawRace = false;
   std::map<uint32_t, plan::Accessed> accessed;
   if (!prepare(plan, entryPoint) || !runPrepared(plan, Mode::Marking, &accessed).done())
     return std::nullopt;
-  return run::Footprint{launch, std::move(plan), sawRace, std::move(accessed)};
+  return run::Footprint{launch, std::move(plan), false, std::move(accessed)};
 }
 
 plan::Outcome Executor::runPrepared(const plan::Plan &plan, Mode mode,
@@ -108,7 +104,7 @@ plan::Outcome Executor::runPrepared(const plan::Plan &plan, Mode mode,
       Process::run(command, encode(plan, static_cast<uint32_t>(mode)), timeoutSeconds);
   if (!ran)
     return {Ending::Refused, ran.error().message};
-  size_t expected = sizeof(uint32_t);
+  size_t expected = 0;
   for (const plan::Resource &resource : plan.resources)
     expected += resource.data.size() + (accessed ? 4 * markWords(resource.data.size()) : 0);
   if (ran->status == kFaultStatus)
@@ -117,8 +113,7 @@ plan::Outcome Executor::runPrepared(const plan::Plan &plan, Mode mode,
     return {ran->timedOut ? Ending::TimedOut : Ending::Crashed, ran->messages};
 
   plan::Outcome outcome;
-  sawRace |= ran->output.front() != 0;
-  std::string_view rest = std::string_view(ran->output).substr(sizeof(uint32_t));
+  std::string_view rest = ran->output;
   for (const plan::Resource &resource : plan.resources) {
     outcome.contents.push_back(
         plan::toBytes(rest.substr(0, resource.observed ? resource.data.size() : 0)));

@@ -27,7 +27,7 @@ public:
 
   /// Why `outcome`, which the last execution gave, is not the one right result of that plan.
   std::optional<Verdict> findUndefined(const plan::Plan &plan, const plan::Outcome &outcome);
-  /// Nothing if the launch gives no result.
+  /// It sees no race. Nothing if the launch gives no result.
   std::optional<run::Footprint> measure(const plan::Launch &launch, plan::Plan plan,
                                         const std::string &entryPoint);
 
@@ -44,7 +44,6 @@ private:
   std::filesystem::path folder;
   std::vector<std::string> compiled, command;
   std::string source;
-  bool sawRace = false;
 };
 
 } // namespace spvrt::cpu

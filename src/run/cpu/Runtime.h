@@ -17,8 +17,7 @@
 //
 // Standard input is 32-bit words: 1 for the first of two runs and 2 for the second; the workgroups
 // in x, y and z; the number of buffers, and for each its size and bytes; the number of descriptors,
-// and for each its set, binding, element, buffer and offset. Standard output is a word that says
-// whether there was a data race, and then the buffers' bytes.
+// and for each its set, binding, element, buffer and offset. Standard output is the buffers' bytes.
 //
 // The second run goes through the invocations backwards and has other undefined values, so the two
 // differ if the result depends on either. A first word of 3 asks for the first run, and for each
@@ -27,15 +26,8 @@
 
 namespace spvrt::cpu {
 
-/// Who last wrote and read a byte, counted from 1, and in which phase between barriers.
-struct Trace {
-  uint32_t writer, writePhase, reader, readPhase;
-  bool wasAtomic;
-};
-
 struct Object {
   std::vector<unsigned char> bytes;
-  std::vector<Trace> traces;
   std::vector<uint32_t> marks;
 };
 
@@ -57,9 +49,6 @@ struct Machine {
   void (*shader)();
   ucontext_t scheduler;
   Invocation *current;
-  /// The current invocation's number, and the first of its workgroup.
-  uint32_t self, first = 1, phase;
-  bool hasRace;
 };
 inline Machine machine;
 
@@ -85,63 +74,34 @@ inline Object &objectAt(uint64_t address, uint64_t size) {
   return object;
 }
 
-/// Whether another invocation's access, with no barrier since, could have come at the same time.
-inline bool isConcurrent(uint32_t other, uint32_t phase) {
-  return other != 0 && other != machine.self && (other < machine.first || phase == machine.phase);
-}
-
 inline void mark(Object &object, uint64_t offset, uint32_t size, bool isWrite) {
   for (uint64_t byte = offset; byte < offset + size && !object.marks.empty(); ++byte)
     object.marks[byte / 32 * 2 + isWrite] |= 1U << byte % 32;
 }
 
-inline uint64_t load(uint64_t address, uint32_t size, bool isAtomic) {
+// The functions that generated code calls.
+
+inline uint64_t spvLoad(uint64_t address, uint32_t size) {
   Object &object = objectAt(address, size);
   auto offset = offsetOf(address);
   mark(object, offset, size, false);
-  for (uint32_t i = 0; i < size && !object.traces.empty(); ++i) {
-    Trace &trace = object.traces[offset + i];
-    machine.hasRace |=
-        !(isAtomic && trace.wasAtomic) && isConcurrent(trace.writer, trace.writePhase);
-    if (!isAtomic && !isConcurrent(trace.reader, trace.readPhase))
-      trace.reader = machine.self, trace.readPhase = machine.phase;
-  }
   uint64_t value = 0;
   std::memcpy(&value, &object.bytes[offset], size);
   return value;
 }
 
-inline void store(uint64_t address, uint32_t size, uint64_t value, bool isAtomic) {
+inline void spvStore(uint64_t address, uint32_t size, uint64_t value) {
   Object &object = objectAt(address, size);
   auto offset = offsetOf(address);
   mark(object, offset, size, true);
-  if (std::memcmp(&value, &object.bytes[offset], size) == 0)
-    return; // It does not matter who else is there.
-  for (uint32_t i = 0; i < size && !object.traces.empty(); ++i) {
-    Trace &trace = object.traces[offset + i];
-    machine.hasRace |=
-        isConcurrent(trace.reader, trace.readPhase) ||
-        (!(isAtomic && trace.wasAtomic) && isConcurrent(trace.writer, trace.writePhase));
-    trace.writer = machine.self, trace.writePhase = machine.phase, trace.wasAtomic = isAtomic;
-  }
   std::memcpy(&object.bytes[offset], &value, size);
 }
-
-// The functions that generated code calls.
 
 inline void spvDescribe(uint32_t x, uint32_t y, uint32_t z, uint64_t privateBytes,
                         uint64_t sharedBytes) {
   machine.size = {x, y, z};
   machine.privateBytes = privateBytes;
   machine.sharedBytes = sharedBytes;
-}
-inline uint64_t spvLoad(uint64_t address, uint32_t size) { return load(address, size, false); }
-inline uint64_t spvAtomicLoad(uint64_t address, uint32_t size) { return load(address, size, true); }
-inline void spvStore(uint64_t address, uint32_t size, uint64_t value) {
-  store(address, size, value, false);
-}
-inline void spvAtomicStore(uint64_t address, uint32_t size, uint64_t value) {
-  store(address, size, value, true);
 }
 inline uint64_t spvUndefined() { return garbage() * 0x0101010101010101U; }
 inline void spvForget(uint64_t address, uint64_t size) {
@@ -201,7 +161,6 @@ inline uint32_t spvExponent(double x) {
 
 inline void runWorkgroup(std::vector<Invocation> &invocations) {
   machine.shared.bytes.assign(machine.sharedBytes, garbage());
-  machine.shared.traces.assign(machine.sharedBytes, {});
   for (size_t i = 0; i < invocations.size(); ++i) {
     Invocation &each = invocations[i];
     each.index = machine.isSecond ? invocations.size() - 1 - i : i;
@@ -215,15 +174,12 @@ inline void runWorkgroup(std::vector<Invocation> &invocations) {
   }
   while (!std::all_of(invocations.begin(), invocations.end(),
                       [](auto &each) { return each.isDone; })) {
-    ++machine.phase;
     for (Invocation &each : invocations) {
       machine.current = &each;
-      machine.self = machine.first + each.index;
       if (!each.isDone)
         swapcontext(&machine.scheduler, &each.context);
     }
   }
-  machine.first += invocations.size();
 }
 
 /// The whole program. `setUp` calls spvDescribe, and `shader` is one invocation.
@@ -244,7 +200,6 @@ inline int runShader(void (*setUp)(), void (*shader)()) {
   machine.buffers.resize(word());
   for (Object &buffer : machine.buffers) {
     buffer.bytes.resize(word());
-    buffer.traces.resize(buffer.bytes.size());
     buffer.marks.resize(mode == 3 ? markWords(buffer.bytes.size()) : 0);
     read(buffer.bytes.data(), buffer.bytes.size());
   }
@@ -261,8 +216,6 @@ inline int runShader(void (*setUp)(), void (*shader)()) {
     runWorkgroup(invocations);
   }
 
-  uint32_t hasRace = machine.hasRace;
-  std::fwrite(&hasRace, sizeof hasRace, 1, stdout);
   for (const Object &buffer : machine.buffers)
     if (!buffer.bytes.empty())
       std::fwrite(buffer.bytes.data(), 1, buffer.bytes.size(), stdout);

@@ -6,13 +6,14 @@ namespace spvrt::harness {
 namespace {
 
 /// The constants that types, indices and the workgroup size are made from, at any remove.
-std::set<Id> findShapingConstants(const Module &module) {
+std::set<Id> findShapingConstants(const Module &module, bool isOnlyWorkgroup) {
   std::set<Id> shaping;
   std::vector<const Instruction *> pending;
   for (const Instruction &instruction : module.instructions())
-    if (instruction.spec->role == binary::Role::Type ||
-        instruction.opcode() == Op::OpExecutionModeId || instruction.has(Trait::AccessChain) ||
-        instruction.opcode() == model::newer::kRawAccessChain ||
+    if ((!isOnlyWorkgroup &&
+         (instruction.spec->role == binary::Role::Type || instruction.has(Trait::AccessChain) ||
+          instruction.opcode() == model::newer::kRawAccessChain)) ||
+        instruction.opcode() == Op::OpExecutionModeId ||
         (instruction.spec->role == binary::Role::Constant &&
          module.decoration(instruction.result, spv::Decoration::BuiltIn)))
       pending.push_back(&instruction);
@@ -76,7 +77,8 @@ Constants::Constants(std::span<const WordSpan> versions, const run::Inputs &inpu
   for (WordSpan words : versions) {
     Module module(words, {});
     fixedValues.push_back(chooseWorkgroup(module));
-    std::set<Id> shaping = findShapingConstants(module);
+    std::set<Id> shaping = findShapingConstants(module, false),
+                 sizing = findShapingConstants(module, true);
     for (const Instruction &instruction : module.instructions()) {
       Id result = instruction.result;
       std::optional<uint32_t> id = module.decoration(result, spv::Decoration::SpecId);
@@ -86,9 +88,11 @@ Constants::Constants(std::span<const WordSpan> versions, const run::Inputs &inpu
       if (!module.name(result).empty())
         ids.emplace(module.name(result), *id);
       Constant described{module.scalar(instruction.type),
-                         module[instruction.type].opcode() == Op::OpTypeBool, false,
+                         module[instruction.type].opcode() == Op::OpTypeBool, false, false,
                          module.value(result)[0]};
-      constants.emplace(*id, described).first->second.shapesModule |= shaping.contains(result);
+      Constant &constant = constants.emplace(*id, described).first->second;
+      constant.shapesModule |= shaping.contains(result);
+      constant.sizesWorkgroup |= sizing.contains(result);
     }
   }
 
@@ -121,6 +125,37 @@ uint32_t Constants::setCount() const {
   for (const auto &[id, constant] : constants)
     count += isFree(id) ? (constant.isBoolean && count == 1 ? 1 : 2) : 0;
   return std::min(count, 4U);
+}
+
+std::vector<Specializations> Constants::reshapings() const {
+  // A host often must keep equal constants equal, so they change together.
+  std::map<std::pair<bool, uint64_t>, std::vector<uint32_t>> groups;
+  for (const auto &[id, constant] : constants)
+    if (auto chosen = fixedValues[0].find(id);
+        !isFree(id) && !givenValues.contains(id) && !constant.scalar.isFloat())
+      groups[{constant.isBoolean,
+              chosen == fixedValues[0].end() ? constant.initial : chosen->second}]
+          .push_back(id);
+  std::vector<Specializations> all;
+  for (bool isFirst : {true, false})
+    for (const auto &[key, ids] : groups) {
+      auto [isBoolean, value] = key;
+      bool sizesWorkgroup =
+          std::ranges::any_of(ids, [&](uint32_t id) { return constants.at(id).sizesWorkgroup; });
+      // Workgroups stay powers of two, as reductions need, and an axis that is not used stays so.
+      uint64_t other = isBoolean        ? !value
+                       : isFirst        ? 2 * value
+                       : sizesWorkgroup ? value / 2
+                                        : value + 1;
+      if (isBoolean ? !isFirst
+                    : other == value || (sizesWorkgroup && value == 1) ||
+                          (!isFirst && other == 2 * value) || other > 1 << 16)
+        continue;
+      all.emplace_back();
+      for (uint32_t id : ids)
+        all.back()[id] = other;
+    }
+  return all;
 }
 
 std::vector<plan::Specialization> Constants::values(size_t version, uint32_t set) const {

@@ -24,13 +24,16 @@ public:
   uint32_t setCount() const;
   std::vector<plan::Specialization> values(size_t version, uint32_t set) const;
 
+  /// Other values for the constants that those sets leave alone, each for a run of its own.
+  std::vector<Specializations> reshapings() const;
+
   /// The overrides that a constant has answered to, such as `--spec 3`.
   std::set<std::string> overridden;
 
 private:
   struct Constant {
     Scalar scalar;
-    bool isBoolean, shapesModule;
+    bool isBoolean, shapesModule, sizesWorkgroup;
     uint64_t initial;
   };
   bool isFree(uint32_t id) const;

@@ -291,6 +291,13 @@ void EntryBuilder::shrinkWorkgroup() {
   mode(LocalSize, {1, 1, 1});
 }
 
+std::vector<uint32_t> EntryBuilder::origins() const {
+  std::vector<uint32_t> all;
+  for (const edit::Inst &inst : code)
+    all.push_back(inst.origin);
+  return all;
+}
+
 Words EntryBuilder::finish() {
   if (code.back().opcode != Op::OpFunctionEnd) {
     if (code.back().spec().role != binary::Role::Terminator)

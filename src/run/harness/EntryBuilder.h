@@ -88,6 +88,8 @@ public:
   Words finish();
   /// Makes the workgroups of a shader one invocation each.
   void shrinkWorkgroup();
+  /// The `origin` of each instruction in the functions.
+  std::vector<uint32_t> origins() const;
 
   /// Whether the module has the capability for arithmetic on such numbers.
   bool canCompute(Scalar scalar) const;

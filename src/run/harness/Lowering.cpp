@@ -55,11 +55,9 @@ std::optional<Lowered> lower(const Shader &shader) {
     isChanged |= step(shader, editor);
   if (!isChanged)
     return std::nullopt;
-  Lowered lowered{editor.finish()};
+  Lowered lowered{editor.finish(), editor.origins()};
   if (!binary::Module::parse(lowered.words))
     throw Unsupported("a descriptor heap or its types are used outside accesses to the heap");
-  for (const edit::Inst &inst : editor.code)
-    lowered.origins.push_back(inst.origin);
   return lowered;
 }
 

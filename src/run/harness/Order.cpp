@@ -126,6 +126,24 @@ private:
 
 } // namespace
 
+std::vector<plan::ByteRange>
+OrderedOutputs::rangesIn(const plan::Plan &plan, std::span<const plan::Binding> bindings) const {
+  std::vector<plan::ByteRange> ranges;
+  for (uint32_t index = 0; index < plan.resources.size() && isEverything; ++index)
+    ranges.push_back({index, 0, plan.resources[index].data.size()});
+  for (const Member &member : members)
+    for (const plan::Binding &binding : bindings)
+      for (const plan::Descriptor &element : binding.elements)
+        if (binding.set == member.set && binding.binding == member.binding &&
+            element.resource != plan::kNone) {
+          uint64_t first = uint64_t{element.offset} + element.dynamicOffset;
+          uint64_t size = plan.resources[element.resource].data.size();
+          ranges.push_back({element.resource, std::min(first + member.begin, size),
+                            std::min(first + member.end, size)});
+        }
+  return ranges;
+}
+
 OrderedOutputs findOrderedOutputs(const Shader &shader) {
   if (std::ranges::none_of(shader.functions, [](const auto &function) {
         return std::ranges::any_of(function.second, isCause);

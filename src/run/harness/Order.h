@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/harness/Shader.h"
+#include "run/plan/Profile.h"
 
 namespace spvrt::harness {
 
@@ -19,6 +20,10 @@ struct OrderedOutputs {
   bool isEverything = false;
   /// The instructions from which it comes. Empty if it reaches no output.
   std::vector<const Instruction *> causes;
+
+  /// Their bytes in a plan whose pipeline has these bindings.
+  std::vector<plan::ByteRange> rangesIn(const plan::Plan &plan,
+                                        std::span<const plan::Binding> bindings) const;
 };
 
 OrderedOutputs findOrderedOutputs(const Shader &shader);

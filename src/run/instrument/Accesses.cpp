@@ -13,17 +13,12 @@ namespace {
 using Storage = spv::StorageClass;
 using spv::Decoration;
 
-/// Whether the invocation may branch, wait, end, or run other code at this instruction.
+/// Whether the invocation may branch, end, or run other code at this instruction.
 bool endsStraightCode(const Instruction &instruction) {
   using enum spv::Op;
-  constexpr std::array kOps{OpSelectionMerge,
-                            OpLoopMerge,
-                            OpFunctionCall,
-                            OpControlBarrier,
-                            OpDemoteToHelperInvocation,
-                            OpReportIntersectionKHR,
-                            OpTraceRayKHR,
-                            OpExecuteCallableKHR};
+  constexpr std::array kOps{
+      OpSelectionMerge,        OpLoopMerge,   OpFunctionCall,      OpDemoteToHelperInvocation,
+      OpReportIntersectionKHR, OpTraceRayKHR, OpExecuteCallableKHR};
   return instruction.spec->role == binary::Role::Terminator ||
          std::ranges::count(kOps, instruction.opcode()) > 0;
 }
@@ -71,18 +66,11 @@ private:
         else if (use.written && (shader.has(Op::OpImageRead) || use.atomic))
           layout.hidesSomeRaces = "races are not sought in images";
       }
-    // Blocks in workgroup memory overlap each other, and are left alone.
     Storage storage = module.storage(variable);
-    if ((storage == Storage::Workgroup && !module.decoration(type, Decoration::Block)) ||
+    if (storage == Storage::Workgroup ||
         (use.written && shader.hasWorkgroups() &&
-         (storage == Storage::Output || storage == Storage::TaskPayloadWorkgroupEXT))) {
-      place.object = setting.sharedObject();
-      place.offset = editor.constant(layout.sharedRecords);
-      layout.sharedRecords += countScalars(module, type);
-      written.insert(place.object);
-    } else if (storage == Storage::Workgroup) {
-      layout.hidesSomeRaces = "races are not sought in blocks of workgroup memory";
-    }
+         (storage == Storage::Output || storage == Storage::TaskPayloadWorkgroupEXT)))
+      layout.hidesSomeRaces = "only the simulator seeks races in the memory of a workgroup";
   }
 
   /// Finds the types by which each object is loaded and stored, and so the size of its records.
@@ -104,7 +92,7 @@ private:
           continue;
         Id type = module.element(module[pointer].type);
         accessTypes[{object, object == setting.addressedObject() ? 0 : root}].insert(type);
-        scalars[object] += scalarsOf(module, type, object == setting.sharedObject()).size();
+        scalars[object] += scalarsOf(module, type).size();
       }
     size_t total = 0;
     for (uint32_t object : written)
@@ -112,10 +100,10 @@ private:
     tracksFirstScalarOnly = total > kMostScalars;
     for (const auto &[key, types] : accessTypes)
       for (Id type : types)
-        for (const ScalarPart &part : scalarsOf(module, type, false))
+        for (const ScalarPart &part : scalarsOf(module, type))
           if (written.contains(key.first)) {
             uint32_t &bytes = layout.recordBytes.try_emplace(key.first, 4).first->second;
-            bytes = key.first == setting.sharedObject() ? 1 : std::min(bytes, part.scalar.size());
+            bytes = std::min(bytes, part.scalar.size());
           }
   }
 
@@ -132,8 +120,6 @@ private:
       return follow(instruction);
     if (op == Op::OpCopyObject && places.contains(instruction.operand(0)))
       return void(places[instruction.result] = places[instruction.operand(0)]);
-    if (op == Op::OpControlBarrier && !layout.recordBytes.empty())
-      return shadow.passBarrier();
     if (op == Op::OpArrayLength || module.isRemark(instruction))
       return;
     for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
@@ -223,12 +209,6 @@ private:
     return {clamped, isBad};
   }
 
-  uint32_t strideOf(const Place &place) const {
-    return place.object == setting.sharedObject()
-               ? countScalars(module, module.element(place.part.type))
-               : model::strideOf(module, place.part);
-  }
-
   void follow(const Instruction &chain) {
     Id base = chain.operand(0);
     if (module[module[base].type].opcode() != Op::OpTypePointer)
@@ -246,19 +226,17 @@ private:
       if (op == Op::OpTypeStruct) {
         auto member = static_cast<uint32_t>(module.value(chain.operand(operand))[0]);
         place.part = model::childOf(module, {type}, member);
-        memberOffset = place.object == setting.sharedObject()
-                           ? countScalarsBefore(module, type, member)
-                           : place.part.offset;
+        memberOffset = place.part.offset;
         advance(editor.constant(1), memberOffset);
         place.isDescriptorArray = false;
         continue;
       }
       // Within a buffer, robust access makes any index safe, if not meaningful.
-      bool isInBuffer = place.object < setting.sharedObject() && !place.isDescriptorArray;
+      bool isInBuffer = place.object < setting.addressedObject() && !place.isDescriptorArray;
       if ((!module.isArray(type) && op != Op::OpTypeVector && op != Op::OpTypeMatrix) ||
           (isInBuffer && !setting.findsUndefined))
         break;
-      uint32_t stride = strideOf(place), length = module.length(type);
+      uint32_t stride = model::strideOf(module, place.part), length = module.length(type);
       if (length == 0 && place.isDescriptorArray)
         length = static_cast<uint32_t>(setting.bindings[place.object].elements.size());
       if (length != 0) {
@@ -341,14 +319,11 @@ private:
 
   /// `stored` is 0 for a load.
   void track(const Place &place, Id type, Id stored) {
-    bool isShared = place.object == setting.sharedObject();
     layout.readsShadowed |= stored == 0;
     Id first = shadow.firstRecord(place.object);
-    if (isShared)
-      first = editor.scale(shadow.group(), layout.sharedRecords, first);
     uint32_t unit = layout.recordBytes[place.object];
     first = editor.add(first, editor.apply(Op::OpUDiv, place.offset, editor.constant(unit)));
-    std::vector<ScalarPart> parts = scalarsOf(module, type, isShared);
+    std::vector<ScalarPart> parts = scalarsOf(module, type);
     // Where all accesses have one type, they overlap only if they start alike.
     bool isUniform = accessTypes[{place.object, place.root}].size() == 1;
     if (!isUniform && tracksFirstScalarOnly && !parts.empty())

@@ -7,29 +7,6 @@ namespace {
 
 using Point = CoveragePoints::Point;
 
-/// The float scalar or vector that an instruction writes as a result, or makes an integer of. All
-/// NaNs look alike there. 0 if there is none, or it is a constant.
-Id floatLeavingAt(const Module &module, const Instruction &instruction) {
-  using enum spv::StorageClass;
-  auto isFloat = [&](Id type) { return type && module.scalar(module.component(type)).isFloat(); };
-  Op op = instruction.opcode();
-  Id value = 0;
-  if (op == Op::OpStore) {
-    auto storage = module.storage(instruction.operand(0));
-    bool isResult = storage != Function && storage != Private && storage != Workgroup;
-    value = isResult ? instruction.operand(1) : 0;
-  } else if (op == Op::OpImageWrite || instruction.has(Trait::Packs)) {
-    value = instruction.operand(2);
-  } else if (op == Op::OpBitcast || op == Op::OpConvertFToU || op == Op::OpConvertFToS) {
-    value = isFloat(instruction.type) ? 0 : instruction.operand(0);
-  }
-  return value && isFloat(module[value].type) &&
-                 module[module[value].type].opcode() != Op::OpTypeMatrix &&
-                 module[value].spec->role != binary::Role::Constant
-             ? value
-             : 0;
-}
-
 class Marker {
 public:
   Marker(const Module &module, const CoveragePoints &points, Report &report, uint32_t firstWord)
@@ -155,6 +132,27 @@ private:
 };
 
 } // namespace
+
+Id floatLeavingAt(const Module &module, const Instruction &instruction) {
+  using enum spv::StorageClass;
+  auto isFloat = [&](Id type) { return type && module.scalar(module.component(type)).isFloat(); };
+  Op op = instruction.opcode();
+  Id value = 0;
+  if (op == Op::OpStore) {
+    auto storage = module.storage(instruction.operand(0));
+    bool isResult = storage != Function && storage != Private && storage != Workgroup;
+    value = isResult ? instruction.operand(1) : 0;
+  } else if (op == Op::OpImageWrite || instruction.has(Trait::Packs)) {
+    value = instruction.operand(2);
+  } else if (op == Op::OpBitcast || op == Op::OpConvertFToU || op == Op::OpConvertFToS) {
+    value = isFloat(instruction.type) ? 0 : instruction.operand(0);
+  }
+  return value && isFloat(module[value].type) &&
+                 module[module[value].type].opcode() != Op::OpTypeMatrix &&
+                 module[value].spec->role != binary::Role::Constant
+             ? value
+             : 0;
+}
 
 CoveragePoints::CoveragePoints(const Shader &shader) {
   for (const auto &[function, body] : shader.functions)

@@ -5,6 +5,10 @@
 
 namespace spvrt::instrument {
 
+/// The float scalar or vector that an instruction writes as a result, or makes an integer of. All
+/// NaNs look alike there. 0 if there is none, or it is a constant.
+Id floatLeavingAt(const Module &module, const Instruction &instruction);
+
 /// Numbers the places at which a guarded copy can report that it has been.
 class CoveragePoints {
 public:

@@ -1,7 +1,6 @@
 #include "run/instrument/Guard.h"
 
 #include "run/instrument/Marks.h"
-#include "run/instrument/Shadow.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -15,8 +14,8 @@ constexpr uint64_t kMostShadowBytes = 96 << 20;
 
 } // namespace
 
-void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start start, double groups,
-                       double invocations) const {
+void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start start,
+                       double rays) const {
   // A stray address is sent to the start of the addressable memory, so there must be some.
   plan.resources.push_back(
       {.name = "the guarded copy's place for stray accesses",
@@ -55,9 +54,7 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
   double records = 0;
   for (auto [object, bytes] : layout.recordBytes) {
     put(slot::shadowBase(object), static_cast<uint64_t>(std::min(records, 0x1p28)));
-    if (object == setting.sharedObject())
-      records += groups * layout.sharedRecords;
-    else if (object == setting.addressedObject())
+    if (object == setting.addressedObject())
       records += std::ceil(static_cast<double>(addressed) / bytes);
     else
       records +=
@@ -67,13 +64,13 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
   }
   // No shadow buffer stands for a launch that is too large for one.
   double bytes = records * layout.recordWords * 4;
-  bool fits = bytes <= kMostShadowBytes && invocations <= Shadow::kMostInvocations;
+  bool fits = bytes <= kMostShadowBytes;
   plan::Resource shadow{.name = "the guarded copy's shadow memory",
                         .data = plan::Bytes(4),
                         .zeros = fits ? static_cast<uint32_t>(bytes) : 0};
 
   if (layout.countsCalls)
-    shadow.zeros = static_cast<uint32_t>(std::min(invocations * 4, 0x1p30));
+    shadow.zeros = static_cast<uint32_t>(std::min(rays * 4, 0x1p30));
 
   for (auto [binding, resource] :
        {std::pair(setting.shadowBinding, &shadow), std::pair(setting.reportBinding, &report)}) {
@@ -87,23 +84,6 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
     plan.features.emplace_back(stage == VK_SHADER_STAGE_FRAGMENT_BIT
                                    ? "fragmentStoresAndAtomics"
                                    : "vertexPipelineStoresAndAtomics");
-}
-
-std::vector<plan::ByteRange> Guard::findUnordered(const plan::Plan &plan) const {
-  std::vector<plan::ByteRange> ranges;
-  for (uint32_t index = 0; index < plan.resources.size() && layout.ordered.isEverything; ++index)
-    ranges.push_back({index, 0, plan.resources[index].data.size()});
-  for (const OrderedOutputs::Member &member : layout.ordered.members)
-    for (const plan::Binding &binding : setting.bindings)
-      for (const plan::Descriptor &element : binding.elements)
-        if (binding.set == member.set && binding.binding == member.binding &&
-            element.resource != plan::kNone) {
-          uint64_t first = uint64_t{element.offset} + element.dynamicOffset;
-          uint64_t size = plan.resources[element.resource].data.size();
-          ranges.push_back({element.resource, std::min(first + member.begin, size),
-                            std::min(first + member.end, size)});
-        }
-  return ranges;
 }
 
 plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &outcome, size_t end,
@@ -132,17 +112,17 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
         profile.neededBytes[element.resource] = bytes;
 
   if (word(slot::kContenders) > 1)
-    profile.unordered = findUnordered(plan);
+    profile.unordered = layout.ordered.rangesIn(plan, setting.bindings);
   if (setting.marksDecisions)
     profile.activeInvocations = word(slot::kActive);
   profile.mayMissRaces = layout.readsShadowed;
 
   bool hasShadow = plan.resources[end - 2].zeros != 0;
-  if (!setting.hidesRaces.empty() && !setting.isOneInvocation)
+  if (!setting.hidesRaces.empty() && setting.mayRace)
     profile.blindSpot = {setting.hidesRaces};
   else if (!hasShadow && !layout.recordBytes.empty())
     profile.blindSpot = {"races are not sought on so large a launch"};
-  else if (!layout.hidesSomeRaces.empty() && !setting.isOneInvocation)
+  else if (!layout.hidesSomeRaces.empty() && setting.mayRace)
     profile.blindSpot = {layout.hidesSomeRaces, false};
 
   // What an invocation does after it has given up is not the shader's doing.

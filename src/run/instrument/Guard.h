@@ -12,14 +12,11 @@ struct Guard {
   VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT;
 
   static constexpr uint32_t kResources = 3;
-  /// Appends `kResources` resources. The launch's workgroups and invocations size the shadow.
-  void addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start start, double groups,
-                  double invocations) const;
+  /// Appends `kResources` resources. Each of the launch's rays may need a word.
+  void addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start start, double rays) const;
   /// `end` is the number of resources that the plan had after `addBuffers`.
   plan::Profile readReport(const plan::Plan &plan, const plan::Outcome &outcome, size_t end,
                            uint32_t budget) const;
-  /// The bytes of a plan that `Layout::ordered` stands for.
-  std::vector<plan::ByteRange> findUnordered(const plan::Plan &plan) const;
 };
 
 } // namespace spvrt::instrument

@@ -99,7 +99,7 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
     Shadow::Mode mode = variant.isWatching      ? Shadow::Mode::Watching
                         : variant.findsAllRaces ? Shadow::Mode::Exact
                                                 : Shadow::Mode::Quick;
-    shadow.emplace(*report, setting.shadowBinding, groupSize, mode);
+    shadow.emplace(*report, setting.shadowBinding, mode);
     result.layout.recordWords = Shadow::recordWords(mode);
     guardAccesses(shader, setting, variant, *report, *shadow, result.layout);
     guardMatrices(shader, setting, *report);

@@ -11,20 +11,20 @@ namespace spvrt::instrument {
 /// What a guarded copy is told about the plan that it runs in.
 struct Setting {
   uint32_t reportBinding = 0, shadowBinding = 0;
-  /// The memory objects are these bindings, then workgroup memory, then all behind addresses.
+  /// The memory objects are these bindings, and then all behind addresses.
   std::vector<plan::Binding> bindings;
-  /// Why races are not to be sought, as a clause. With `isOneInvocation` there can be none.
+  /// Why races are not to be sought, as a clause. Without `mayRace` there can be none, or the
+  /// simulator seeks them.
   std::string hidesRaces;
-  bool isOneInvocation = false;
+  bool mayRace = true;
   bool findsUndefined = true;
   /// The coverage includes decisions, which only changed code needs.
   bool marksDecisions = false;
   /// Set where the shader's own traces and calls choose among the entries of these tables.
   std::optional<plan::RayTracing> rays;
 
-  bool findsRaces() const { return hidesRaces.empty() && !isOneInvocation; }
-  uint32_t sharedObject() const { return static_cast<uint32_t>(bindings.size()); }
-  uint32_t addressedObject() const { return sharedObject() + 1; }
+  bool findsRaces() const { return hidesRaces.empty() && mayRace; }
+  uint32_t addressedObject() const { return static_cast<uint32_t>(bindings.size()); }
   uint32_t firstCoverageWord() const { return slot::shadowBase(addressedObject() + 1); }
 };
 
@@ -33,8 +33,6 @@ struct Layout {
   Faults faults;
   /// For each object whose races are sought, the bytes that one shadow record stands for.
   std::map<uint32_t, uint32_t> recordBytes;
-  /// Of one workgroup's memory.
-  uint32_t sharedRecords = 0;
   uint32_t recordWords = 0;
   /// Whether any object whose races are sought is read.
   bool readsShadowed = false;
@@ -70,7 +68,8 @@ struct Variant {
   /// Any workgroups have one invocation.
   bool isSingle = false;
   plan::Start start = plan::Start::Usual;
-  bool isWatching = false, replacesUndefined = false, marksAccesses = false, findsAllRaces = false;
+  bool isWatching = false, replacesUndefined = false, marksAccesses = false;
+  bool seeksRaces = true, findsAllRaces = false;
 
   auto operator<=>(const Variant &) const = default;
 };

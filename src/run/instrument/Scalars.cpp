@@ -5,51 +5,31 @@ namespace {
 
 constexpr size_t kMostParts = 16;
 
-bool isSequence(const Module &module, Id type) {
-  Op op = module[type].opcode();
-  return op == Op::OpTypeArray || op == Op::OpTypeVector || op == Op::OpTypeMatrix;
-}
-
-void collect(const Module &module, ScalarPart part, bool isPacked, std::vector<ScalarPart> &parts) {
+void collect(const Module &module, ScalarPart part, bool isInBuffer,
+             std::vector<ScalarPart> &parts) {
   const Instruction &type = module[part.type];
   if ((part.scalar = module.scalar(part.type)).bits)
     return parts.push_back(std::move(part));
   bool isStruct = type.opcode() == Op::OpTypeStruct;
-  if (!isStruct &&
-      (!isSequence(module, part.type) || (!isPacked && type.opcode() == Op::OpTypeMatrix)))
+  if (!isStruct && type.opcode() != Op::OpTypeArray && type.opcode() != Op::OpTypeVector &&
+      (isInBuffer || type.opcode() != Op::OpTypeMatrix))
     return;
   uint32_t count = isStruct ? type.operands.size() : module.length(part.type);
   for (uint32_t at = 0; at < count && at < kMostParts && parts.size() < kMostParts; ++at) {
     ScalarPart inner = part;
     inner.path.push_back(at);
     inner.type = module.part(part.type, at);
-    inner.offset += !isPacked  ? model::childOf(module, {part.type}, at).offset
-                    : isStruct ? countScalarsBefore(module, part.type, at)
-                               : at * countScalars(module, inner.type);
-    collect(module, std::move(inner), isPacked, parts);
+    inner.offset += isInBuffer ? model::childOf(module, {part.type}, at).offset : 0;
+    collect(module, std::move(inner), isInBuffer, parts);
   }
 }
 
 } // namespace
 
-std::vector<ScalarPart> scalarsOf(const Module &module, Id type, bool isPacked) {
+std::vector<ScalarPart> scalarsOf(const Module &module, Id type, bool isInBuffer) {
   std::vector<ScalarPart> parts;
-  collect(module, {.type = type}, isPacked, parts);
+  collect(module, {.type = type}, isInBuffer, parts);
   return parts;
-}
-
-uint32_t countScalars(const Module &module, Id type) {
-  if (module[type].opcode() == Op::OpTypeStruct)
-    return countScalarsBefore(module, type, module[type].operands.size());
-  return isSequence(module, type) ? module.length(type) * countScalars(module, module.element(type))
-                                  : 1;
-}
-
-uint32_t countScalarsBefore(const Module &module, Id structType, uint32_t member) {
-  uint32_t offset = 0;
-  for (uint32_t earlier = 0; earlier < member; ++earlier)
-    offset += countScalars(module, module[structType].operand(earlier));
-  return offset;
 }
 
 Id hashOf(EntryBuilder &editor, Id value, std::span<const ScalarPart> parts) {
@@ -65,9 +45,7 @@ Id hashOf(EntryBuilder &editor, Id value, std::span<const ScalarPart> parts) {
       operands.insert(operands.begin(), value);
       scalar = editor.compute(Op::OpCompositeExtract, part.type, operands);
     }
-    if (editor.definition(part.type).opcode == Op::OpTypeBool) {
-      mix(editor.select(scalar, editor.constant(1), editor.constant(0)));
-    } else if (part.scalar.bits == 64) {
+    if (part.scalar.bits == 64) {
       Id pair = editor.compute(Op::OpBitcast, editor.type(plan::kUint32, 2), {scalar});
       for (uint32_t half : {0, 1})
         mix(editor.apply(Op::OpCompositeExtract, pair, half));

@@ -2,8 +2,7 @@
 
 #include "run/harness/EntryBuilder.h"
 
-// A value in memory as its scalars. With `isPacked`, for memory that has no explicit layout,
-// offsets count scalars and not bytes.
+// A value in memory as its scalars.
 
 namespace spvrt::instrument {
 
@@ -17,12 +16,8 @@ struct ScalarPart {
   Words path;
 };
 
-/// The first 16 numbers and booleans of a type. Matrices with a layout are left out.
-std::vector<ScalarPart> scalarsOf(const Module &module, Id type, bool isPacked);
-
-uint32_t countScalars(const Module &module, Id type);
-/// Those of the members of a struct that come before `member`.
-uint32_t countScalarsBefore(const Module &module, Id structType, uint32_t member);
+/// The first 16 numbers of a type. In a buffer, they have offsets, and matrices are left out.
+std::vector<ScalarPart> scalarsOf(const Module &module, Id type, bool isInBuffer = true);
 
 /// Adds code that mixes some scalars of `value` into one word.
 Id hashOf(EntryBuilder &editor, Id value, std::span<const ScalarPart> parts);

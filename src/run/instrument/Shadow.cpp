@@ -6,14 +6,11 @@ namespace spvrt::instrument {
 namespace {
 
 enum Part : uint8_t { Writer, Hash, EvenReader, OddReader };
-/// In an exact record, the readers with the highest and the lowest number: first among those that
-/// have passed the most barriers, and then among all. Whoever writes, one of them is another.
-constexpr uint32_t kExactReaders = 2, kExactReaderCount = 4;
+/// In an exact record, the readers with the highest and the lowest number. Whoever writes, one of
+/// them is another.
+constexpr uint32_t kExactReaders = 2, kExactReaderCount = 2;
 /// How far a part lies before the word for its instruction.
 constexpr uint32_t kToInstruction = Shadow::recordWords(Shadow::Mode::Quick);
-
-/// The count of barriers stops here, and then orders everything in a workgroup.
-constexpr uint32_t kLastPhase = ~Shadow::kMostInvocations;
 
 /// The checks of an access take a driver many times as long to compile as the access. So many that
 /// follow each other share their code.
@@ -21,21 +18,16 @@ constexpr size_t kSmallestBatch = 3, kLargestBatch = 64;
 
 } // namespace
 
-Shadow::Shadow(Report &report, uint32_t binding, uint32_t groupSize, Mode mode)
-    : report(report), editor(report.editor), groupSize(groupSize), mode(mode),
-      buffer(editor.wordBuffer(binding, false)), stamp(editor.counter()),
-      groupNumber(editor.counter()),
+Shadow::Shadow(Report &report, uint32_t binding, Mode mode)
+    : report(report), editor(report.editor), mode(mode), buffer(editor.wordBuffer(binding, false)),
+      stamp(editor.counter()),
       rival(mode == Mode::Watching ? report.merged(Op::OpAtomicUMax, slot::kRival) : 0) {}
 
 void Shadow::begin(const Shader &shader) {
-  Id group = shader.hasWorkgroups() || shader.isRayStage()
-                 ? editor.gridIndex()
-                 : editor.atomic(Op::OpAtomicIAdd, report.wordAt(slot::kInvocationCount),
-                                 editor.constant(1));
-  Id self = shader.hasWorkgroups()
-                ? editor.scale(group, groupSize, editor.builtin(spv::BuiltIn::LocalInvocationIndex))
-                : group;
-  editor.emit(Op::OpStore, {groupNumber, group});
+  Id self = shader.isRayStage()
+                ? editor.gridIndex()
+                : editor.atomic(Op::OpAtomicIAdd, report.wordAt(slot::kInvocationCount),
+                                editor.constant(1));
   editor.emit(Op::OpStore, {stamp, editor.add(self, editor.constant(1))});
   for (auto [object, variable] : firstRecords)
     editor.emit(Op::OpStore, {variable, report.read(slot::shadowBase(object))});
@@ -44,13 +36,6 @@ void Shadow::begin(const Shader &shader) {
 Id Shadow::firstRecord(uint32_t object) {
   Id &variable = firstRecords[object];
   return editor.load(variable = variable ? variable : editor.counter());
-}
-
-void Shadow::passBarrier() {
-  Id old = editor.load(stamp);
-  editor.emit(Op::OpStore,
-              {stamp, editor.select(editor.test(Op::OpULessThan, old, editor.constant(kLastPhase)),
-                                    editor.add(old, editor.constant(kMostInvocations + 1)), old)});
 }
 
 Id Shadow::wordAtPart(Id record, Id part) {
@@ -77,18 +62,8 @@ Id Shadow::noteRival(Id races, const Access &access, uint32_t part, uint32_t ran
 }
 
 Id Shadow::racesWith(Id other) {
-  Id own = editor.load(stamp), mask = editor.constant(kMostInvocations);
-  Id difference = editor.apply(Op::OpBitwiseXor, own, other);
-  Id isSamePhase =
-      editor.test(Op::OpLogicalAnd, editor.test(Op::OpULessThanEqual, difference, mask),
-                  editor.test(Op::OpULessThan, own, editor.constant(kLastPhase)));
-  Id place = editor.apply(Op::OpISub, editor.apply(Op::OpBitwiseAnd, other, mask),
-                          editor.scale(group(), groupSize, editor.constant(1)));
-  Id isOtherGroup = editor.test(Op::OpUGreaterThanEqual, place, editor.constant(groupSize));
-  Id isAnother = editor.test(Op::OpLogicalAnd, editor.test(Op::OpINotEqual, other, own),
-                             editor.test(Op::OpINotEqual, other, editor.constant(0)));
-  return editor.test(Op::OpLogicalAnd, isAnother,
-                     editor.test(Op::OpLogicalOr, isSamePhase, isOtherGroup));
+  return editor.test(Op::OpLogicalAnd, editor.test(Op::OpINotEqual, other, editor.load(stamp)),
+                     editor.test(Op::OpINotEqual, other, editor.constant(0)));
 }
 
 Id Shadow::raise(const Access &access, uint32_t part, Id value) {
@@ -104,12 +79,9 @@ void Shadow::fence() {
 /// A reader signs and then looks for a writer, and a writer does the reverse. Both change the
 /// readers' words by atomics, so whichever does that last sees the other.
 void Shadow::readExactly(const Access &access) {
-  Id own = editor.load(stamp), mask = editor.constant(kMostInvocations);
-  for (uint32_t which = 0; which < kExactReaderCount; ++which) {
-    Id value = which % 2 ? editor.apply(Op::OpBitwiseXor, own, mask) : own;
-    raise(access, kExactReaders + which,
-          which < 2 ? value : editor.apply(Op::OpBitwiseAnd, value, mask));
-  }
+  Id own = editor.load(stamp);
+  raise(access, kExactReaders, own);
+  raise(access, kExactReaders + 1, editor.apply(Op::OpISub, editor.constant(0), own));
   fence();
   report.flagCode(racesWith(raise(access, Writer, editor.constant(0))), Kind::Race, access.code);
 }
@@ -121,9 +93,7 @@ Id Shadow::isReadExactly(const Access &access) {
   for (uint32_t which = 0; which < kExactReaderCount; ++which) {
     Id reader = raise(access, kExactReaders + which, zero);
     if (which % 2)
-      reader =
-          editor.select(editor.test(Op::OpIEqual, reader, zero), zero,
-                        editor.apply(Op::OpBitwiseXor, reader, editor.constant(kMostInvocations)));
+      reader = editor.apply(Op::OpISub, zero, reader);
     isRead = isRead ? editor.test(Op::OpLogicalOr, isRead, racesWith(reader)) : racesWith(reader);
   }
   return isRead;
@@ -241,15 +211,9 @@ std::string findOtherOrdering(const Shader &shader) {
       Op op = instruction.opcode();
       if (op == Op::OpBeginInvocationInterlockEXT)
         return "an interlock";
-      if (op == Op::OpControlBarrierArriveINTEL ||
-          (op == Op::OpControlBarrier &&
-           (!shader.hasWorkgroups() ||
-            valueOf(instruction.operand(0)) != word(spv::Scope::Workgroup))))
-        return "a barrier that is not that of a whole workgroup";
-      // A fence for workgroup memory alone goes with a barrier, and orders nothing beyond it.
-      if (op == Op::OpMemoryBarrier)
-        hasFences |= (valueOf(instruction.operand(1)) & ~kOrderings) !=
-                     word(spv::MemorySemanticsMask::WorkgroupMemory);
+      if (op == Op::OpControlBarrierArriveINTEL || op == Op::OpControlBarrier)
+        return "a barrier";
+      hasFences |= op == Op::OpMemoryBarrier;
       if (instruction.has(Trait::Atomic)) {
         atomicResults.insert(instruction.result);
         hasFences |= (valueOf(instruction.operand(2)) & kOrderings) != 0;

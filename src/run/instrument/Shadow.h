@@ -4,11 +4,10 @@
 
 namespace spvrt::instrument {
 
-/// Finds data races. Each scalar of memory has a record in a buffer of its own: the last writer, a
-/// hash of what it wrote, and the last readers. An invocation is recorded with the number of
-/// barriers that it has passed, so two accesses race if they come from different workgroups or
-/// between the same two barriers. Writes of equal values do not race. Some races go unseen, but
-/// none is made up.
+/// Finds data races in buffers, for shaders without barriers that the simulator does not run. Each
+/// scalar has a record in a buffer of its own: the last writer, a hash of what it wrote, and the
+/// last readers. Two accesses race if they come from different invocations, unless they write equal
+/// values. Some races go unseen, but none is made up.
 class Shadow {
 public:
   enum class Mode : uint8_t {
@@ -19,27 +18,19 @@ public:
     /// which drivers for the CPU are slow to compile.
     Exact,
   };
-  static constexpr uint32_t recordWords(Mode mode) { return mode == Mode::Quick ? 4 : 8; }
-  static constexpr uint32_t kInvocationBits = 18;
-  /// The most invocations that records can tell apart.
-  static constexpr uint32_t kMostInvocations = (1U << kInvocationBits) - 1;
+  static constexpr uint32_t recordWords(Mode mode) { return mode == Mode::Watching ? 8 : 4; }
 
-  /// `groupSize` is 1 in a stage without workgroups.
-  Shadow(Report &report, uint32_t binding, uint32_t groupSize, Mode mode);
+  Shadow(Report &report, uint32_t binding, Mode mode);
 
   // These add code at the editor's cursor.
   void begin(const Shader &shader);
   Id wordAt(Id place) { return editor.wordPointer(buffer, place); }
-  void passBarrier();
-  /// The number of the invocation's workgroup.
-  Id group() { return editor.load(groupNumber); }
   /// Where the records of a memory object start.
   Id firstRecord(uint32_t object);
   /// Tracks the access at the cursor, at the latest in `flush`. `hash` is that of what it writes,
   /// or 0 for a read.
   void track(Id record, Id hash, const std::string &what);
-  /// Needed before the block ends, and before anything that may pass a barrier or end the
-  /// invocation.
+  /// Needed before the block ends, and before anything that may end the invocation.
   void flush();
 
 private:
@@ -72,17 +63,16 @@ private:
   std::map<uint32_t, Id> firstRecords;
   Report &report;
   EntryBuilder &editor;
-  uint32_t groupSize;
   Mode mode;
   Id buffer;
-  /// This invocation's number from 1, with the count of barriers above it.
-  Id stamp, groupNumber;
+  /// This invocation's number from 1.
+  Id stamp;
   /// The private word for `slot::kRival`. 0 without a watch.
   Id rival;
 };
 
-/// How the shader orders its accesses other than by barriers of whole workgroups, such as `an
-/// interlock`, or nothing. A Shadow would take accesses that are so ordered for races.
+/// How the shader orders its accesses, such as `an interlock`, or nothing.
+/// A Shadow would take accesses that are so ordered for races.
 std::string findOtherOrdering(const Shader &shader);
 
 } // namespace spvrt::instrument

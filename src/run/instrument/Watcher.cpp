@@ -134,7 +134,7 @@ void tagOutputs(const Shader &shader, Report &report) {
                             report.read(slot::kTagShift));
       tag = editor.apply(Op::OpBitwiseXor, tag, report.read(slot::kTagMask));
       Id type = module[store.operand(1)].type, &value = editor.cursor->operands[1];
-      for (const ScalarPart &part : scalarsOf(module, type, true)) {
+      for (const ScalarPart &part : scalarsOf(module, type, false)) {
         if (part.scalar.bits != 32 || module[part.type].opcode() == Op::OpTypeBool ||
             (!part.scalar.isFloat() && !tagsIntegers))
           continue;

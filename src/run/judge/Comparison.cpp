@@ -4,6 +4,7 @@
 #include "run/judge/Examine.h"
 #include "run/judge/Footprint.h"
 #include "run/judge/Pictures.h"
+#include "run/judge/Simulated.h"
 #include "run/judge/Totals.h"
 #include "run/judge/Trace.h"
 #include "support/Format.h"
@@ -38,11 +39,12 @@ std::string describeTolerance(const Options &options) {
 
 Question questionOf(const Pair &pair) {
   Question question{.likeness = pair.likeness,
+                    .isSearched = pair.isSearched,
                     .hasStoredLaunches = !pair.job.launches,
                     .needsOrdinaryFills = pair.policy.schedule != Schedule::Open,
                     .minCoverage = pair.policy.options.minCoverage,
                     .labels = {pair.programs->labels(0), pair.programs->labels(pair.version)}};
-  if (!pair.isKnownEqual())
+  if (pair.needsSearch())
     question.changedCode = {pair.programs->changedCode(0, pair.version),
                             pair.programs->changedCode(pair.version, 0)};
   return question;
@@ -55,15 +57,25 @@ public:
         question(questionOf(pair)), prober(pair) {}
 
   Result<Verdict> run() {
-    if (std::optional<Launch> chosen = launches.chosenLaunch()) {
-      consider(prober.probe({.launch = fit(*chosen), .mayBeLong = !policy.isHasty}));
+    if (policy.isSimulated) {
+      Result<std::vector<uint32_t>> sizes = findSubgroupSizes(pair);
+      if (!sizes)
+        return Verdict::skipped(Kind::Unsupported, sizes.error().message);
+      subgroupSizes = std::move(*sizes);
+    }
+    if (pair.chosenLaunch) {
+      Launch chosen = fit(*pair.chosenLaunch);
+      for (uint32_t turn = 0; turn == 0 || (turn < subgroupSizes.size() && !isOver); ++turn)
+        consider(prober.probe({.launch = sized(chosen, turn), .mayBeLong = !policy.isHasty}));
     } else {
       if (std::optional<Launch> plain = launches.launch(Source::Fill, 0))
         if (Launch fitted = fit(*plain); fitted != *plain)
-          consider(prober.probe({.launch = fitted, .mayBeLong = true}));
+          consider(prober.probe({.launch = sized(fitted, 0), .mayBeLong = true}));
       tryLongFills(tryFills());
       search(Source::Search);
       revisitRareCode();
+      if (policy.isSimulated)
+        tryLargeGrids();
       if (totals.usefulLaunches * 100 <= totals.launches && policy.schedule == Schedule::Open)
         search(Source::Single);
     }
@@ -84,11 +96,18 @@ public:
   }
 
 private:
+  /// The launches take turns at the sizes of subgroups.
+  Launch sized(Launch launch, uint32_t turn) const {
+    if (!subgroupSizes.empty())
+      launch.subgroupSize = subgroupSizes[turn % subgroupSizes.size()];
+    return launch;
+  }
+
   /// A fill with the dispatch that covers the user's data. What that leaves unread gets a note.
   Launch fit(const Launch &launch) {
     if (launches.givenData().empty() || launch.source != Source::Fill || policy.isHasty)
       return launch;
-    std::optional<Footprint> footprint = fitToData(launches, launch, measureOnDevice(pair));
+    std::optional<Footprint> footprint = fitToData(launches, launch, measureByProbes(pair));
     if (!footprint)
       return launch;
     for (const std::string &text : findUnreadData(*footprint, launches.givenData()))
@@ -107,7 +126,7 @@ private:
         break;
       if (isLastResort(*launch, isSpare) && (totals.usefulLaunches != 0 || isObjectedTo()))
         break;
-      Probe probe = prober.probe({*launch});
+      Probe probe = prober.probe({sized(*launch, fill)});
       bool grows = !probe.isUnclean() && addsCoverage(probe);
       if (grows)
         lastGrowth = std::max(lastGrowth, fill);
@@ -161,7 +180,7 @@ private:
   /// Versions that are known to be equal need only a clean launch and the coverage that was asked
   /// for. A shader that nothing steers has little to vary.
   bool hasSearchedEnough(uint32_t count, uint32_t budget) const {
-    if (pair.isKnownEqual())
+    if (!pair.needsSearch())
       return totals.usefulLaunches != 0 && !totals.lacksCoverage(false, question.minCoverage) &&
              (pair.isSameProgram() || !totals.lacksCoverage(true, question.minCoverage));
     return count >= budget / 4 && !launches.hasParameters() && longestClean == 0 && hasSeenAll();
@@ -169,7 +188,7 @@ private:
 
   uint32_t budgetOf(Source source) const {
     uint32_t tenth = (policy.options.launches + 9) / 10;
-    if (pair.isKnownEqual() || source == Source::Single)
+    if (!pair.needsSearch() || source == Source::Single)
       return 2 * tenth;
     return pair.likeness == Likeness::Changed ? policy.options.launches : tenth;
   }
@@ -179,6 +198,7 @@ private:
     uint64_t cost = 0;
     std::vector<Probe> batch;
     size_t taken = 0;
+    bool isSimulated = false;
     for (uint32_t number = 0; number < budget && !isOver && !hasSearchedEnough(number, budget);
          ++number) {
       if (cost > kCostPerLaunch * budget)
@@ -187,14 +207,16 @@ private:
       // Launches are judged one by one and in order, so the size of a batch changes no verdict.
       if (taken == batch.size() || batch[taken].wasPinned != pair.isPinned) {
         size_t size = prober.longestSeconds < kBatchSeconds ? 2 * batch.size() : batch.size() / 2;
-        size = std::clamp<size_t>(size, 1, std::min(kLargestBatch, budget - number));
-        batch = probeFrom(source, number, pair.isKnownEqual() ? 1 : size);
+        size =
+            std::clamp<size_t>(size, 1, std::min(isSimulated ? 1 : kLargestBatch, budget - number));
+        batch = probeFrom(source, number, !pair.needsSearch() ? 1 : size);
         taken = 0;
       }
       if (batch.empty())
         return;
       cost += batch[taken].cost;
-      consider(batch[taken++]);
+      isSimulated = batch[taken].wasSimulated;
+      consider(std::move(batch[taken++]));
     }
   }
 
@@ -217,11 +239,27 @@ private:
       }
   }
 
+  /// A few workgroups of a grid are as quickly simulated as a small grid, and have large indices.
+  void tryLargeGrids() {
+    constexpr uint64_t kInvocations = 3 << 15, kMostGroups = 65535;
+    for (uint32_t axis = 0; axis < 3 && policy.options.launches != 0 && !isOver; ++axis) {
+      Launch plain = sized(*launches.launch(Source::Fill, 0), axis);
+      plain.arguments = {1, 1, 1};
+      if (launches.givenData().freeAxes[axis] && launches.givenData().empty())
+        if (Probe probe = prober.probe({launches.resized(
+                plain, axis,
+                std::min(kInvocations / launches.invocations(plain) + 1, kMostGroups))});
+            !probe.isUnclean() && (!probe.second || !probe.second->has(Kind::DoesNotEnd)) &&
+            !probe.failure)
+          consider(probe);
+    }
+  }
+
   std::vector<Probe> probeFrom(Source source, uint32_t first, size_t count) {
     std::vector<Probe> probes;
     for (uint32_t number = first; number < first + count; ++number)
       if (std::optional<Launch> launch = launches.launch(source, number))
-        probes.push_back({*launch, iterationsFor(*launch)});
+        probes.push_back({sized(*launch, number), iterationsFor(*launch)});
     prober.probeAll(probes);
     return probes;
   }
@@ -232,7 +270,9 @@ private:
   }
 
   /// Adds a launch's result, and learns from it how to go on.
-  void consider(const Probe &probe) {
+  void consider(Probe probe) {
+    // No pass rests on the simulator alone, where a device was asked.
+    probe.mayDiffer |= probe.wasSimulated && !policy.isSimulated && totals.usefulLaunches == 0;
     if (probe.first && !probe.isUnclean() && probe.launch.source == Source::Fill &&
         !probe.plan.extreme)
       longestClean = std::max(longestClean, probe.first->iterations);
@@ -246,7 +286,7 @@ private:
     isOver |= result.type == LaunchResult::Type::Final || objection.failed() ||
               objection.kind == Kind::TimedOut || crashes == kMostCrashes;
     // What else differs is to be told from the driver's rounding.
-    pair.isPinned |= objection.kind == Kind::DriverRounding;
+    pair.isPinned |= objection.kind == Kind::DriverRounding && !policy.isSimulated;
 
     bool isFirstFill = probe.launch.source == Source::Fill && probe.launch.number == 0;
     if (examined.outputs && pictures && (pictures->empty() || isFirstFill || objection.failed())) {
@@ -273,6 +313,8 @@ private:
   std::deque<LaunchResult> results;
   Totals totals;
   std::vector<std::string> notes;
+  /// Empty unless the simulator is to vary it.
+  std::vector<uint32_t> subgroupSizes;
   Result<std::vector<std::string>> pictures = std::vector<std::string>();
   /// The most iterations of an invocation on an ordinary fill.
   uint32_t longestClean = 0;

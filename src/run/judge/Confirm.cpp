@@ -70,7 +70,7 @@ std::optional<Finding> findUnrepeated(const Pair &pair, const Probe &probe, cons
   return std::nullopt;
 }
 
-Finding confirm(const Pair &pair, const Probe &probe) {
+Finding confirmOnDevice(const Pair &pair, const Probe &probe) {
   const Policy &policy = pair.policy;
   auto execute = [&](bool isCandidate) {
     return pair.executeUnguarded(probe.plan, probe.launch, isCandidate);

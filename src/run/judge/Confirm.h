@@ -40,7 +40,7 @@ public:
 };
 
 /// Runs both versions on a launch that their guarded copies finished cleanly.
-Finding confirm(const Pair &pair, const Probe &probe);
+Finding confirmOnDevice(const Pair &pair, const Probe &probe);
 
 /// How often the original must repeat itself again before a difference is believed.
 constexpr int kRepetitions = 4;

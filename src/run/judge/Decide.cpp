@@ -23,6 +23,10 @@ struct Facts {
       untested[version] = question.changedCode[version].findUntested(totals.tested[version]);
   }
 
+  bool needsEvidence() const {
+    return !plan::isKnownEqual(question.likeness) && !question.isSearched;
+  }
+
   std::string advice(const char *forScripts = "give the script inputs that do") const {
     return question.hasStoredLaunches
                ? forScripts
@@ -96,8 +100,8 @@ Doubt findTooFewLaunches(const Facts &facts) {
     return totals.firstSetAside->objection;
   // For versions that are known to be equal one launch will do. A difference needs more chances to
   // show.
-  bool areTooFew = useful == 0 || (!plan::isKnownEqual(facts.question.likeness) &&
-                                   uint64_t{useful} * 100 < totals.launches);
+  bool areTooFew =
+      useful == 0 || (facts.needsEvidence() && uint64_t{useful} * 100 < totals.launches);
   uint32_t lostLaunches = totals.launches - totals.cleanLaunches;
   uint32_t idleLaunches = totals.cleanLaunches - useful;
   if (areTooFew && !totals.unclean.empty() && lostLaunches > idleLaunches) {
@@ -207,7 +211,7 @@ Verdict findVerdict(const Facts &facts) {
   for (auto findDoubt : {findFailure, findObjection, findTooFewLaunches})
     if (Doubt doubt = findDoubt(facts))
       return *doubt;
-  if (!plan::isKnownEqual(facts.question.likeness))
+  if (facts.needsEvidence())
     for (auto findDoubt :
          {findSingleInvocation, findNonFiniteOutput, findUntestedCode, findUnsoughtRaces})
       if (Doubt doubt = findDoubt(facts))

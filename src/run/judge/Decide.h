@@ -11,6 +11,8 @@ namespace spvrt::run {
 /// What is known about two versions before any launch.
 struct Question {
   Likeness likeness = Likeness::Changed;
+  /// The simulator has done the search.
+  bool isSearched = false;
   /// The launches are a script's, so no option changes them.
   bool hasStoredLaunches = false;
   /// An ordinary fill that is set aside stands in the way of a pass.

@@ -27,9 +27,7 @@ bool differsAgain(const Disagreement &found) {
 std::optional<std::array<Outcome, 2>> executeBoth(const Pair &pair, const Probe &probe,
                                                   const plan::Form &form, bool mustAgree) {
   Prober prober(pair);
-  std::optional<Outcome> first = prober.tryForm(probe, false, form);
-  std::optional<Outcome> second = first ? prober.tryForm(probe, true, form) : std::nullopt;
-  if (!second || (mustAgree && pair.compare(probe.plan, *first, *second)))
+  if (!prober.runForm(probe, false, form).isSafe() || !prober.runForm(probe, true, form).isSafe())
     return std::nullopt;
   std::array both{pair.executeUnguarded(probe.plan, probe.launch, false, form),
                   pair.executeUnguarded(probe.plan, probe.launch, true, form)};

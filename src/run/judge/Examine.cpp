@@ -1,5 +1,6 @@
 #include "run/judge/Examine.h"
 
+#include "run/judge/Simulated.h"
 #include "run/judge/Trace.h"
 #include "support/Format.h"
 
@@ -36,13 +37,17 @@ public:
       return {racy ? *racy : resultOf(Type::Compared, judgeSecondFault())};
     }
     // The guarded copies speak for the versions on a searched launch, as long as they agree.
-    bool isSearched = probe.launch.source != Launch::Source::Fill && !pair.launches->chosenLaunch();
-    if (!probe.mayDiffer && (policy.isHasty || isSearched))
+    bool isSearched = probe.launch.source != Launch::Source::Fill && !pair.chosenLaunch;
+    if (!probe.mayDiffer && (policy.isHasty || policy.isSimulated || isSearched))
       return {resultOf(Type::Compared)};
     return compareUnguarded();
   }
 
 private:
+  Probe again(const Launch &launch, uint32_t iterations) const {
+    return prober.probe({.launch = launch, .budget = iterations, .isWhole = probe.isWhole});
+  }
+
   LaunchResult resultOf(Type type, std::optional<Verdict> objection = std::nullopt) const {
     return {.type = type,
             .objection = std::move(objection),
@@ -73,13 +78,13 @@ private:
     Kind fault = probe.secondFault();
     auto tell = [&](const Probe &own, std::string_view when = "") {
       return formatted("{}{}{}{}", policy.otherSide, when, own.second->faults.at(fault).what,
-                       own.usesUndefined ? ", and the result is used" : "");
+                       own.usesUndefined && !policy.isSimulated ? ", and the result is used" : "");
     };
     // Which helper invocations there are is the driver's choice.
     if (probe.second->faults.at(fault).isInHelper)
       return Verdict::inconclusive(fault, tell(probe));
     auto repeats = [&](const Probe &other) { return other.secondFault() == fault; };
-    if (!repeats(prober.probe({probe.launch, probe.budget})))
+    if (!repeats(again(probe.launch, probe.budget)))
       return Verdict::inconclusive(Kind::NotRepeatable, tell(probe, "and only once, "));
     // Each try of a version that does not end is long.
     Probe smallest = fault == Kind::DoesNotEnd ? probe : shrink(repeats);
@@ -89,6 +94,7 @@ private:
   }
 
   Examined compareUnguarded() const {
+    auto confirm = policy.isSimulated ? confirmBySimulation : confirmOnDevice;
     Finding finding = confirm(pair, probe);
     if (std::optional<LaunchResult> racy = finding.failed() ? findMissedRace() : std::nullopt)
       return {*racy};
@@ -101,7 +107,7 @@ private:
     }
     result.written = finding.written;
     result.hasOtherNans = !finding.objection && !policy.options.hasTolerance() &&
-                          !policy.spansBackends() &&
+                          !policy.spansBackends() && !policy.isSimulated &&
                           plan::compare(probe.plan, finding.before, finding.after);
     const Probe *shown = &probe;
     std::optional<Probe> smallest;
@@ -133,7 +139,7 @@ private:
       if (unchanged++ >= smaller.size())
         break;
       next %= smaller.size();
-      if (Probe tried = prober.probe({smaller[next], budget}); !tried.isUnclean() && shows(tried)) {
+      if (Probe tried = again(smaller[next], budget); !tried.isUnclean() && shows(tried)) {
         smallest = std::move(tried);
         unchanged = 0;
       } else {
@@ -151,6 +157,10 @@ private:
     verdict.repeatOptions = pair.launches->options(shown.launch);
     if (!verdict.repeatOptions.empty() && pair.isPinned && !policy.spansBackends())
       verdict.repeatOptions.emplace_back("--pin-floats");
+    if (policy.isSimulated && shown.launch.subgroupSize != 0)
+      verdict.reason += formatted(", with subgroups of {}", shown.launch.subgroupSize);
+    if (policy.onFailure)
+      policy.onFailure(pair.job, shown.launch);
   }
 
   const Pair &pair;
@@ -163,7 +173,21 @@ private:
 } // namespace
 
 Examined examine(const Pair &pair, Prober &prober, const Probe &probe, uint32_t budget) {
-  return Examiner(pair, prober, probe, budget).run();
+  if (!probe.wasSampled || !probe.second || (!probe.mayDiffer && probe.secondFault() == Kind::None))
+    return Examiner(pair, prober, probe, budget).run();
+  // The workgroups that were left out may write what seems to be missing, or race in the original.
+  Probe whole = prober.probe(
+      {.launch = probe.launch, .budget = probe.budget, .mayBeLong = true, .isWhole = true});
+  Examined examined = Examiner(pair, prober, whole, budget).run();
+  if (whole.first && whole.first->has(Kind::DoesNotEnd)) {
+    examined.result.type = Type::Final;
+    examined.result.objection =
+        Verdict::inconclusive(Kind::DoesNotEnd,
+                              "the versions differ in the workgroups that were simulated, and the "
+                              "whole grid takes too long",
+                              "try a smaller launch with --dispatch or --set");
+  }
+  return examined;
 }
 
 } // namespace spvrt::run

@@ -153,7 +153,7 @@ private:
 
 } // namespace
 
-Measure measureOnDevice(const Pair &pair) {
+Measure measureByProbes(const Pair &pair) {
   return [&pair](const plan::Launch &launch) -> std::optional<Footprint> {
     Pair alone = pair;
     alone.likeness = Likeness::SameProgram;

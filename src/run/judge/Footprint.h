@@ -20,8 +20,8 @@ struct Footprint {
 /// Nothing if the launch is not safe, or gives no result.
 using Measure = std::function<std::optional<Footprint>(const plan::Launch &)>;
 
-/// By the original's guarded copy. The pair must outlive the function.
-Measure measureOnDevice(const Pair &pair);
+/// By the simulator or the original's guarded copy. The pair must outlive the function.
+Measure measureByProbes(const Pair &pair);
 
 /// Changes the dispatch along its free axes until the launch reaches as much of the given data as
 /// it can without a new fault, and writes all that the data leads to.

@@ -97,8 +97,11 @@ Result<std::vector<Verdict>> judgeJob(const plan::Job &job, const Policy &policy
       verdicts.push_back(*refusal);
       continue;
     }
-    Result<Verdict> verdict =
-        compareVersions({job, policy, candidate.likeness, version}, candidate.name + suffix);
+    Pair pair(job, policy, candidate.likeness, version);
+    pair.isSearched = candidate.isSearched;
+    if (candidate.suspect)
+      pair.chosenLaunch = candidate.suspect;
+    Result<Verdict> verdict = compareVersions(pair, candidate.name + suffix);
     if (!verdict)
       return verdict.error();
     // An original that cannot be run to its end would take as long to show that again.

@@ -39,6 +39,10 @@ struct Policy {
   /// guarded copies if those agree, so a failure may be missed. The caller must make sure that the
   /// original's result rests on no undefined value.
   bool isHasty = false;
+  /// Nothing runs but on the simulator.
+  bool isSimulated = false;
+  /// Called with the launch of each failure.
+  std::function<void(const plan::Job &, const plan::Launch &)> onFailure;
 
   bool spansBackends() const { return &reference != &other; }
   bool spansDevices() const { return !options.againstDevice.empty(); }
@@ -49,6 +53,9 @@ struct Policy {
 /// cannot be saved.
 Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candidates,
                                    const Policy &policy);
+
+/// The policy of running on the simulator alone.
+Policy simulatorPolicy(const Options &options);
 
 /// Makes sure of the devices that the options name, and gives the policy of running on them.
 Result<Policy> connect(Session &session, const Options &options);

@@ -16,6 +16,18 @@ std::optional<plan::Prepared> Pair::prepare(plan::Plan plan, const plan::Launch 
   return programs->prepare(std::move(plan), launch, versionOf(isCandidate), form);
 }
 
+Result<plan::Simulation> Pair::simulate(const plan::Plan &plan, const plan::Launch &launch,
+                                        bool isCandidate, plan::Conditions conditions) const {
+  conditions.isSingle = launch.source == plan::Launch::Source::Single;
+  if (uint32_t size = backend(isCandidate).device().subgroupSize)
+    conditions.subgroupSize = size;
+  if (!isCandidate)
+    return programs->simulate(plan, 0, conditions);
+  plan::Plan own = plan;
+  launches->adapt(own, launch, version);
+  return programs->simulate(own, version, conditions);
+}
+
 plan::Outcome Pair::executeUnguarded(plan::Plan plan, const plan::Launch &launch, bool isCandidate,
                                      const plan::Form &form) const {
   plan::Prepared prepared = *prepare(std::move(plan), launch, isCandidate, form);
@@ -25,10 +37,13 @@ plan::Outcome Pair::executeUnguarded(plan::Plan plan, const plan::Launch &launch
 std::optional<plan::Mismatch> Pair::compare(const plan::Plan &plan, const plan::Outcome &before,
                                             const plan::Outcome &after) const {
   const Options &options = policy.options;
-  bool areNansOpen = plan.feedsNans || policy.spansDevices(); // Each driver makes its own NaNs.
-  return plan::compare(plan, before, after,
-                       {options.toleranceUlps, options.absoluteTolerance, options.relativeTolerance,
-                        options.hasTolerance() || (areNansOpen && !options.exactNans)});
+  // Each driver makes its own NaNs.
+  bool areNansOpen = plan.feedsNans || policy.spansDevices();
+  return plan::compare(
+      plan, before, after,
+      {options.toleranceUlps, options.absoluteTolerance, options.relativeTolerance,
+       options.hasTolerance() || policy.isSimulated || (areNansOpen && !options.exactNans),
+       policy.isSimulated});
 }
 
 } // namespace spvrt::run

@@ -22,14 +22,22 @@ struct Pair {
   /// Whether both run with their floats pinned.
   bool isPinned = policy.options.pinFloats || policy.spansBackends();
 
+  /// As in `plan::Version`.
+  bool isSearched = false;
+  std::optional<plan::Launch> chosenLaunch = launches->chosenLaunch();
+
   bool isSameProgram() const { return likeness == Likeness::SameProgram; }
-  bool isKnownEqual() const { return plan::isKnownEqual(likeness); }
+  bool needsSearch() const { return !plan::isKnownEqual(likeness) && !isSearched; }
   uint32_t versionOf(bool isCandidate) const { return isCandidate ? version : 0; }
   Backend &backend(bool isCandidate) const { return isCandidate ? policy.other : policy.reference; }
 
   /// The original, or else the candidate, on a launch. Nothing if it has no such form.
   std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &launch,
                                         bool isCandidate, plan::Form form) const;
+
+  /// The error names what the simulator lacks. `plan` is the original's.
+  Result<plan::Simulation> simulate(const plan::Plan &plan, const plan::Launch &launch,
+                                    bool isCandidate, plan::Conditions conditions) const;
 
   /// Runs a version without guards. Its guarded copy must have finished this launch safely, in the
   /// same form.

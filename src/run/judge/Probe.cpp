@@ -1,5 +1,7 @@
 #include "run/judge/Probe.h"
 
+#include "run/judge/Simulated.h"
+
 #include <algorithm>
 
 namespace spvrt::run {
@@ -7,11 +9,26 @@ namespace {
 
 using plan::Outcome;
 
-/// The loop iterations of an invocation beyond which the original is taken never to end.
-constexpr uint32_t kLongestRun = 1 << 23;
 /// The iterations of all invocations of a launch, before its budget is raised.
 constexpr uint64_t kShortLaunch = 1 << 26;
 constexpr uint32_t kBudgetStep = 8;
+/// Moving this many bytes, or this much work of the simulator, counts as one iteration of one
+/// invocation.
+constexpr uint64_t kBytesPerIteration = 8, kWorkPerIteration = 16;
+/// The work that the simulator may spend to spare a guarded copy.
+constexpr uint64_t kShortSimulation = 1 << 28;
+/// Of a launch with more, the simulator first runs only some workgroups.
+constexpr uint64_t kMostWholeInvocations = 1 << 13;
+
+/// For a guarded copy that has left races to the simulator.
+void takeRaces(plan::Profile &profile, const plan::Profile &simulated) {
+  if (simulated.has(Kind::Race))
+    profile.faults[Kind::Race] = simulated.faults.at(Kind::Race);
+  profile.mayMissRaces = simulated.mayMissRaces;
+  profile.blindSpot = simulated.blindSpot;
+  if (simulated.has(Kind::DoesNotEnd) || simulated.has(Kind::OutOfBounds))
+    profile.blindSpot = {"races are not sought on a launch that the simulator cannot finish"};
+}
 
 uint32_t clampBudget(uint64_t budget) { return std::min<uint64_t>(budget, 1U << 30); }
 
@@ -37,17 +54,65 @@ Probe withOtherStart(Probe probe) {
   return probe;
 }
 
+bool Prober::simulate(Trial &trial, bool isCandidate) const {
+  const Policy &policy = pair.policy;
+  const Probe &probe = *trial.probe;
+  const plan::Form &form = trial.form;
+  plan::Conditions conditions{.mostIterations = form.budget,
+                              .mostWork = kShortSimulation,
+                              .watch = form.watch,
+                              .marksAccesses = form.marksAccesses};
+  if (policy.isSimulated)
+    conditions.mostWork =
+        std::min(form.totalBudget, kLongSimulation / kWorkPerIteration) * kWorkPerIteration;
+  if (!probe.isWhole && !form.findsAllRaces && !form.marksAccesses &&
+      pair.launches->invocations(probe.launch) > kMostWholeInvocations)
+    conditions.sample = probe.launch.number;
+  Result<plan::Simulation> simulation =
+      pair.simulate(probe.plan, probe.launch, isCandidate, conditions);
+  if (!simulation) {
+    trial.outcome = {Outcome::Kind::Unsupported, simulation.error().message};
+    return policy.isSimulated;
+  }
+  trial.cost += simulation->work / kWorkPerIteration;
+  plan::Profile &profile = trial.profile.emplace(std::move(simulation->profile));
+  profile.totalIterations = simulation->work / kWorkPerIteration;
+  profile.mayMissRaces = simulation->isSampled;
+  if (!simulation->isFinished &&
+      profile.faults.size() ==
+          profile.faults.count(Kind::Race) + profile.faults.count(Kind::UndefinedResult))
+    profile.blindSpot = {"races are not sought after an undefined value has gone astray"};
+  // Two drivers, and the bits of NaNs, can be compared only on the device.
+  bool standsIn = !simulation->mayDifferOnDevice && !simulation->isSampled &&
+                  !policy.spansDevices() && !policy.options.exactNans;
+  if (!policy.isSimulated && !standsIn)
+    return false;
+  trial.outcome = std::move(simulation->outcome);
+  trial.outcome.seconds = static_cast<double>(simulation->work) * 1e-9;
+  trial.wasSimulated = true;
+  trial.wasSampled = simulation->isSampled;
+  return true;
+}
+
 void Prober::run(std::span<Trial> trials, bool isCandidate) {
-  // Moving this many bytes takes about as long as one iteration of one invocation.
-  constexpr uint64_t kBytesPerIteration = 8;
   std::vector<std::pair<Trial *, plan::Prepared>> prepared;
   for (Trial &trial : trials) {
     trial.profile.reset();
+    trial.wasSimulated = trial.wasSampled = false;
+    for (const plan::Resource &resource : trial.probe->plan.resources)
+      trial.cost += resource.data.size() / kBytesPerIteration;
+    if (simulate(trial, isCandidate))
+      continue;
+    trial.form.seeksRaces = !trial.profile;
     trial.outcome = {Outcome::Kind::Refused, "no guarded copy can be made, so it is not run"};
     if (std::optional<plan::Prepared> own =
             pair.prepare(trial.probe->plan, trial.probe->launch, isCandidate, trial.form))
       prepared.emplace_back(&trial, std::move(*own));
+    else
+      trial.profile.reset();
   }
+  if (prepared.empty())
+    return;
   std::vector<plan::Execution> executions;
   executions.reserve(prepared.size());
   for (const auto &[trial, own] : prepared)
@@ -56,13 +121,14 @@ void Prober::run(std::span<Trial> trials, bool isCandidate) {
   for (size_t index = 0; index < prepared.size(); ++index) {
     Trial &trial = *prepared[index].first;
     trial.outcome = std::move(outcomes[index]);
+    std::optional<plan::Profile> simulated = std::exchange(trial.profile, std::nullopt);
     if (!trial.outcome.done())
       continue;
     trial.profile = prepared[index].second.readReport(executions[index].plan, trial.outcome);
+    if (simulated)
+      takeRaces(*trial.profile, *simulated);
     longestSeconds = std::max(longestSeconds, trial.outcome.seconds);
     trial.cost += trial.profile->totalIterations;
-    for (const plan::Resource &resource : trial.probe->plan.resources)
-      trial.cost += resource.data.size() / kBytesPerIteration;
   }
 }
 
@@ -139,6 +205,8 @@ bool Prober::takeFirst(Probe &probe, Trial &trial) {
   if (probe.mayBeLong)
     lengthen(trial, false, kLongestRun);
   probe.budget = trial.form.budget;
+  probe.wasSimulated = trial.wasSimulated;
+  probe.wasSampled = trial.wasSampled;
   probe.cost += trial.cost;
   probe.second.reset();
   if (!(probe.first = std::move(trial.profile))) {
@@ -170,8 +238,11 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   }
   if (grow(probe, true))
     return true;
+  if (trial.wasSimulated)
+    excuseUndefined(*probe.first, *probe.second, before, trial.outcome);
   probe.usesUndefined = probe.second->gravestFault() == Kind::UndefinedResult &&
-                        !probe.second->isUnsafe() && usesUndefined(probe, trial.form);
+                        !probe.second->isUnsafe() &&
+                        (trial.wasSimulated || usesUndefined(probe, trial.form));
   probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
   return false;
 }
@@ -190,6 +261,8 @@ void Prober::probeAll(std::span<Probe> probes) {
       probe->wasPinned = pair.isPinned;
       probe->plan = pair.launches->plan(probe->launch);
       uint64_t total = std::max(kShortLaunch, 256 * pair.launches->invocations(probe->launch));
+      if (probe->isWhole)
+        total = UINT64_MAX;
       firsts.push_back(
           {probe,
            {.budget = probe->budget, .totalBudget = total, .marksAccesses = probe->marksAccesses}});
@@ -224,13 +297,6 @@ Prober::Trial Prober::runForm(const Probe &probe, bool isCandidate, plan::Form f
   Trial trial{&probe, form};
   run({&trial, 1}, isCandidate);
   return trial;
-}
-
-std::optional<Outcome> Prober::tryForm(const Probe &probe, bool isCandidate, plan::Form form) {
-  Trial trial = runForm(probe, isCandidate, form);
-  if (!trial.profile || trial.profile->isUnsafe())
-    return std::nullopt;
-  return std::move(trial.outcome);
 }
 
 } // namespace spvrt::run

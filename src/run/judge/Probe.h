@@ -7,8 +7,10 @@ namespace spvrt::run {
 
 /// The loop iterations that an invocation gets at first.
 constexpr uint32_t kShortRun = 1 << 14;
+/// Those beyond which the original is taken never to end.
+constexpr uint32_t kLongestRun = 1 << 23;
 
-/// What the guarded copies of two versions make of a launch.
+/// What the guarded copies of two versions, or the simulator, make of a launch.
 struct Probe {
   /// With its buffers grown to fit.
   plan::Launch launch;
@@ -18,7 +20,11 @@ struct Probe {
   bool mayBeLong = false;
   /// Whether the original's guarded copy marks its accesses.
   bool marksAccesses = false;
+  /// The simulator runs all workgroups, however many there are.
+  bool isWhole = false;
   bool wasPinned = false;
+  /// The simulator has taken the place of a guarded copy, and has run only some workgroups.
+  bool wasSimulated = false, wasSampled = false;
   plan::Plan plan;
   /// Nothing for a version whose guarded copy gave no result, or was not run.
   std::optional<plan::Profile> first, second;
@@ -41,7 +47,7 @@ struct Probe {
   Kind secondFault() const;
 };
 
-/// Runs guarded copies.
+/// Runs the simulator where it can, and else guarded copies.
 class Prober {
 public:
   explicit Prober(const Pair &pair) : pair(pair) {}
@@ -52,10 +58,6 @@ public:
   void probeAll(std::span<Probe> probes);
   Probe probe(Probe wanted);
 
-  /// What a version's guarded copy writes in another form, if it finishes the probe's launch
-  /// safely.
-  std::optional<plan::Outcome> tryForm(const Probe &probe, bool isCandidate, plan::Form form);
-
   /// One execution of a guarded copy.
   struct Trial {
     const Probe *probe;
@@ -63,14 +65,19 @@ public:
     plan::Outcome outcome;
     std::optional<plan::Profile> profile;
     uint64_t cost = 0;
+    bool wasSimulated = false, wasSampled = false;
+
+    bool isSafe() const { return profile && !profile->isUnsafe(); }
   };
-  /// The same, however it ends.
+  /// Runs a version in another form on the probe's launch.
   Trial runForm(const Probe &probe, bool isCandidate, plan::Form form);
 
   /// The longest that a submission of the last `probeAll` took.
   double longestSeconds = 0;
 
 private:
+  /// Returns whether that has settled the trial. If not, any profile tells only of races.
+  bool simulate(Trial &trial, bool isCandidate) const;
   void run(std::span<Trial> trials, bool isCandidate);
   /// In seconds.
   double longestSubmission(bool isCandidate) const;

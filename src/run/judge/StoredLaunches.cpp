@@ -126,7 +126,7 @@ std::optional<plan::Prepared> StoredPrograms::prepare(plan::Plan plan, const pla
       if (step.runsPipeline() && step.subject == copy.guard.pipeline &&
           copy.guard.layout.countsCalls)
         rays = std::max(rays, 1.0 * step.arguments[0] * step.arguments[1] * step.arguments[2]);
-    copy.guard.addBuffers(plan, form, launch.start, 1, rays);
+    copy.guard.addBuffers(plan, form, launch.start, rays);
   }
   auto read = [&made, budget = form.budget](const plan::Plan &own, const plan::Outcome &outcome) {
     return readReports(made, own, outcome, budget);

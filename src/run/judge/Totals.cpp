@@ -25,7 +25,7 @@ void Totals::add(const LaunchResult &result) {
   for (bool isCandidate : {false, true})
     if (const std::optional<plan::Profile> &profile = isCandidate ? result.second : result.first) {
       covered[isCandidate].add(profile->coverage);
-      if (!result.written.isAllNonFinite())
+      if (!result.written.isAllNonFinite() && result.first->undefined.empty())
         tested[isCandidate].add(profile->coverage);
     }
   hasFiniteValues |= result.written.hasFinite;

@@ -42,8 +42,8 @@ private:
   }
 
   uint32_t findRival(const plan::Profile &profile, Kind fault) const {
-    if (fault != Kind::Race)
-      return 0;
+    if (uint32_t known = profile.faults.at(fault).other; known != 0 || fault != Kind::Race)
+      return known;
     Prober::Trial trial = run({.access = profile.faults.at(fault).instruction});
     return trial.profile && trial.profile->has(Kind::Race) ? trial.profile->rival : 0;
   }

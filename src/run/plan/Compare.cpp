@@ -124,7 +124,8 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
         bool nan = scalar.isNan(a) && scalar.isNan(b);
         bool numbers = scalar.isFloat() && !scalar.isNan(a) && !scalar.isNan(b);
         bool isNew = std::exchange(last, place.offset) != place.offset;
-        if ((nan && tolerance.nansAreEqual) ||
+        bool areZeros = numbers && scalar.toNumber(a) == 0 && scalar.toNumber(b) == 0;
+        if ((nan && tolerance.nansAreEqual) || (areZeros && tolerance.zerosAreEqual) ||
             (numbers && measure(scalar, a, b, tolerance, isNew, mismatch)))
           continue;
         if (firstIsNan && (!nan || (mismatch.words == 0 && !differs))) {

@@ -32,7 +32,7 @@ struct FloatTolerance {
   std::optional<uint64_t> ulps;
   /// |a - b| <= absolute + relative * |a|, if either is set.
   std::optional<double> absolute, relative;
-  bool nansAreEqual = false;
+  bool nansAreEqual = false, zerosAreEqual = false;
 };
 
 /// Compares the observed resources bit for bit, but for what the tolerance allows.

@@ -27,6 +27,10 @@ struct Version {
   Program program;
   Refusal refusal;
   run::Likeness likeness = run::Likeness::Changed;
+  /// The simulator has done the search, so the fills only check the driver.
+  bool isSearched = false;
+  /// The only launch to run: one on which the simulator has found a failure.
+  std::optional<Launch> suspect;
 };
 
 /// All that is needed to compare the versions of one entry point: a source of launches with its

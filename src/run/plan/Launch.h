@@ -29,6 +29,8 @@ struct Launch {
   /// A draw covers one pixel only.
   bool isOnePixel = false;
   Start start = Start::Usual;
+  /// 0 leaves it to the device.
+  uint32_t subgroupSize = 0;
   /// The bits of each parameter. Empty where the fill decides.
   std::vector<uint64_t> values;
   /// The elements of runtime arrays, by resource, where they are not the usual number.

@@ -3,6 +3,8 @@
 #include "spvrt/Run.h"
 #include "support/Codec.h"
 
+#include <bit>
+
 // The rows of spvrt/RunOptions.def, for code that treats all options of a run alike.
 
 namespace spvrt::run {
@@ -20,6 +22,7 @@ enum class Syntax : uint8_t {
   Positive,
   NonNegative,
   Percent,
+  SubgroupSize,
 };
 
 /// What an option bears on, and so which commands have it.
@@ -61,6 +64,9 @@ inline const char *findRangeFault(Syntax syntax, double number) {
     return "a number of at least 0";
   if (syntax == Syntax::Percent && !(number >= 0 && number <= 100))
     return "a number from 0 to 100";
+  if (syntax == Syntax::SubgroupSize &&
+      !(number >= 1 && number <= 128 && std::has_single_bit(static_cast<uint32_t>(number))))
+    return "a power of two from 1 to 128";
   return nullptr;
 }
 

@@ -282,6 +282,8 @@ struct DeviceInfo {
   /// Whether it is the one that runs use.
   bool chosen = false;
   bool isCpu = false;
+  /// That which shaders get unless they require another.
+  uint32_t subgroupSize = 0;
 };
 
 } // namespace spvrt::plan

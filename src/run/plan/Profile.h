@@ -3,7 +3,7 @@
 #include "run/plan/Plan.h"
 #include "spvrt/Verdict.h"
 
-// What a guarded copy reports.
+// What a guarded copy or the simulator reports.
 
 namespace spvrt::plan {
 
@@ -30,6 +30,10 @@ struct Coverage {
   bool ignoresNans = false;
 
   bool has(Point point) const;
+  void set(Point point) {
+    if (point.type != Point::Type::Always)
+      (point.type == Point::Type::Block ? blocks : decisions)[point.index] = true;
+  }
   bool hasAll(std::span<const Point> points) const;
   /// Returns whether that added anything.
   bool add(const Coverage &other);
@@ -45,6 +49,8 @@ struct Fault {
   bool isInHelper = false;
   /// After it, the version may do anything at all.
   bool isUndefinedBehavior = false;
+  /// The other access of a race, or the use of an undefined value. 0 if it is not known.
+  uint32_t other = 0;
 };
 
 /// The races that a guarded copy could not have seen.
@@ -74,7 +80,13 @@ struct ByteRange {
   uint64_t begin, end;
 };
 
-/// What a guarded copy saw on one launch.
+/// Bytes of a resource that end with an undefined value.
+struct UndefinedOutput {
+  ByteRange bytes;
+  Fault cause;
+};
+
+/// What a guarded copy, or the simulator, saw on one launch.
 struct Profile {
   /// One of each kind that it met: `DoesNotEnd`, `OutOfBounds`, `UndefinedResult` and `Race`.
   std::map<Kind, Fault> faults;
@@ -84,6 +96,8 @@ struct Profile {
   bool mayMissRaces = false;
   /// The results that depend on the order of invocations on this launch.
   std::vector<ByteRange> unordered;
+  /// In their order. Only the simulator follows undefined values.
+  std::vector<UndefinedOutput> undefined;
   Coverage coverage;
   /// The invocations that wrote what others can see, or read an element by an index. Counted only
   /// where decisions are marked.

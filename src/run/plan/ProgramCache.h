@@ -2,22 +2,11 @@
 
 #include "run/plan/ChangedCode.h"
 #include "run/plan/Launch.h"
+#include "run/plan/Simulation.h"
 
 #include <functional>
 
 namespace spvrt::plan {
-
-/// A byte whose writers a guarded copy reports, as it does the accesses that reach beyond it.
-struct Watch {
-  uint32_t resource = 0;
-  uint64_t byte = 0;
-  /// A stage's outputs have no address. With a shift, each store to them replaces the low byte of
-  /// its values by a tag: that of `(its instruction's number >> shift) ^ mask`.
-  std::optional<uint32_t> tagShift;
-  uint32_t tagMask = 0;
-  /// An instruction, counted from 1, of which it also reports one that it races with.
-  uint32_t access = 0;
-};
 
 /// How a version is rewritten for one execution.
 struct Form {
@@ -33,6 +22,8 @@ struct Form {
   std::optional<int32_t> undefinedResult;
   /// It reports which bytes of its buffers it has accessed.
   bool marksAccesses = false;
+  /// False if the simulator has done that.
+  bool seeksRaces = true;
   /// It misses no race for reasons of timing, and is slower to compile.
   bool findsAllRaces = false;
 
@@ -58,6 +49,11 @@ public:
   /// Nothing if the version has no such form.
   virtual std::optional<Prepared> prepare(Plan plan, const Launch &launch, uint32_t version,
                                           const Form &form) = 0;
+  /// The error is `Unsupported`, and names what the simulator lacks. `Conditions::sample` is
+  /// ignored where the versions divide their work differently.
+  virtual Result<Simulation> simulate(const Plan &, uint32_t /*version*/, Conditions) {
+    return Error{ErrorKind::Unsupported, "scripts are not simulated"};
+  }
   /// Whether `Launch::start` can matter to any version.
   virtual bool mayReadUnwritten() const { return false; }
 

@@ -99,6 +99,7 @@ Filler Generator::randomFor(const Launch &launch, uint64_t stream) const {
 std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
   const Draft &draft = *programs.draft;
   Launch launch{source, number, draft.plan.steps.front().arguments};
+  launch.subgroupSize = programs.inputs.subgroupSize.value_or(0);
   if (source == Source::Fill)
     return number < kFills ? std::optional(launch) : std::nullopt;
   if (source == Source::Zero)
@@ -210,8 +211,9 @@ plan::Plan Generator::plan(const Launch &launch) const {
 
 void Generator::adapt(plan::Plan &plan, const Launch &launch, uint32_t version) const {
   programs.stage->place(launch, *programs.versions[version], plan);
-  plan.pipelines.front().stages.front().specializations =
-      programs.constants.values(version, setOf(launch));
+  plan::Stage &stage = plan.pipelines.front().stages.front();
+  stage.subgroupSize = launch.subgroupSize;
+  stage.specializations = programs.constants.values(version, setOf(launch));
 }
 
 uint64_t Generator::largestGivenBuffer() const {
@@ -296,6 +298,7 @@ std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
 
 std::optional<Launch> Generator::like(const Launch &model, uint32_t number) const {
   std::optional<Launch> other = launch(Source::Search, number);
+  other->subgroupSize = model.subgroupSize;
   if (!model.values.empty())
     other->values = model.values;
   if (!programs.stage->options(model).empty()) // Only what options can say can be repeated.
@@ -310,6 +313,8 @@ std::vector<std::string> Generator::options(const Launch &launch) const {
   if (launch.source == Source::Search || launch.arguments != usual.arguments)
     std::ranges::move(programs.stage->options(launch), std::back_inserter(words));
   std::ranges::move(parameters.options(launch.values), std::back_inserter(words));
+  if (launch.subgroupSize != usual.subgroupSize)
+    words.insert(words.end(), {"--subgroup-size", std::to_string(launch.subgroupSize)});
   std::map<std::string, uint64_t> grown;
   for (auto [resource, length] : launch.lengths)
     if (usual.lengths[resource] != length)

@@ -49,12 +49,14 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given, bool kee
     versions[version] = &keep(bindings->rebound(*versions[version]), entries[version], version);
     setting.marksDecisions |= modules[version].isChanged;
     if (std::string ordering = instrument::findOtherOrdering(*versions[version]); !ordering.empty())
-      setting.hidesRaces = "races are not sought in a shader with " + ordering;
+      setting.hidesRaces =
+          "races are not sought in a shader with " + ordering +
+          (simulate::isSimulated(stage->stage) ? " that the simulator cannot run" : "");
   }
   // Seeking races takes a driver most of its time to compile, and one invocation has none.
   constexpr std::array<uint32_t, 3> kOne{1, 1, 1};
-  setting.isOneInvocation =
-      inputs.dispatch == kOne && std::ranges::all_of(versions, [&](const Shader *version) {
+  setting.mayRace =
+      inputs.dispatch != kOne || !std::ranges::all_of(versions, [&](const Shader *version) {
         return version->model == Model::GLCompute && version->workgroupSize() == kOne;
       });
   if (std::ranges::any_of(versions, &Shader::hasOutput))
@@ -78,7 +80,7 @@ const std::optional<Programs::Made> &Programs::find(uint32_t version,
 std::optional<Programs::Made> Programs::make(uint32_t version, const instrument::Variant &variant) {
   const Shader &shader = *versions[version];
   instrument::Setting own = setting;
-  own.isOneInvocation |= variant.isSingle && shader.model == Model::GLCompute;
+  own.mayRace &= variant.seeksRaces && !(variant.isSingle && shader.model == Model::GLCompute);
   instrument::Rewritten rewritten;
   try {
     rewritten = instrument::rewrite(shader, variant, own);
@@ -108,26 +110,36 @@ std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Lau
                      .isWatching = form.watch.has_value(),
                      .replacesUndefined = form.undefinedResult.has_value(),
                      .marksAccesses = form.marksAccesses,
-                     .findsAllRaces = form.findsAllRaces});
+                     .seeksRaces = form.seeksRaces,
+                     .findsAllRaces = form.findsAllRaces && form.seeksRaces});
   if (!made)
     return std::nullopt;
   if (!form.isGuarded())
     return plan::Prepared{std::move(plan), &made->program};
-  double groups = 1, invocations = static_cast<double>(stage->invocations);
-  if (plan.pipelines.front().isDispatched()) {
-    invocations = 1;
-    for (size_t axis = 0; axis < 3; ++axis) {
-      groups *= plan.steps[draft->before.size()].arguments[axis];
-      invocations *= isSingle ? 1 : versions[version]->workgroupSize()[axis];
-    }
-    invocations *= groups;
-  }
-  made->guard.addBuffers(plan, form, launch.start, groups, invocations);
+  const std::array<uint32_t, 4> &grid = plan.steps[draft->before.size()].arguments;
+  made->guard.addBuffers(plan, form, launch.start, 1.0 * grid[0] * grid[1] * grid[2]);
   auto readReport = [&made, budget = form.budget](const plan::Plan &own,
                                                   const plan::Outcome &outcome) {
     return made->guard.readReport(own, outcome, own.resources.size(), budget);
   };
   return plan::Prepared{std::move(plan), &made->program, readReport};
+}
+
+Result<plan::Simulation> Programs::simulate(const plan::Plan &plan, uint32_t version,
+                                            plan::Conditions conditions) {
+  if (!simulate::isSimulated(stage->stage))
+    return Error{ErrorKind::Unsupported, "only compute, task and mesh shaders are simulated"};
+  if (!draft->helpers.empty())
+    return Error{ErrorKind::Unsupported, "multisampled images are not simulated"};
+  if (std::ranges::any_of(versions, [&](const Shader *each) {
+        return each->workgroupSize() != versions[0]->workgroupSize();
+      }))
+    conditions.sample.reset();
+  Simulated &own = simulated.try_emplace(version, *stage, *versions[version]).first->second;
+  Result<plan::Simulation> simulation = own.simulator.run(plan, conditions);
+  if (simulation && simulation->profile.activeInvocations > 1U)
+    simulation->profile.unordered = own.ordered.rangesIn(plan, setting.bindings);
+  return simulation;
 }
 
 plan::ChangedCode Programs::changedCode(uint32_t version, uint32_t other) const {

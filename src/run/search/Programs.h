@@ -3,6 +3,7 @@
 #include "run/harness/Constants.h"
 #include "run/harness/stages/Stage.h"
 #include "run/instrument/Guard.h"
+#include "run/simulate/Simulator.h"
 
 #include <deque>
 
@@ -26,6 +27,8 @@ public:
 
   std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &launch,
                                         uint32_t version, const plan::Form &form) override;
+  Result<plan::Simulation> simulate(const plan::Plan &plan, uint32_t version,
+                                    plan::Conditions conditions) override;
   bool mayReadUnwritten() const override { return hasUnwritten || hasSharedMemory; }
   plan::ChangedCode changedCode(uint32_t version, uint32_t other) const override;
   std::vector<uint32_t> labels(uint32_t version) const override;
@@ -46,6 +49,17 @@ private:
     instrument::Guard guard;
   };
 
+  struct Simulated {
+    Simulated(const harness::Stage &stage, const harness::Shader &version)
+        : program(stage.program(version)), origins(stage.origins(version)),
+          ordered(harness::findOrderedOutputs(version)), simulator(program, &version, origins) {}
+
+    plan::Program program;
+    std::vector<uint32_t> origins;
+    harness::OrderedOutputs ordered;
+    simulate::Simulator simulator;
+  };
+
   /// Nothing if the version has no such variant.
   const std::optional<Made> &find(uint32_t version, const instrument::Variant &variant);
   std::optional<Made> make(uint32_t version, const instrument::Variant &variant);
@@ -60,6 +74,7 @@ private:
   /// Whether any version may read variables, or workgroup memory, unwritten.
   bool hasUnwritten = false, hasSharedMemory = false;
   std::map<std::pair<uint32_t, instrument::Variant>, std::optional<Made>> programs;
+  std::map<uint32_t, Simulated> simulated;
 };
 
 } // namespace spvrt::search

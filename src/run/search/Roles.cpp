@@ -88,8 +88,7 @@ private:
 
   /// The result is what lies at its fixed place.
   void addSource(const Instruction &instruction) {
-    for (const instrument::ScalarPart &part :
-         instrument::scalarsOf(module, instruction.type, false))
+    for (const instrument::ScalarPart &part : instrument::scalarsOf(module, instruction.type))
       if (MemberKey key = fixed.at(instruction.result); !part.scalar.isFloat())
         loads[{key[0], key[1], key[2] + part.offset}].push_back(instruction.result);
   }

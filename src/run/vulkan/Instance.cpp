@@ -106,6 +106,12 @@ std::vector<plan::DeviceInfo> Instance::describeDevices() const {
     infos.push_back({countOf(infos), properties.deviceName.data(), driver,
                      typeOf(properties).second, versionText(properties.apiVersion), false,
                      properties.deviceType == vk::PhysicalDeviceType::eCpu});
+    if (properties.apiVersion >= VK_API_VERSION_1_1)
+      infos.back().subgroupSize =
+          device
+              .getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>()
+              .get<vk::PhysicalDeviceSubgroupProperties>()
+              .subgroupSize;
   }
   return infos;
 }

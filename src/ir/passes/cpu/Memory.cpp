@@ -87,22 +87,21 @@ Value Scalarizer::addressOf(Operation *variable) {
   return builder.i64(addresses[variable]);
 }
 
-Scalars Scalarizer::load(Value address, const Shape &shape, bool isAtomic) {
+Scalars Scalarizer::load(Value address, const Shape &shape) {
   scalarTypes(shape); // Refuses one that is too large.
   Scalars result;
   forEachScalar(shape, 0, [&](const Shape &scalar, uint64_t offset) {
     Value bits =
-        builder.call(isAtomic ? "spvAtomicLoad" : "spvLoad", builder.getI64Type(),
+        builder.call("spvLoad", builder.getI64Type(),
                      {builder.add(address, builder.i64(offset)), builder.i32(scalar.bytes)});
     result.push_back(builder.fromInteger(bits, scalar.scalar));
   });
   return result;
 }
 
-void Scalarizer::store(Value address, const Shape &shape, llvm::ArrayRef<Value> scalars,
-                       bool isAtomic) {
+void Scalarizer::store(Value address, const Shape &shape, llvm::ArrayRef<Value> scalars) {
   forEachScalar(shape, 0, [&](const Shape &scalar, uint64_t offset) {
-    builder.call(isAtomic ? "spvAtomicStore" : "spvStore", {},
+    builder.call("spvStore", {},
                  {builder.add(address, builder.i64(offset)), builder.i32(scalar.bytes),
                   builder.toBits(scalars.consume_front(), 64)});
   });
@@ -154,8 +153,8 @@ Scalars Scalarizer::atomic(const Instruction &instruction) {
   if (!shape.scalar)
     refuse("is not supported on the CPU");
   if (name == "Store")
-    return store(address, shape, last, true), Scalars();
-  Value old = load(address, shape, true)[0], next;
+    return store(address, shape, last), Scalars();
+  Value old = load(address, shape)[0], next;
   if (name == "Load")
     return {old};
   name.consume_back("EXT");
@@ -176,7 +175,7 @@ Scalars Scalarizer::atomic(const Instruction &instruction) {
                          shape.scalar, {old, last});
   if (!next)
     refuse("is not supported on the CPU");
-  store(address, shape, next, true);
+  store(address, shape, next);
   return {old};
 }
 

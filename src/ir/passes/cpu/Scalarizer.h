@@ -106,9 +106,8 @@ private:
   std::optional<Scalars> access(const Instruction &instruction, const Shape *&pointee);
   Value accessChain(const Instruction &instruction, const Shape *&pointee);
   Scalars atomic(const Instruction &instruction);
-  Scalars load(Value address, const Shape &shape, bool isAtomic = false);
-  void store(Value address, const Shape &shape, llvm::ArrayRef<Value> scalars,
-             bool isAtomic = false);
+  Scalars load(Value address, const Shape &shape);
+  void store(Value address, const Shape &shape, llvm::ArrayRef<Value> scalars);
 
   mlir::ModuleOp lifted, output;
   const ScalarizeOptions &options;

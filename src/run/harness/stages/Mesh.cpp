@@ -1,3 +1,4 @@
+#include "run/harness/Lowering.h"
 #include "run/harness/Varyings.h"
 #include "run/harness/stages/Compute.h"
 
@@ -65,7 +66,10 @@ private:
         Words &indices = (pointers[instruction.result] = found->second).indices;
         indices.insert(indices.end(), instruction.words.begin() + 4, instruction.words.end());
       } else if (op == Op::OpStore) {
+        auto before = std::prev(editor.cursor);
         store(found->second, instruction.operand(1));
+        while (++before != editor.cursor)
+          before->origin = editor.cursor->origin;
         editor.code.erase(editor.cursor);
       } else if (!module.isRemark(instruction)) {
         throw Unsupported("a mesh shader's output is an operand of Op" +
@@ -169,17 +173,25 @@ public:
   }
 
   plan::Program program(const Shader &version) const override {
+    return {{capture(version).words, version.name},
+            {payload ? makeFeedingTask(version) : Words(), "main"},
+            {}};
+  }
+
+  std::vector<uint32_t> origins(const Shader &version) const override {
+    return capture(version).origins;
+  }
+
+private:
+  Lowered capture(const Shader &version) const {
     EntryBuilder editor(version);
     Redirector redirector(version, editor, records, sections);
     editor.beginMain();
     editor.emit(Op::OpSetMeshOutputsEXT, {editor.constant(0), editor.constant(0)});
     editor.callShader();
-    return {{editor.finish(), version.name},
-            {payload ? makeFeedingTask(version) : Words(), "main"},
-            {}};
+    return {editor.finish(), editor.origins()};
   }
 
-private:
   plan::Field layOutSection(bool isPrimitive) const {
     using enum spv::ExecutionMode;
     plan::Field section = emptyRecords(isPrimitive ? "primitive" : "vertex", 1);

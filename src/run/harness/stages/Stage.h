@@ -30,6 +30,9 @@ public:
 
   /// The `kOwnModules` modules that run one version.
   virtual plan::Program program(const Shader &version) const = 0;
+  /// For each instruction in the functions of the first of those, the number of the version's that
+  /// it stands for, or 0. Empty if the module is the version itself, or is not simulated.
+  virtual std::vector<uint32_t> origins(const Shader & /*version*/) const { return {}; }
 
   /// Draws the dispatch or draw of a searched launch, which starts as that of the fills.
   virtual void vary(plan::Launch &launch, Filler &random) const = 0;

@@ -1,3 +1,4 @@
+#include "run/harness/Lowering.h"
 #include "run/harness/stages/Compute.h"
 
 namespace spvrt::harness {
@@ -9,17 +10,26 @@ constexpr auto kPayload = spv::StorageClass::TaskPayloadWorkgroupEXT;
 class Task final : public Compute {
 public:
   explicit Task(const StageContext &context) : Compute(context, "Task") {
-    plan::Field record = wordStruct("workgroup", {{"grid", plan::kUint32, 3}});
+    plan::Field layout = wordStruct("workgroup", {{"grid", plan::kUint32, 3}});
     // Where the versions' payloads differ, the first names the words that they share.
     for (const Shader *version : versions)
       if (Payload payload = Payload::find({&version, 1}, kPayload))
-        record.members.push_back(payload.layout(3 * 4));
-    records = addRecords({.name = "the stage's output", .observed = true}, record, stage);
+        layout.members.push_back(payload.layout(3 * 4));
+    records = addRecords({.name = "the stage's output", .observed = true}, layout, stage);
     draft.plan.features.emplace_back("vertexPipelineStoresAndAtomics");
     addPartner(Model::MeshEXT, 1);
   }
 
   plan::Program program(const Shader &version) const override {
+    return {{record(version).words, version.name}, {makeIdleMesh(), "main"}, {}};
+  }
+
+  std::vector<uint32_t> origins(const Shader &version) const override {
+    return record(version).origins;
+  }
+
+private:
+  Lowered record(const Shader &version) const {
     EntryBuilder editor(version);
     Id uint = editor.uintType(), zero = editor.constant(0);
     Id capture = editor.function({uint, uint, uint},
@@ -37,10 +47,9 @@ public:
     editor.callShader();
     editor.call(capture, {zero, zero, zero});
     editor.emit(Op::OpEmitMeshTasksEXT, {zero, zero, zero});
-    return {{editor.finish(), version.name}, {makeIdleMesh(), "main"}, {}};
+    return {editor.finish(), editor.origins()};
   }
 
-private:
   void writeCapture(EntryBuilder &editor, const Shader &version, const Words &grid) const {
     Id buffer = editor.wordBuffer(records.binding, false);
     editor.barrier();

@@ -1,0 +1,130 @@
+// `simulation`: no launch makes a changed shader differ, race or be undefined, on any device that
+// the specification allows.
+
+#include "check/checks/Simulation.h"
+
+#include "check/checks/Blame.h"
+#include "check/checks/Counterexamples.h"
+#include "run/harness/Constants.h"
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt {
+namespace {
+
+/// How many other values of the constants that size something are tried.
+constexpr size_t kMostReshapings = 12;
+
+std::vector<run::Inputs> findReshapings(const Walk &walk) {
+  const run::Options &options = walk.options.run;
+  const Forms &shader = walk.subject->shaders.front();
+  std::vector<run::Inputs> all;
+  if (options.launches == 0 || !options.inputs.fill.empty())
+    return all;
+  for (const auto &values :
+       harness::Constants(std::array<WordSpan, 2>{shader.input.words, shader.mlir.words},
+                          options.inputs)
+           .reshapings())
+    for (run::Inputs &added = all.emplace_back(); auto [id, value] : values)
+      added.specializations[std::to_string(id)] = std::to_string(value);
+  all.resize(std::min(all.size(), kMostReshapings));
+  return all;
+}
+
+/// The verdict on the user's inputs with `added`. A failure takes the place of what was found
+/// before.
+Result<Verdict> search(Walk &walk, const run::Inputs &added, std::optional<uint32_t> launches) {
+  Simulated found{.inputs = combined(walk.options.run.inputs, added),
+                  .addedOptions = optionsOf(added)};
+  auto verdicts = walk.execute({.forms = walk.subject->shaders,
+                                .inputs = launches ? &found.inputs : nullptr,
+                                .launches = launches,
+                                .simulated = &found.suspect});
+  if (!verdicts)
+    return verdicts.error();
+  found.verdict = verdicts->front();
+  std::ranges::copy(found.addedOptions, std::back_inserter(found.verdict.repeatOptions));
+  if (found.suspect)
+    walk.simulated = std::move(found);
+  return std::move(verdicts->front());
+}
+
+/// Where the simulator could compare nothing, the device may yet do so.
+Verdict leaveToDevice(Verdict verdict) {
+  constexpr std::array kKinds{Kind::NoOutput, Kind::NothingWritten, Kind::FewCleanLaunches,
+                              Kind::DoesNotEnd};
+  if (verdict.status == Status::Inconclusive && std::ranges::count(kKinds, verdict.kind) != 0)
+    verdict.status = Status::Skipped;
+  if (verdict.kind == Kind::MissingFeature)
+    verdict.kind = Kind::Unsupported;
+  return verdict;
+}
+
+} // namespace
+
+bool wantsSimulation(const Walk &walk) {
+  const Verdict *proof = walk.verdictOf("proof"), *mlir = walk.verdictOf("mlir");
+  if (!proof || (proof->proof && proof->proof->settles) || proof->failed() ||
+      proof->kind == Kind::NeedsOtherCheck || (mlir && mlir->isSameProgram) ||
+      !walk.verdictOf("input")->passed() || walk.subject->has(Subject::Trait::Expectations) ||
+      walk.job.purpose == Job::Purpose::Bundle)
+    return false;
+  return std::ranges::any_of(walk.subject->entryPoints(0), [](const EntryPoint &each) {
+    return each.stage == ShaderStage::Compute || each.stage == ShaderStage::Task ||
+           each.stage == ShaderStage::Mesh;
+  });
+}
+
+Result<> simulate(Walk &walk) {
+  if (walk.simulated)
+    return {};
+  Result<Verdict> usual = search(walk, {}, std::nullopt);
+  if (!usual)
+    return usual.error();
+  if (!walk.simulated && !usual->failed()) {
+    uint32_t tenth = (walk.options.run.launches + 9) / 10;
+    for (const run::Inputs &added : findReshapings(walk))
+      if (Result<Verdict> other = walk.simulated ? Verdict() : search(walk, added, tenth); !other)
+        return other.error();
+    for (const run::Inputs &added :
+         walk.simulated ? std::span<const run::Inputs>() : findCounterexamples(walk, *usual))
+      if (Result<Verdict> other = walk.simulated ? Verdict() : search(walk, added, tenth); !other)
+        return other.error();
+      else if (other->failed() && walk.simulated)
+        creditSolver(walk.simulated->verdict, *usual);
+  }
+  if (!walk.simulated)
+    walk.simulated = {leaveToDevice(std::move(*usual))};
+  return {};
+}
+
+Result<Verdict> checkSimulation(Walk &walk) {
+  SPVRT_TRY(simulate(walk));
+  const Simulated &found = *walk.simulated;
+  Verdict verdict = found.verdict;
+  if (!found.suspect)
+    return verdict;
+  if (found.isContradicted) {
+    verdict.status = Status::Inconclusive;
+    verdict.reason.insert(0, "the device does not confirm what the simulator finds: ");
+    return verdict;
+  }
+  const Verdict &run = *walk.verdictOf("run");
+  bool isConfirmed =
+      run.failed() && run.kind == Kind::BitsDiffer && verdict.kind == Kind::BitsDiffer;
+  verdict.advice = isConfirmed ? "the device confirms it" : "this rests on the simulator's word";
+  if (run.failed()) {
+    verdict.wrongPass = run.wrongPass;
+    return verdict;
+  }
+  return blamePass(
+      walk, std::move(verdict), [&](std::span<const Forms> forms, const Verdict &failure) {
+        std::optional<Suspect> suspect;
+        auto again = walk.execute(
+            {.forms = forms, .failure = &failure, .inputs = &found.inputs, .simulated = &suspect});
+        return again && !suspect;
+      });
+}
+
+} // namespace spvrt

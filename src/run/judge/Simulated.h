@@ -1,0 +1,24 @@
+#pragma once
+
+#include "run/judge/Confirm.h"
+
+// Comparing two versions on the simulator alone.
+
+namespace spvrt::run {
+
+/// The most work that one launch may take.
+constexpr uint64_t kLongSimulation = uint64_t{1} << 33;
+
+/// The sizes of subgroups to try: none if neither version can tell them apart, or the user has
+/// chosen one. The error names what the simulator lacks.
+Result<std::vector<uint32_t>> findSubgroupSizes(const Pair &pair);
+
+/// Gives `after` the bytes of `before` wherever the original's output is undefined. An output that
+/// only the second version leaves undefined becomes its fault.
+void excuseUndefined(const plan::Profile &first, plan::Profile &second, const plan::Outcome &before,
+                     plan::Outcome &after);
+
+/// Tells whether the order of invocations or rounding explains a difference on a clean launch.
+Finding confirmBySimulation(const Pair &pair, const Probe &probe);
+
+} // namespace spvrt::run

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "run/plan/Profile.h"
+
+// What the simulator is asked, and what it answers.
+
+namespace spvrt::plan {
+
+/// A byte whose writers are reported, as are the accesses that reach beyond it.
+struct Watch {
+  uint32_t resource = 0;
+  uint64_t byte = 0;
+  /// A stage's outputs have no address. With a shift, each store to them replaces the low byte of
+  /// its values by a tag: that of `(its instruction's number >> shift) ^ mask`.
+  std::optional<uint32_t> tagShift;
+  uint32_t tagMask = 0;
+  /// An instruction, counted from 1, of which a guarded copy also reports one that it races with.
+  uint32_t access = 0;
+};
+
+/// Those of real devices, the commonest first.
+constexpr std::array<uint32_t, 5> kSubgroupSizes{32, 64, 8, 16, 128};
+
+/// The choices that Vulkan leaves to a device, and the limits of one simulation.
+struct Conditions {
+  /// Unless the plan requires another.
+  uint32_t subgroupSize = kSubgroupSizes[0];
+  /// Each number stands for another order of the workgroups, and of the lanes at an atomic.
+  uint32_t schedule = 0;
+  /// Each number but 0 moves the results of float operations by one ULP, in another pattern.
+  uint32_t noise = 0;
+  /// Of a large grid, only the few workgroups run that this number chooses.
+  std::optional<uint64_t> sample;
+  /// A workgroup has one invocation.
+  bool isSingle = false;
+  /// The loop iterations of a workgroup, and `Simulation::work`.
+  uint32_t mostIterations = UINT32_MAX;
+  uint64_t mostWork = UINT64_MAX;
+  std::optional<Watch> watch;
+  bool marksAccesses = false;
+};
+
+struct Simulation {
+  Outcome outcome;
+  Profile profile;
+  /// In units of about a nanosecond, and the same on every machine.
+  uint64_t work = 0;
+  /// The instructions of the module that were executed, once for each active invocation.
+  uint64_t laneInstructions = 0;
+  /// No fault has ended it early.
+  bool isFinished = true;
+  bool isSampled = false;
+  /// A device may take other paths or use other addresses, so that this says nothing of its safety.
+  bool mayDifferOnDevice = false;
+  /// The shader can tell the size of a subgroup.
+  bool usesSubgroups = false;
+  /// It needs full subgroups, and this size does not divide its workgroup.
+  bool lacksFullSubgroups = false;
+};
+
+} // namespace spvrt::plan

@@ -1,0 +1,162 @@
+// Arithmetic on all lanes. The commonest operations on 32 bits have loops that the compiler
+// vectorizes, and the rest go through scalar::evaluate.
+
+#include "run/simulate/Machine.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace spvrt::simulate {
+namespace {
+
+using enum scalar::Arithmetic;
+using scalar::Op;
+
+float real(uint32_t bits) { return std::bit_cast<float>(bits); }
+uint32_t bitsOf(float number) { return std::bit_cast<uint32_t>(number); }
+
+template <typename Function>
+bool forAll(uint32_t lanes, uint32_t *__restrict out, const uint32_t *a, const uint32_t *b,
+            Function function) {
+  for (uint32_t lane = 0; lane < lanes; ++lane)
+    out[lane] = function(a[lane], b[lane]);
+  return true;
+}
+
+} // namespace
+
+bool Machine::computeQuickly(const Operation &operation, Register &own) {
+  scalar::Width from = program.operations[program.operandsOf(operation).back()].width;
+  bool isBitwise = operation.arithmetic >= And && operation.arithmetic <= Xor;
+  if (operation.op != Op::Arithmetic || operation.operandCount < 2 || own.isWide ||
+      (!isBitwise && operation.arithmetic != Select &&
+       (from != 32 || program.operations[program.operandsOf(operation)[0]].width != 32)))
+    return false;
+  const uint32_t *a = spread(operand(operation, 0)), *b = spread(operand(operation, 1));
+  auto each = [&](auto function) { return forAll(lanes, own.words, a, b, function); };
+  // clang-format off
+  switch (operation.arithmetic) {
+  case Add: return each(std::plus());
+  case Sub: return each(std::minus());
+  case Mul: return each(std::multiplies());
+  case And: return each(std::bit_and());
+  case Or: return each(std::bit_or());
+  case Xor: return each(std::bit_xor());
+  case UDiv: return each([](uint32_t x, uint32_t y) { return y ? x / y : 0; });
+  case URem: return each([](uint32_t x, uint32_t y) { return y ? x % y : 0; });
+  case Shl: return each([](uint32_t x, uint32_t y) { return x << (y & 31); });
+  case LShr: return each([](uint32_t x, uint32_t y) { return x >> (y & 31); });
+  case Equal: return each(std::equal_to());
+  case ULess: return each(std::less());
+  case SLess: return each([](int32_t x, int32_t y) { return x < y; });
+  case FEqual: return each([](uint32_t x, uint32_t y) { return real(x) == real(y); });
+  case FLess: return each([](uint32_t x, uint32_t y) { return real(x) < real(y); });
+  case FLessEqual: return each([](uint32_t x, uint32_t y) { return real(x) <= real(y); });
+  case FAdd: return each([](uint32_t x, uint32_t y) { return bitsOf(real(x) + real(y)); });
+  case FSub: return each([](uint32_t x, uint32_t y) { return bitsOf(real(x) - real(y)); });
+  case FMul: return each([](uint32_t x, uint32_t y) { return bitsOf(real(x) * real(y)); });
+  case FDiv: return each([](uint32_t x, uint32_t y) { return bitsOf(real(x) / real(y)); });
+  case FMin: return each([](uint32_t x, uint32_t y) { return real(y) < real(x) ? y : x; });
+  case FMax: return each([](uint32_t x, uint32_t y) { return real(x) < real(y) ? y : x; });
+  case Select: break;
+  default: return false;
+  }
+  // clang-format on
+  const uint32_t *c = spread(operand(operation, 2));
+  for (uint32_t lane = 0; lane < lanes; ++lane)
+    own.words[lane] = a[lane] ? b[lane] : c[lane];
+  return true;
+}
+
+void Machine::compute(Value value) {
+  const Operation &operation = program.operations[value];
+  std::span<const Value> operands = program.operandsOf(operation);
+  auto at = [&](size_t index, uint32_t lane) {
+    return scalar::Number{program.operations[operands[index]].width,
+                          get(registers[operands[index]], lane)};
+  };
+  auto evaluate = [&](uint32_t lane) -> uint64_t {
+    if (operation.op == Op::Pick)
+      return at(std::min<uint64_t>(at(0, lane).bits + 1, operands.size() - 1), lane).bits;
+    std::array<scalar::Number, 4> numbers{};
+    for (size_t index = 0; operation.op == Op::Dot && index < operands.size(); index += 2) {
+      numbers[1] = {operation.width,
+                    scalar::evaluate(FMul, operation.width,
+                                     std::array{at(index, lane), at(index + 1, lane)})};
+      numbers[0] = index == 0 ? numbers[1]
+                              : scalar::Number{operation.width,
+                                               scalar::evaluate(FAdd, operation.width,
+                                                                std::span(numbers).first(2))};
+    }
+    if (operation.op == Op::Dot)
+      return numbers[0].bits;
+    for (size_t index = 0; index < operands.size(); ++index)
+      numbers[index] = at(index, lane);
+    return scalar::evaluate(operation.arithmetic, operation.width,
+                            std::span(numbers).first(operands.size()));
+  };
+  if (std::ranges::all_of(operands, [&](Value each) { return registers[each].isUniform; })) {
+    makeUniform(registers[value], evaluate(0));
+  } else if (Register &own = fresh(value); !computeQuickly(operation, own)) {
+    result->work += 8 * active.size();
+    for (uint32_t lane : active)
+      put(own, lane, evaluate(lane));
+  }
+}
+
+void Machine::spreadPoison(Value value) {
+  const Operation &operation = program.operations[value];
+  std::span<const Value> operands = program.operandsOf(operation);
+  const Kernel::Guard &guard = kernel.guards[value];
+  for (Value step : guard.operations)
+    compute(step);
+  const Register *outside =
+      guard.isUndefined == scalar::kNone ? nullptr : &registers[guard.isUndefined];
+  if (outside && (outside->isUniform ? get(*outside, 0) == 0 : !anyActive(outside->words)))
+    outside = nullptr;
+  if (!outside &&
+      std::ranges::all_of(operands, [&](Value each) { return registers[each].poison.empty(); }))
+    return;
+  result->work += 4 * active.size();
+  Register &own = registers[value];
+  bool chooses = operation.op == Op::Pick || operation.arithmetic == Select;
+  bool isLogical =
+      operation.width == 1 && (operation.arithmetic == And || operation.arithmetic == Or);
+  for (uint32_t lane : active) {
+    uint32_t origin = outside && get(*outside, lane) != 0 ? operation.instruction : 0;
+    bool isDecided = false;
+    uint64_t first = get(registers[operands[0]], lane);
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const Register &from = registers[operands[index]];
+      if (chooses && index != 0 && index != (operation.op == Op::Pick ? first + 1 : 2 - first))
+        continue;
+      origin = from.poisonAt(lane) ? from.poisonAt(lane) : origin;
+      isDecided |=
+          isLogical && from.poisonAt(lane) == 0 && get(from, lane) == (operation.arithmetic == Or);
+    }
+    if (origin != 0 && !isDecided) {
+      own.poison.resize(lanes);
+      own.poison[lane] = origin;
+    }
+  }
+}
+
+void Machine::addNoise(Value value) {
+  const Operation &operation = program.operations[value];
+  scalar::Arithmetic op = operation.arithmetic;
+  bool rounds = (op >= FAdd && op <= Fma) || op == FConvert || scalar::isApproximate(op);
+  if (operation.op == Op::Pick || (operation.op == Op::Arithmetic && !rounds))
+    return;
+  Register &own = registers[value];
+  own.isSpread = false;
+  for (uint32_t lane = 0; lane < (own.isUniform ? 1 : lanes); ++lane) {
+    uint64_t bits = get(own, lane), moved = bits + random() % 3 - 1;
+    if (double number = scalar::toDouble(bits, operation.width);
+        number != 0 && std::isfinite(number) &&
+        std::isfinite(scalar::toDouble(moved, operation.width)))
+      put(own, lane, moved, own.poisonAt(lane));
+  }
+}
+
+} // namespace spvrt::simulate

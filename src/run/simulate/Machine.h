@@ -1,0 +1,206 @@
+#pragma once
+
+#include "run/plan/Simulation.h"
+#include "run/simulate/Kernel.h"
+#include "run/simulate/Region.h"
+
+#include <bit>
+#include <random>
+
+namespace spvrt::simulate {
+
+constexpr bool isSimulated(VkShaderStageFlagBits stage) {
+  return stage == VK_SHADER_STAGE_COMPUTE_BIT || stage == VK_SHADER_STAGE_TASK_BIT_EXT ||
+         stage == VK_SHADER_STAGE_MESH_BIT_EXT;
+}
+/// That of an Input.
+inline spv::BuiltIn builtInOf(const scalar::Operation &input) {
+  return spv::BuiltIn(std::bit_cast<scalar::StageKey>(input.immediate).builtIn - 1);
+}
+bool isOfSubgroups(spv::BuiltIn builtIn);
+
+/// One dispatch of a plan.
+struct Dispatch {
+  const plan::Plan &plan;
+  const plan::Step &step;
+  const plan::Conditions &conditions;
+  /// The bytes of each resource, which it changes. One that it only reads may be empty, and then
+  /// has the plan's.
+  plan::Simulation &simulation;
+  /// What the task shader has passed on.
+  plan::Bytes payload;
+};
+
+/// Executes a dispatch by the specification: each workgroup in lockstep, one operation at a time
+/// for all its lanes. It keeps its registers from one launch to the next.
+class Machine {
+public:
+  explicit Machine(const Kernel &kernel);
+  /// Adds to the simulation what the dispatch does. Throws model::Unsupported.
+  void run(Dispatch &given);
+
+  static bool knows(const Kernel &kernel, const scalar::Operation &operation);
+  static bool knows(spv::BuiltIn builtIn);
+
+private:
+  using Mask = std::bitset<kMostLanes>;
+  using Operation = scalar::Operation;
+
+  /// A value for each lane, active or not.
+  struct Register {
+    /// The high words follow the low ones, if it has 64 bits.
+    uint32_t *words = nullptr;
+    bool isWide = false;
+    /// All lanes have the value of the first, and with `isSpread` they all hold it.
+    bool isUniform = false, isSpread = false;
+    /// For each lane, the instruction at which its undefined value began, or 0. Empty if none is.
+    std::vector<uint32_t> poison;
+
+    uint32_t poisonAt(uint32_t lane) const { return poison.empty() ? 0 : poison[lane]; }
+  };
+  /// The poison of a cell that nothing has written. It begins where it is read.
+  static constexpr uint32_t kUnwritten = ~0U;
+
+  // Machine.cpp: control flow and faults
+
+  /// Ends the dispatch.
+  struct Stop {};
+  /// Records the first fault of its kind. `other` is the rival of a race, or the origin of poison.
+  void report(Kind kind, const std::string &what, uint32_t instruction, uint32_t other = 0);
+  [[noreturn]] void stop(Kind kind, const std::string &what, uint32_t instruction);
+  /// Reports poison in an active lane of a value on which control or an address depends.
+  void observe(const Register &own, const char *use, uint32_t instruction);
+  void runWorkgroup();
+  void runBlock(uint32_t index, bool isRepeat);
+  void cover(const Kernel::Probe &probe, bool isRepeat);
+  void branch(uint32_t index);
+  void setActive(const Mask &given);
+  void execute(Value value);
+
+  // Registers.cpp: registers, cells and built-ins
+
+  uint64_t get(const Register &from, uint32_t lane) const {
+    uint32_t at = from.isUniform ? 0 : lane;
+    return from.words[at] | (from.isWide ? uint64_t{from.words[lanes + at]} << 32 : 0);
+  }
+  /// For a register that is not uniform.
+  void put(Register &to, uint32_t lane, uint64_t bits, uint32_t poison = 0) const {
+    to.words[lane] = bits;
+    if (to.isWide)
+      to.words[lanes + lane] = bits >> 32;
+    if (poison != 0 && to.poison.empty())
+      to.poison.resize(lanes);
+    if (!to.poison.empty())
+      to.poison[lane] = poison;
+  }
+  void makeUniform(Register &to, uint64_t bits, uint32_t poison = 0) const;
+  /// The low words of all lanes.
+  const uint32_t *spread(Register &own) const;
+  /// Prepares a result to be put lane by lane.
+  Register &fresh(Value value) {
+    Register &own = registers[value];
+    own.isUniform = false;
+    own.poison.clear();
+    return own;
+  }
+  Register &operand(const Operation &operation, size_t index) {
+    return registers[program.operands[operation.firstOperand + index]];
+  }
+  /// Whether any active lane has a word that is not 0, or with `isZero` one that is.
+  bool anyActive(const uint32_t *words, bool isZero = false) const;
+  void copy(Register &to, const Register &from) const;
+  /// Only the active lanes.
+  void assign(Register &to, Register &from);
+  void accessCell(Value value);
+  void forget(Value value);
+  void readBuiltIn(Value value);
+
+  // Arithmetic.cpp
+
+  void compute(Value value);
+  bool computeQuickly(const Operation &operation, Register &own);
+  void spreadPoison(Value value);
+  /// Moves a float result by one ULP, if the conditions ask for noise.
+  void addNoise(Value value);
+
+  // Bindings.cpp
+
+  void bind();
+  /// The bytes of a resource as the shader sees them.
+  Region regionOf(uint32_t resource, Races::Storage storage, bool mayChange, uint32_t grain);
+  /// Puts what the grains know into the profile.
+  void summarize();
+
+  // Memory.cpp
+
+  struct Place {
+    /// Null where there is no memory.
+    Region *region;
+    uint64_t offset;
+  };
+  /// That of an Address, where `size` bytes must exist.
+  Place locate(const Operation &address, uint32_t lane, uint32_t size);
+  /// The same for bytes of a known region.
+  Place locate(Region &region, uint64_t offset, uint32_t size, uint32_t instruction);
+  /// The bits and the poison.
+  using Loaded = std::pair<uint64_t, uint32_t>;
+  /// These two leave no trace for races.
+  Loaded peek(Place place, uint32_t size, uint32_t instruction) const;
+  static void poke(Place place, uint32_t size, uint64_t bits, uint32_t poison);
+  Loaded load(Place place, uint32_t size, uint32_t lane, uint32_t instruction);
+  void store(Place place, uint32_t size, uint64_t bits, uint32_t poison, uint32_t lane,
+             uint32_t instruction);
+  /// `own` is a verb such as `reads`, or null if the rival is an access of the same kind.
+  void reportRace(const char *own, const Races::History &history, const Races::Mark &rival,
+                  uint32_t instruction);
+  bool loadQuickly(const Operation &load, const Operation &address, Register &own);
+  void accessMemory(Value value);
+  void check(const Operation &requirement);
+
+  // Synchronization.cpp
+
+  void fence(uint64_t scope, uint64_t semantics, bool releases, bool acquires);
+  void barrier(const Operation &call, spv::Op opcode);
+  void atomic(Value value, spv::Op opcode);
+
+  // Calls.cpp and Subgroups.cpp
+
+  void call(Value value);
+  void function(Value value, const binary::Instruction &instruction);
+  void subgroup(Value value, const binary::Instruction &instruction);
+  static bool knowsSubgroup(spv::Op opcode);
+  /// The register of a scalar of a call's result. Its Parts follow it.
+  Register &partOf(Value call, uint32_t index) { return registers[call + 1 + index]; }
+  uint32_t countParts(Value call) const;
+
+  const Kernel &kernel;
+  const scalar::Program &program;
+  const uint32_t lanes;
+  const Mask allLanes;
+  std::vector<uint32_t> words;
+  std::vector<Register> registers, cells;
+
+  // Of the dispatch that is running
+  Dispatch *dispatch = nullptr;
+  plan::Simulation *result = nullptr;
+  uint32_t subgroupSize = 0;
+  /// Orders atomics and makes noise.
+  std::minstd_rand random; // NOLINT(*-random-generator-seed)
+  std::optional<Races> races;
+  /// For each memory, a region for each descriptor or object.
+  std::vector<std::vector<Region>> regions;
+  std::map<uint32_t, Grains> resourceGrains;
+  std::map<uint32_t, std::pair<plan::Bytes, Grains>> sharedVariables;
+
+  // Of the workgroup that is running
+  std::array<uint32_t, 3> group{};
+  /// The lanes that wait at each block, and those that have come round to a loop's header.
+  std::vector<Mask> waiting, returning;
+  /// The active lanes: as bits, as a list, and as a word of ones or zeros for each lane.
+  Mask mask;
+  std::vector<uint32_t> active, isActive;
+  /// The lanes that have stored, or loaded by an index.
+  Mask busy;
+};
+
+} // namespace spvrt::simulate

@@ -1,0 +1,241 @@
+// Loads and stores.
+
+#include "run/simulate/Machine.h"
+#include "support/Format.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace spvrt::simulate {
+namespace {
+
+using scalar::Memory;
+using scalar::Op;
+
+/// Far more than any device has.
+constexpr uint64_t kMostSharedBytes = 1 << 20;
+/// No buffer grows beyond this.
+constexpr uint64_t kMostNeededBytes = 1 << 30;
+
+} // namespace
+
+Machine::Place Machine::locate(Region &region, uint64_t offset, uint32_t size,
+                               uint32_t instruction) {
+  if (offset + size <= region.bytes.size() && offset <= region.bytes.size())
+    return {&region, offset};
+  if (region.owner && offset < kMostSharedBytes) {
+    region.owner->resize(2 * (offset + size));
+    region.bytes = *region.owner;
+    return {&region, offset};
+  }
+  // The launch is run again once its buffers are long enough, so what else it needs is of interest.
+  if (!result->profile.neededBytes.contains(region.resource))
+    stop(Kind::OutOfBounds,
+         formatted("an access lies beyond the end of {}", kernel.nameOfTarget(instruction)),
+         instruction);
+  return {};
+}
+
+Machine::Place Machine::locate(const Operation &address, uint32_t lane, uint32_t size) {
+  uint64_t element = get(operand(address, 0), lane), offset = get(operand(address, 1), lane);
+  if (program.memories[address.index].kind == Memory::Kind::Addressed) {
+    element = objectOf(offset);
+    offset = offsetOf(offset);
+  }
+  std::vector<Region> &own = regions[address.index];
+  if (element >= own.size() || (own[element].resource == plan::kNone && !own[element].owner))
+    stop(Kind::OutOfBounds, "an address points into no buffer", address.instruction);
+  return locate(own[element], offset, size, address.instruction);
+}
+
+Machine::Loaded Machine::peek(Place place, uint32_t size, uint32_t instruction) const {
+  auto &[region, offset] = place;
+  Loaded loaded{};
+  std::memcpy(&loaded.first, &region->bytes[offset], size);
+  for (uint32_t byte = 0; region->grains && byte < size; byte += region->grains->size()) {
+    const Grains::Grain &grain = region->grains->at(region->start + offset + byte);
+    if (region->owner && !races->isWrittenHere(grain.history)) {
+      loaded.first &= scalar::maskOf(8 * byte);
+      loaded.second = region->isZeroed ? loaded.second : instruction;
+    } else if (grain.poison != 0) {
+      loaded.second = grain.poison;
+    }
+  }
+  return loaded;
+}
+
+void Machine::poke(Place place, uint32_t size, uint64_t bits, uint32_t poison) {
+  auto &[region, offset] = place;
+  if (poison == 0)
+    std::memcpy(&region->bytes[offset], &bits, size);
+  region->grains->hasPoison |= poison != 0;
+  for (uint32_t byte = 0; region->grains->hasPoison && byte < size; byte += region->grains->size())
+    region->grains->at(region->start + offset + byte).poison = poison;
+}
+
+void Machine::reportRace(const char *own, const Races::History &history, const Races::Mark &rival,
+                         uint32_t instruction) {
+  if (result->profile.has(Kind::Race))
+    return;
+  std::string name = kernel.nameOfTarget(instruction);
+  const char *other = &rival == &history.read    ? "reads it"
+                      : &rival == &history.write ? "writes it"
+                                                 : "accesses it atomically";
+  report(Kind::Race,
+         "there is a data race: " +
+             (own ? formatted("an invocation {} a word of {} while another {}", own, name, other)
+              : &rival == &history.write
+                  ? "two invocations write different values to one word of " + name
+                  : formatted("two invocations access a word of {} by atomics whose scope does not "
+                              "hold both",
+                              name)),
+         instruction, rival.instruction);
+}
+
+Machine::Loaded Machine::load(Place place, uint32_t size, uint32_t lane, uint32_t instruction) {
+  auto &[region, offset] = place;
+  if (!region)
+    return {};
+  for (uint32_t byte = 0; region->grains && byte < size; byte += region->grains->size()) {
+    Races::History &history = region->grains->at(region->start + offset + byte).history;
+    if (const Races::Mark *rival = races->read(history, region->storage, lane, instruction))
+      reportRace("reads", history, *rival, instruction);
+  }
+  return peek(place, size, instruction);
+}
+
+void Machine::store(Place place, uint32_t size, uint64_t bits, uint32_t poison, uint32_t lane,
+                    uint32_t instruction) {
+  auto &[region, offset] = place;
+  if (!region)
+    return;
+  if (!region->grains)
+    stop(Kind::OutOfBounds,
+         formatted("{} is written, and may only be read", kernel.nameOfTarget(instruction)),
+         instruction);
+  bool changesNothing = poison != 0 || std::memcmp(&region->bytes[offset], &bits, size) == 0;
+  for (uint32_t byte = 0; byte < size; byte += region->grains->size()) {
+    Grains::Grain &grain = region->grains->at(region->start + offset + byte);
+    Races::History &history = grain.history;
+    if (const Races::Mark *rival =
+            races->write(history, region->storage, lane, instruction,
+                         changesNothing && (grain.poison != 0) == (poison != 0)))
+      reportRace(rival == &history.write ? nullptr : "writes", history, *rival, instruction);
+  }
+  poke(place, size, bits, poison);
+}
+
+/// For words of one region that are all defined and race with nothing. It may give up halfway,
+/// since recording a read twice does no harm.
+bool Machine::loadQuickly(const Operation &load, const Operation &address, Register &own) {
+  Register &element = operand(address, 0), &offsets = operand(address, 1);
+  if (address.immediate != 4 || !element.isUniform || offsets.isWide ||
+      get(element, 0) >= regions[address.index].size())
+    return false;
+  const Region &region = regions[address.index][get(element, 0)];
+  Grains *grains = region.grains;
+  if (region.bytes.size() < 4 || (grains && (grains->size() != 4 || grains->hasPoison)))
+    return false;
+  size_t last = region.bytes.size() - 4;
+  const std::byte *bytes = region.bytes.data();
+  uint32_t *target = own.words;
+  // Of the lanes that read one word, races know only the first and the last.
+  std::array ends{active.front(), active.back()};
+  const uint32_t *from = offsets.words;
+  size_t step = offsets.isUniform ? 0 : 1;
+  Races::Reader reader(*races, region.storage, load.instruction, region.owner != nullptr);
+  for (uint32_t lane : offsets.isUniform ? Lanes(ends) : active) {
+    uint32_t offset = from[lane * step];
+    if (offset > last || (grains && !reader.read(grains->at(region.start + offset).history, lane)))
+      return false;
+    std::memcpy(target + lane * step, bytes + offset, 4);
+  }
+  if (offsets.isUniform)
+    makeUniform(own, *target);
+  return true;
+}
+
+void Machine::accessMemory(Value value) {
+  const Operation &operation = program.operations[value],
+                  &address = program.operations[program.operandsOf(operation)[0]];
+  auto size = static_cast<uint32_t>(address.immediate);
+  if (operation.op == Op::Length && operation.immediate == 0)
+    return makeUniform(registers[value], regions[address.index].size());
+  for (size_t index : {0, 1})
+    observe(operand(address, index), "an address", address.instruction);
+  bool isUniform = operand(address, 0).isUniform && operand(address, 1).isUniform;
+  result->work += isUniform ? 0 : 4 * active.size();
+  if (operation.op == Op::Store ||
+      (operation.op == Op::Load &&
+       program.operations[program.operandsOf(address)[1]].op != Op::Constant))
+    busy |= mask;
+  if (operation.op == Op::Store) {
+    const Register &stored = operand(operation, 1);
+    for (uint32_t lane : active)
+      store(locate(address, lane, size), size, get(stored, lane), stored.poisonAt(lane), lane,
+            operation.instruction);
+    return;
+  }
+  Register &own = fresh(value);
+  if (operation.op == Op::Load && operation.width == 32 && loadQuickly(operation, address, own))
+    return;
+  std::array ends{active.front(), active.back()};
+  Loaded loaded;
+  for (uint32_t lane : isUniform ? Lanes(ends) : active) {
+    Place place = locate(address, lane, size);
+    if (operation.op == Op::Load)
+      loaded = load(place, size, lane, operation.instruction);
+    else if (place.region)
+      loaded = {(place.region->bytes.size() - place.offset) / operation.immediate, 0};
+    put(own, lane, operation.width == 1 ? loaded.first != 0 : loaded.first, loaded.second);
+  }
+  if (isUniform)
+    makeUniform(own, get(own, ends[0]), loaded.second);
+}
+
+void Machine::check(const Operation &requirement) {
+  using enum scalar::Requirement;
+  auto kind = scalar::Requirement(requirement.index);
+  Register &holds = operand(requirement, 0);
+  if (kind == InBounds || kind == Aligned)
+    observe(holds, "an address", requirement.instruction);
+  if (holds.isUniform ? get(holds, 0) != 0 : !anyActive(holds.words, true))
+    return;
+  if (kind == Assumed)
+    return report(Kind::UndefinedResult, "what OpAssumeTrueKHR assumes is false",
+                  requirement.instruction);
+  // The result is poison, which matters once it is used.
+  if (kind != InBounds && kind != Aligned) {
+    result->mayDifferOnDevice = true;
+    return;
+  }
+  const Operation &test = program.operations[program.operandsOf(requirement)[0]];
+  const Operation &length =
+      test.operandCount == 2 ? program.operations[program.operandsOf(test)[1]] : test;
+  if (length.op != Op::Length || length.immediate == 0 ||
+      result->profile.has(Kind::UndefinedResult))
+    stop(Kind::OutOfBounds,
+         kind == Aligned ? "an address is not aligned as its access declares"
+                         : formatted("an index into {} is out of range",
+                                     kernel.nameOfTarget(requirement.instruction)),
+         requirement.instruction);
+  plan::Profile &profile = result->profile;
+  for (uint32_t lane : active) {
+    auto [region, offset] = get(holds, lane) == 0
+                                ? locate(program.operations[program.operandsOf(length)[0]], lane, 0)
+                                : Place{};
+    if (!region)
+      continue;
+    uint64_t needed = std::min(
+        offset + (std::min(get(operand(test, 0), lane), kMostNeededBytes) + 1) * length.immediate,
+        kMostNeededBytes);
+    if (needed > profile.neededBytes[region->resource] &&
+        (!dispatch->conditions.watch || dispatch->conditions.watch->resource == region->resource))
+      profile.overrunAt = kernel.originOf(requirement.instruction);
+    profile.neededBytes[region->resource] = std::max(profile.neededBytes[region->resource], needed);
+    if (needed == kMostNeededBytes)
+      throw Stop();
+  }
+}
+
+} // namespace spvrt::simulate

@@ -1,0 +1,186 @@
+#include "run/simulate/Races.h"
+
+#include <algorithm>
+
+namespace spvrt::simulate {
+namespace {
+
+using Scope = Races::Scope;
+
+constexpr std::array kAllStorages{Races::Buffers, Races::Workgroup, Races::Images, Races::Outputs};
+
+size_t indexOf(Scope scope) { return static_cast<size_t>(scope); }
+
+/// Each lane gets the latest time among those of its group of `size` lanes.
+void share(std::vector<uint32_t> &times, Lanes active, uint32_t size) {
+  for (auto begin = active.begin(), end = begin; begin != active.end() && !times.empty();
+       begin = end) {
+    uint32_t latest = 0;
+    for (; end != active.end() && *end / size == *begin / size; ++end)
+      latest = std::max(latest, times[*end]);
+    std::for_each(begin, end, [&](uint32_t lane) { times[lane] = latest; });
+  }
+}
+
+/// Times that were never set take no room.
+uint32_t timeOf(const std::vector<uint32_t> &times, uint32_t lane) {
+  return times.empty() ? 0 : times[lane];
+}
+
+} // namespace
+
+void Races::beginWorkgroup() {
+  groupStarts.push_back(++clock);
+  releases.emplace_back();
+  settled.fill(clock);
+  foreignUntil.fill(clock);
+  foreignUntil[Workgroup] = 0;
+  lastAtomicRead.clear();
+  for (auto *table : {&released, &published, &acquired})
+    for (std::array<Times, 4> &scopes : *table)
+      for (Times &times : scopes)
+        times.clear();
+}
+
+void Races::release(Storage storage, Scope scope, Lanes active) {
+  ++clock;
+  for (size_t within = indexOf(Scope::Subgroup); within <= indexOf(scope); ++within) {
+    Times &times = released[storage][within];
+    times.resize(lanes);
+    for (uint32_t lane : active)
+      times[lane] = clock;
+  }
+}
+
+void Races::acquire(Storage storage, Scope scope, Lanes active) {
+  for (size_t within = indexOf(Scope::Subgroup);
+       within <= indexOf(scope) && !lastAtomicRead.empty(); ++within) {
+    Times &times = acquired[storage][within];
+    times.resize(lanes);
+    for (uint32_t lane : active)
+      times[lane] = lastAtomicRead[lane];
+  }
+}
+
+void Races::meet(Scope scope, Lanes active) {
+  release(Outputs, scope, active);
+  uint32_t size = scope == Scope::Subgroup ? subgroupSize : kMostLanes;
+  share(lastAtomicRead, active, size);
+  for (Storage storage : kAllStorages) {
+    for (Times &times : acquired[storage])
+      share(times, active, size);
+    for (size_t within = indexOf(Scope::Subgroup); within <= indexOf(scope); ++within) {
+      const Times &fenced = released[storage][within];
+      if (fenced.empty())
+        continue;
+      Times &times = published[storage][within];
+      times.resize(lanes);
+      for (uint32_t lane : active)
+        times[lane] = fenced[lane];
+      if (within == indexOf(Scope::Workgroup))
+        settled[storage] = std::max(settled[storage], std::ranges::min(times));
+    }
+  }
+}
+
+void Races::signal(bool reads, bool writes, Lanes active) {
+  ++clock;
+  if (reads) {
+    lastAtomicRead.resize(lanes);
+    for (uint32_t lane : active)
+      lastAtomicRead[lane] = clock;
+  }
+  for (Storage storage :
+       writes ? std::span(kAllStorages).first(Outputs) : std::span<const Storage>())
+    for (Scope scope : {Scope::Subgroup, Scope::Workgroup, Scope::Device}) {
+      const Times &fenced = released[storage][indexOf(scope)];
+      Release next{clock, storage, scope, {}, 0, settled[storage]};
+      for (uint32_t lane : fenced.empty() ? Lanes() : active) {
+        next.lanes[lane] = fenced[lane] != 0;
+        next.own = std::max(next.own, fenced[lane]);
+      }
+      // Within the workgroup, a barrier has passed on all that is settled.
+      if (next.own == 0 || (scope != Scope::Device && next.own <= next.all))
+        continue;
+      auto known = std::ranges::find_if(releases.back(), [&](const Release &each) {
+        return each.storage == storage && each.scope == scope && each.own == next.own &&
+               each.all == next.all;
+      });
+      if (known == releases.back().end())
+        releases.back().push_back(next);
+      else
+        known->lanes |= next.lanes;
+    }
+}
+
+bool Races::isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane) const {
+  bool isHere = time >= groupStarts.back();
+  if (isHere && other == lane)
+    return true;
+  Scope scope = !isHere                                       ? Scope::Device
+                : other / subgroupSize == lane / subgroupSize ? Scope::Subgroup
+                                                              : Scope::Workgroup;
+  if (isHere && time < timeOf(published[storage][indexOf(scope)], other))
+    return true;
+  uint32_t known = timeOf(acquired[storage][indexOf(scope)], lane);
+  if (known == 0)
+    return false;
+  size_t group = std::ranges::upper_bound(groupStarts, time) - groupStarts.begin() - 1;
+  return std::ranges::any_of(releases[group], [&](const Release &each) {
+    return each.storage == storage && each.scope == scope && each.time <= known &&
+           (time < each.all || (each.lanes[other] && time < each.own));
+  });
+}
+
+Scope Races::distance(const Mark &mark, uint32_t lane) const {
+  if (mark.time < groupStarts.back())
+    return Scope::Device;
+  if (mark.low == lane && mark.high == lane)
+    return Scope::Invocation;
+  uint32_t own = lane / subgroupSize;
+  return mark.low / subgroupSize == own && mark.high / subgroupSize == own ? Scope::Subgroup
+                                                                           : Scope::Workgroup;
+}
+
+const Races::Mark *Races::findChange(const History &history, Storage storage, uint32_t lane) const {
+  if (!isBefore(history.write, storage, lane))
+    return &history.write;
+  return history.hasAtomicWrite && !isBefore(history.atomic, storage, lane) ? &history.atomic
+                                                                            : nullptr;
+}
+
+const Races::Mark *Races::write(History &history, Storage storage, uint32_t lane,
+                                uint32_t instruction, bool changesNothing) {
+  const Mark *rival = nullptr;
+  for (const Mark *mark : {&history.atomic, &history.read, &history.write})
+    if (!rival && (mark != &history.write || !changesNothing) && !isBefore(*mark, storage, lane))
+      rival = mark;
+  history.changed = clock;
+  history.changedBy = instruction;
+  if (!rival)
+    record(history.write, storage, lane, instruction);
+  return rival;
+}
+
+const Races::Mark *Races::atomic(History &history, Storage storage, uint32_t lane,
+                                 uint32_t instruction, Scope scope, bool writes) {
+  bool isAfterAtomics = isBefore(history.atomic, storage, lane);
+  // Two atomics are atomic only if each lies within the scope of the other.
+  bool isOutOfScope = !isAfterAtomics && (writes || history.hasAtomicWrite) &&
+                      distance(history.atomic, lane) > std::min(scope, history.atomicScope);
+  const Mark *rival = !isBefore(history.write, storage, lane)            ? &history.write
+                      : writes && !isBefore(history.read, storage, lane) ? &history.read
+                      : isOutOfScope                                     ? &history.atomic
+                                                                         : nullptr;
+  if (writes) {
+    history.changed = clock;
+    history.changedBy = instruction;
+  }
+  history.hasAtomicWrite = writes || (history.hasAtomicWrite && !isAfterAtomics);
+  history.atomicScope = isAfterAtomics ? scope : std::min(scope, history.atomicScope);
+  if (!rival)
+    record(history.atomic, storage, lane, instruction);
+  return rival;
+}
+
+} // namespace spvrt::simulate

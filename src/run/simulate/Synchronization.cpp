@@ -1,0 +1,120 @@
+// Barriers and atomics.
+
+#include "run/simulate/Machine.h"
+
+#include <algorithm>
+
+namespace spvrt::simulate {
+namespace {
+
+using enum scalar::Arithmetic;
+using enum spv::Op;
+using Semantics = spv::MemorySemanticsMask;
+
+bool has(uint64_t semantics, Semantics bits) { return (semantics & uint32_t(bits)) != 0; }
+
+Races::Scope scopeOf(uint64_t scope) {
+  // clang-format off
+  switch (spv::Scope(scope)) {
+  case spv::Scope::Invocation: return Races::Scope::Invocation;
+  case spv::Scope::Subgroup: return Races::Scope::Subgroup;
+  case spv::Scope::Workgroup: return Races::Scope::Workgroup;
+  default: return Races::Scope::Device;
+  }
+  // clang-format on
+}
+
+uint64_t update(spv::Op opcode, scalar::Width width, uint64_t old, uint64_t given) {
+  std::array<scalar::Number, 2> both{{{width, old}, {width, given}}};
+  auto apply = [&](scalar::Arithmetic op) { return scalar::evaluate(op, width, both); };
+  // clang-format off
+  switch (opcode) {
+  case OpAtomicIAdd: return apply(Add);
+  case OpAtomicAnd: return apply(And);
+  case OpAtomicOr: return apply(Or);
+  case OpAtomicXor: return apply(Xor);
+  case OpAtomicUMin: return std::min(old, given);
+  case OpAtomicUMax: return std::max(old, given);
+  case OpAtomicSMin: return apply(SLess) ? old : given;
+  case OpAtomicSMax: return apply(SLess) ? given : old;
+  case OpAtomicFAddEXT: return apply(FAdd);
+  case OpAtomicFMinEXT: return apply(NMin);
+  case OpAtomicFMaxEXT: return apply(NMax);
+  default: return given;
+  }
+  // clang-format on
+}
+
+} // namespace
+
+void Machine::fence(uint64_t scope, uint64_t semantics, bool releases, bool acquires) {
+  constexpr Semantics kBoth = Semantics::AcquireRelease | Semantics::SequentiallyConsistent;
+  for (auto [bit, storage] : {std::pair(Semantics::UniformMemory, Races::Buffers),
+                              std::pair(Semantics::WorkgroupMemory, Races::Workgroup),
+                              std::pair(Semantics::ImageMemory, Races::Images)}) {
+    if (has(semantics, bit) && releases && has(semantics, Semantics::Release | kBoth))
+      races->release(storage, scopeOf(scope), active);
+    if (has(semantics, bit) && acquires && has(semantics, Semantics::Acquire | kBoth))
+      races->acquire(storage, scopeOf(scope), active);
+  }
+}
+
+void Machine::barrier(const Operation &call, spv::Op opcode) {
+  bool waits = opcode == OpControlBarrier;
+  uint64_t scope = get(operand(call, waits), 0), semantics = get(operand(call, waits + 1), 0);
+  fence(scope, semantics, true, !waits);
+  if (!waits)
+    return;
+  Races::Scope waiting = std::min(scopeOf(get(operand(call, 0), 0)), Races::Scope::Workgroup);
+  if (waiting == Races::Scope::Workgroup && active.size() != lanes)
+    report(Kind::UndefinedResult, "only some invocations of a workgroup reach a barrier",
+           call.instruction);
+  races->meet(waiting, active);
+  fence(scope, semantics, false, true);
+}
+
+void Machine::atomic(Value value, spv::Op opcode) {
+  const Operation &call = program.operations[value],
+                  &address = program.operations[program.operandsOf(call)[0]];
+  size_t given = opcode == OpAtomicCompareExchange ? 4 : 3;
+  scalar::Width width =
+      program.operations[opcode == OpAtomicStore ? program.operandsOf(call)[given] : value + 1]
+          .width;
+  uint32_t size = width / 8;
+  uint64_t scope = get(operand(call, 1), 0), semantics = get(operand(call, 2), 0);
+  for (size_t index : {0, 1})
+    observe(operand(address, index), "an address", call.instruction);
+  busy |= mask;
+  fence(scope, semantics, true, false);
+  races->signal(opcode != OpAtomicStore, opcode != OpAtomicLoad, active);
+
+  std::vector<uint32_t> order = active;
+  if (uint32_t schedule = dispatch->conditions.schedule; schedule == 1)
+    std::ranges::reverse(order);
+  else
+    for (size_t count = order.size(); schedule != 0 && count > 1; --count)
+      std::swap(order[count - 1], order[random() % count]);
+  for (uint32_t lane : order) {
+    Place place = locate(address, lane, size);
+    auto [old, poison] = place.region ? peek(place, size, call.instruction) : Loaded();
+    if (opcode != OpAtomicStore)
+      put(partOf(value, 0), lane, old, poison);
+    bool writes = opcode != OpAtomicLoad &&
+                  (opcode != OpAtomicCompareExchange || old == get(operand(call, 5), lane));
+    Grains *grains = place.region ? place.region->grains : nullptr;
+    for (uint32_t byte = 0; grains && byte < size; byte += grains->size()) {
+      Races::History &history = grains->at(place.region->start + place.offset + byte).history;
+      if (const Races::Mark *rival = races->atomic(history, place.region->storage, lane,
+                                                   call.instruction, scopeOf(scope), writes))
+        reportRace(rival == &history.atomic ? nullptr : "atomically accesses", history, *rival,
+                   call.instruction);
+    }
+    bool replaces = opcode == OpAtomicStore || opcode == OpAtomicExchange;
+    if (writes && grains)
+      poke(place, size, update(opcode, width, old, get(operand(call, given), lane)),
+           poison && !replaces ? poison : operand(call, given).poisonAt(lane));
+  }
+  fence(scope, semantics, false, true);
+}
+
+} // namespace spvrt::simulate
