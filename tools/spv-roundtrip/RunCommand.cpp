@@ -72,7 +72,11 @@ int runOnce(Arguments &arguments, Isolated &process) {
     std::cout << formatted("dispatch: {}x{}x{}, to fit the data\n", (*groups)[0], (*groups)[1],
                            (*groups)[2]);
   std::cout << "device: " << report::printable(launched->device) << "\n";
-  if (launched->seconds)
+  if (launched->seconds && arguments.isSimulated)
+    std::cout << formatted("simulated: {} instructions of all invocations, in {:.1f} ms\n",
+                           launched->instructions, *launched->seconds * 1000);
+  else if (launched->seconds)
+
     std::cout << formatted("time on the device: {:.4f} ms\n", *launched->seconds * 1000);
   return launched->faults.empty() ? ExitSuccess : ExitFailed;
 }

@@ -42,8 +42,8 @@ Result<Verdict> checkInterface(Walk &walk) {
   Verdict verdict = walk.worstAmongShaders(
       [&](size_t index) { return compareInterfaces(walk, walk.subject->shaders[index]); });
   // A barrier that is moved or dropped may leave the same kinds of barrier behind.
-  if (const Verdict &run = *walk.verdictOf("run");
-      !verdict.failed() && run.failed() && run.kind == Kind::Race)
+  auto races = [](const Verdict *own) { return own && own->failed() && own->kind == Kind::Race; };
+  if (!verdict.failed() && (races(walk.verdictOf("run")) || races(walk.verdictOf("simulation"))))
     return Verdict::fail(Kind::Race,
                          verdict.passed()
                              ? "its synchronization is weaker: only the second version has a race"

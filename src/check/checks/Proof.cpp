@@ -1,10 +1,15 @@
 // `proof`: a changed program refines the original, for all inputs.
 
 #include "check/checks/Proving.h"
+#include "check/checks/Simulation.h"
 
 namespace spvrt {
 
 Result<Verdict> checkProof(Walk &walk) {
+  std::optional<bool> hasFailed;
+  auto isRefuted = [&] {
+    return *(hasFailed = hasFailed ? hasFailed : failsBriefSimulation(walk));
+  };
   return proveAllShaders(walk, [&](size_t index) {
     Forms &shader = walk.subject->shaders[index];
     std::string entryPoint = walk.options.input.entryPoint;
@@ -12,7 +17,7 @@ Result<Verdict> checkProof(Walk &walk) {
       std::vector<EntryPoint> own = walk.subject->entryPoints(index);
       entryPoint = own.empty() ? "" : own.front().name;
     }
-    return proveShader(walk, shader, shader.mlir.words, entryPoint, shader.mlir.proved);
+    return proveShader(walk, shader, shader.mlir.words, entryPoint, shader.mlir.proved, isRefuted);
   });
 }
 

@@ -30,12 +30,14 @@ bool settles(const prove::Proof &proof, const model::Specializations &given,
 } // namespace
 
 Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
-                    const std::string &entryPoint, std::optional<run::Likeness> &proved) {
+                    const std::string &entryPoint, std::optional<run::Likeness> &proved,
+                    std::function<bool()> isRefuted) {
   walk.announcer(nullptr, Step::Phase::Proving)("the prover");
   Result<model::Specializations> given = findGivenConstants(walk, {shader.input.words, second});
   if (!given)
     return failureOf(given.error(), Kind::UsageError);
   prove::Options options{entryPoint, *given};
+  options.isRefuted = std::move(isRefuted);
   if (walk.job.solver != Job::Solver::Nothing)
     options.makeSolver = prove::makeZ3Solver;
   Result<prove::Proof> proof = prove::prove(shader.input.words, second, options);

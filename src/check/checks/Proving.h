@@ -9,7 +9,8 @@ namespace spvrt {
 /// Tries to prove that `second` refines the original of a shader, for one entry point or, if that
 /// is empty, for all. Sets `proved` if the run then needs no search.
 Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
-                    const std::string &entryPoint, std::optional<run::Likeness> &proved);
+                    const std::string &entryPoint, std::optional<run::Likeness> &proved,
+                    std::function<bool()> isRefuted = {});
 
 /// Adds the verdict on one more module to that on those before, which starts empty. It stays a pass
 /// while all are passes, and else is the first that was not.

@@ -7,14 +7,15 @@
 namespace spvrt {
 namespace {
 
-/// A failure on the device, and the inputs that it needs.
-struct Failure {
+/// What the device makes of a launch that another witness has chosen, and the inputs that it needs.
+struct Witnessed {
   Verdict verdict;
   run::Inputs inputs;
 };
 
-/// Runs the launch on which the simulator has found a failure.
-Result<std::optional<Failure>> confirm(Walk &walk) {
+/// Runs the launch on which the simulator has found a failure. Returns nothing if the device should
+/// have shown that too, and has not.
+Result<std::optional<Witnessed>> confirm(Walk &walk) {
   Simulated &found = *walk.simulated;
   Suspect suspect = *found.suspect;
   auto execute = [&] {
@@ -34,16 +35,26 @@ Result<std::optional<Failure>> confirm(Walk &walk) {
     return verdicts.error();
   Verdict &verdict = verdicts->front();
   found.isContradicted = found.verdict.kind == Kind::BitsDiffer && verdict.passed();
+  if (found.isContradicted)
+    return std::optional<Witnessed>();
+  if (verdict.passed() || verdict.kind == Kind::MissingFeature) {
+    verdict.reason = verdict.passed()
+                         ? "the device does not show what the simulator has found"
+                         : "the simulator's launch cannot be run, as " + verdict.reason;
+    verdict.status = Status::Skipped;
+    verdict.kind = Kind::NeedsOtherCheck;
+    verdict.evidence = {};
+  }
   if (!verdict.failed())
-    return std::optional<Failure>();
+    return std::optional(Witnessed{std::move(verdict)});
   std::ranges::copy(found.addedOptions, std::back_inserter(verdict.repeatOptions));
   // The search that has led here was the simulator's.
   verdict.evidence = found.verdict.evidence;
-  return std::optional(Failure{std::move(verdict), found.inputs});
+  return std::optional(Witnessed{std::move(verdict), found.inputs});
 }
 
 /// Runs the launches that the solver proposes.
-Result<std::optional<Failure>> refute(Walk &walk, Verdict &searched) {
+Result<std::optional<Witnessed>> refute(Walk &walk, Verdict &searched) {
   for (const run::Inputs &added : findCounterexamples(walk, searched)) {
     run::Inputs inputs = combined(walk.options.run.inputs, added);
     auto verdicts = walk.execute({.forms = walk.subject->shaders, .inputs = &inputs});
@@ -58,9 +69,9 @@ Result<std::optional<Failure>> refute(Walk &walk, Verdict &searched) {
       continue;
     std::ranges::move(optionsOf(added), std::back_inserter(verdict.repeatOptions));
     creditSolver(verdict, searched);
-    return std::optional(Failure{std::move(verdict), std::move(inputs)});
+    return std::optional(Witnessed{std::move(verdict), std::move(inputs)});
   }
-  return std::optional<Failure>();
+  return std::optional<Witnessed>();
 }
 
 /// Whether the simulator has left nothing for the device to search for.
@@ -68,8 +79,7 @@ bool isSearched(const Walk &walk) {
   const run::Options &options = walk.options.run;
   if (!walk.simulated || options.exactNans || !options.againstDevice.empty())
     return false;
-  return walk.simulated->verdict.passed() ||
-         (walk.simulated->suspect && !walk.simulated->isContradicted);
+  return walk.simulated->verdict.passed();
 }
 
 } // namespace
@@ -77,29 +87,29 @@ bool isSearched(const Walk &walk) {
 Result<Verdict> checkRun(Walk &walk) {
   if (wantsSimulation(walk))
     SPVRT_TRY(simulate(walk));
-  Result<std::optional<Failure>> failure = std::optional<Failure>();
-  if (walk.simulated && walk.simulated->suspect && !(failure = confirm(walk)))
-    return failure.error();
-  if (!*failure || walk.hasGlsl()) {
+  Result<std::optional<Witnessed>> witnessed = std::optional<Witnessed>();
+  if (walk.simulated && walk.simulated->suspect && !(witnessed = confirm(walk)))
+    return witnessed.error();
+  if (!*witnessed || walk.hasGlsl()) {
     auto verdicts = walk.execute({.forms = walk.subject->shaders,
                                   .withGlsl = walk.hasGlsl(),
                                   .keep = walk.job.keep,
-                                  .isSearched = isSearched(walk)});
+                                  .isSearched = *witnessed || isSearched(walk)});
     if (!verdicts)
       return verdicts.error();
     walk.runs = std::move(*verdicts);
-    if (!*failure && !isSearched(walk) && !(failure = refute(walk, walk.runs.front())))
-      return failure.error();
+    if (!*witnessed && !isSearched(walk) && !(witnessed = refute(walk, walk.runs.front())))
+      return witnessed.error();
   }
-  if (*failure) {
+  if (*witnessed) {
     walk.runs.resize(std::max<size_t>(walk.runs.size(), 1));
-    walk.runs.front() = (*failure)->verdict;
+    walk.runs.front() = (*witnessed)->verdict;
   }
   return blamePass(
       walk, walk.runs.front(), [&](std::span<const Forms> forms, const Verdict &verdict) {
         auto again = walk.execute({.forms = forms,
                                    .failure = &verdict,
-                                   .inputs = *failure ? &(*failure)->inputs : nullptr});
+                                   .inputs = *witnessed ? &(*witnessed)->inputs : nullptr});
         return again && !again->front().failed();
       });
 }

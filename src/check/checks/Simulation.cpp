@@ -5,6 +5,7 @@
 
 #include "check/checks/Blame.h"
 #include "check/checks/Counterexamples.h"
+#include "check/report/Describe.h"
 #include "run/harness/Constants.h"
 #include "support/Format.h"
 
@@ -15,6 +16,8 @@ namespace {
 
 /// How many other values of the constants that size something are tried.
 constexpr size_t kMostReshapings = 12;
+/// These take less time than the solver does, and find nearly all that a search can.
+constexpr uint32_t kBriefLaunches = 64;
 
 std::vector<run::Inputs> findReshapings(const Walk &walk) {
   const run::Options &options = walk.options.run;
@@ -32,15 +35,16 @@ std::vector<run::Inputs> findReshapings(const Walk &walk) {
   return all;
 }
 
-/// The verdict on the user's inputs with `added`. A failure takes the place of what was found
-/// before.
-Result<Verdict> search(Walk &walk, const run::Inputs &added, std::optional<uint32_t> launches) {
-  Simulated found{.inputs = combined(walk.options.run.inputs, added),
-                  .addedOptions = optionsOf(added)};
-  auto verdicts = walk.execute({.forms = walk.subject->shaders,
-                                .inputs = launches ? &found.inputs : nullptr,
-                                .launches = launches,
-                                .simulated = &found.suspect});
+/// The verdict on the user's inputs with any that are added. A failure is kept in the walk.
+Result<Verdict> search(Walk &walk, const run::Inputs *added, Walk::Execution execution) {
+  Simulated found{.inputs = walk.options.run.inputs};
+  if (added) {
+    found = {.inputs = combined(found.inputs, *added), .addedOptions = optionsOf(*added)};
+    execution.inputs = &found.inputs;
+  }
+  execution.forms = walk.subject->shaders;
+  execution.simulated = &found.suspect;
+  Result<std::vector<Verdict>> verdicts = walk.execute(execution);
   if (!verdicts)
     return verdicts.error();
   found.verdict = verdicts->front();
@@ -48,6 +52,30 @@ Result<Verdict> search(Walk &walk, const run::Inputs &added, std::optional<uint3
   if (found.suspect)
     walk.simulated = std::move(found);
   return std::move(verdicts->front());
+}
+
+/// Returns whether one of them has led to a failure.
+Result<bool> searchEach(Walk &walk, std::span<const run::Inputs> additions) {
+  for (const run::Inputs &added : additions) {
+    if (Result<Verdict> verdict = search(
+            walk, &added, {.launches = (walk.options.run.launches + 9) / 10, .isBrief = true});
+        !verdict)
+      return verdict.error();
+    if (walk.simulated)
+      return true;
+  }
+  return false;
+}
+
+bool canBeSimulated(const Walk &walk) {
+  const Verdict *mlir = walk.verdictOf("mlir");
+  if ((mlir && (mlir->isSameProgram || !mlir->passed())) || !walk.verdictOf("input")->passed() ||
+      walk.subject->has(Subject::Trait::Expectations) || walk.job.purpose == Job::Purpose::Bundle)
+    return false;
+  return std::ranges::any_of(walk.subject->entryPoints(0), [](const EntryPoint &each) {
+    return each.stage == ShaderStage::Compute || each.stage == ShaderStage::Task ||
+           each.stage == ShaderStage::Mesh;
+  });
 }
 
 /// Where the simulator could compare nothing, the device may yet do so.
@@ -64,36 +92,33 @@ Verdict leaveToDevice(Verdict verdict) {
 } // namespace
 
 bool wantsSimulation(const Walk &walk) {
-  const Verdict *proof = walk.verdictOf("proof"), *mlir = walk.verdictOf("mlir");
-  if (!proof || (proof->proof && proof->proof->settles) || proof->failed() ||
-      proof->kind == Kind::NeedsOtherCheck || (mlir && mlir->isSameProgram) ||
-      !walk.verdictOf("input")->passed() || walk.subject->has(Subject::Trait::Expectations) ||
-      walk.job.purpose == Job::Purpose::Bundle)
-    return false;
-  return std::ranges::any_of(walk.subject->entryPoints(0), [](const EntryPoint &each) {
-    return each.stage == ShaderStage::Compute || each.stage == ShaderStage::Task ||
-           each.stage == ShaderStage::Mesh;
-  });
+  const Verdict *proof = walk.verdictOf("proof");
+  return proof && !(proof->proof && proof->proof->settles) && !proof->failed() &&
+         canBeSimulated(walk);
+}
+
+bool failsBriefSimulation(Walk &walk) {
+  return canBeSimulated(walk) &&
+         search(
+             walk, nullptr,
+             {.launches = std::min(walk.options.run.launches, kBriefLaunches), .isBrief = true}) &&
+         walk.simulated;
 }
 
 Result<> simulate(Walk &walk) {
   if (walk.simulated)
     return {};
-  Result<Verdict> usual = search(walk, {}, std::nullopt);
+  Result<Verdict> usual = search(walk, nullptr, {});
   if (!usual)
     return usual.error();
-  if (!walk.simulated && !usual->failed()) {
-    uint32_t tenth = (walk.options.run.launches + 9) / 10;
-    for (const run::Inputs &added : findReshapings(walk))
-      if (Result<Verdict> other = walk.simulated ? Verdict() : search(walk, added, tenth); !other)
-        return other.error();
-    for (const run::Inputs &added :
-         walk.simulated ? std::span<const run::Inputs>() : findCounterexamples(walk, *usual))
-      if (Result<Verdict> other = walk.simulated ? Verdict() : search(walk, added, tenth); !other)
-        return other.error();
-      else if (other->failed() && walk.simulated)
-        creditSolver(walk.simulated->verdict, *usual);
-  }
+  Result<bool> isOver = usual->failed();
+  if (!*isOver)
+    isOver = searchEach(walk, findReshapings(walk));
+  if (isOver && !*isOver && (isOver = searchEach(walk, findCounterexamples(walk, *usual))) &&
+      *isOver)
+    creditSolver(walk.simulated->verdict, *usual);
+  if (!isOver)
+    return isOver.error();
   if (!walk.simulated)
     walk.simulated = {leaveToDevice(std::move(*usual))};
   return {};
@@ -113,7 +138,7 @@ Result<Verdict> checkSimulation(Walk &walk) {
   const Verdict &run = *walk.verdictOf("run");
   bool isConfirmed =
       run.failed() && run.kind == Kind::BitsDiffer && verdict.kind == Kind::BitsDiffer;
-  verdict.advice = isConfirmed ? "the device confirms it" : "this rests on the simulator's word";
+  verdict.advice = report::describeWitness(isConfirmed);
   if (run.failed()) {
     verdict.wrongPass = run.wrongPass;
     return verdict;

@@ -30,7 +30,8 @@ std::span<const CheckRow> checkTable() {
       // `run` makes the simulator search, and this tells what the device has made of its findings.
       {.name = "simulation", .make = checkSimulation, .needs = {"input", "mlir"}, .after = {"run"},
        .trait = Any, .isWanted = wantsSimulation},
-      {.name = "interface", .make = checkInterface, .needs = {"input", "mlir"}, .after = {"run"},
+      {.name = "interface", .make = checkInterface, .needs = {"input", "mlir"},
+       .after = {"run", "simulation"},
        .trait = Any, .isWanted = mayChangeProgram},
       {.name = "glsl", .make = checkGlsl, .needs = {"input", "mlir"}, .usesGlsl = true},
       {.name = "glsl_proof", .make = checkGlslProof, .needs = {"input", "mlir", "glsl"},

@@ -187,8 +187,8 @@ Verdict Walk::worstAmongShaders(const std::function<Verdict(size_t)> &check) con
 }
 
 Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
-  announcer(execution.failure,
-            Step::Phase::Running)(execution.simulated ? "the simulator" : "the Vulkan comparison");
+  announcer(execution.failure, current == "proof" ? Step::Phase::Proving : Step::Phase::Running)(
+      execution.simulated ? "the simulator" : "the Vulkan comparison");
   run::Options settings = options.run;
   settings.keep = execution.keep;
   settings.launches = execution.launches.value_or(settings.launches);
@@ -199,6 +199,7 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
   if (!policy)
     return policy.error();
   policy->traces = job.lines != Lines::Never && !execution.failure && !isSaving;
+  policy->isBrief = execution.isBrief;
   policy->isHasty = job.purpose == Job::Purpose::Try;
   if (execution.simulated)
     policy->onFailure = [&](const plan::Job &own, const plan::Launch &launch) {

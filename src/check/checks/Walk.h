@@ -54,8 +54,11 @@ public:
     /// If given, these take the place of the user's.
     const run::Inputs *inputs = nullptr;
     std::optional<uint32_t> launches;
+
     /// On the simulator, and not on the device. It then gets the launch of a failure.
     std::optional<Suspect> *simulated = nullptr;
+    /// As in `run::Policy`.
+    bool isBrief = false;
     /// As in `plan::Version`, for the first candidate.
     bool isSearched = false;
     const Suspect *suspect = nullptr;

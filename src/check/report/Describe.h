@@ -17,4 +17,9 @@ std::string shellWord(const std::string &word);
 /// The evidence of a run in a few words, such as `256 words written, 7 of 7 blocks, 6 fills`.
 std::string summary(const Verdict &verdict);
 
+/// On whose word a failure of the simulation rests.
+constexpr const char *describeWitness(bool isConfirmed) {
+  return isConfirmed ? "the device confirms it" : "this rests on the simulator's word";
+}
+
 } // namespace spvrt::report

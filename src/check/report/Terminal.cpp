@@ -1,5 +1,6 @@
 #include "check/report/Terminal.h"
 
+#include "check/report/Describe.h"
 #include "check/report/Formats.h"
 #include "check/report/Lines.h"
 #include "support/Format.h"
@@ -49,6 +50,19 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
   return text + toText(linesOf(check), 6);
 }
 
+/// A failure of the simulation that the run has already told of is not told again.
+Check abridged(const Shader &shader, Check check) {
+  const Check *run = shader.find("run");
+  if (check.name == "simulation" && check.status == Status::Fail && run &&
+      run->status == Status::Fail && run->kind == check.kind) {
+    check.reason = "as above; " + std::string(describeWitness(check.kind == Kind::BitsDiffer));
+    check.summary.clear();
+    check.notes.clear();
+    check.verdict.reset();
+  }
+  return check;
+}
+
 bool isThin(const Shader &shader) {
   const Check *run = shader.find("run");
   return shader.status() == Status::Pass && run && run->isThin;
@@ -95,7 +109,7 @@ std::string toText(const Shader &shader, const TerminalStyle &style) {
   for (const Check &check : shader.checks)
     if (style.everyCheck || check.failed(true) || check.isNews(true) || isVacuous(check) ||
         (check.name == "run" && isThin(shader)) || &check == findSkipped(shader))
-      text += checkLines(check, style);
+      text += checkLines(abridged(shader, check), style);
   if (const Check *skipped = findSkipped(shader))
     text += formatted("  The result is not settled, as the {} check was skipped.\n",
                       oneLine(skipped->name));
@@ -104,7 +118,8 @@ std::string toText(const Shader &shader, const TerminalStyle &style) {
 
 std::string toEvidenceText(const Shader &shader) {
   std::string text = shader.path + (shader.reused ? " (reused)\n" : "\n");
-  for (const Check &check : shader.checks) {
+  for (const Check &whole : shader.checks) {
+    Check check = abridged(shader, whole);
     text += formatted("  {:10} {}{}{}\n", check.name, toString(check.status),
                       check.reason.empty() ? "" : ": " + check.reason,
                       check.summary.empty() ? "" : formatted(" [{}]", check.summary));

@@ -139,6 +139,7 @@ Result<Launched> launchOnSimulator(const Input &input, const run::Options &optio
       "the simulator" +
       (sanitized.subgroupSize ? formatted(", with subgroups of {}", sanitized.subgroupSize) : "");
   result.faults = std::move(sanitized.faults);
+  result.instructions = sanitized.instructions;
   std::ranges::move(sanitized.warnings, std::back_inserter(result.warnings));
   return result;
 }

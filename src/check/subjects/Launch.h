@@ -13,8 +13,10 @@ struct Launched {
   /// The contents of each file, by its name: a .npy for each output, and a .png for each image.
   std::map<std::string, std::string> files;
   std::string device;
-  /// By the device's timestamps.
+  /// By the device's timestamps, or the time of the simulation.
   std::optional<double> seconds;
+  /// Those that the simulator has executed, once for each invocation.
+  uint64_t instructions = 0;
   /// The workgroups, if they were chosen to fit the user's data.
   std::optional<run::Grid> fittedDispatch;
   /// Why the results may be undefined, what was not read, and what was not written.

@@ -90,4 +90,24 @@ std::optional<Value> buildIsUndefined(Builder &builder, Arithmetic op, Width wid
   return std::nullopt;
 }
 
+std::string describeOutside(Domain domain, const std::string &instruction) {
+  using enum Domain;
+  // clang-format off
+  switch (domain) {
+  case NonZeroDivisor: return "an integer is divided by zero";
+  case SignedQuotientFits: return "an integer is divided by zero, or the least one by -1";
+  case PositiveRemainder: return "a remainder is taken of a negative number, or by one below 1";
+  case ShiftWithinWidth: return "an integer is shifted by its width or more";
+  case FieldWithinWidth: return "a bit field reaches beyond its integer";
+  case UnsignedBounds: case SignedBounds: case OrderedBounds: case RisingEdges:
+    return "the bounds of " + instruction + " are crossed";
+  case NoNanAndOrderedBounds: return instruction + " gets a NaN or crossed bounds";
+  case NoTie: return "Round gets a number halfway between two integers";
+  case NoNan: return instruction + " gets a NaN";
+  case FitsUnsigned: case FitsSigned: return "a float does not fit the integer that is made of it";
+  default: return instruction + " gets a number outside its domain";
+  }
+  // clang-format on
+}
+
 } // namespace spvrt::scalar

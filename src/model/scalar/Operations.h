@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace spvrt::scalar {
@@ -131,5 +131,8 @@ private:
 /// bits. Nothing if its domain is `All`.
 std::optional<Value> buildIsUndefined(Builder &builder, Arithmetic op, Width width,
                                       std::span<const Value> operands);
+
+/// What has happened where the operands of an instruction lie outside a domain, as a clause.
+std::string describeOutside(Domain domain, const std::string &instruction);
 
 } // namespace spvrt::scalar

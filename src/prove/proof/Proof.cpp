@@ -64,11 +64,12 @@ private:
                {{.splitsFirstExit = true}},
                {{.constantTrips = kConstantTrips, .splitsFirstExit = true}},
                {{.splitsFirstExit = true, .countsTrips = true}}};
-    if (options.makeSolver)
-      rungs.push_back({{.splitsFirstExit = true}, false, options.makeSolver, &solverSteps});
+
     for (const Pair::Settings &settings : rungs)
       if (!proof && !isSettled)
         proof = attempt(own, settings);
+    if (!proof && !isSettled && options.makeSolver && !(options.isRefuted && options.isRefuted()))
+      proof = attempt(own, {{.splitsFirstExit = true}, false, options.makeSolver, &solverSteps});
     return proof;
   }
 

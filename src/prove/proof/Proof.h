@@ -44,6 +44,8 @@ struct Options {
   model::Specializations specializations;
   /// Gets what the rules leave open. May be null.
   MakeSolver makeSolver;
+  /// Asked before the solver is, which is spared if the versions are known to differ. May be null.
+  std::function<bool()> isRefuted;
 };
 
 /// Both modules must be valid. It is an error if the original lacks the entry point.

@@ -35,6 +35,14 @@ bool hasAddress(const plan::Field &field) {
   return field.target != plan::kNone || std::ranges::any_of(field.members, hasAddress);
 }
 
+bool promisesNoOverlap(const Module &module, Id pointee) {
+  return module.decoration(pointee, Decoration::Restrict, 0) ||
+         std::ranges::any_of(module.globals(), [](const Instruction &each) {
+           return each.opcode() == Op::OpDecorate &&
+                  each.operand(1) == word(Decoration::RestrictPointer);
+         });
+}
+
 bool isWriteOnly(const Module &module, Id variable, Id type) {
   if (module.decoration(variable, Decoration::NonReadable))
     return true;
@@ -97,19 +105,27 @@ plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking)
   // What an untyped pointer leads to is unknown, and is laid out as more such pointers.
   Id type =
       module[pointerType].opcode() == Op::OpTypePointer ? module.element(pointerType) : pointerType;
-  auto [entry, isNew] = pointees.try_emplace({&shader, type}, 0);
-  if (isNew) {
+  std::vector<uint32_t> &objects = pointees[{&shader, type}];
+  bool unbounded = endsInRuntimeArray(module, type);
+  // An object holds many items of a fixed size, but only one array. So the addresses of arrays that
+  // the host passes get an object each.
+  constexpr size_t kMostObjects = 8;
+  bool isOwn = unbounded && depth == 0 && objects.size() < kMostObjects;
+  if (objects.empty() || isOwn) {
     // It is registered before its layout is made, which may lead back to it.
-    uint32_t made = entry->second =
-        draft.add({.name = "the memory behind pointers to" + (module.name(type).empty()
-                                                                  ? " %" + std::to_string(type)
+    uint32_t made = draft.add({.name = "the memory behind pointers to" +
+                                       (module.name(type).empty() ? " %" + std::to_string(type)
                                                                   : quotedName(module, type, type)),
-                   .addressable = true,
-                   .observed = true,
-                   .label = "memory"},
-                  0xADD0000 + pointees.size(), Draft::random);
+                               .addressable = true,
+                               .observed = true,
+                               .label = "memory"},
+                              0xADD0000 + pointees.size() + (objects.size() << 8), Draft::random);
+    if (!objects.empty())
+      draft.plan.resources[made].name += formatted(", number {}", objects.size() + 1);
+    objects.push_back(made);
+    ++depth;
     plan::Field item = layOut(shader, {type}, true);
-    bool unbounded = endsInRuntimeArray(module, type);
+    --depth;
     uint64_t size = unbounded ? sizeRuntimeArray(item, invocations) : extentOf(item);
     uint64_t stride = (size + 15) / 16 * 16;
     if (auto declared = module.decoration(pointerType, Decoration::ArrayStride); declared >= size)
@@ -122,7 +138,9 @@ plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking)
                        .stride = static_cast<uint32_t>(stride),
                        .members = {std::move(item)}};
   }
-  field.target = entry->second;
+  field.target = isOwn ? objects.back() : objects.front();
+  if (!promisesNoOverlap(module, type))
+    field.alias = objects.front();
   return field;
 }
 

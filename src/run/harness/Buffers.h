@@ -50,7 +50,10 @@ private:
   Draft &draft;
   const run::Inputs &inputs;
   uint64_t invocations;
-  std::map<std::pair<const Shader *, Id>, uint32_t> pointees;
+  /// The objects that the addresses of each type point into.
+  std::map<std::pair<const Shader *, Id>, std::vector<uint32_t>> pointees;
+  /// How many addresses lead to the block that is being laid out.
+  uint32_t depth = 0;
 };
 
 /// The name of a variable or else of its type, with quotes, or nothing.

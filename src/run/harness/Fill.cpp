@@ -122,6 +122,8 @@ uint64_t Filler::draw(Scalar scalar) {
     return 0;
   if (style.mixes)
     fillKind = std::array{Plain, Signed, Signed, Binary, Constants, Constants, Wide}[below(7)];
+  if (scalar.isFloat() && style.isCoarse)
+    return scalar.fromNumber(static_cast<double>(below(17)) / 2 - 4);
   if (scalar.isFloat() && hints.isWellScaled) {
     double value = fillKind == Wide ? unit() * 8 - 4 : drawFloat();
     return scalar.fromNumber(std::fabs(value) <= 4 ? value : unit());
@@ -158,11 +160,14 @@ void Filler::fillField(std::vector<plan::Resource> &resources, uint32_t index,
   if (field.target != plan::kNone) {
     if (hints.nullAddresses && resource.addressable && fillKind != FillKind::Plain && next() % 2)
       return plan::writeBits(resource.data, base * 8, 64, 0);
+    bool overlaps = field.alias != plan::kNone &&
+                    (fillKind == FillKind::Binary || fillKind == FillKind::Constants);
+    uint32_t target = overlaps ? field.alias : field.target;
     // Multiples of 256 bytes suit any alignment that the shader declares.
-    const plan::Field &items = resources[field.target].layout;
+    const plan::Field &items = resources[target].layout;
     uint64_t offset = next() % std::max(items.count / 2, 1U) * items.stride;
     offset -= offset % std::lcm<uint64_t>(std::max(items.stride, 1U), 256);
-    plan::writeBits(resource.data, base * 8, 64, portableAddress(field.target, offset));
+    plan::writeBits(resource.data, base * 8, 64, portableAddress(target, offset));
     resource.addresses.push_back(base);
   } else if (field.scalar.bits) {
     plan::writeBits(resource.data, base * 8, field.scalar.bits, draw(field.scalar));

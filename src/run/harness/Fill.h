@@ -34,6 +34,8 @@ struct FillStyle {
   bool mixes = false;
   /// Unless 0, a runtime array of integers ascends by steps below this.
   uint32_t ascent = 0;
+  /// Floats are multiples of a half, so that many are ties, and many are equal.
+  bool isCoarse = false;
 };
 
 /// Such as `plain` or `special 2`, for the fill with this index.

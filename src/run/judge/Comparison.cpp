@@ -73,11 +73,8 @@ public:
           consider(prober.probe({.launch = sized(fitted, 0), .mayBeLong = true}));
       tryLongFills(tryFills());
       search(Source::Search);
-      revisitRareCode();
-      if (policy.isSimulated)
-        tryLargeGrids();
-      if (totals.usefulLaunches * 100 <= totals.launches && policy.schedule == Schedule::Open)
-        search(Source::Single);
+      if (!policy.isBrief)
+        searchFurther();
     }
     if (!pictures)
       return pictures.error();
@@ -96,6 +93,16 @@ public:
   }
 
 private:
+  void searchFurther() {
+    if (policy.isSimulated)
+      sweepBounds();
+    revisitRareCode();
+    if (policy.isSimulated)
+      tryLargeGrids();
+    if (totals.usefulLaunches * 100 <= totals.launches && policy.schedule == Schedule::Open)
+      search(Source::Single);
+  }
+
   /// The launches take turns at the sizes of subgroups.
   Launch sized(Launch launch, uint32_t turn) const {
     if (!subgroupSizes.empty())
@@ -155,12 +162,15 @@ private:
            (probe.second && plan::Coverage(totals.covered[1]).add({probe.second->coverage.blocks}));
   }
 
+  bool hasTestedChanges() const {
+    return question.changedCode[0].findUntested(totals.tested[0]).empty() &&
+           question.changedCode[1].findUntested(totals.tested[1]).empty();
+  }
+
   /// Whether every block has run, and all changed code has been put to the test.
   bool hasSeenAll() const {
-    return totals.usefulLaunches != 0 && std::ranges::all_of(std::array{0, 1}, [&](int version) {
-             return !totals.lacksCoverage(version, 100) &&
-                    question.changedCode[version].findUntested(totals.tested[version]).empty();
-           });
+    return totals.usefulLaunches != 0 && !totals.lacksCoverage(false, 100) &&
+           !totals.lacksCoverage(true, 100) && hasTestedChanges();
   }
 
   void tryLongFills(const std::vector<Probe> &fills) {
@@ -239,16 +249,31 @@ private:
       }
   }
 
+  /// Much code waits for a bound beyond some multiple of a tile, which the search seldom draws.
+  void sweepBounds() {
+    uint64_t cost = 0, budget = kCostPerLaunch * policy.options.launches / 4;
+    for (uint32_t step = 0; !isOver && cost < budget && totals.usefulLaunches != 0; ++step) {
+      std::optional<Launch> launch = launches.sweep(step, 2 * policy.options.launches + step);
+      if (!launch)
+        return;
+      Probe probe = prober.probe({sized(*launch, step)});
+      cost += probe.cost;
+      if (!probe.isUnclean())
+        consider(std::move(probe));
+    }
+  }
+
   /// A few workgroups of a grid are as quickly simulated as a small grid, and have large indices.
   void tryLargeGrids() {
     constexpr uint64_t kInvocations = 3 << 15, kMostGroups = 65535;
     for (uint32_t axis = 0; axis < 3 && policy.options.launches != 0 && !isOver; ++axis) {
       Launch plain = sized(*launches.launch(Source::Fill, 0), axis);
-      plain.arguments = {1, 1, 1};
+
       if (launches.givenData().freeAxes[axis] && launches.givenData().empty())
         if (Probe probe = prober.probe({launches.resized(
                 plain, axis,
-                std::min(kInvocations / launches.invocations(plain) + 1, kMostGroups))});
+                std::min(kInvocations * plain.arguments[axis] / launches.invocations(plain) + 1,
+                         kMostGroups))});
             !probe.isUnclean() && (!probe.second || !probe.second->has(Kind::DoesNotEnd)) &&
             !probe.failure)
           consider(probe);

@@ -41,6 +41,8 @@ struct Policy {
   bool isHasty = false;
   /// Nothing runs but on the simulator.
   bool isSimulated = false;
+  /// Only the fills and the search take place, since only a quick failure is of interest.
+  bool isBrief = false;
   /// Called with the launch of each failure.
   std::function<void(const plan::Job &, const plan::Launch &)> onFailure;
 

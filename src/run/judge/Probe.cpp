@@ -3,6 +3,7 @@
 #include "run/judge/Simulated.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace spvrt::run {
 namespace {
@@ -20,10 +21,11 @@ constexpr uint64_t kShortSimulation = 1 << 28;
 /// Of a launch with more, the simulator first runs only some workgroups.
 constexpr uint64_t kMostWholeInvocations = 1 << 13;
 
-/// For a guarded copy that has left races to the simulator.
-void takeRaces(plan::Profile &profile, const plan::Profile &simulated) {
+/// Adds to the profile of a guarded copy what only the simulator sees.
+void addFindings(plan::Profile &profile, const plan::Profile &simulated) {
   if (simulated.has(Kind::Race))
     profile.faults[Kind::Race] = simulated.faults.at(Kind::Race);
+  profile.undefined = simulated.undefined;
   profile.mayMissRaces = simulated.mayMissRaces;
   profile.blindSpot = simulated.blindSpot;
   if (simulated.has(Kind::DoesNotEnd) || simulated.has(Kind::OutOfBounds))
@@ -68,6 +70,7 @@ bool Prober::simulate(Trial &trial, bool isCandidate) const {
   if (!probe.isWhole && !form.findsAllRaces && !form.marksAccesses &&
       pair.launches->invocations(probe.launch) > kMostWholeInvocations)
     conditions.sample = probe.launch.number;
+  auto start = std::chrono::steady_clock::now();
   Result<plan::Simulation> simulation =
       pair.simulate(probe.plan, probe.launch, isCandidate, conditions);
   if (!simulation) {
@@ -89,6 +92,8 @@ bool Prober::simulate(Trial &trial, bool isCandidate) const {
     return false;
   trial.outcome = std::move(simulation->outcome);
   trial.outcome.seconds = static_cast<double>(simulation->work) * 1e-9;
+  trial.outcome.shaderSeconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   trial.wasSimulated = true;
   trial.wasSampled = simulation->isSampled;
   return true;
@@ -126,7 +131,7 @@ void Prober::run(std::span<Trial> trials, bool isCandidate) {
       continue;
     trial.profile = prepared[index].second.readReport(executions[index].plan, trial.outcome);
     if (simulated)
-      takeRaces(*trial.profile, *simulated);
+      addFindings(*trial.profile, *simulated);
     longestSeconds = std::max(longestSeconds, trial.outcome.seconds);
     trial.cost += trial.profile->totalIterations;
   }
@@ -218,6 +223,8 @@ bool Prober::takeFirst(Probe &probe, Trial &trial) {
   if (probe.budget > kShortRun)
     probe.affordableBudget = static_cast<uint64_t>(
         probe.first->iterations * longestSubmission(true) / std::max(trial.outcome.seconds, 1e-6));
+  if (probe.isWhole)
+    probe.outcome = trial.outcome;
   if (!probe.isUnclean())
     probe.written = plan::findWritten(probe.plan, trial.outcome);
   return false;
@@ -239,7 +246,8 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   if (grow(probe, true))
     return true;
   if (trial.wasSimulated)
-    excuseUndefined(*probe.first, *probe.second, before, trial.outcome);
+    findUndefinedOutputs(probe.plan, *probe.first, before, *probe.second, trial.outcome);
+  excuseUndefined(*probe.first, before, trial.outcome);
   probe.usesUndefined = probe.second->gravestFault() == Kind::UndefinedResult &&
                         !probe.second->isUnsafe() &&
                         (trial.wasSimulated || usesUndefined(probe, trial.form));

@@ -37,6 +37,8 @@ struct Probe {
   bool usesUndefined = false;
   /// By the original's guarded copy.
   plan::Written written;
+  /// The original's, if `isWhole`.
+  std::optional<plan::Outcome> outcome;
   /// The iterations that fit in one submission, as far as a long launch has shown.
   uint64_t affordableBudget = UINT64_MAX;
   /// A measure of the work that was done, in loop iterations.

@@ -22,7 +22,7 @@ std::vector<plan::Fault> faultsOf(const Probe &probe) {
   if (!faults.empty())
     return faults;
   std::set<std::pair<uint32_t, uint32_t>> seen;
-  for (const auto &[bytes, cause] : profile.undefined)
+  for (const auto &[bytes, cause, isOfOperands] : profile.undefined)
     if (const plan::Resource &resource = probe.plan.resources[bytes.resource];
         seen.emplace(cause.instruction, cause.other).second && cause.instruction != 0)
       faults.emplace_back(cause).what +=
@@ -42,8 +42,7 @@ Sanitized sanitize(const Pair &pair, const plan::Launch &launch) {
   for (uint32_t size : sizes->empty() ? std::vector{launch.subgroupSize} : *sizes) {
     Probe probe{.launch = launch, .budget = kLongestRun, .isWhole = true};
     probe.launch.subgroupSize = size;
-    Prober prober(pair);
-    probe = prober.probe(std::move(probe));
+    probe = Prober(pair).probe(std::move(probe));
     if (probe.failure)
       return {{.outcome = *probe.failure}};
     for (plan::Fault &fault : faultsOf(probe)) {
@@ -54,15 +53,17 @@ Sanitized sanitize(const Pair &pair, const plan::Launch &launch) {
       if (seen.emplace(fault.instruction, fault.other).second)
         all.faults.push_back(std::move(fault));
     }
-    Outcome outcome = probe.first->isUnsafe() ? Outcome{Outcome::Kind::Faulted}
-                                              : prober.runForm(probe, false, {}).outcome;
-    if (size == all.subgroupSize)
+    Outcome outcome =
+        probe.first->isUnsafe() ? Outcome{Outcome::Kind::Faulted} : std::move(*probe.outcome);
+    if (size == all.subgroupSize) {
       all.executed = {std::move(probe.plan), std::move(outcome)};
-    else if (all.warnings.empty() && outcome.contents != all.executed.outcome.contents &&
-             all.faults.empty())
+      all.instructions = probe.first->instructions;
+    } else if (all.warnings.empty() && outcome.contents != all.executed.outcome.contents &&
+               all.faults.empty()) {
       all.warnings.push_back(
           formatted("the results are other with subgroups of {} than of {}; see --subgroup-size",
                     size, all.subgroupSize));
+    }
   }
   return all;
 }

@@ -9,6 +9,8 @@ struct Sanitized {
   Executed executed;
   /// That of the outcome, or 0 if the shader cannot tell.
   uint32_t subgroupSize = 0;
+  /// As in `plan::Profile`.
+  uint64_t instructions = 0;
   /// Their instructions are those of the user's module.
   std::vector<plan::Fault> faults;
   std::vector<std::string> warnings;

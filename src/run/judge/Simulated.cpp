@@ -11,8 +11,8 @@ namespace {
 using plan::Outcome;
 using Type = LaunchResult::Type;
 
-/// How many other schedules, and how many patterns of noise, are tried.
-constexpr uint32_t kReruns = 3;
+/// How many other schedules are tried, and at least and at most how many patterns of noise.
+constexpr uint32_t kReruns = 3, kMostNoises = 12;
 /// A difference is put down to rounding up to this multiple of what noise does to the same scalar.
 constexpr double kSpreads = 16;
 
@@ -33,6 +33,24 @@ void excuse(const plan::ByteRange &range, const Outcome &before, Outcome &after)
   if (std::span<const std::byte> bytes = bytesOf(before, range);
       !bytes.empty() && !after.contents[range.resource].empty())
     std::ranges::copy(bytes, &after.contents[range.resource][range.begin]);
+}
+
+/// Excuses each scalar that is not much further from `before` than it is in `noisy`.
+void excuseNear(const plan::Resource &resource, const plan::Bytes &before, const plan::Bytes &noisy,
+                plan::Bytes &after) {
+  for (size_t byte = 0; byte < before.size(); ++byte) {
+    if (before[byte] == after[byte])
+      continue;
+    auto [scalar, offset] =
+        plan::placeOf(resource, 8 * byte + std::countr_zero(uint8_t(before[byte] ^ after[byte])));
+    uint64_t bits = plan::readBits(before, offset, scalar.bits);
+    auto distanceTo = [&](const plan::Bytes &other) {
+      return std::abs(scalar.toNumber(plan::readBits(other, offset, scalar.bits)) -
+                      scalar.toNumber(bits));
+    };
+    if (distanceTo(after) <= kSpreads * distanceTo(noisy))
+      plan::writeBits(after, offset, scalar.bits, bits);
+  }
 }
 
 class Rerunner {
@@ -71,32 +89,20 @@ public:
         excuse(range, first.outcome, after);
   }
 
-  /// Excuses each scalar that noise in the original's floats moves about as far.
-  void excuseRounding(const Outcome &before, Outcome &after) const {
-    std::vector<Outcome> noisy;
-    for (uint32_t noise = 1; noise <= kReruns; ++noise)
-      if (plan::Simulation own = run(false, {.noise = noise}); own.isFinished)
-        noisy.push_back(std::move(own.outcome));
-    for (uint32_t index = 0; index < probe.plan.resources.size(); ++index) {
-      const plan::Bytes &left = before.contents[index];
-      plan::Bytes &right = after.contents[index];
-      for (size_t byte = 0; probe.plan.resources[index].observed && byte < left.size(); ++byte) {
-        if (left[byte] == right[byte])
-          continue;
-        auto [scalar, offset] =
-            plan::placeOf(probe.plan.resources[index],
-                          8 * byte + std::countr_zero(uint8_t(left[byte] ^ right[byte])));
-        uint64_t bits = plan::readBits(left, offset, scalar.bits);
-        auto distanceTo = [&](const plan::Bytes &other) {
-          return std::abs(scalar.toNumber(plan::readBits(other, offset, scalar.bits)) -
-                          scalar.toNumber(bits));
-        };
-        if (std::ranges::any_of(noisy, [&](const Outcome &each) {
-              return distanceTo(right) <= kSpreads * distanceTo(each.contents[index]);
-            }))
-          plan::writeBits(right, offset, scalar.bits, bits);
+  /// Whether noise in the original's floats moves each scalar that differs about as far.
+  bool isRounding(const Outcome &before, Outcome after) const {
+    std::optional<plan::Mismatch> rest = pair.compare(probe.plan, before, after);
+    // One pattern may miss a scalar by chance, so they go on while few are left.
+    uint64_t few = std::max<uint64_t>(rest->words / 2, 2);
+    for (uint32_t noise = 1; rest && noise <= (rest->words <= few ? kMostNoises : kReruns); ++noise)
+      if (plan::Simulation noisy = run(false, {.noise = noise}); noisy.isFinished) {
+        for (uint32_t index = 0; index < probe.plan.resources.size(); ++index)
+          if (probe.plan.resources[index].observed)
+            excuseNear(probe.plan.resources[index], before.contents[index],
+                       noisy.outcome.contents[index], after.contents[index]);
+        rest = pair.compare(probe.plan, before, after);
       }
-    }
+    return !rest;
   }
 
 private:
@@ -154,34 +160,41 @@ Result<std::vector<uint32_t>> findSubgroupSizes(const Pair &pair) {
   return sizes;
 }
 
-void excuseUndefined(const plan::Profile &first, plan::Profile &second, const Outcome &before,
-                     Outcome &after) {
-  auto open = first.undefined.begin();
-  for (const auto &[bytes, cause] : second.undefined) {
-    uint64_t excused = bytes.begin;
-    for (;
-         open != first.undefined.end() &&
-         std::pair(open->bytes.resource, open->bytes.begin) <= std::pair(bytes.resource, excused) &&
-         excused < bytes.end;
-         ++open) {
-      if (open->bytes.resource == bytes.resource)
-        excused = std::max(excused, open->bytes.end);
-      if (excused > bytes.end)
-        break;
-    }
-    if (excused < bytes.end && second.faults.empty())
-      second.faults.emplace(Kind::UndefinedResult, cause).first->second.what +=
-          ", and the result is stored";
-  }
+void excuseUndefined(const plan::Profile &first, const Outcome &before, Outcome &after) {
   for (const plan::UndefinedOutput &output : first.undefined)
     excuse(output.bytes, before, after);
+}
+
+void findUndefinedOutputs(const plan::Plan &plan, const plan::Profile &first, const Outcome &before,
+                          plan::Profile &second, Outcome &after) {
+  auto open = first.undefined.begin();
+  for (const plan::UndefinedOutput &output : second.undefined) {
+    auto [resource, byte, end] = output.bytes;
+    while (byte < end && second.faults.empty() && plan.resources[resource].observed) {
+      while (open != first.undefined.end() &&
+             std::pair(open->bytes.resource, open->bytes.end) <= std::pair(resource, byte))
+        ++open;
+      if (open != first.undefined.end() && open->bytes.resource == resource &&
+          open->bytes.begin <= byte) {
+        byte = open->bytes.end;
+        continue;
+      }
+      auto [scalar, bit] = plan::placeOf(plan.resources[resource], 8 * byte);
+      if (!scalar.isNan(plan::readBits(before.contents[resource], bit, scalar.bits)))
+        second.faults.emplace(Kind::UndefinedResult, output.cause).first->second.what +=
+            ", and the result is stored";
+      byte = (bit + scalar.bits + 7) / 8;
+    }
+    excuse(output.bytes, before, after);
+  }
 }
 
 Finding confirmBySimulation(const Pair &pair, const Probe &probe) {
   Rerunner rerunner(pair, probe);
   plan::Simulation first = rerunner.run(false), second = rerunner.run(true);
   const Outcome &before = first.outcome;
-  excuseUndefined(first.profile, second.profile, before, second.outcome);
+  findUndefinedOutputs(probe.plan, first.profile, before, second.profile, second.outcome);
+  excuseUndefined(first.profile, before, second.outcome);
   Finding finding{Type::Compared};
   Outcome rest = second.outcome;
   auto objectIfDifferent = [&](Status status, Kind kind, std::string_view context) {
@@ -193,14 +206,9 @@ Finding confirmBySimulation(const Pair &pair, const Probe &probe) {
   if (objectIfDifferent(Status::Inconclusive, Kind::UndefinedResult,
                         "the versions differ only where the order of invocations decides: ")) {
     rerunner.excuseOrder(first, rest);
-    if (objectIfDifferent(Status::Inconclusive, Kind::DriverRounding,
-                          "the versions differ no more than rounding explains: ")) {
-      Outcome all = rest;
-      rerunner.excuseRounding(before, rest);
-      // Once a difference is real, the verdict tells of all that differs.
-      if (pair.compare(probe.plan, before, std::exchange(rest, std::move(all))))
-        objectIfDifferent(Status::Fail, Kind::BitsDiffer, "");
-    }
+    if (objectIfDifferent(Status::Fail, Kind::BitsDiffer, "") && rerunner.isRounding(before, rest))
+      objectIfDifferent(Status::Inconclusive, Kind::DriverRounding,
+                        "the versions differ no more than rounding explains: ");
   }
   finding.written = probe.written;
   finding.before = std::move(first.outcome);

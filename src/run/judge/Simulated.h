@@ -13,10 +13,13 @@ constexpr uint64_t kLongSimulation = uint64_t{1} << 33;
 /// chosen one. The error names what the simulator lacks.
 Result<std::vector<uint32_t>> findSubgroupSizes(const Pair &pair);
 
-/// Gives `after` the bytes of `before` wherever the original's output is undefined. An output that
-/// only the second version leaves undefined becomes its fault.
-void excuseUndefined(const plan::Profile &first, plan::Profile &second, const plan::Outcome &before,
-                     plan::Outcome &after);
+/// Gives `after` the bytes of `before` wherever the original's output is undefined.
+void excuseUndefined(const plan::Profile &first, const plan::Outcome &before, plan::Outcome &after);
+
+/// An output that only the second version leaves undefined becomes its fault, unless the original
+/// has a NaN there, which Vulkan leaves as open.
+void findUndefinedOutputs(const plan::Plan &plan, const plan::Profile &first,
+                          const plan::Outcome &before, plan::Profile &second, plan::Outcome &after);
 
 /// Tells whether the order of invocations or rounding explains a difference on a clean launch.
 Finding confirmBySimulation(const Pair &pair, const Probe &probe);

@@ -25,7 +25,8 @@ void Totals::add(const LaunchResult &result) {
   for (bool isCandidate : {false, true})
     if (const std::optional<plan::Profile> &profile = isCandidate ? result.second : result.first) {
       covered[isCandidate].add(profile->coverage);
-      if (!result.written.isAllNonFinite() && result.first->undefined.empty())
+      if (!result.written.isAllNonFinite() &&
+          std::ranges::none_of(result.first->undefined, &plan::UndefinedOutput::isOfOperands))
         tested[isCandidate].add(profile->coverage);
     }
   hasFiniteValues |= result.written.hasFinite;

@@ -29,7 +29,7 @@ struct Totals {
   /// Of the original and of the candidate, on clean launches.
   std::array<plan::Coverage, 2> covered;
   /// The same without the launches on which every float came out as NaN or infinite, or an
-  /// output of the original was undefined.
+  /// operation outside its domain made an output of the original undefined.
   std::array<plan::Coverage, 2> tested;
   /// Whether any of those was left, and else the place of a value that was not finite.
   bool hasFiniteValues = false;

@@ -91,6 +91,11 @@ public:
   virtual std::optional<Launch> like(const Launch & /*model*/, uint32_t /*number*/) const {
     return std::nullopt;
   }
+  /// The searched launch of this number, with all bounds at the next of many sizes that the
+  /// shader's constants suggest. Nothing once `step` has passed the last.
+  virtual std::optional<Launch> sweep(uint32_t /*step*/, uint32_t /*number*/) const {
+    return std::nullopt;
+  }
   /// The arguments that repeat a launch.
   virtual std::vector<std::string> options(const Launch &) const { return {}; }
 

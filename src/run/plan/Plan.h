@@ -27,8 +27,9 @@ struct Field {
   uint32_t count = 0;
   uint32_t stride = 0;
   std::vector<Field> members;
-  /// For an address, the resource that it points into.
-  uint32_t target = kNone;
+  /// For an address, the resource that it points into, and one that some fills take in its place.
+  /// The latter is not stored.
+  uint32_t target = kNone, alias = kNone;
 };
 
 struct Shape {

@@ -84,6 +84,8 @@ struct ByteRange {
 struct UndefinedOutput {
   ByteRange bytes;
   Fault cause;
+  /// It comes from operands outside a domain, and not from what was never written.
+  bool isOfOperands = false;
 };
 
 /// What a guarded copy, or the simulator, saw on one launch.
@@ -105,6 +107,8 @@ struct Profile {
   /// The loop iterations of the busiest invocation, and of all.
   uint32_t iterations = 0;
   uint64_t totalIterations = 0;
+  /// Counted by the simulator, once for each invocation that executes them.
+  uint64_t instructions = 0;
   /// The bytes that it needs in each resource whose runtime array was too short.
   std::map<uint32_t, uint64_t> neededBytes;
   /// The resource that cannot grow as long as that, if this is why it is out of bounds.

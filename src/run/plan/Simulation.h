@@ -45,8 +45,7 @@ struct Simulation {
   Profile profile;
   /// In units of about a nanosecond, and the same on every machine.
   uint64_t work = 0;
-  /// The instructions of the module that were executed, once for each active invocation.
-  uint64_t laneInstructions = 0;
+
   /// No fault has ended it early.
   bool isFinished = true;
   bool isSampled = false;

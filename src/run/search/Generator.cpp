@@ -143,6 +143,7 @@ FillStyle Generator::styleOf(const Launch &launch, uint64_t stream) const {
   style.leastInteger = random.percent(30) ? 1 + random.below(4) : 0;
   if (random.percent(30))
     style.ascent = std::array{2, 6, 14, 40}[random.below(4)];
+  style.isCoarse = random.percent(8);
   return style;
 }
 
@@ -304,6 +305,15 @@ std::optional<Launch> Generator::like(const Launch &model, uint32_t number) cons
   if (!programs.stage->options(model).empty()) // Only what options can say can be repeated.
     other->arguments = model.arguments;
   return other;
+}
+
+std::optional<Launch> Generator::sweep(uint32_t step, uint32_t number) const {
+  Launch other = *launch(Source::Search, number);
+  for (size_t axis = 0; axis < 3 && !programs.inputs.dispatch; ++axis)
+    other.arguments[axis] = programs.stage->roundUp(1, axis);
+  Filler random = randomFor(other, Values);
+  other.values = parameters.sweep(random, step);
+  return other.values.empty() ? std::nullopt : std::optional(other);
 }
 
 std::vector<std::string> Generator::options(const Launch &launch) const {

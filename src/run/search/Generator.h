@@ -19,6 +19,7 @@ public:
             uint64_t neededByFirstFill) const override;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override;
   std::optional<plan::Launch> like(const plan::Launch &model, uint32_t number) const override;
+  std::optional<plan::Launch> sweep(uint32_t step, uint32_t number) const override;
   std::vector<std::string> options(const plan::Launch &launch) const override;
   std::optional<run::Inputs> grant(const plan::Wish &wish) const override;
   plan::GivenData givenData() const override;

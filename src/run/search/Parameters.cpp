@@ -139,17 +139,36 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
   }
   drawStrides(random, groups, values);
   // Bounds that limit each other, and quotients that must not be 0, seldom fit when drawn apart.
-  if (random.percent(10)) {
-    uint64_t size = drawSize(random, most);
-    for (size_t at = 0; at < values.size(); ++at)
-      values[at] = searched[at].roles.isBound && !searched[at].roles.isDivisor ? size : 1;
-    drawStrides(random, groups, values);
-  }
+  if (random.percent(10))
+    values = withAllBounds(random, drawSize(random, most), groups);
   for (size_t at = 0; at < values.size(); ++at)
     if ((values[at] &= searched[at].scalar.mask()) == 0 && searched[at].roles.isDivisor &&
         !searched[at].roles.isEquated)
       values[at] = 1;
   return values;
+}
+
+std::vector<uint64_t> Parameters::withAllBounds(Filler &random, uint64_t size,
+                                                uint32_t groups) const {
+  std::vector<uint64_t> values;
+  values.reserve(searched.size());
+  for (const Searched &member : searched)
+    values.push_back(member.roles.isBound && !member.roles.isDivisor ? size & member.scalar.mask()
+                                                                     : 1);
+  drawStrides(random, groups, values);
+  return values;
+}
+
+std::vector<uint64_t> Parameters::sweep(Filler &random, uint32_t step) const {
+  constexpr uint64_t kMultiples = 16;
+  std::set<uint64_t> sizes;
+  for (uint64_t tile : tiles)
+    for (uint64_t multiple = 2; multiple <= kMultiples && tile >= 64; ++multiple)
+      sizes.insert(std::min(tile * multiple, kMultiples * kLargestSize));
+  if (step >= sizes.size() ||
+      std::ranges::none_of(searched, [](const Searched &each) { return each.roles.isBound; }))
+    return {};
+  return withAllBounds(random, *std::next(sizes.begin(), step), 1);
 }
 
 /// Strides of stores must keep rows apart, and those of batches whole matrices. Which is which is

@@ -25,6 +25,9 @@ public:
   /// A value for each searched member, for a launch with at most so many workgroups along an axis.
   std::vector<uint64_t> draw(harness::Filler &random, const harness::FillHints &hints,
                              uint32_t groups) const;
+  /// All bounds at one multiple of a tile, and the other members at 1. Empty once `step` has passed
+  /// the last multiple, or if there is no bound.
+  std::vector<uint64_t> sweep(harness::Filler &random, uint32_t step) const;
   /// A size, such as that of a buffer whose length the shader asks for.
   uint64_t drawSize(harness::Filler &random, uint64_t most) const;
 
@@ -45,6 +48,8 @@ private:
 
   void set(const harness::Draft &draft, const std::string &name, const std::string &text);
   void makeRoom(const harness::Draft &draft, const Member &member);
+  std::vector<uint64_t> withAllBounds(harness::Filler &random, uint64_t size,
+                                      uint32_t groups) const;
   void drawStrides(harness::Filler &random, uint32_t groups, std::vector<uint64_t> &values) const;
 
   std::vector<Searched> searched;

@@ -19,22 +19,25 @@ uint32_t bitsOf(float number) { return std::bit_cast<uint32_t>(number); }
 template <typename Function>
 bool forAll(uint32_t lanes, uint32_t *__restrict out, const uint32_t *a, const uint32_t *b,
             Function function) {
-  for (uint32_t lane = 0; lane < lanes; ++lane)
+  for (size_t lane = 0; lane < lanes; ++lane)
     out[lane] = function(a[lane], b[lane]);
   return true;
 }
 
 } // namespace
 
-bool Machine::computeQuickly(const Operation &operation, Register &own) {
+bool Machine::computeQuickly(const Operation &operation, Register &own, uint32_t count) {
   scalar::Width from = program.operations[program.operandsOf(operation).back()].width;
   bool isBitwise = operation.arithmetic >= And && operation.arithmetic <= Xor;
   if (operation.op != Op::Arithmetic || operation.operandCount < 2 || own.isWide ||
       (!isBitwise && operation.arithmetic != Select &&
        (from != 32 || program.operations[program.operandsOf(operation)[0]].width != 32)))
     return false;
-  const uint32_t *a = spread(operand(operation, 0)), *b = spread(operand(operation, 1));
-  auto each = [&](auto function) { return forAll(lanes, own.words, a, b, function); };
+  auto wordsOf = [&](size_t index) {
+    return count == 1 ? operand(operation, index).words : spread(operand(operation, index));
+  };
+  const uint32_t *a = wordsOf(0), *b = wordsOf(1);
+  auto each = [&](auto function) { return forAll(count, own.words, a, b, function); };
   // clang-format off
   switch (operation.arithmetic) {
   case Add: return each(std::plus());
@@ -63,15 +66,26 @@ bool Machine::computeQuickly(const Operation &operation, Register &own) {
   default: return false;
   }
   // clang-format on
-  const uint32_t *c = spread(operand(operation, 2));
-  for (uint32_t lane = 0; lane < lanes; ++lane)
-    own.words[lane] = a[lane] ? b[lane] : c[lane];
+  const uint32_t *c = wordsOf(2);
+  uint32_t *__restrict out = own.words;
+  for (size_t lane = 0; lane < count; ++lane) {
+    uint32_t first = b[lane], second = c[lane];
+    out[lane] = a[lane] != 0 ? first : second;
+  }
   return true;
 }
 
 void Machine::compute(Value value) {
   const Operation &operation = program.operations[value];
   std::span<const Value> operands = program.operandsOf(operation);
+  bool isUniform =
+      std::ranges::all_of(operands, [&](Value each) { return registers[each].isUniform; });
+  Register &own = fresh(value);
+  if (computeQuickly(operation, own, isUniform ? 1 : lanes)) {
+    own.isUniform = isUniform;
+    own.isSpread = false;
+    return;
+  }
   auto at = [&](size_t index, uint32_t lane) {
     return scalar::Number{program.operations[operands[index]].width,
                           get(registers[operands[index]], lane)};
@@ -96,9 +110,9 @@ void Machine::compute(Value value) {
     return scalar::evaluate(operation.arithmetic, operation.width,
                             std::span(numbers).first(operands.size()));
   };
-  if (std::ranges::all_of(operands, [&](Value each) { return registers[each].isUniform; })) {
-    makeUniform(registers[value], evaluate(0));
-  } else if (Register &own = fresh(value); !computeQuickly(operation, own)) {
+  if (isUniform) {
+    makeUniform(own, evaluate(0));
+  } else {
     result->work += 8 * active.size();
     for (uint32_t lane : active)
       put(own, lane, evaluate(lane));

@@ -124,7 +124,8 @@ void Machine::summarize() {
           return;
         }
         cause.what = kernel.describePoison(grain.poison);
-        profile.undefined.push_back({{resource, offset, end}, std::move(cause)});
+        profile.undefined.push_back(
+            {{resource, offset, end}, std::move(cause), kernel.domains.contains(grain.poison)});
       });
     if (!conditions.marksAccesses)
       continue;

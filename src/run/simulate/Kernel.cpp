@@ -151,6 +151,7 @@ void Kernel::addGuards() {
     guards[value].isUndefined = *scalar::buildIsUndefined(
         builder, operation.arithmetic, operation.width, std::vector(own.begin(), own.end()));
     guards[value].operations = std::exchange(builder.operations, {});
+    domains[operation.instruction] = scalar::infoOf(operation.arithmetic).domain;
   }
 }
 
@@ -214,6 +215,8 @@ std::string Kernel::describePoison(uint32_t origin) const {
       instruction.has(binary::Trait::Atomic))
     return nameOfTarget(origin) + " is read where nothing has written it";
   std::string name = (instruction.extended ? "" : "Op") + std::string(instruction.meaning().name);
+  if (auto domain = domains.find(origin); domain != domains.end())
+    return scalar::describeOutside(domain->second, name);
   if (instruction.has(binary::Trait::SubgroupOperation))
     return name + " takes its result from no active invocation";
   if (instruction.has(binary::Trait::ImageAccess))

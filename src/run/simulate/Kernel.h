@@ -59,6 +59,8 @@ public:
   scalar::Program program;
   /// For each operation of the shader itself.
   std::vector<Guard> guards;
+  /// By the number of each instruction that has a guard.
+  std::map<uint32_t, scalar::Domain> domains;
   /// For each memory, the bytes of its smallest access, but at most 4.
   std::vector<uint32_t> grains;
   /// For each value, where its words begin, in units of `lanes`. Values that are never needed at

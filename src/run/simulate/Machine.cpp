@@ -30,8 +30,9 @@ uint64_t sampleOf(uint64_t step, uint64_t count, std::minstd_rand &random) {
 
 Machine::Machine(const Kernel &kernel)
     : kernel(kernel), program(kernel.program), lanes(kernel.lanes),
-      allLanes(~Mask() >> (kMostLanes - lanes)), registers(program.operations.size()),
-      cells(program.cells.size()), isActive(lanes) {
+      registers(program.operations.size()), cells(program.cells.size()), isActive(lanes) {
+  for (uint32_t lane = 0; lane < lanes; ++lane)
+    allLanes.add(lane);
   words.resize((kernel.slotCount + cells.size() + std::ranges::count(program.cells, 64)) * lanes);
   for (size_t index = 0; index < registers.size(); ++index)
     registers[index] = {&words[size_t{kernel.slots[index]} * lanes],
@@ -46,8 +47,9 @@ void Machine::run(Dispatch &given) {
   result = &given.simulation;
   const plan::Conditions &conditions = given.conditions;
   subgroupSize = conditions.subgroupSize;
-  random.seed(conditions.schedule * 16 + conditions.noise + 1);
-  races.emplace(lanes, subgroupSize);
+  if (conditions.schedule != 0 || conditions.noise != 0)
+    random.seed(conditions.schedule << 16 | conditions.noise);
+  races.emplace(lanes, subgroupSize, kernel.entry.model != model::Model::GLCompute);
   result->profile.coverage.add(kernel.coverage);
   result->mayDifferOnDevice |= kernel.isSteeredByApproximation;
   bind();
@@ -157,7 +159,7 @@ void Machine::runBlock(uint32_t index, bool isRepeat) {
   setActive(waiting[index]);
   waiting[index].reset();
   result->work += uint64_t{block.last - block.first + 2} * std::max(lanes, kLeastLanes);
-  result->laneInstructions += uint64_t{block.instructions} * active.size();
+  result->profile.instructions += uint64_t{block.instructions} * active.size();
   if (result->work > dispatch->conditions.mostWork) {
     result->mayDifferOnDevice = true;
     stop(Kind::DoesNotEnd, "it takes too long to simulate", 0);
@@ -239,7 +241,7 @@ void Machine::branch(uint32_t index) {
     return follow(edgeOf(active[0]), mask);
   std::vector<Mask> taken(block.edges.size());
   for (uint32_t lane : active)
-    taken[edgeOf(lane)][lane] = true;
+    taken[edgeOf(lane)].add(lane);
   for (size_t edge = 0; edge < taken.size(); ++edge)
     follow(edge, taken[edge]);
 }
@@ -260,7 +262,9 @@ void Machine::execute(Value value) {
   case Op::Dot:
   case Op::Pick:
     compute(value);
-    spreadPoison(value);
+    if (mayBePoison(value))
+      spreadPoison(value);
+
     if (dispatch->conditions.noise != 0)
       addNoise(value);
     break;

@@ -43,7 +43,6 @@ public:
   static bool knows(spv::BuiltIn builtIn);
 
 private:
-  using Mask = std::bitset<kMostLanes>;
   using Operation = scalar::Operation;
 
   /// A value for each lane, active or not.
@@ -118,7 +117,14 @@ private:
   // Arithmetic.cpp
 
   void compute(Value value);
-  bool computeQuickly(const Operation &operation, Register &own);
+  /// The first `count` lanes, if the operation is one of the commonest.
+  bool computeQuickly(const Operation &operation, Register &own, uint32_t count);
+  bool mayBePoison(Value value) const {
+    bool may = kernel.guards[value].isUndefined != scalar::kNone;
+    for (Value operand : program.operandsOf(program.operations[value]))
+      may |= !registers[operand].poison.empty();
+    return may;
+  }
   void spreadPoison(Value value);
   /// Moves a float result by one ULP, if the conditions ask for noise.
   void addNoise(Value value);
@@ -153,6 +159,8 @@ private:
   /// `own` is a verb such as `reads`, or null if the rival is an access of the same kind.
   void reportRace(const char *own, const Races::History &history, const Races::Mark &rival,
                   uint32_t instruction);
+  Region *findPlainRegion(const Operation &address);
+  bool storeQuickly(const Operation &store, const Operation &address);
   bool loadQuickly(const Operation &load, const Operation &address, Register &own);
   void accessMemory(Value value);
   void check(const Operation &requirement);
@@ -176,7 +184,7 @@ private:
   const Kernel &kernel;
   const scalar::Program &program;
   const uint32_t lanes;
-  const Mask allLanes;
+  Mask allLanes;
   std::vector<uint32_t> words;
   std::vector<Register> registers, cells;
 
@@ -185,7 +193,7 @@ private:
   plan::Simulation *result = nullptr;
   uint32_t subgroupSize = 0;
   /// Orders atomics and makes noise.
-  std::minstd_rand random; // NOLINT(*-random-generator-seed)
+  std::mt19937 random; // NOLINT(*-random-generator-seed)
   std::optional<Races> races;
   /// For each memory, a region for each descriptor or object.
   std::vector<std::vector<Region>> regions;

@@ -17,6 +17,20 @@ constexpr uint64_t kMostSharedBytes = 1 << 20;
 /// No buffer grows beyond this.
 constexpr uint64_t kMostNeededBytes = 1 << 30;
 
+/// Loads the word at each offset that counts. Returns false if one lies beyond the end.
+bool gather(std::span<const std::byte> bytes, const uint32_t *offsets, size_t count,
+            const uint32_t *counts, bool allCount, uint32_t *__restrict words) {
+  uint32_t last = std::min<size_t>(bytes.size() - 4, UINT32_MAX), isBeyond = 0,
+           always = allCount ? ~0U : 0;
+  for (size_t lane = 0; lane < count; ++lane) {
+    words[lane] = offsets[lane] & (counts[lane] | always);
+    isBeyond |= words[lane] > last;
+  }
+  for (size_t lane = 0; lane < count && isBeyond == 0; ++lane)
+    std::memcpy(words + lane, bytes.data() + words[lane], 4);
+  return isBeyond == 0;
+}
+
 } // namespace
 
 Machine::Place Machine::locate(Region &region, uint64_t offset, uint32_t size,
@@ -125,33 +139,62 @@ void Machine::store(Place place, uint32_t size, uint64_t bits, uint32_t poison, 
   poke(place, size, bits, poison);
 }
 
-/// For words of one region that are all defined and race with nothing. It may give up halfway,
-/// since recording a read twice does no harm.
-bool Machine::loadQuickly(const Operation &load, const Operation &address, Register &own) {
-  Register &element = operand(address, 0), &offsets = operand(address, 1);
-  if (address.immediate != 4 || !element.isUniform || offsets.isWide ||
+/// The region that all lanes access, if they access whole words and it holds no poison.
+Region *Machine::findPlainRegion(const Operation &address) {
+  Register &element = operand(address, 0);
+  if (address.immediate != 4 || !element.isUniform || operand(address, 1).isWide ||
       get(element, 0) >= regions[address.index].size())
+    return nullptr;
+  Region &region = regions[address.index][get(element, 0)];
+  bool isPlain = !region.grains || (region.grains->size() == 4 && !region.grains->hasPoison);
+  return isPlain && region.bytes.size() >= 4 ? &region : nullptr;
+}
+
+/// For words that are all there and race with nothing. It may give up halfway, since recording a
+/// read twice does no harm.
+bool Machine::loadQuickly(const Operation &load, const Operation &address, Register &own) {
+  if (!findPlainRegion(address))
     return false;
-  const Region &region = regions[address.index][get(element, 0)];
-  Grains *grains = region.grains;
-  if (region.bytes.size() < 4 || (grains && (grains->size() != 4 || grains->hasPoison)))
-    return false;
-  size_t last = region.bytes.size() - 4;
-  const std::byte *bytes = region.bytes.data();
-  uint32_t *target = own.words;
+  const Region &region = *findPlainRegion(address);
+  const Register &offsets = operand(address, 1);
   // Of the lanes that read one word, races know only the first and the last.
   std::array ends{active.front(), active.back()};
+  Lanes readers = offsets.isUniform ? Lanes(ends) : active;
   const uint32_t *from = offsets.words;
   size_t step = offsets.isUniform ? 0 : 1;
-  Races::Reader reader(*races, region.storage, load.instruction, region.owner != nullptr);
-  for (uint32_t lane : offsets.isUniform ? Lanes(ends) : active) {
-    uint32_t offset = from[lane * step];
-    if (offset > last || (grains && !reader.read(grains->at(region.start + offset).history, lane)))
-      return false;
-    std::memcpy(target + lane * step, bytes + offset, 4);
+  if (!gather(region.bytes, from, offsets.isUniform ? 1 : lanes, isActive.data(), offsets.isUniform,
+              own.words))
+    return false;
+  if (Grains *grains = region.grains) {
+    Races::Reader reader(*races, region.storage, load.instruction, region.owner != nullptr);
+    Grains::Cursor cursor(*grains);
+    for (uint32_t start = region.start; uint32_t lane : readers)
+      if (!reader.read(cursor.byIndex((start + from[lane * step]) / 4).history, lane))
+        return false;
   }
   if (offsets.isUniform)
-    makeUniform(own, *target);
+    makeUniform(own, *own.words);
+  return true;
+}
+
+/// The same for a store. It gives up only before it has begun.
+bool Machine::storeQuickly(const Operation &store, const Operation &address) {
+  Region *region = findPlainRegion(address);
+  if (!region || !region->grains)
+    return false;
+  const uint32_t *offsets = spread(operand(address, 1)), *values = spread(operand(store, 1));
+  if (std::ranges::any_of(active,
+                          [&](uint32_t lane) { return offsets[lane] > region->bytes.size() - 4; }))
+    return false;
+  for (uint32_t lane : active) {
+    std::byte *target = &region->bytes[offsets[lane]];
+    Races::History &history = region->grains->at(region->start + offsets[lane]).history;
+    bool changesNothing = std::memcmp(target, values + lane, 4) == 0;
+    if (const Races::Mark *rival =
+            races->write(history, region->storage, lane, store.instruction, changesNothing))
+      reportRace(rival == &history.write ? nullptr : "writes", history, *rival, store.instruction);
+    std::memcpy(target, values + lane, 4);
+  }
   return true;
 }
 
@@ -171,6 +214,9 @@ void Machine::accessMemory(Value value) {
     busy |= mask;
   if (operation.op == Op::Store) {
     const Register &stored = operand(operation, 1);
+    if (size == 4 && stored.poison.empty() && storeQuickly(operation, address))
+      return;
+
     for (uint32_t lane : active)
       store(locate(address, lane, size), size, get(stored, lane), stored.poisonAt(lane), lane,
             operation.instruction);

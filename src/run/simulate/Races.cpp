@@ -1,6 +1,7 @@
 #include "run/simulate/Races.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace spvrt::simulate {
 namespace {
@@ -47,7 +48,9 @@ void Races::release(Storage storage, Scope scope, Lanes active) {
   for (size_t within = indexOf(Scope::Subgroup); within <= indexOf(scope); ++within) {
     Times &times = released[storage][within];
     times.resize(lanes);
-    for (uint32_t lane : active)
+    if (active.size() == lanes)
+      std::ranges::fill(times, uint32_t{clock});
+    for (uint32_t lane : active.size() == lanes ? Lanes() : active)
       times[lane] = clock;
   }
 }
@@ -63,7 +66,11 @@ void Races::acquire(Storage storage, Scope scope, Lanes active) {
 }
 
 void Races::meet(Scope scope, Lanes active) {
-  release(Outputs, scope, active);
+  if (hasOutputs)
+    release(Outputs, scope, active);
+  else
+    ++clock;
+
   uint32_t size = scope == Scope::Subgroup ? subgroupSize : kMostLanes;
   share(lastAtomicRead, active, size);
   for (Storage storage : kAllStorages) {
@@ -75,10 +82,14 @@ void Races::meet(Scope scope, Lanes active) {
         continue;
       Times &times = published[storage][within];
       times.resize(lanes);
-      for (uint32_t lane : active)
+      if (active.size() == lanes)
+        times = fenced;
+      for (uint32_t lane : active.size() == lanes ? Lanes() : active)
         times[lane] = fenced[lane];
       if (within == indexOf(Scope::Workgroup))
-        settled[storage] = std::max(settled[storage], std::ranges::min(times));
+        settled[storage] = std::max(
+            settled[storage], std::reduce(times.begin(), times.end(), clock,
+                                          [](uint32_t a, uint32_t b) { return std::min(a, b); }));
     }
   }
 }
@@ -96,7 +107,8 @@ void Races::signal(bool reads, bool writes, Lanes active) {
       const Times &fenced = released[storage][indexOf(scope)];
       Release next{clock, storage, scope, {}, 0, settled[storage]};
       for (uint32_t lane : fenced.empty() ? Lanes() : active) {
-        next.lanes[lane] = fenced[lane] != 0;
+        if (fenced[lane] != 0)
+          next.lanes.add(lane);
         next.own = std::max(next.own, fenced[lane]);
       }
       // Within the workgroup, a barrier has passed on all that is settled.
@@ -151,10 +163,10 @@ const Races::Mark *Races::findChange(const History &history, Storage storage, ui
 
 const Races::Mark *Races::write(History &history, Storage storage, uint32_t lane,
                                 uint32_t instruction, bool changesNothing) {
-  const Mark *rival = nullptr;
-  for (const Mark *mark : {&history.atomic, &history.read, &history.write})
-    if (!rival && (mark != &history.write || !changesNothing) && !isBefore(*mark, storage, lane))
-      rival = mark;
+  const Mark *rival = !isBefore(history.atomic, storage, lane)                     ? &history.atomic
+                      : !isBefore(history.read, storage, lane)                     ? &history.read
+                      : !changesNothing && !isBefore(history.write, storage, lane) ? &history.write
+                                                                                   : nullptr;
   history.changed = clock;
   history.changedBy = instruction;
   if (!rival)

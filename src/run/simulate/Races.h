@@ -1,16 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bitset>
-#include <cstdint>
-#include <span>
+#include "run/simulate/Mask.h"
+
 #include <vector>
 
 namespace spvrt::simulate {
-
-constexpr uint32_t kMostLanes = 1024;
-using Lanes = std::span<const uint32_t>;
 
 /// Finds the accesses that conflict, and of which neither happens before the other. Workgroups must
 /// run one after another. Where it does not know, it takes accesses to be ordered, so it makes up
@@ -39,7 +33,8 @@ public:
     bool hasAtomicWrite = false;
   };
 
-  Races(uint32_t lanes, uint32_t subgroupSize) : lanes(lanes), subgroupSize(subgroupSize) {}
+  Races(uint32_t lanes, uint32_t subgroupSize, bool hasOutputs)
+      : lanes(lanes), subgroupSize(subgroupSize), hasOutputs(hasOutputs) {}
 
   void beginWorkgroup();
   /// Whether the workgroup that is running has changed it.
@@ -82,14 +77,21 @@ public:
     /// Returns false if the read races, or is refused.
     bool read(History &history, uint32_t lane) const {
       if (history.changed - start >= span || history.read.time != clock)
-        return (!mustBeWritten || history.changed >= start) &&
-               !races.read(history, storage, lane, instruction);
-      history.read.low = std::min<uint16_t>(history.read.low, lane);
-      history.read.high = std::max<uint16_t>(history.read.high, lane);
+        return readFirst(history, lane);
+
+      if (lane > history.read.high)
+        history.read.high = lane;
+      else if (lane < history.read.low)
+        history.read.low = lane;
       return true;
     }
 
   private:
+    [[gnu::noinline]] bool readFirst(History &history, uint32_t lane) const {
+      return (!mustBeWritten || history.changed >= start) &&
+             !races.read(history, storage, lane, instruction);
+    }
+
     Races &races;
     const Storage storage;
     const uint32_t instruction, clock, start, span;
@@ -106,7 +108,7 @@ private:
     Storage storage;
     Scope scope;
     /// The accesses of these lanes before `own`, and those of all lanes before `all`.
-    std::bitset<kMostLanes> lanes;
+    Mask lanes;
     uint32_t own, all;
   };
 
@@ -133,6 +135,7 @@ private:
   Scope distance(const Mark &mark, uint32_t lane) const;
 
   uint32_t lanes, subgroupSize;
+  bool hasOutputs;
   uint32_t clock = 1;
   std::vector<uint32_t> groupStarts;
   /// The bounds of `isSettled`. Other workgroups have no part in workgroup memory.

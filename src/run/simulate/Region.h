@@ -16,12 +16,30 @@ public:
     uint32_t poison = 0;
   };
 
-  Grain &at(uint64_t offset) {
-    uint64_t index = offset >> shift, page = index / kPage;
+  Grain &at(uint64_t offset) { return byIndex(offset >> shift); }
+  Grain &byIndex(uint64_t index) {
+    uint64_t page = index / kPage;
     if (page >= pages.size() || !pages[page])
       addPage(page);
     return (*pages[page])[index % kPage];
   }
+  /// Finds grains that lie close together more quickly.
+  class Cursor {
+  public:
+    explicit Cursor(Grains &grains) : grains(grains) {}
+
+    Grain &byIndex(uint32_t index) {
+      if (index - first >= kPage) [[unlikely]]
+        page = &grains.byIndex(first = index / kPage * kPage);
+      return page[index - first];
+    }
+
+  private:
+    Grains &grains;
+    uint64_t first = UINT32_MAX + uint64_t{1};
+    Grain *page = nullptr;
+  };
+
   uint32_t size() const { return 1U << shift; }
 
   /// Visits the offset of each grain that may have been touched, and the grain.
@@ -37,7 +55,7 @@ public:
   bool hasPoison = false;
 
 private:
-  static constexpr size_t kPage = 64;
+  static constexpr size_t kPage = 128;
 
   [[gnu::noinline]] void addPage(uint64_t page) {
     pages.resize(std::max<uint64_t>(pages.size(), page + 1));

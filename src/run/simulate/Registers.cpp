@@ -27,9 +27,10 @@ const uint32_t *Machine::spread(Register &own) const {
 }
 
 bool Machine::anyActive(const uint32_t *own, bool isZero) const {
-  uint32_t any = 0;
-  for (size_t lane = 0; lane < lanes; ++lane)
-    any |= (own[lane] == 0) == isZero ? isActive[lane] : 0;
+  uint32_t any = 0, flip = isZero ? 0 : ~0U;
+  const uint32_t *counts = isActive.data();
+  for (size_t lane = 0, count = lanes; lane < count; ++lane)
+    any |= ((own[lane] == 0 ? ~0U : 0) ^ flip) & counts[lane];
   return any != 0;
 }
 
