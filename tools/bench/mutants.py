@@ -1,14 +1,16 @@
 """Measures how many single-instruction mutants `spv-roundtrip compare` catches.
 
-A shader takes part if it passes when compared with itself. A mutant takes part if it is valid and,
+A shader takes part if it passes `run` when compared with itself. A mutant takes part if it is valid and,
 after `spirv-opt -O`, still another program than the original. It reaches an output unless it only
 changes stores that are always overwritten or discarded, or the scope or ordering of an atomic or a
-barrier. All of that is decided without running it. Only a failure of `compare` is a catch.
+barrier. All of that is decided without running it. Only a failure of `compare` is a catch, and a
+mutant that is proved to equal its original is counted apart.
 spv-roundtrip, glslang and SPIRV-Tools must be on the PATH.
 """
 
 import argparse
 import csv
+import json
 import random
 import subprocess
 import tempfile
@@ -41,6 +43,7 @@ NEXT = {
 # The last two operands of these are exchanged.
 ORDERED = {"OpFSub", "OpFDiv", "OpISub", "OpSelect", "OpBranchConditional", "OpMatrixTimesMatrix"}
 UNSEEN = {"(memory order)", "(overwritten)"}
+FATES = ["caught", "proved", "inconclusive", "missed"]
 STAGES = ["comp", "frag", "vert", "geom", "tesc", "tese"]
 
 
@@ -145,11 +148,20 @@ def try_shader(source: Path, env: str, per_shader: int, seed: int) -> list[tuple
             pair = (module.with_suffix(suffix) for module in (original, mutated))
             return status("spv-roundtrip", "diff", *pair) == 0
 
-        def compare(other: Path) -> int:
-            return status("spv-roundtrip", "compare", original, other, *rules, "--timeout", 10)
+        def compare(other: Path, *options: object) -> int:
+            limit = ["--timeout", 10]
+            return status("spv-roundtrip", "compare", original, other, *rules, *limit, *options)
+
+        def fate_of(other: Path) -> str:
+            report = folder / "report.json"
+            ending = compare(other, "--json", report)
+            if ending != 0:
+                return "caught" if ending == 1 else "inconclusive"
+            checks = json.loads(report.read_text())["shaders"][0]["checks"]
+            return "proved" if checks["proof"]["status"] == "pass" else "missed"
 
         build(source, env, original)
-        if compare(original) != 0 or not simplify(original):
+        if compare(original, "--require", "run") != 0 or not simplify(original):
             return []
         lines = disassemble(original)
         candidates = list(mutants_of(lines, first_function(lines)))
@@ -165,8 +177,7 @@ def try_shader(source: Path, env: str, per_shader: int, seed: int) -> list[tuple
                 results.append((mutant, "dead"))
                 continue
             kind = "(overwritten)" if is_same(".live") else mutant.kind
-            fate = {0: "missed", 1: "caught"}.get(compare(mutated), "inconclusive")
-            results.append((mutant._replace(kind=kind), fate))
+            results.append((mutant._replace(kind=kind), fate_of(mutated)))
         return results
 
 
@@ -200,8 +211,9 @@ def main() -> None:
             fates.update([(mutant.kind, fate), ("ALL", fate)])
             if mutant.kind not in UNSEEN:
                 fates["REACHING AN OUTPUT", fate] += 1
-            if fate in ({"caught"} if mutant.kind in UNSEEN else {"missed", "inconclusive"}):
-                print(f"{fate}: {row['path']}: {mutant.kind}: {mutant.text}", flush=True)
+            if fate in {"missed", "inconclusive"}:
+                place = f"{row['path']}, line {mutant.line + 1} of its assembly"
+                print(f"{fate}: {place}: {mutant.kind}: {mutant.text}", flush=True)
         shaders += any(fate != "dead" and mutant.kind not in UNSEEN for mutant, fate in results)
         if shaders == arguments.shaders:
             break
@@ -209,10 +221,11 @@ def main() -> None:
 
     print(f"\n{shaders} shaders; spirv-opt removes {fates['ALL', 'dead']} further mutants")
     for kind in sorted({kind for kind, _ in fates}):
-        caught, missed, other = (fates[kind, fate] for fate in ("caught", "missed", "inconclusive"))
-        total = caught + missed + other
-        share = caught / max(total, 1)
-        print(f"{kind:20} {caught:4} of {total:4} caught ({share:.1%}), {other} inconclusive")
+        counts = {fate: fates[kind, fate] for fate in FATES}
+        total = sum(counts.values())
+        share = (counts["caught"] + counts["proved"]) / max(total, 1)
+        listed = ", ".join(f"{count} {fate}" for fate, count in counts.items())
+        print(f"{kind:20} {total:4}: {listed}; {share:.1%} caught or proved")
 
 
 if __name__ == "__main__":

@@ -74,14 +74,6 @@ Result<std::optional<Witnessed>> refute(Walk &walk, Verdict &searched) {
   return std::optional<Witnessed>();
 }
 
-/// Whether the simulator has left nothing for the device to search for.
-bool isSearched(const Walk &walk) {
-  const run::Options &options = walk.options.run;
-  if (!walk.simulated || options.exactNans || !options.againstDevice.empty())
-    return false;
-  return walk.simulated->verdict.passed();
-}
-
 } // namespace
 
 Result<Verdict> checkRun(Walk &walk) {
@@ -90,15 +82,16 @@ Result<Verdict> checkRun(Walk &walk) {
   Result<std::optional<Witnessed>> witnessed = std::optional<Witnessed>();
   if (walk.simulated && walk.simulated->suspect && !(witnessed = confirm(walk)))
     return witnessed.error();
+  bool isSearched = walk.simulated && walk.simulated->verdict.passed();
   if (!*witnessed || walk.hasGlsl()) {
     auto verdicts = walk.execute({.forms = walk.subject->shaders,
                                   .withGlsl = walk.hasGlsl(),
                                   .keep = walk.job.keep,
-                                  .isSearched = *witnessed || isSearched(walk)});
+                                  .isSearched = *witnessed || isSearched});
     if (!verdicts)
       return verdicts.error();
     walk.runs = std::move(*verdicts);
-    if (!*witnessed && !isSearched(walk) && !(witnessed = refute(walk, walk.runs.front())))
+    if (!*witnessed && !isSearched && !(witnessed = refute(walk, walk.runs.front())))
       return witnessed.error();
   }
   if (*witnessed) {

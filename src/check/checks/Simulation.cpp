@@ -47,20 +47,26 @@ Result<Verdict> search(Walk &walk, const run::Inputs *added, Walk::Execution exe
   Result<std::vector<Verdict>> verdicts = walk.execute(execution);
   if (!verdicts)
     return verdicts.error();
-  found.verdict = verdicts->front();
-  std::ranges::copy(found.addedOptions, std::back_inserter(found.verdict.repeatOptions));
+  Verdict &verdict = verdicts->front();
+  verdict.device.clear();
+  if (verdict.failed() || verdict.difference)
+    std::ranges::copy(found.addedOptions, std::back_inserter(verdict.repeatOptions));
+  found.verdict = verdict;
   if (found.suspect)
     walk.simulated = std::move(found);
-  return std::move(verdicts->front());
+  return std::move(verdict);
 }
 
-/// Returns whether one of them has led to a failure.
-Result<bool> searchEach(Walk &walk, std::span<const run::Inputs> additions) {
+/// Returns whether one of them has led to a failure. A difference that is none still takes the
+/// place of a pass in `usual`.
+Result<bool> searchEach(Walk &walk, std::span<const run::Inputs> additions, Verdict &usual) {
   for (const run::Inputs &added : additions) {
-    if (Result<Verdict> verdict = search(
-            walk, &added, {.launches = (walk.options.run.launches + 9) / 10, .isBrief = true});
-        !verdict)
+    Result<Verdict> verdict =
+        search(walk, &added, {.launches = (walk.options.run.launches + 9) / 10, .isBrief = true});
+    if (!verdict)
       return verdict.error();
+    if (verdict->difference && !verdict->failed() && usual.passed())
+      usual = std::move(*verdict);
     if (walk.simulated)
       return true;
   }
@@ -68,7 +74,11 @@ Result<bool> searchEach(Walk &walk, std::span<const run::Inputs> additions) {
 }
 
 bool canBeSimulated(const Walk &walk) {
+  // It knows nothing of the bits of NaNs, nor of two drivers.
+  if (walk.options.run.exactNans || !walk.options.run.againstDevice.empty())
+    return false;
   const Verdict *mlir = walk.verdictOf("mlir");
+
   if ((mlir && (mlir->isSameProgram || !mlir->passed())) || !walk.verdictOf("input")->passed() ||
       walk.subject->has(Subject::Trait::Expectations) || walk.job.purpose == Job::Purpose::Bundle)
     return false;
@@ -113,9 +123,9 @@ Result<> simulate(Walk &walk) {
     return usual.error();
   Result<bool> isOver = usual->failed();
   if (!*isOver)
-    isOver = searchEach(walk, findReshapings(walk));
-  if (isOver && !*isOver && (isOver = searchEach(walk, findCounterexamples(walk, *usual))) &&
-      *isOver)
+    isOver = searchEach(walk, findReshapings(walk), *usual);
+  if (isOver && !*isOver &&
+      (isOver = searchEach(walk, findCounterexamples(walk, *usual), *usual)) && *isOver)
     creditSolver(walk.simulated->verdict, *usual);
   if (!isOver)
     return isOver.error();

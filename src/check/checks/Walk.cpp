@@ -212,12 +212,10 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
     return std::vector(execution.withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
   if (!execution.inputs)
     unusedOverrides = workload->unusedOverrides;
-  if (execution.suspect)
-    std::erase_if(workload->jobs, [&](const plan::Job &own) {
-      return own.entryPoint != execution.suspect->entryPoint;
-    });
   for (plan::Job &own : workload->jobs)
-    if (!own.candidates.empty() && own.candidates.front().index == 0) {
+    if (execution.suspect && own.entryPoint != execution.suspect->entryPoint) {
+      own.candidates.clear();
+    } else if (!own.candidates.empty() && own.candidates.front().index == 0) {
       own.candidates.front().isSearched = execution.isSearched;
       if (execution.suspect)
         own.candidates.front().suspect = execution.suspect->launch;

@@ -52,6 +52,7 @@ std::optional<Finding> findingOf(const report::Shader &shader, Phase::Type phase
     return found(Trouble, *check);
   if (const report::Check *run = shader.find("run");
       run && run->kind != Kind::MissingFeature &&
+      !(run->kind == Kind::NeedsOtherCheck && shader.find("simulation")) &&
       ((run->status == Status::Skipped && demand != Demand::None) ||
        (run->status == Status::Inconclusive && demand == Demand::Passes)))
     return found(Trouble, *run);

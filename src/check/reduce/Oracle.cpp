@@ -92,7 +92,9 @@ bool Oracle::isTheFailure(const report::Shader &shader) const {
          report::causeOf(*failure) == report::causeOf(target);
 }
 
-bool Oracle::needsLaunch() const { return findCheck(target.name)->executes; }
+bool Oracle::needsLaunch() const {
+  return findCheck(target.name)->executes || target.name == "simulation";
+}
 
 bool Oracle::shows(const Candidate &candidate) {
   const CheckRow &row = *findCheck(target.name);
@@ -108,7 +110,7 @@ bool Oracle::shows(const Candidate &candidate) {
 }
 
 bool Oracle::restsOnUndefined(const Candidate &candidate) {
-  if (!needsLaunch())
+  if (!findCheck(target.name)->executes)
     return false;
   std::unique_ptr<Subject> subject = amber::isScript(candidate.path, candidate.bytes)
                                          ? std::make_unique<ScriptSubject>(candidate.path)

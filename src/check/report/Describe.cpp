@@ -157,6 +157,12 @@ Check describe(std::string name, Verdict verdict) {
           .isUnchanged = verdict.passed() && verdict.passEffects && !verdict.passEffects->changed};
 }
 
+bool repeatsRun(const Shader &shader, const Check &check) {
+  const Check *run = shader.find("run");
+  return check.name == "simulation" && check.failed(true) && run && run->status == check.status &&
+         run->kind == check.kind;
+}
+
 void addRemarks(Check &check, const Input &input) {
   check.summary = input.note;
   check.notes = input.warnings;

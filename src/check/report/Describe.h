@@ -17,6 +17,9 @@ std::string shellWord(const std::string &word);
 /// The evidence of a run in a few words, such as `256 words written, 7 of 7 blocks, 6 fills`.
 std::string summary(const Verdict &verdict);
 
+/// Whether a check is the simulation, and has no pass for the same cause as the run.
+bool repeatsRun(const Shader &shader, const Check &check);
+
 /// On whose word a failure of the simulation rests.
 constexpr const char *describeWitness(bool isConfirmed) {
   return isConfirmed ? "the device confirms it" : "this rests on the simulator's word";

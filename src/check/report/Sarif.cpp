@@ -1,5 +1,6 @@
 // SARIF 2.1.0. Numbers in comments are sections of its specification.
 
+#include "check/report/Describe.h"
 #include "check/report/Formats.h"
 
 #include "check/report/Lines.h"
@@ -95,7 +96,7 @@ std::string toSarif(const Report &report) {
   std::map<std::string, size_t> indices;
   for (const Shader &shader : report.shaders)
     for (const Check &check : shader.checks) {
-      if (!check.isNews(true))
+      if (!check.isNews(true) || repeatsRun(shader, check))
         continue;
       std::string_view kind = check.status == Status::Pass ? "unexpected_pass"
                               : check.kind == Kind::None   ? toString(check.status)

@@ -50,12 +50,11 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
   return text + toText(linesOf(check), 6);
 }
 
-/// A failure of the simulation that the run has already told of is not told again.
 Check abridged(const Shader &shader, Check check) {
-  const Check *run = shader.find("run");
-  if (check.name == "simulation" && check.status == Status::Fail && run &&
-      run->status == Status::Fail && run->kind == check.kind) {
-    check.reason = "as above; " + std::string(describeWitness(check.kind == Kind::BitsDiffer));
+  if (repeatsRun(shader, check)) {
+    check.reason = check.status == Status::Fail
+                       ? formatted("as above; {}", describeWitness(check.kind == Kind::BitsDiffer))
+                       : "as above";
     check.summary.clear();
     check.notes.clear();
     check.verdict.reset();
@@ -144,7 +143,8 @@ void Summary::add(const Shader &shader) {
     ++(row == rows.end() ? rows.emplace_back(Row{check.name}) : *row)
           .statuses[static_cast<size_t>(check.status)];
     known += check.expectedToFail && check.failed(report.strict);
-    if (check.expectedToFail ? !check.isNews(report.strict) : !check.failed(true))
+    if ((check.expectedToFail ? !check.isNews(report.strict) : !check.failed(true)) ||
+        repeatsRun(shader, check))
       continue;
     std::string cause = check.expectedToFail ? "listed as a known failure" : causeOf(check);
     if (Cause &group = causes[{check.status, check.name + ": " + cause}]; group.count++ == 0)

@@ -153,8 +153,9 @@ std::optional<SourceLine> readLine(const Json &json) {
 } // namespace
 
 bool hasDetails(const Verdict &verdict) {
-  return !verdict.device.empty() || !verdict.lines.empty() || verdict.passEffects ||
-         verdict.isSameProgram || verdict.proof || !verdict.openOutputs.empty();
+  return !verdict.device.empty() || verdict.evidence.launches != 0 || !verdict.lines.empty() ||
+         verdict.passEffects || verdict.isSameProgram || verdict.proof ||
+         !verdict.openOutputs.empty();
 }
 
 void writeDetails(const Verdict &verdict, Json &check) {
@@ -171,8 +172,9 @@ void writeDetails(const Verdict &verdict, Json &check) {
   if (!verdict.device.empty()) {
     check["device"] = verdict.device;
     check["driver"] = verdict.driver;
-    check["evidence"] = writeEvidence(verdict.evidence);
   }
+  if (!verdict.device.empty() || verdict.evidence.launches != 0)
+    check["evidence"] = writeEvidence(verdict.evidence);
   if (!verdict.againstDevice.empty()) {
     check["against_device"] = verdict.againstDevice;
     check["against_driver"] = verdict.againstDriver;

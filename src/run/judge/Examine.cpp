@@ -152,9 +152,10 @@ private:
   /// Adds what the versions did on the launch and, to a failure, the arguments that repeat it.
   void locate(Verdict &verdict, const Probe &shown, const Finding *finding) const {
     verdict.traces = traceLaunch(pair, shown, finding);
+    if (verdict.failed() || policy.isSimulated)
+      verdict.repeatOptions = pair.launches->options(shown.launch);
     if (!verdict.failed())
       return;
-    verdict.repeatOptions = pair.launches->options(shown.launch);
     if (!verdict.repeatOptions.empty() && pair.isPinned && !policy.spansBackends())
       verdict.repeatOptions.emplace_back("--pin-floats");
     if (policy.isSimulated && shown.launch.subgroupSize != 0)

@@ -60,9 +60,9 @@ Sanitized sanitize(const Pair &pair, const plan::Launch &launch) {
       all.instructions = probe.first->instructions;
     } else if (all.warnings.empty() && outcome.contents != all.executed.outcome.contents &&
                all.faults.empty()) {
-      all.warnings.push_back(
-          formatted("the results are other with subgroups of {} than of {}; see --subgroup-size",
-                    size, all.subgroupSize));
+      all.warnings.push_back(formatted(
+          "the results with subgroups of {} differ from those with {}; see --subgroup-size", size,
+          all.subgroupSize));
     }
   }
   return all;

@@ -125,6 +125,15 @@ std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Lau
   return plan::Prepared{std::move(plan), &made->program, readReport};
 }
 
+Programs::Simulated::Simulated(const Stage &stage, const Shader &version)
+    : program(stage.program(version)), ordered(findOrderedOutputs(version)) {
+  if (std::optional<Lowered> lowered = stage.simulated(version)) {
+    program.front().words = std::move(lowered->words);
+    origins = std::move(lowered->origins);
+  }
+  simulator.emplace(program, &version, origins);
+}
+
 Result<plan::Simulation> Programs::simulate(const plan::Plan &plan, uint32_t version,
                                             plan::Conditions conditions) {
   if (!simulate::isSimulated(stage->stage))
@@ -136,7 +145,7 @@ Result<plan::Simulation> Programs::simulate(const plan::Plan &plan, uint32_t ver
       }))
     conditions.sample.reset();
   Simulated &own = simulated.try_emplace(version, *stage, *versions[version]).first->second;
-  Result<plan::Simulation> simulation = own.simulator.run(plan, conditions);
+  Result<plan::Simulation> simulation = own.simulator->run(plan, conditions);
   if (simulation && simulation->profile.activeInvocations > 1U)
     simulation->profile.unordered = own.ordered.rangesIn(plan, setting.bindings);
   return simulation;

@@ -50,14 +50,12 @@ private:
   };
 
   struct Simulated {
-    Simulated(const harness::Stage &stage, const harness::Shader &version)
-        : program(stage.program(version)), origins(stage.origins(version)),
-          ordered(harness::findOrderedOutputs(version)), simulator(program, &version, origins) {}
+    Simulated(const harness::Stage &stage, const harness::Shader &version);
 
     plan::Program program;
     std::vector<uint32_t> origins;
     harness::OrderedOutputs ordered;
-    simulate::Simulator simulator;
+    std::optional<simulate::Simulator> simulator;
   };
 
   /// Nothing if the version has no such variant.

@@ -103,7 +103,7 @@ void Machine::summarize() {
   plan::Profile &profile = result->profile;
   const plan::Conditions &conditions = dispatch->conditions;
   for (auto &[index, variable] : sharedVariables)
-    if (program.memories[index].kind == Memory::Kind::Shared)
+    if (program.memories[index].kind == Memory::Kind::Shared && !kernel.entry.isMesh())
       dispatch->payload = std::move(variable.first);
   for (auto &[resource, grains] : resourceGrains) {
     size_t size = dispatch->plan.resources[resource].data.size();

@@ -53,6 +53,9 @@ Machine::Place Machine::locate(Region &region, uint64_t offset, uint32_t size,
 Machine::Place Machine::locate(const Operation &address, uint32_t lane, uint32_t size) {
   uint64_t element = get(operand(address, 0), lane), offset = get(operand(address, 1), lane);
   if (program.memories[address.index].kind == Memory::Kind::Addressed) {
+    if (size != 0 && offset % size != 0 && objectOf(offset) < regions[address.index].size())
+      stop(Kind::OutOfBounds, "an address is not aligned as its access declares",
+           address.instruction);
     element = objectOf(offset);
     offset = offsetOf(offset);
   }
@@ -202,6 +205,10 @@ void Machine::accessMemory(Value value) {
   const Operation &operation = program.operations[value],
                   &address = program.operations[program.operandsOf(operation)[0]];
   auto size = static_cast<uint32_t>(address.immediate);
+  // The harness has added a store to the buffer that captures a mesh shader's outputs.
+  if (operation.op == Op::Store && kernel.entry.isMesh() &&
+      program.memories[address.index].kind == Memory::Kind::Shared)
+    return;
   if (operation.op == Op::Length && operation.immediate == 0)
     return makeUniform(registers[value], regions[address.index].size());
   for (size_t index : {0, 1})

@@ -54,3 +54,9 @@ function linesOf(check) {
     return { ...line, file, number: Number(at) };
   });
 }
+
+// Whether a check is the simulation, and has no pass for the same cause as the run.
+function repeatsRun({ checks: { run, simulation } }, name) {
+  return name === "simulation" && ["fail", "inconclusive"].includes(simulation.status) &&
+    run?.status === simulation.status && run.kind === simulation.kind;
+}

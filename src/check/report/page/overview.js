@@ -25,7 +25,7 @@ function findCauses() {
   const causes = new Map();
   for (const shader of shaders)
     for (const [name, check] of Object.entries(shader.checks)) {
-      if (causeOf(name, check) === undefined) continue;
+      if (causeOf(name, check) === undefined || repeatsRun(shader, name)) continue;
       const key = keyOf(name, check);
       if (!causes.has(key)) causes.set(key, { key, name, check, example: shader, count: 0 });
       ++causes.get(key).count;

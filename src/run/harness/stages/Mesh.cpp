@@ -1,4 +1,3 @@
-#include "run/harness/Lowering.h"
 #include "run/harness/Varyings.h"
 #include "run/harness/stages/Compute.h"
 
@@ -19,9 +18,10 @@ struct Section {
 class Redirector {
 public:
   Redirector(const Shader &shader, EntryBuilder &editor, Records records,
-             const std::array<Section, 2> &sections)
+             const std::array<Section, 2> &sections, bool keepsStores)
       : module(shader.module), editor(editor), records(records), sections(sections),
-        buffer(editor.wordBuffer(records.binding, false)), outputs(outputsOf(shader)) {
+        keepsStores(keepsStores), buffer(editor.wordBuffer(records.binding, false)),
+        outputs(outputsOf(shader)) {
     for (const Varying &output : outputs) {
       if (module.initializer(output.variable))
         throw Unsupported("an output of a mesh shader has an initializer, which is not captured");
@@ -66,11 +66,14 @@ private:
         Words &indices = (pointers[instruction.result] = found->second).indices;
         indices.insert(indices.end(), instruction.words.begin() + 4, instruction.words.end());
       } else if (op == Op::OpStore) {
-        auto before = std::prev(editor.cursor);
+        // The simulator checks the indices of the store itself, before it is captured.
+        edit::Editor::Position own = editor.cursor,
+                               before = keepsStores ? editor.cursor++ : std::prev(own);
         store(found->second, instruction.operand(1));
         while (++before != editor.cursor)
-          before->origin = editor.cursor->origin;
-        editor.code.erase(editor.cursor);
+          before->origin = own->origin;
+        if (!keepsStores)
+          editor.code.erase(own);
       } else if (!module.isRemark(instruction)) {
         throw Unsupported("a mesh shader's output is an operand of Op" +
                           std::string(instruction.spec->name) + ", and only stores are captured");
@@ -132,6 +135,8 @@ private:
   EntryBuilder &editor;
   Records records;
   std::array<Section, 2> sections;
+
+  bool keepsStores;
   Id buffer, setCounts = 0;
   std::vector<Varying> outputs;
   std::map<Id, Pointer> pointers;
@@ -173,19 +178,19 @@ public:
   }
 
   plan::Program program(const Shader &version) const override {
-    return {{capture(version).words, version.name},
+    return {{capture(version, false).words, version.name},
             {payload ? makeFeedingTask(version) : Words(), "main"},
             {}};
   }
 
-  std::vector<uint32_t> origins(const Shader &version) const override {
-    return capture(version).origins;
+  std::optional<Lowered> simulated(const Shader &version) const override {
+    return capture(version, true);
   }
 
 private:
-  Lowered capture(const Shader &version) const {
+  Lowered capture(const Shader &version, bool keepsStores) const {
     EntryBuilder editor(version);
-    Redirector redirector(version, editor, records, sections);
+    Redirector redirector(version, editor, records, sections, keepsStores);
     editor.beginMain();
     editor.emit(Op::OpSetMeshOutputsEXT, {editor.constant(0), editor.constant(0)});
     editor.callShader();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/harness/Bindings.h"
+#include "run/harness/Lowering.h"
 #include "run/harness/stages/Payloads.h"
 #include "run/plan/Launch.h"
 
@@ -30,9 +31,10 @@ public:
 
   /// The `kOwnModules` modules that run one version.
   virtual plan::Program program(const Shader &version) const = 0;
-  /// For each instruction in the functions of the first of those, the number of the version's that
-  /// it stands for, or 0. Empty if the module is the version itself, or is not simulated.
-  virtual std::vector<uint32_t> origins(const Shader & /*version*/) const { return {}; }
+  /// What the simulator runs in place of the first of those, unless that is the version itself.
+  virtual std::optional<Lowered> simulated(const Shader & /*version*/) const {
+    return std::nullopt;
+  }
 
   /// Draws the dispatch or draw of a searched launch, which starts as that of the fills.
   virtual void vary(plan::Launch &launch, Filler &random) const = 0;

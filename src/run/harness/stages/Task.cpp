@@ -1,4 +1,3 @@
-#include "run/harness/Lowering.h"
 #include "run/harness/stages/Compute.h"
 
 namespace spvrt::harness {
@@ -24,9 +23,7 @@ public:
     return {{record(version).words, version.name}, {makeIdleMesh(), "main"}, {}};
   }
 
-  std::vector<uint32_t> origins(const Shader &version) const override {
-    return record(version).origins;
-  }
+  std::optional<Lowered> simulated(const Shader &version) const override { return record(version); }
 
 private:
   Lowered record(const Shader &version) const {
