@@ -8,7 +8,10 @@ namespace spvrt {
 Result<Verdict> checkProof(Walk &walk) {
   std::optional<bool> hasFailed;
   auto isRefuted = [&] {
-    return *(hasFailed = hasFailed ? hasFailed : failsBriefSimulation(walk));
+    if (!hasFailed)
+      hasFailed = failsBriefSimulation(walk);
+    walk.announcer(nullptr, Step::Phase::Proving)("the prover");
+    return *hasFailed;
   };
   return proveAllShaders(walk, [&](size_t index) {
     Forms &shader = walk.subject->shaders[index];

@@ -92,7 +92,8 @@ bool canBeSimulated(const Walk &walk) {
 Verdict leaveToDevice(Verdict verdict) {
   constexpr std::array kKinds{Kind::NoOutput, Kind::NothingWritten, Kind::FewCleanLaunches,
                               Kind::DoesNotEnd};
-  if (verdict.status == Status::Inconclusive && std::ranges::count(kKinds, verdict.kind) != 0)
+  if (verdict.status == Status::Inconclusive && !verdict.difference &&
+      std::ranges::count(kKinds, verdict.kind) != 0)
     verdict.status = Status::Skipped;
   if (verdict.kind == Kind::MissingFeature)
     verdict.kind = Kind::Unsupported;

@@ -177,17 +177,21 @@ Examined examine(const Pair &pair, Prober &prober, const Probe &probe, uint32_t 
   if (!probe.wasSampled || !probe.second || (!probe.mayDiffer && probe.secondFault() == Kind::None))
     return Examiner(pair, prober, probe, budget).run();
   // The workgroups that were left out may write what seems to be missing, or race in the original.
-  Probe whole = prober.probe(
-      {.launch = probe.launch, .budget = probe.budget, .mayBeLong = true, .isWhole = true});
-  Examined examined = Examiner(pair, prober, whole, budget).run();
-  if (whole.first && whole.first->has(Kind::DoesNotEnd)) {
-    examined.result.type = Type::Final;
-    examined.result.objection =
-        Verdict::inconclusive(Kind::DoesNotEnd,
-                              "the versions differ in the workgroups that were simulated, and the "
-                              "whole grid takes too long",
-                              "try a smaller launch with --dispatch or --set");
-  }
+  const auto &[x, y, z, unused] = probe.launch.arguments;
+  double work = static_cast<double>(probe.first->totalIterations * kWorkPerIteration) * x * y * z /
+                plan::kSampledGroups;
+  if (2 * work < kLongSimulation)
+    if (Probe whole = prober.probe(
+            {.launch = probe.launch, .budget = probe.budget, .mayBeLong = true, .isWhole = true});
+        !whole.first || !whole.first->has(Kind::DoesNotEnd))
+      return Examiner(pair, prober, whole, budget).run();
+  Probe sample = probe;
+  sample.first->mayMissRaces = false;
+  Examined examined = Examiner(pair, prober, sample, budget).run();
+  if (std::optional<Verdict> &objection = examined.result.objection;
+      objection && objection->failed())
+    objection->reason += formatted(
+        ", in {} workgroups of a grid that takes too long to simulate whole", plan::kSampledGroups);
   return examined;
 }
 

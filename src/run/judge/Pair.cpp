@@ -21,8 +21,11 @@ Result<plan::Simulation> Pair::simulate(const plan::Plan &plan, const plan::Laun
   conditions.isSingle = launch.source == plan::Launch::Source::Single;
   if (uint32_t size = backend(isCandidate).device().subgroupSize)
     conditions.subgroupSize = size;
-  if (!isCandidate)
-    return programs->simulate(plan, 0, conditions);
+  // Versions that divide their work differently cannot be compared on some of their workgroups.
+  if (!launches->sharesPlans(version))
+    conditions.sample.reset();
+  if (!isCandidate || launches->sharesPlans(version))
+    return programs->simulate(plan, versionOf(isCandidate), conditions);
   plan::Plan own = plan;
   launches->adapt(own, launch, version);
   return programs->simulate(own, version, conditions);

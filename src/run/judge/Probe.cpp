@@ -13,9 +13,8 @@ using plan::Outcome;
 /// The iterations of all invocations of a launch, before its budget is raised.
 constexpr uint64_t kShortLaunch = 1 << 26;
 constexpr uint32_t kBudgetStep = 8;
-/// Moving this many bytes, or this much work of the simulator, counts as one iteration of one
-/// invocation.
-constexpr uint64_t kBytesPerIteration = 8, kWorkPerIteration = 16;
+/// Moving this many bytes takes about as long as one iteration of one invocation.
+constexpr uint64_t kBytesPerIteration = 8;
 /// The work that the simulator may spend to spare a guarded copy.
 constexpr uint64_t kShortSimulation = 1 << 28;
 /// Of a launch with more, the simulator first runs only some workgroups.

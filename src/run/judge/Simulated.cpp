@@ -53,6 +53,21 @@ void excuseNear(const plan::Resource &resource, const plan::Bytes &before, const
   }
 }
 
+/// Excuses what the workgroups that have not run may yet change: what only one version has written,
+/// and all that atomics may have added to.
+void excuseUnfinished(const plan::Plan &plan, const plan::Simulation &first,
+                      const plan::Simulation &second, Outcome &rest) {
+  for (uint32_t index = 0; index < plan.resources.size(); ++index) {
+    const plan::Bytes &start = plan.resources[index].data, &before = first.outcome.contents[index],
+                      &after = second.outcome.contents[index];
+    for (size_t byte = 0; plan.resources[index].observed && byte < start.size(); byte += 4)
+      if (uint32_t old = plan::wordAt(start, byte); first.usesAtomics || second.usesAtomics ||
+                                                    plan::wordAt(before, byte) == old ||
+                                                    plan::wordAt(after, byte) == old)
+        excuse({index, byte, std::min(byte + 4, start.size())}, first.outcome, rest);
+  }
+}
+
 class Rerunner {
 public:
   Rerunner(const Pair &pair, const Probe &probe) : pair(pair), probe(probe) {}
@@ -113,6 +128,9 @@ private:
         uint64_t{4} * std::max({probe.budget, probe.first->iterations, probe.second->iterations}),
         UINT32_MAX);
     conditions.mostWork = kLongSimulation;
+    if (probe.wasSampled)
+      conditions.sample = probe.launch.number;
+
     Result<plan::Simulation> simulation = pair.simulate(plan, launch, isCandidate, conditions);
     return simulation
                ? std::move(*simulation)
@@ -203,6 +221,12 @@ Finding confirmBySimulation(const Pair &pair, const Probe &probe) {
       finding = findingOn({pair, probe, before, rest, *mismatch}, status, kind, context);
     return mismatch.has_value();
   };
+  if (probe.wasSampled) {
+    objectIfDifferent(
+        Status::Inconclusive, Kind::DoesNotEnd,
+        "the grid takes too long to simulate whole, and other workgroups may make up for this: ");
+    excuseUnfinished(probe.plan, first, second, rest);
+  }
   if (objectIfDifferent(Status::Inconclusive, Kind::UndefinedResult,
                         "the versions differ only where the order of invocations decides: ")) {
     rerunner.excuseOrder(first, rest);

@@ -8,6 +8,8 @@ namespace spvrt::run {
 
 /// The most work that one launch may take.
 constexpr uint64_t kLongSimulation = uint64_t{1} << 33;
+/// So much work counts as one loop iteration of one invocation on a device.
+constexpr uint64_t kWorkPerIteration = 16;
 
 /// The sizes of subgroups to try: none if neither version can tell them apart, or the user has
 /// chosen one. The error names what the simulator lacks.

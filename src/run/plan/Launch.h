@@ -79,6 +79,9 @@ public:
   /// Puts into the launch's plan what differs from one version to the next.
   virtual void adapt(Plan &, const Launch &, uint32_t /*version*/) const {}
 
+  /// Whether `adapt` leaves the original's plans as they are.
+  virtual bool sharesPlans(uint32_t /*version*/) const { return true; }
+
   /// Gives a resource of the launch at least so many bytes, if a version may have that many. Any
   /// launch may have about as many as the first fill has needed.
   virtual bool grow(Launch &, uint32_t /*resource*/, uint64_t /*bytes*/, uint32_t /*version*/,

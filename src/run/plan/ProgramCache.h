@@ -49,8 +49,7 @@ public:
   /// Nothing if the version has no such form.
   virtual std::optional<Prepared> prepare(Plan plan, const Launch &launch, uint32_t version,
                                           const Form &form) = 0;
-  /// The error is `Unsupported`, and names what the simulator lacks. `Conditions::sample` is
-  /// ignored where the versions divide their work differently.
+  /// The error is `Unsupported`, and names what the simulator lacks.
   virtual Result<Simulation> simulate(const Plan &, uint32_t /*version*/, Conditions) {
     return Error{ErrorKind::Unsupported, "scripts are not simulated"};
   }

@@ -21,6 +21,9 @@ struct Watch {
 /// Those of real devices, the commonest first.
 constexpr std::array<uint32_t, 5> kSubgroupSizes{32, 64, 8, 16, 128};
 
+/// Of a large grid.
+constexpr uint64_t kSampledGroups = 12;
+
 /// The choices that Vulkan leaves to a device, and the limits of one simulation.
 struct Conditions {
   /// Unless the plan requires another.
@@ -29,7 +32,7 @@ struct Conditions {
   uint32_t schedule = 0;
   /// Each number but 0 moves the results of float operations by one ULP, in another pattern.
   uint32_t noise = 0;
-  /// Of a large grid, only the few workgroups run that this number chooses.
+  /// Of a large grid, only the `kSampledGroups` run that this number chooses.
   std::optional<uint64_t> sample;
   /// A workgroup has one invocation.
   bool isSingle = false;
@@ -51,6 +54,8 @@ struct Simulation {
   bool isSampled = false;
   /// A device may take other paths or use other addresses, so that this says nothing of its safety.
   bool mayDifferOnDevice = false;
+  /// Of buffers or images.
+  bool usesAtomics = false;
   /// The shader can tell the size of a subgroup.
   bool usesSubgroups = false;
   /// It needs full subgroups, and this size does not divide its workgroup.

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace spvrt::plan {
 
@@ -13,6 +14,11 @@ Written findWritten(const Plan &plan, const Outcome &outcome, const Outcome *bas
     const Resource &resource = plan.resources[index];
     const Bytes &start = baseline ? baseline->contents[index] : resource.data;
     for (size_t offset = 0; resource.observed && offset < start.size(); offset += 4) {
+      // Most of a large buffer is often as it was.
+      constexpr size_t kPage = 4096;
+      while (offset % kPage == 0 && offset + kPage < start.size() &&
+             std::memcmp(&start[offset], &outcome.contents[index][offset], kPage) == 0)
+        offset += kPage;
       uint32_t changed = wordAt(start, offset) ^ wordAt(outcome.contents[index], offset);
       written.words += changed != 0;
       if (changed == 0 || written.hasFinite)

@@ -15,6 +15,10 @@ public:
   std::optional<plan::Launch> chosenLaunch() const override { return chosen; }
   plan::Plan plan(const plan::Launch &launch) const override;
   void adapt(plan::Plan &plan, const plan::Launch &launch, uint32_t version) const override;
+  bool sharesPlans(uint32_t version) const override {
+    return programs.versions[version]->workgroupSize() == programs.versions[0]->workgroupSize() &&
+           programs.constants.fixed(version) == programs.constants.fixed(0);
+  }
   bool grow(plan::Launch &launch, uint32_t resource, uint64_t bytes, uint32_t version,
             uint64_t neededByFirstFill) const override;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override;

@@ -140,10 +140,6 @@ Result<plan::Simulation> Programs::simulate(const plan::Plan &plan, uint32_t ver
     return Error{ErrorKind::Unsupported, "only compute, task and mesh shaders are simulated"};
   if (!draft->helpers.empty())
     return Error{ErrorKind::Unsupported, "multisampled images are not simulated"};
-  if (std::ranges::any_of(versions, [&](const Shader *each) {
-        return each->workgroupSize() != versions[0]->workgroupSize();
-      }))
-    conditions.sample.reset();
   Simulated &own = simulated.try_emplace(version, *stage, *versions[version]).first->second;
   Result<plan::Simulation> simulation = own.simulator->run(plan, conditions);
   if (simulation && simulation->profile.activeInvocations > 1U)

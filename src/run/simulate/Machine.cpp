@@ -10,13 +10,13 @@
 namespace spvrt::simulate {
 namespace {
 
+using plan::kSampledGroups;
 using scalar::Block;
 using scalar::kNone;
 using scalar::Op;
 
 /// Handling an operation takes about as long as this many of its lanes do.
 constexpr uint32_t kLeastLanes = 32;
-constexpr uint64_t kSampledGroups = 12;
 
 /// The first two, the last, and others that are spread between them.
 uint64_t sampleOf(uint64_t step, uint64_t count, std::minstd_rand &random) {

@@ -102,6 +102,7 @@ void Machine::atomic(Value value, spv::Op opcode) {
     bool writes = opcode != OpAtomicLoad &&
                   (opcode != OpAtomicCompareExchange || old == get(operand(call, 5), lane));
     Grains *grains = place.region ? place.region->grains : nullptr;
+    result->usesAtomics |= grains && !place.region->owner;
     for (uint32_t byte = 0; grains && byte < size; byte += grains->size()) {
       Races::History &history = grains->at(place.region->start + place.offset + byte).history;
       if (const Races::Mark *rival = races->atomic(history, place.region->storage, lane,
