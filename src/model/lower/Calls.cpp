@@ -194,7 +194,9 @@ Values Lowering::lowerCall(const Instruction &instruction) {
     call.effect = Effect::Ordered;
   for (size_t operand = 0; operand < instruction.operands.size(); ++operand) {
     if (!instruction.has(Trait::ImageAccess) || instruction.operands[operand].isId()) {
+      call.argumentEnds.resize(operand, arguments.operands.size());
       addArgument(arguments, operand);
+      call.argumentEnds.push_back(arguments.operands.size());
       continue;
     }
     // The type of the texels says how they are extended, and a fetch reads level 0 by default.
@@ -251,6 +253,8 @@ Values Lowering::lowerCall(const Instruction &instruction) {
       result.push_back(emit({.op = Op::Part, .width = widthOf(value)}, {emit(operation, {value})}));
     return result;
   }
+  if (instruction.type && choices.expands)
+    shapeOf(instruction.type); // Its constants must not come between the Call and its Parts.
   Value made = emit(operation, arguments.operands);
   for (size_t access : arguments.accesses)
     program.accesses[access].call = made;

@@ -17,7 +17,7 @@ std::optional<Values> Lowering::lowerComposite(const Instruction &instruction, s
   Values result;
   if (instruction.has(Trait::Replicates) || op == OpCompositeConstruct ||
       op == OpConstantComposite || op == OpSpecConstantComposite) {
-    bool repeats = instruction.has(Trait::Replicates);
+    bool repeats = instruction.has(Trait::Replicates) || isSpread(instruction.type);
     if (!isComposite(instruction.type))
       return call("splat", Effect::None, scalarsOf(0), instruction.type);
     for (size_t index = 0; index < (repeats ? countOf(instruction.type) : count); ++index)
@@ -27,6 +27,10 @@ std::optional<Values> Lowering::lowerComposite(const Instruction &instruction, s
       return call("composite", Effect::None, result, instruction.type);
     return result;
   }
+
+  if (const binary::InstructionSpec *spec = binary::coreSet().find(uint32_t(op));
+      choices.subgroupSize != 0 && spec && spec->has(Trait::CooperativeMatrixLength))
+    return Values{lengthOf(instruction.operand(first))};
 
   switch (op) {
   case OpCompositeExtract:

@@ -98,7 +98,9 @@ void Lowering::lowerInstruction(const Instruction &instruction) {
     define(instruction, fill(instruction.type, false));
   } else if (op != OpNop && op != OpLoopMerge && op != OpSelectionMerge &&
              !isDebugInformation(module, instruction)) {
-    std::optional<Values> scalars = lowerPure(instruction, op, 0);
+    std::optional<Values> scalars = choices.expands ? lowerFormula(instruction) : std::nullopt;
+    if (!scalars)
+      scalars = lowerPure(instruction, op, 0);
     if (!scalars)
       scalars = lowerCall(instruction);
     if (instruction.result)
@@ -112,6 +114,7 @@ void Lowering::lowerSplit(const Instruction &instruction) {
   Id second = hasPointer ? module.element(module[instruction.operand(3)].type)
                          : module.part(instruction.type, 1);
   Values first, others;
+  shapeOf(second); // Its constants must not come between a Call and its Parts.
   for (Value value : Values(valuesOf(instruction.operand(2)))) {
     const char *name = instruction.operand(1) <= GLSLstd450ModfStruct ? "modf" : "frexp";
     Value made = program.operandsOf(program.operations[call(name, Effect::None, {value}, 0)[0]])[0];
@@ -138,7 +141,7 @@ std::optional<Values> Lowering::lowerPure(const Instruction &instruction, spv::O
     return std::nullopt;
   if (std::optional<Values> scalars = lowerComponents(instruction, op, first))
     return scalars;
-  if (module.decoration(instruction.result, Decoration::FPFastMathMode) ||
+  if ((module.decoration(instruction.result, Decoration::FPFastMathMode) && !choices.expands) ||
       module.decoration(instruction.result, Decoration::FPRoundingMode))
     return std::nullopt;
   std::optional<Values> scalars = lowerProduct(instruction, op);
@@ -178,7 +181,7 @@ std::optional<Values> Lowering::lowerComponents(const Instruction &instruction, 
     if (same >= UDiv && same <= SMod && first == 0)
       require(Requirement::Divisor,
               invert(*buildIsUndefined(*this, same <= URem ? UDiv : SDiv, width, own)));
-    if (same)
+    if (same && !choices.expands)
       requireNoWrap(*same, own);
     result.push_back(*(isExtended ? buildComponent(*this, extended, width, own)
                                   : buildComponent(*this, op, width, own)));

@@ -117,7 +117,10 @@ std::optional<uint64_t> Lowering::bitsOf(Value value) const {
 
 Value Lowering::apply(Arithmetic op, Width width, std::span<const Value> operands) {
   // Floats are left to those who read the form, as a device may round them otherwise.
-  if (!isOfFloats(op) &&
+  bool mayBePoison = choices.expands && constantDepth == 0 &&
+                     (module.decoration(current->result, Decoration::NoSignedWrap) ||
+                      module.decoration(current->result, Decoration::NoUnsignedWrap));
+  if (!isOfFloats(op) && !mayBePoison &&
       std::ranges::all_of(operands, [&](Value each) { return !!bitsOf(each); })) {
     Folder folder;
     Values numbers;

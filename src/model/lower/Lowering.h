@@ -19,6 +19,12 @@ using spv::Decoration;
 using spv::StorageClass;
 using Values = std::vector<Value>;
 
+/// Whether it is of the extended instruction set of that name.
+inline bool isOfSet(const model::Module &module, const Instruction &instruction,
+                    std::string_view set) {
+  return instruction.isExtInst() && module[instruction.operand(0)].string(0) == set;
+}
+
 inline Values joined(Values first, const Values &second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -105,6 +111,8 @@ private:
   /// The width of each scalar of a value. Throws NeedsSpecialization.
   const std::vector<Width> &shapeOf(Id type);
   bool isComposite(Id type) const;
+  /// Whether it is a cooperative matrix that counts as a composite.
+  bool isSpread(Id type) const;
   /// Of a composite. Throws NeedsSpecialization.
   uint32_t countOf(Id type);
   /// How many scalars come before a part.
@@ -183,6 +191,15 @@ private:
   std::optional<Values> lowerWide(const Instruction &instruction, spv::Op op);
   Values regroup(const Values &scalars, Width width);
   void requireNoWrap(Arithmetic op, std::span<const Value> operands);
+
+  // Formulas.cpp: what `Choices::expands` spells out
+
+  std::optional<Values> lowerFormula(const Instruction &instruction);
+  std::optional<Values> lowerGeometry(const Instruction &instruction);
+  Values lowerIntegerDot(const Instruction &instruction);
+  Value dot(const Values &left, const Values &right);
+  /// That of a square matrix, without the rows and the columns whose bits are set.
+  Value determinant(const Values &matrix, uint32_t size, uint32_t rows, uint32_t columns);
 
   // Calls.cpp: the instructions that stay whole
 

@@ -28,13 +28,25 @@ void forEachSpecialization(const Program &program, Value value, std::set<Value> 
 bool Lowering::isComposite(Id type) const {
   spv::Op op = module[type].opcode();
   return op == OpTypeVector || op == OpTypeMatrix || op == OpTypeStruct || module.isArray(type) ||
-         op == model::newer::kTypeVectorId;
+         op == model::newer::kTypeVectorId || isSpread(type);
+}
+
+bool Lowering::isSpread(Id type) const {
+  return choices.subgroupSize != 0 && module[type].has(Trait::CooperativeMatrixType);
 }
 
 Value Lowering::lengthOf(Id type) {
   const Instruction &definition = module[type];
   if (definition.opcode() == OpTypeRuntimeArray)
     throw model::Unsupported("it uses a runtime array as a value");
+  if (isSpread(type)) {
+    auto parameter = [&](size_t index) {
+      return std::min<uint64_t>(bitsOf(valueOf(definition.operand(index))).value_or(0), UINT16_MAX);
+    };
+    uint64_t holders = spv::Scope(parameter(1)) == spv::Scope::Subgroup ? choices.subgroupSize
+                                                                        : choices.workgroupSize;
+    return word((parameter(2) * parameter(3) + holders - 1) / holders);
+  }
   Value length =
       definition.operands[1].isId() ? valueOf(definition.operand(1)) : word(definition.operand(1));
   if (!bitsOf(length))
@@ -112,6 +124,8 @@ bool Lowering::isPlain(Id type) const {
 }
 
 void Lowering::describe(Id type, std::string &text, Values &parameters) {
+  if (choices.expands)
+    return;
   const Instruction &definition = module[type];
   spv::Op op = definition.opcode();
   // The instruction says how an integer counts, and Vulkan ignores an image's Depth.

@@ -148,6 +148,8 @@ struct Call {
   bool isConvergent;
   /// Those that it reads or writes through its operands. The first is the one that it writes.
   std::vector<uint32_t> memories;
+  /// For each operand of its instruction, where the operands that stand for it end.
+  std::vector<uint32_t> argumentEnds;
 };
 
 /// What an instruction does through one operand that is a pointer or an image.
@@ -271,6 +273,12 @@ struct Choices {
   uint32_t mostCells = 4096;
   /// Gives the value to note at an instruction, or 0. Without it, there are no notes.
   Id (*findNoted)(const model::Module &, const binary::Instruction &) = nullptr;
+  /// For a form that is to be executed. An instruction that the specification defines by a formula
+  /// becomes that formula, no call takes the parameters of its types, and nothing tests for a wrap.
+  bool expands = false;
+  /// Unless they are 0, a cooperative matrix is a composite of the components that each of so many
+  /// invocations holds, in a subgroup and in a workgroup.
+  uint32_t subgroupSize = 0, workgroupSize = 0;
 };
 
 /// Throws model::Unsupported and NeedsSpecialization.

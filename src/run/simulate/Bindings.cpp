@@ -32,6 +32,8 @@ void Machine::bind() {
   const model::Module &module = kernel.module;
   resourceGrains.clear();
   sharedVariables.clear();
+  views.clear();
+  handles.clear();
   regions.assign(program.memories.size(), {});
   auto findBinding = [&](const Memory &memory) {
     return std::ranges::find_if(pipeline.bindings, [&](const plan::Binding &each) {
@@ -41,14 +43,28 @@ void Machine::bind() {
     });
   };
   std::set<uint32_t> written;
-  for (const Memory &memory : program.memories)
-    if (auto binding = findBinding(memory); memory.isWritten && binding != pipeline.bindings.end())
+  auto markWritten = [&](const Memory &memory) {
+    if (auto binding = findBinding(memory); binding != pipeline.bindings.end())
       for (const plan::Descriptor &element : binding->elements)
         written.insert(element.resource);
-    else if (memory.isWritten && memory.kind == Memory::Kind::Addressed)
+  };
+  for (const Memory &memory : program.memories)
+    if (memory.isWritten && memory.kind == Memory::Kind::Addressed) {
       for (uint32_t resource = 0; resource < plan.resources.size(); ++resource)
         if (plan.resources[resource].addressable)
           written.insert(resource);
+      for (uint32_t index : kernel.pointedInto)
+        if (program.memories[index].kind == Memory::Kind::Buffer)
+          markWritten(program.memories[index]);
+    } else if (memory.isWritten && memory.kind == Memory::Kind::Texels) {
+      for (const plan::Binding &binding : pipeline.bindings)
+        if (binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ||
+            binding.type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER)
+          for (const plan::Descriptor &element : binding.elements)
+            written.insert(element.resource);
+    } else if (memory.isWritten) {
+      markWritten(memory);
+    }
 
   for (uint32_t index = 0; index < program.memories.size(); ++index) {
     const Memory &memory = program.memories[index];
@@ -91,12 +107,15 @@ void Machine::bind() {
         region.bytes = region.bytes.first(
             std::min<size_t>(region.bytes.size(), element.range ? element.range : SIZE_MAX));
       }
-    } else if (memory.isRead || memory.isWritten) {
-      throw model::Unsupported(memory.variable ? model::describeVariable(module, memory.variable) +
-                                                     " is not simulated"
-                                               : "images are not simulated");
+    } else if (binding != pipeline.bindings.end() &&
+               module.storage(memory.variable) == spv::StorageClass::UniformConstant) {
+      own.push_back(bindDescriptors(*binding, written));
+    } else if (memory.variable && (memory.isRead || memory.isWritten)) {
+      throw model::Unsupported(model::describeVariable(module, memory.variable) +
+                               " is not simulated");
     }
   }
+  bindPointers();
 }
 
 void Machine::summarize() {

@@ -1,4 +1,4 @@
-// Which calls are simulated, and the functions of GLSL.std.450 that take or give vectors.
+// Which calls are simulated, and those that need no file of their own.
 
 #include "run/simulate/Machine.h"
 
@@ -8,37 +8,71 @@
 #include <cmath>
 
 namespace spvrt::simulate {
-namespace {
 
 using enum spv::Op;
-/// The number of an instruction of GLSL.std.450, or 0.
-uint32_t std450Of(const binary::Instruction &instruction) {
-  static const binary::InstructionSet &kSet = *binary::findExtendedSet("GLSL.std.450");
-  return instruction.extended && instruction.extended == kSet.find(instruction.operand(1))
-             ? instruction.operand(1)
-             : 0;
-}
-
-bool isPacking(uint32_t op) {
-  return op >= GLSLstd450PackSnorm4x8 && op <= GLSLstd450UnpackUnorm4x8;
-}
-
-} // namespace
+using binary::Instruction;
+using binary::Trait;
 
 bool Machine::knows(const Kernel &kernel, const Operation &operation) {
-  if (operation.op != scalar::Op::Call)
-    return operation.op != scalar::Op::AddressBits &&
-           (operation.op != scalar::Op::Load || operation.width != scalar::kOpaque) &&
-           (operation.op != scalar::Op::Arithmetic ||
-            (operation.index & 7) <= 4); // It rounds to nearest.
-  const scalar::Call &call = kernel.program.calls[operation.index];
-  if (call.opcode == OpNop) // Of these parts of instructions, only volatile accesses are ordered.
-    return call.effect == binary::Effect::Ordered;
-  uint32_t function = std450Of(*call.instruction);
-  return call.opcode == OpControlBarrier || call.opcode == OpMemoryBarrier ||
-         call.opcode == OpSetMeshOutputsEXT || call.opcode == OpEmitMeshTasksEXT ||
-         knowsSubgroup(call.opcode) || call.instruction->has(binary::Trait::Atomic) ||
-         isPacking(function) || (function >= GLSLstd450Length && function <= GLSLstd450Reflect);
+  if (operation.op == scalar::Op::Call)
+    return handlerOf(kernel, kernel.program.calls[operation.index]) != nullptr;
+  return true;
+}
+
+Machine::Handler Machine::handlerOf(const Kernel &kernel, const scalar::Call &call) {
+  const Instruction &instruction = *call.instruction;
+  spv::Op opcode = call.opcode;
+  if (opcode == OpNop) // Of these parts of instructions, only volatile accesses are ordered.
+    return call.effect == binary::Effect::Ordered      ? &Machine::ignore
+           : call.key == "texel"                       ? &Machine::pointAtTexel
+           : call.key == "modf" || call.key == "frexp" ? &Machine::split
+                                                       : nullptr;
+  if (instruction.isExtInst()) {
+    std::string_view set = kernel.module[instruction.operand(0)].string(0);
+    uint32_t number = instruction.operand(1);
+    bool packs = number >= GLSLstd450PackSnorm4x8 && number <= GLSLstd450UnpackUnorm4x8;
+    return set == "GLSL.std.450" && packs     ? &Machine::pack
+           : set == "SPV_AMD_shader_ballot"   ? &Machine::swizzle
+           : set == "NonSemantic.DebugPrintf" ? &Machine::ignore
+                                              : nullptr;
+  }
+  if (opcode == OpSetMeshOutputsEXT || opcode == OpEmitMeshTasksEXT)
+    return &Machine::ignore;
+  if (instruction.has(Trait::Atomic)) // Those on vectors are left out.
+    return instruction.type && kernel.module.scalar(instruction.type).bits == 0
+               ? nullptr
+               : &Machine::synchronize;
+  if (opcode == OpControlBarrier || opcode == OpMemoryBarrier)
+    return &Machine::synchronize;
+  if (knowsSubgroup(kernel, instruction))
+    return &Machine::subgroup;
+  if (instruction.has(Trait::TakesDerivatives) && kernel.quadPitch == 0)
+    return nullptr;
+  if (opcode >= OpDPdx && opcode <= OpFwidthCoarse)
+    return &Machine::derive;
+  if (knowsImage(kernel, instruction))
+    return opcode == OpImageRead || opcode == OpImageWrite || opcode == OpImageFetch ||
+                   opcode == OpImageSparseRead || opcode == OpImageSparseFetch
+               ? &Machine::accessImage
+           : instruction.has(Trait::ImageAccess) || opcode == OpImageQueryLod
+               ? &Machine::sampleImage
+               : &Machine::queryImage;
+  if (accessesMatrix(instruction))
+    return &Machine::accessMatrix;
+  if (opcode == model::newer::kCooperativeMatrixMulAdd || opcode == OpCooperativeMatrixMulAddNV)
+    return &Machine::multiplyMatrices;
+  if (std::string_view name = instruction.spec->name;
+      name == "CooperativeMatrixConvertNV" || name == "CooperativeMatrixTransposeNV")
+    return &Machine::rearrangeMatrix;
+  if (knowsRayQuery(opcode))
+    return &Machine::queryRay;
+  if (opcode == OpSpecConstantOp)
+    opcode = spv::Op(instruction.operand(0));
+  // Only those with a float of an encoding of its own stay whole.
+  return (opcode >= OpConvertFToU && opcode <= OpConvertUToF) || opcode == OpFConvert ||
+                 opcode == OpDot
+             ? &Machine::convert
+             : nullptr;
 }
 
 uint32_t Machine::countParts(Value call) const {
@@ -49,82 +83,115 @@ uint32_t Machine::countParts(Value call) const {
   return count;
 }
 
+Machine::Values Machine::argumentOf(Value call, size_t index) const {
+  const Operation &operation = program.operations[call];
+  const std::vector<uint32_t> &ends = program.calls[operation.index].argumentEnds;
+  if (index >= ends.size())
+    return {};
+  return program.operandsOf(operation).first(ends[index]).subspan(index == 0 ? 0 : ends[index - 1]);
+}
+
+uint32_t Machine::poisonOf(Values values, uint32_t lane) const {
+  uint32_t origin = 0;
+  for (Value value : values)
+    origin = std::max(origin, registers[value].poisonAt(lane));
+  return origin;
+}
+
+uint64_t Machine::jitter(uint64_t bits, scalar::Width width) {
+  if (dispatch->conditions.noise == 0)
+    return bits;
+  uint64_t moved = bits + random() % 3 - 1;
+  double number = scalar::toDouble(bits, width);
+  return number != 0 && std::isfinite(number) && std::isfinite(scalar::toDouble(moved, width))
+             ? moved
+             : bits;
+}
+
 void Machine::call(Value value) {
-  const Operation &operation = program.operations[value];
-  const scalar::Call &own = program.calls[operation.index];
+  while (handlers.size() < program.calls.size())
+    handlers.push_back(handlerOf(kernel, program.calls[handlers.size()]));
+  uint32_t index = program.operations[value].index;
   for (uint32_t part = 0, count = countParts(value); part < count; ++part)
     fresh(value + 1 + part);
   result->work += 8 * active.size();
-  if (own.opcode == OpControlBarrier || own.opcode == OpMemoryBarrier)
-    barrier(operation, own.opcode);
-  else if (own.opcode == OpExtInst)
-    function(value, *own.instruction);
-  else if (knowsSubgroup(own.opcode))
-    subgroup(value, *own.instruction);
-  else if (own.opcode != OpNop && own.instruction->has(binary::Trait::Atomic))
-    atomic(value, own.opcode);
+  (this->*handlers[index])(value, *program.calls[index].instruction);
 }
 
-void Machine::function(Value value, const binary::Instruction &instruction) {
-  const Operation &call = program.operations[value];
+void Machine::pack(Value value, const Instruction &instruction) {
   uint32_t op = instruction.operand(1), parts = countParts(value);
-  scalar::Width from = program.operations[program.operandsOf(call)[0]].width,
-                width = program.operations[value + 1].width;
-  size_t size = call.operandCount / (instruction.operands.size() - 2);
+  Values given = argumentOf(value, 2);
   bool isSigned = op == GLSLstd450PackSnorm4x8 || op == GLSLstd450PackSnorm2x16 ||
                   op == GLSLstd450UnpackSnorm4x8 || op == GLSLstd450UnpackSnorm2x16;
   bool isHalf = op == GLSLstd450PackHalf2x16 || op == GLSLstd450UnpackHalf2x16;
-  auto field = static_cast<scalar::Width>(32 / std::max<size_t>(size, parts));
-  auto scale = static_cast<double>(scalar::maskOf(field - isSigned));
-  for (uint32_t lane : active) {
-    uint32_t poison = 0;
-    for (size_t index = 0; index < call.operandCount; ++index)
-      poison = std::max(poison, operand(call, index).poisonAt(lane));
-    auto at = [&](size_t vector, size_t index) {
-      return scalar::toDouble(get(operand(call, vector * size + index), lane), from);
-    };
-    auto sum = [&](auto term) {
-      double total = 0;
-      for (size_t index = 0; index < size; ++index)
-        total += term(index);
-      return total;
-    };
-    auto dot = [&](size_t a, size_t b) {
-      return sum([&](size_t index) { return at(a, index) * at(b, index); });
-    };
-    if (op <= GLSLstd450PackHalf2x16) {
-      uint64_t bits = 0;
-      for (size_t index = 0; index < size; ++index) {
-        double clamped = std::fmin(std::fmax(at(0, index), isSigned ? -1 : 0), 1);
-        uint64_t own = isHalf ? scalar::fromDouble(at(0, index), 16)
-                              : std::llrint(static_cast<float>(clamped * scale));
-        bits |= (own & scalar::maskOf(field)) << index * field;
-      }
-      put(partOf(value, 0), lane, bits, poison);
-      continue;
-    }
+  auto bits = static_cast<uint8_t>(32 / std::max<size_t>(given.size(), parts));
+  plan::Component field{.numeric = isHalf     ? plan::Numeric::Sfloat
+                                   : isSigned ? plan::Numeric::Snorm
+                                              : plan::Numeric::Unorm,
+                        .bits = bits};
+  for (uint32_t lane : active)
     for (uint32_t part = 0; part < parts; ++part) {
-      double number = 0;
-      uint64_t bits = get(operand(call, 0), lane) >> part * field & scalar::maskOf(field);
-      if (isPacking(op))
-        number = isHalf
-                     ? scalar::toDouble(bits, 16)
-                     : std::max((isSigned ? scalar::toSigned(bits, field) : int64_t(bits)) / scale,
-                                -1.0);
-      else if (op == GLSLstd450Length || op == GLSLstd450Normalize)
-        number = op == GLSLstd450Length ? std::sqrt(dot(0, 0)) : at(0, part) / std::sqrt(dot(0, 0));
-      else if (op == GLSLstd450Distance)
-        number =
-            std::sqrt(sum([&](size_t index) { return std::pow(at(0, index) - at(1, index), 2); }));
-      else if (op == GLSLstd450Cross)
-        number = at(0, (part + 1) % 3) * at(1, (part + 2) % 3) -
-                 at(0, (part + 2) % 3) * at(1, (part + 1) % 3);
-      else if (op == GLSLstd450FaceForward)
-        number = dot(2, 1) < 0 ? at(0, part) : -at(0, part);
+      uint64_t own = 0;
+      if (op > GLSLstd450PackHalf2x16)
+        own = decode(field, bitsAt(given[0], lane) >> part * bits & scalar::maskOf(bits), 32);
       else
-        number = at(0, part) - 2 * dot(1, 0) * at(1, part);
-      put(partOf(value, part), lane, scalar::fromDouble(number, width), poison);
+        for (size_t index = 0; index < given.size(); ++index)
+          own |= encode(field, {32, bitsAt(given[index], lane)}) << index * bits;
+      put(partOf(value, part), lane, own, poisonOf(given, lane));
     }
+}
+
+/// Modf and Frexp of one scalar. The results are the second and the third Part.
+void Machine::split(Value value, const Instruction &instruction) {
+  const Operation &call = program.operations[value];
+  Value given = program.operandsOf(call)[0];
+  scalar::Width width = widthOf(given);
+  bool isModf = instruction.operand(1) <= GLSLstd450ModfStruct;
+  for (uint32_t lane : active) {
+    double number = realAt(given, lane), whole = 0;
+    int exponent = 0;
+    double fraction = isModf ? std::modf(number, &whole) : std::frexp(number, &exponent);
+    uint32_t poison =
+        isModf || std::isfinite(number) ? registers[given].poisonAt(lane) : call.instruction;
+    put(partOf(value, 1), lane, scalar::fromDouble(fraction, width), poison);
+    put(partOf(value, 2), lane,
+        isModf ? scalar::fromDouble(whole, width) : exponent & scalar::maskOf(widthOf(value + 3)),
+        poison);
+  }
+}
+
+std::array<uint32_t, 2> Machine::pairOf(uint32_t lane, bool isAlongY, bool isCoarse) const {
+  uint32_t pitch = kernel.quadPitch, x = lane % pitch % 2, y = lane / pitch % 2 * pitch;
+  uint32_t first = lane - (isAlongY || isCoarse ? y : 0) - (!isAlongY || isCoarse ? x : 0);
+  return {first, first + (isAlongY ? pitch : 1)};
+}
+
+std::pair<double, uint32_t> Machine::slopeOf(Value value, uint32_t lane, bool isAlongY,
+                                             bool isCoarse, uint32_t instruction) const {
+  auto [first, second] = pairOf(lane, isAlongY, isCoarse);
+  if (second >= lanes || !mask[first] || !mask[second])
+    return {0, instruction};
+  return {realAt(value, second) - realAt(value, first),
+          std::max(registers[value].poisonAt(first), registers[value].poisonAt(second))};
+}
+
+void Machine::derive(Value value, const Instruction &instruction) {
+  const Operation &call = program.operations[value];
+  Value given = program.operandsOf(call)[0];
+  scalar::Width width = widthOf(given);
+  // Along x, along y and the sum of both; unspecified, fine and coarse.
+  uint32_t form = uint32_t(instruction.opcode()) - uint32_t(OpDPdx);
+  for (uint32_t lane : active) {
+    auto [slope, poison] = slopeOf(given, lane, form % 3 == 1, form >= 6, call.instruction);
+    if (form % 3 == 2) {
+      auto [other, more] = slopeOf(given, lane, true, form >= 6, call.instruction);
+      auto size = [&](double x) {
+        return std::abs(scalar::toDouble(scalar::fromDouble(x, width), width));
+      };
+      slope = size(slope) + size(other);
+      poison = std::max(poison, more);
+    }
+    put(partOf(value, 0), lane, jitter(scalar::fromDouble(slope, width), width), poison);
   }
 }
 

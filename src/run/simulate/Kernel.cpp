@@ -53,6 +53,32 @@ bool synchronizesSubgroup(const scalar::Program &program, const Operation &call)
   });
 }
 
+/// The condition under which an operation has wrapped to give `result`, if it can.
+std::optional<Value> buildWraps(scalar::Builder &builder, scalar::Arithmetic op,
+                                std::span<const Value> operands, Value result, bool isSigned) {
+  using enum scalar::Arithmetic;
+  Value a = operands.front(), b = operands.back();
+  auto differ = [&](Value x, Value y) { return builder.invert(builder.compare(Equal, x, y)); };
+  auto signsDiffer = [&](Value x, Value y) {
+    return builder.compare(SLess, builder.combine(Xor, x, y), builder.like(x, 0));
+  };
+  if ((op == Add || op == Sub) && !isSigned)
+    return op == Add ? builder.compare(ULess, result, a) : builder.compare(ULess, a, b);
+  if (op == Add || op == Sub) {
+    Value hasFlipped = signsDiffer(a, result);
+    return builder.combine(And, hasFlipped, signsDiffer(b, op == Add ? result : a));
+  }
+  if (op == Mul) {
+    Value high = builder.combine(isSigned ? SMulHigh : UMulHigh, a, b);
+    return differ(high, isSigned
+                            ? builder.combine(AShr, result, builder.like(a, builder.widthOf(a) - 1))
+                            : builder.like(a, 0));
+  }
+  if (op == Shl)
+    return differ(builder.combine(isSigned ? AShr : LShr, result, b), a);
+  return std::nullopt;
+}
+
 class GuardBuilder : public scalar::Builder {
 public:
   explicit GuardBuilder(scalar::Program &program) : program(program) {}
@@ -86,20 +112,24 @@ private:
 
 } // namespace
 
-Kernel::Kernel(const Source &source, const plan::Stage &stage, bool isSingle)
+Kernel::Kernel(const Source &source, const plan::Stage &stage, bool isSingle, uint32_t subgroupSize)
     : source(source), module(source.module.words, valuesOf(stage)),
       entry(module, findEntry(module, source.module.entryPoint, stage.stage)),
       size(isSingle ? std::array<uint32_t, 3>{1, 1, 1} : entry.workgroupSize()),
       lanes(static_cast<uint32_t>(std::min(1.0 * size[0] * size[1] * size[2], kMostLanes + 1.0))) {
   if (lanes == 0 || lanes > kMostLanes)
     throw model::Unsupported("a workgroup must have from 1 to 1,024 invocations to be simulated");
-  scalar::Choices choices{.mostCells = scalar::kNone};
+  scalar::Choices choices{.mostCells = scalar::kNone,
+                          .expands = true,
+                          .subgroupSize = subgroupSize,
+                          .workgroupSize = lanes};
   for (const Instruction &instruction : module.globals())
     if (std::optional<uint32_t> id = module.decoration(instruction.result, spv::Decoration::SpecId))
       choices.fixed.insert(*id);
   if (source.version)
     choices.findNoted = findNoted;
   program = scalar::lower(entry, choices);
+  readModes();
   checkOperations();
   addGuards();
   addProbes();
@@ -109,9 +139,27 @@ Kernel::Kernel(const Source &source, const plan::Stage &stage, bool isSingle)
   isSteeredByApproximation = simulate::isSteeredByApproximation(program);
 }
 
+void Kernel::readModes() {
+  using Mode = spv::ExecutionMode;
+  for (const Instruction *mode : entry.modes)
+    if (auto which = Mode(mode->operand(1)); which == Mode::DenormFlushToZero)
+      flushedWidths |= mode->operand(2);
+    else if (which == Mode::RoundingModeRTZ)
+      truncatedWidths |= mode->operand(2);
+    else if (which == Mode::DerivativeGroupQuadsNV)
+      quadPitch = size[0];
+    else if (which == Mode::DerivativeGroupLinearNV)
+      quadPitch = 2;
+  hasFloatControls = flushedWidths != 0 || truncatedWidths != 0;
+  for (const Instruction &global : module.globals())
+    if (global.has(binary::Trait::CooperativeMatrixType)) {
+      std::span<const uint64_t> scope = module.value(global.operand(1));
+      usesSubgroups = true;
+      needsFullSubgroups |= scope.empty() || spv::Scope(scope[0]) == spv::Scope::Subgroup;
+    }
+}
+
 void Kernel::checkOperations() {
-  if (program.hasFloatControls)
-    throw model::Unsupported("float controls are not simulated");
   grains.assign(program.memories.size(), 4);
   for (const Operation &operation : program.operations) {
     const Instruction &instruction = instructionAt(operation.instruction);
@@ -130,13 +178,31 @@ void Kernel::checkOperations() {
                ? ""
                : " in this form"));
     }
-    usesSubgroups |= instruction.has(binary::Trait::SubgroupOperation) ||
-                     (operation.op == Op::Call && synchronizesSubgroup(program, operation));
+    usesSubgroups |=
+        operation.op == Op::Call && (synchronizesSubgroup(program, operation) ||
+                                     (instruction.has(binary::Trait::Convergent) &&
+                                      !instruction.has(binary::Trait::TakesDerivatives)));
+    hasFloatControls |= operation.op == Op::Arithmetic && (operation.index & 7) > 4;
+    if (operation.op == Op::AddressBits)
+      pointedInto.insert(program.operations[program.operandsOf(operation)[0]].index);
+    if (operation.op == Op::Call && accessesMatrix(instruction)) {
+      model::Id matrix = instruction.type ? instruction.type : module[instruction.operand(1)].type,
+                unit = module.withoutArrays(module.element(module[instruction.operand(0)].type));
+      uint32_t memory = program.calls[operation.index].memories.at(0),
+               bytes = module.scalar(module.element(matrix)).size();
+      if (!program.memories[memory].key.empty() ||
+          bytes < module.scalar(module.component(unit)).size())
+        grains[memory] = std::min(grains[memory], bytes);
+    }
     // Workgroup memory that is no block gives each scalar a word of its own.
     if (operation.op == Op::Address && operation.immediate != 0 &&
         !program.memories[operation.index].key.empty())
       grains[operation.index] = std::min<uint32_t>(grains[operation.index], operation.immediate);
   }
+  for (uint32_t index = 0; index < grains.size(); ++index)
+    if (program.memories[index].kind == scalar::Memory::Kind::Addressed)
+      for (uint32_t memory : pointedInto)
+        grains[memory] = std::min(grains[memory], grains[index]);
 }
 
 void Kernel::addGuards() {
@@ -144,12 +210,19 @@ void Kernel::addGuards() {
   GuardBuilder builder(program);
   for (Value value = 0; value < guards.size(); ++value) {
     Operation operation = program.operations[value];
-    if (operation.op != Op::Arithmetic ||
-        scalar::infoOf(operation.arithmetic).domain == scalar::Domain::All)
+    if (operation.op != Op::Arithmetic)
       continue;
-    std::span<const Value> own = program.operandsOf(operation);
-    guards[value].isUndefined = *scalar::buildIsUndefined(
-        builder, operation.arithmetic, operation.width, std::vector(own.begin(), own.end()));
+    std::span<const Value> view = program.operandsOf(operation);
+    std::vector own(view.begin(), view.end());
+    std::optional<Value> isUndefined =
+        scalar::buildIsUndefined(builder, operation.arithmetic, operation.width, own);
+    for (auto promise : {spv::Decoration::NoSignedWrap, spv::Decoration::NoUnsignedWrap})
+      if (module.decoration(instructionAt(operation.instruction).result, promise))
+        if (auto wraps = buildWraps(builder, operation.arithmetic, own, value,
+                                    promise == spv::Decoration::NoSignedWrap))
+          isUndefined =
+              isUndefined ? builder.combine(scalar::Arithmetic::Or, *isUndefined, *wraps) : wraps;
+    guards[value].isUndefined = isUndefined.value_or(scalar::kNone);
     guards[value].operations = std::exchange(builder.operations, {});
   }
 }
@@ -211,12 +284,18 @@ uint32_t Kernel::originOf(uint32_t number) const {
 std::string Kernel::describePoison(uint32_t origin) const {
   const Instruction &instruction = instructionAt(origin);
   if (instruction.opcode() == spv::Op::OpLoad || instruction.opcode() == spv::Op::OpCopyMemory ||
-      instruction.has(binary::Trait::Atomic))
+      instruction.has(binary::Trait::Atomic) || accessesMatrix(instruction))
     return nameOfTarget(origin) + " is read where nothing has written it";
   std::string name = (instruction.extended ? "" : "Op") + std::string(instruction.meaning().name);
-  if (instruction.has(binary::Trait::SubgroupOperation))
+  if (module.decoration(instruction.result, spv::Decoration::NoSignedWrap) ||
+      module.decoration(instruction.result, spv::Decoration::NoUnsignedWrap))
+    return name + " wraps, though it is decorated not to";
+  if (instruction.opcode() == spv::Op::OpImageWrite)
+    return name + " gives fewer components than its image has";
+  if (instruction.has(binary::Trait::Convergent))
     return name + " takes its result from no active invocation";
-  if (instruction.has(binary::Trait::ImageAccess))
+  if (instruction.has(binary::Trait::ImageAccess) ||
+      instruction.opcode() == spv::Op::OpImageTexelPointer)
     return name + " reads outside its image";
   return name + (instruction.opcode() == spv::Op::OpUndef
                      ? " gives an undefined value"

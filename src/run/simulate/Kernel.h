@@ -21,8 +21,8 @@ struct Source {
 class Kernel {
 public:
   /// With `isSingle`, a workgroup has one invocation. Throws model::Unsupported, with what the
-  /// simulator lacks.
-  Kernel(const Source &source, const plan::Stage &stage, bool isSingle);
+  /// simulator lacks. One with cooperative matrices runs only with that size of subgroups.
+  Kernel(const Source &source, const plan::Stage &stage, bool isSingle, uint32_t subgroupSize);
   Kernel(const Kernel &) = delete;
 
   /// The operations that work out whether an operation's operands lie outside its domain.
@@ -78,12 +78,26 @@ public:
   /// an atomic returns, or the makeup of a subgroup.
   bool isSteeredByApproximation = false;
 
+  /// A mode or a decoration makes some float round otherwise than to nearest, or flushes it.
+  bool hasFloatControls = false;
+  /// The sums of the widths whose denormals become 0, and of those that round toward zero.
+  uint32_t flushedWidths = 0, truncatedWidths = 0;
+  /// The lanes from one row of a quad to the next, or 0 if it has no derivatives.
+  uint32_t quadPitch = 0;
+  /// The memories into which it has pointers as values.
+  std::set<uint32_t> pointedInto;
+
 private:
+  void readModes();
   void checkOperations();
   void addGuards();
   void addProbes();
 };
 
+/// Matrices.cpp: whether a module can have cooperative matrices, and whether an instruction loads
+/// or stores one.
+bool hasMatrices(WordSpan words);
+bool accessesMatrix(const binary::Instruction &instruction);
 /// Slots.cpp
 void assignSlots(Kernel &kernel);
 /// Steering.cpp

@@ -109,6 +109,7 @@ void Machine::observe(const Register &own, const char *use, uint32_t instruction
 
 void Machine::runWorkgroup() {
   races->beginWorkgroup();
+  rayQueries.clear();
   for (Register &cell : cells)
     makeUniform(cell, 0, kUnwritten);
   waiting.assign(program.blocks.size(), {});
@@ -260,6 +261,8 @@ void Machine::execute(Value value) {
   case Op::Dot:
   case Op::Pick:
     compute(value);
+    if (kernel.hasFloatControls)
+      applyFloatControls(value);
     spreadPoison(value);
     if (dispatch->conditions.noise != 0)
       addNoise(value);
@@ -276,6 +279,8 @@ void Machine::execute(Value value) {
     forget(value);
     break;
   case Op::AddressBits:
+    takeAddress(value);
+    break;
   case Op::Length:
   case Op::Load:
   case Op::Store:

@@ -2,9 +2,12 @@
 
 #include "run/plan/Simulation.h"
 #include "run/simulate/Kernel.h"
+#include "run/simulate/Rays.h"
 #include "run/simulate/Region.h"
+#include "run/simulate/Texels.h"
 
 #include <bit>
+#include <deque>
 #include <random>
 
 namespace spvrt::simulate {
@@ -163,15 +166,100 @@ private:
   void barrier(const Operation &call, spv::Op opcode);
   void atomic(Value value, spv::Op opcode);
 
-  // Calls.cpp and Subgroups.cpp
+  // Calls.cpp
 
+  using Values = std::span<const Value>;
+  using Handler = void (Machine::*)(Value, const binary::Instruction &);
+  /// Null for a call that is not simulated.
+  static Handler handlerOf(const Kernel &kernel, const scalar::Call &call);
   void call(Value value);
-  void function(Value value, const binary::Instruction &instruction);
-  void subgroup(Value value, const binary::Instruction &instruction);
-  static bool knowsSubgroup(spv::Op opcode);
+  void synchronize(Value value, const binary::Instruction &instruction);
+  void ignore(Value, const binary::Instruction &) {}
+  void pack(Value value, const binary::Instruction &instruction);
+  void split(Value value, const binary::Instruction &instruction);
+  void derive(Value value, const binary::Instruction &instruction);
+  /// The difference of a float across the quad of a lane, and its poison.
+  std::pair<double, uint32_t> slopeOf(Value value, uint32_t lane, bool isAlongY, bool isCoarse,
+                                      uint32_t instruction) const;
+  /// The lanes of its quad at either end of the row, or the column, that a lane lies in.
+  std::array<uint32_t, 2> pairOf(uint32_t lane, bool isAlongY, bool isCoarse) const;
+  /// The scalars of an operand of a call's instruction. Empty if it has none.
+  Values argumentOf(Value call, size_t index) const;
+  scalar::Width widthOf(Value value) const { return program.operations[value].width; }
+  uint64_t bitsAt(Value value, uint32_t lane) const { return get(registers[value], lane); }
+  int64_t signedAt(Value value, uint32_t lane) const {
+    return scalar::toSigned(bitsAt(value, lane), widthOf(value));
+  }
+  double realAt(Value value, uint32_t lane) const {
+    return scalar::toDouble(bitsAt(value, lane), widthOf(value));
+  }
+  uint32_t poisonOf(Values values, uint32_t lane) const;
+  /// Moves a float by up to one ULP, if the conditions ask for noise.
+  uint64_t jitter(uint64_t bits, scalar::Width width);
   /// The register of a scalar of a call's result. Its Parts follow it.
   Register &partOf(Value call, uint32_t index) { return registers[call + 1 + index]; }
   uint32_t countParts(Value call) const;
+
+  // Subgroups.cpp
+
+  static bool knowsSubgroup(const Kernel &kernel, const binary::Instruction &instruction);
+  void subgroup(Value value, const binary::Instruction &instruction);
+  /// The active lanes, in runs of which each lies within a group of `size` lanes.
+  std::vector<Lanes> groupsOf(uint32_t size) const;
+  void reduce(Value value, spv::Op opcode, spv::GroupOperation how, Values given, Lanes members);
+  void vote(Value value, spv::Op opcode, Values given, bool isFloat, Lanes members);
+  void countBits(Value value, spv::Op opcode, spv::GroupOperation how, size_t first);
+  void shuffle(Value value, spv::Op opcode, size_t first);
+  void swizzle(Value value, const binary::Instruction &instruction);
+
+  // Rounding.cpp
+
+  /// Computes a value again, if a mode or a decoration says how it rounds or flushes.
+  void applyFloatControls(Value value);
+  /// For floats with an encoding of their own.
+  void convert(Value value, const binary::Instruction &instruction);
+
+  // Descriptors.cpp
+
+  /// The region of a memory of images, samplers or acceleration structures. It holds handles.
+  Region bindDescriptors(const plan::Binding &binding, const std::set<uint32_t> &written);
+  /// Lets addresses reach the memories into which there are variable pointers.
+  void bindPointers();
+  void takeAddress(Value value);
+
+  // Images.cpp
+
+  struct ImageOperands;
+  static bool knowsImage(const Kernel &kernel, const binary::Instruction &instruction);
+  ImageOperands imageOperandsOf(Value call, const binary::Instruction &instruction) const;
+  View &viewOf(Value handle, uint32_t lane, uint32_t instruction);
+  /// Red, green, blue and alpha, as they are stored.
+  std::array<Loaded, 4> readTexel(View &view, uint64_t texel, uint32_t lane, uint32_t instruction);
+  void writeTexel(View &view, uint64_t texel, Values color, uint32_t lane, uint32_t instruction);
+  void accessImage(Value value, const binary::Instruction &instruction);
+  void sampleImage(Value value, const binary::Instruction &instruction);
+  void queryImage(Value value, const binary::Instruction &instruction);
+  void pointAtTexel(Value value, const binary::Instruction &instruction);
+  /// That of what `pointAtTexel` has given.
+  Place locateTexel(uint64_t pointer, uint32_t size);
+
+  // Matrices.cpp
+
+  struct Matrix;
+  Matrix matrixOf(model::Id type) const;
+  /// The first lane of each group that holds a matrix and is active.
+  std::vector<uint32_t> holdersOf(const Matrix &matrix, uint32_t instruction);
+  /// Where `extent` bytes from an Address on lie, or nothing if their buffer has to grow first.
+  Place locateSpan(Values pointer, uint32_t lane, uint64_t extent, uint32_t instruction);
+  void accessMatrix(Value value, const binary::Instruction &instruction);
+  void multiplyMatrices(Value value, const binary::Instruction &instruction);
+  void rearrangeMatrix(Value value, const binary::Instruction &instruction);
+
+  // RayQueries.cpp
+
+  static bool knowsRayQuery(spv::Op opcode);
+  void queryRay(Value value, const binary::Instruction &instruction);
+  uint32_t startRay(Value value, uint32_t lane);
 
   const Kernel &kernel;
   const scalar::Program &program;
@@ -179,6 +267,8 @@ private:
   const Mask allLanes;
   std::vector<uint32_t> words;
   std::vector<Register> registers, cells;
+  /// For each call, once one has been made.
+  std::vector<Handler> handlers;
 
   // Of the dispatch that is running
   Dispatch *dispatch = nullptr;
@@ -191,6 +281,12 @@ private:
   std::vector<std::vector<Region>> regions;
   std::map<uint32_t, Grains> resourceGrains;
   std::map<uint32_t, std::pair<plan::Bytes, Grains>> sharedVariables;
+  /// The handle of an image has one more than its index here in its low half, and one more than
+  /// that of its sampler in the high half.
+  std::vector<View> views;
+  std::deque<plan::Bytes> handles;
+  /// For each memory that variable pointers reach, the object that its first region is.
+  std::map<uint32_t, uint32_t> firstObjects;
 
   // Of the workgroup that is running
   std::array<uint32_t, 3> group{};
@@ -201,6 +297,7 @@ private:
   std::vector<uint32_t> active, isActive;
   /// The lanes that have stored, or loaded by an index.
   Mask busy;
+  std::vector<RayQuery> rayQueries;
 };
 
 } // namespace spvrt::simulate

@@ -213,6 +213,8 @@ void Machine::check(const Operation &requirement) {
   const Operation &length =
       test.operandCount == 2 ? program.operations[program.operandsOf(test)[1]] : test;
   if (length.op != Op::Length || length.immediate == 0 ||
+      program.memories[program.operations[program.operandsOf(length)[0]].index].kind ==
+          Memory::Kind::Constant ||
       result->profile.has(Kind::UndefinedResult))
     stop(Kind::OutOfBounds,
          kind == Aligned ? "an address is not aligned as its access declares"

@@ -5,9 +5,43 @@
 #include <algorithm>
 
 namespace spvrt::simulate {
+namespace {
 
-Simulator::Compiled &Simulator::compile(const plan::Stage &stage, bool isSingle) {
-  std::vector<uint64_t> key{stage.module, stage.stage, isSingle};
+plan::Bytes &contentsOf(const plan::Plan &plan, uint32_t resource, plan::Simulation &simulation) {
+  plan::Bytes &own = simulation.outcome.contents.at(resource);
+  if (own.empty())
+    own = plan.resources[resource].data;
+  return own;
+}
+
+void clear(const plan::Plan &plan, const plan::Step &step, plan::Simulation &simulation) {
+  plan::Bytes &bytes = contentsOf(plan, step.subject, simulation);
+  const plan::Resource &image = plan.resources[step.subject];
+  const plan::Format &format = formatOf(image);
+  for (uint64_t texel = image.shape.texelsBefore(step.level),
+                end = std::min<uint64_t>(image.shape.texelsBefore(step.level + 1),
+                                         bytes.size() / format.size);
+       texel < end; ++texel)
+    for (const plan::Component &component : format.components()) {
+      uint32_t word = step.arguments[component.name == 'S' ? 1 : channelOf(component)];
+      plan::writeBits(bytes, 8 * texel * format.size + component.offset, component.bits,
+                      encode(component, {32, word}));
+    }
+}
+
+void copy(const plan::Plan &plan, const plan::Step &step, plan::Simulation &simulation) {
+  plan::Bytes from = contentsOf(plan, step.arguments[0], simulation);
+  plan::Bytes &to = contentsOf(plan, step.subject, simulation);
+  std::copy_n(from.begin(), std::min(from.size(), to.size()), to.begin());
+}
+
+} // namespace
+
+Simulator::Compiled &Simulator::compile(const plan::Stage &stage, bool isSingle,
+                                        uint32_t subgroupSize) {
+  if (!hasMatrices(program.at(stage.module).words))
+    subgroupSize = 0;
+  std::vector<uint64_t> key{stage.module, stage.stage, isSingle, subgroupSize};
   for (const plan::Specialization &each : stage.specializations)
     key.insert(key.end(), {each.id, each.value});
   auto found = compiled.find(key);
@@ -18,7 +52,7 @@ Simulator::Compiled &Simulator::compile(const plan::Stage &stage, bool isSingle)
                   .emplace(key, std::make_unique<Compiled>(stage.module == 0
                                                                ? Source{module, version, origins}
                                                                : Source{module},
-                                                           stage, isSingle))
+                                                           stage, isSingle, subgroupSize))
                   .first;
   } catch (const model::Unsupported &cause) {
     found = compiled.emplace(key, Error{ErrorKind::Unsupported, cause.what()}).first;
@@ -32,9 +66,9 @@ void Simulator::dispatch(const plan::Plan &plan, const plan::Step &step,
                          plan::Conditions conditions, plan::Simulation &simulation) {
   const std::vector<plan::Stage> &stages = plan.pipelines[step.subject].stages;
   const plan::Stage &stage = stages.front();
-  Compiled &own = compile(stage, conditions.isSingle);
   if (stage.subgroupSize != 0 && stage.subgroupSize < plan::kSmallestSubgroup)
     conditions.subgroupSize = stage.subgroupSize;
+  Compiled &own = compile(stage, conditions.isSingle, conditions.subgroupSize);
   simulation.usesSubgroups |= own.kernel.usesSubgroups;
   if (own.kernel.needsFullSubgroups && own.kernel.size[0] % conditions.subgroupSize != 0)
     simulation.lacksFullSubgroups = true;
@@ -45,7 +79,7 @@ void Simulator::dispatch(const plan::Plan &plan, const plan::Step &step,
     plan::Simulation unseen{.outcome = {.contents = simulation.outcome.contents}};
     plan::Step once{.subject = step.subject, .arguments = {1, 1, 1}};
     Dispatch task{plan, once, conditions, unseen};
-    compile(stages[1], false).machine.run(task);
+    compile(stages[1], false, conditions.subgroupSize).machine.run(task);
     dispatch.payload = std::move(task.payload);
   }
   own.machine.run(dispatch);
@@ -58,9 +92,15 @@ Result<plan::Simulation> Simulator::run(const plan::Plan &plan,
   for (const plan::Resource &resource : plan.resources)
     contents.push_back(resource.observed ? resource.data : plan::Bytes());
   for (const plan::Step &step : plan.steps) {
-    if (step.kind != plan::Step::Kind::Dispatch)
+    if (step.kind != plan::Step::Kind::Dispatch && step.runsPipeline())
       throw model::Unsupported("only compute, task and mesh shaders are simulated");
-    if (simulation.isFinished)
+    if (!simulation.isFinished)
+      continue;
+    if (step.kind == plan::Step::Kind::Clear)
+      clear(plan, step, simulation);
+    else if (step.kind == plan::Step::Kind::Copy)
+      copy(plan, step, simulation);
+    else
       dispatch(plan, step, conditions, simulation);
   }
   return simulation;

@@ -19,21 +19,22 @@ public:
 
 private:
   struct Compiled {
-    Compiled(const Source &source, const plan::Stage &stage, bool isSingle)
-        : kernel(source, stage, isSingle), machine(kernel) {}
+    Compiled(const Source &source, const plan::Stage &stage, bool isSingle, uint32_t subgroupSize)
+        : kernel(source, stage, isSingle, subgroupSize), machine(kernel) {}
     Kernel kernel;
     Machine machine;
   };
 
   /// Throws model::Unsupported.
-  Compiled &compile(const plan::Stage &stage, bool isSingle);
+  Compiled &compile(const plan::Stage &stage, bool isSingle, uint32_t subgroupSize);
   void dispatch(const plan::Plan &plan, const plan::Step &step, plan::Conditions conditions,
                 plan::Simulation &simulation);
 
   const plan::Program &program;
   const harness::Shader *version;
   std::span<const uint32_t> origins;
-  /// By the module, the stage, whether it is single, and the specialization.
+  /// By the module, the stage, whether it is single, the size of subgroups where matrices depend on
+  /// it, and the specialization.
   std::map<std::vector<uint64_t>, Result<std::unique_ptr<Compiled>>> compiled;
 };
 

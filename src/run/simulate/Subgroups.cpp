@@ -40,8 +40,38 @@ uint64_t identityOf(spv::Op opcode, scalar::Width width) {
   // clang-format on
 }
 
+/// QuadAllKHR and QuadAnyKHR, which the oldest supported headers lack.
+constexpr spv::Op kQuadAll{5110}, kQuadAny{5111};
+
+/// The instruction of the core that does the same.
+spv::Op modernOf(spv::Op opcode) {
+  constexpr std::array kReductions{
+      OpGroupNonUniformIAdd, OpGroupNonUniformFAdd, OpGroupNonUniformFMin, OpGroupNonUniformUMin,
+      OpGroupNonUniformSMin, OpGroupNonUniformFMax, OpGroupNonUniformUMax, OpGroupNonUniformSMax};
+  for (spv::Op first : {OpGroupIAdd, OpGroupIAddNonUniformAMD})
+    if (uint32_t index = uint32_t(opcode) - uint32_t(first); index < kReductions.size())
+      return kReductions[index];
+  if (opcode == kQuadAll || opcode == kQuadAny)
+    return opcode == kQuadAll ? OpGroupNonUniformAll : OpGroupNonUniformAny;
+  // clang-format off
+  switch (opcode) {
+  case OpSubgroupBallotKHR: return OpGroupNonUniformBallot;
+  case OpSubgroupFirstInvocationKHR: return OpGroupNonUniformBroadcastFirst;
+  case OpSubgroupReadInvocationKHR: case OpGroupBroadcast: return OpGroupNonUniformBroadcast;
+  case OpSubgroupAllKHR: case OpGroupAll: return OpGroupNonUniformAll;
+  case OpSubgroupAnyKHR: case OpGroupAny: return OpGroupNonUniformAny;
+  case OpSubgroupAllEqualKHR: return OpGroupNonUniformAllEqual;
+  default: return opcode;
+  }
+  // clang-format on
+}
+
+bool hasScope(const binary::Instruction &instruction) {
+  return instruction.operands[0].kind->name == "IdScope";
+}
+
 /// The lane of its subgroup that `own` reads.
-uint64_t sourceOf(spv::Op opcode, uint64_t own, uint64_t given) {
+uint64_t sourceOf(spv::Op opcode, uint64_t own, uint64_t given, uint64_t cluster) {
   // clang-format off
   switch (opcode) {
   case OpGroupNonUniformShuffleXor: return own ^ given;
@@ -49,6 +79,7 @@ uint64_t sourceOf(spv::Op opcode, uint64_t own, uint64_t given) {
   case OpGroupNonUniformShuffleDown: return own + given;
   case OpGroupNonUniformQuadBroadcast: return given < 4 ? (own & ~uint64_t{3}) + given : UINT32_MAX;
   case OpGroupNonUniformQuadSwap: return own ^ (given + 1);
+  case OpGroupNonUniformRotateKHR: return own / cluster * cluster + (own + given) % cluster;
   default: return given;
   }
   // clang-format on
@@ -56,114 +87,205 @@ uint64_t sourceOf(spv::Op opcode, uint64_t own, uint64_t given) {
 
 } // namespace
 
-bool Machine::knowsSubgroup(spv::Op opcode) {
-  return opcode >= OpGroupNonUniformElect && opcode <= OpGroupNonUniformQuadSwap;
+bool Machine::knowsSubgroup(const Kernel &kernel, const binary::Instruction &instruction) {
+  spv::Op opcode = modernOf(instruction.opcode());
+  if ((opcode < OpGroupNonUniformElect || opcode > OpGroupNonUniformQuadSwap) &&
+      opcode != OpGroupNonUniformRotateKHR && opcode != OpGroupNonUniformPartitionNV)
+    return false;
+  // A quad of two rows of a workgroup is no run of lanes.
+  if (instruction.has(binary::Trait::QuadOperation) && kernel.quadPitch > 2)
+    return false;
+  return !hasScope(instruction) || std::ranges::equal(kernel.module.value(instruction.operand(0)),
+                                                      std::array{uint64_t(spv::Scope::Subgroup)});
+}
+
+std::vector<Lanes> Machine::groupsOf(uint32_t size) const {
+  std::vector<Lanes> groups;
+  for (auto begin = active.begin(), end = begin; begin != active.end(); begin = end) {
+    end = std::lower_bound(begin, active.end(), (*begin / size + 1) * size);
+    groups.emplace_back(begin, end);
+  }
+  return groups;
 }
 
 void Machine::subgroup(Value value, const binary::Instruction &instruction) {
-  const Operation &call = program.operations[value];
-  spv::Op opcode = instruction.opcode();
-  uint32_t size = subgroupSize, parts = countParts(value);
+  spv::Op opcode = modernOf(instruction.opcode());
   bool reduces = opcode >= OpGroupNonUniformIAdd && opcode <= OpGroupNonUniformLogicalXor;
+  size_t first = hasScope(instruction) ? 1 : 0;
   auto how = GroupOperation(
-      reduces || opcode == OpGroupNonUniformBallotBitCount ? instruction.operand(1) : 0);
-  if (how > GroupOperation::ClusteredReduce)
-    throw model::Unsupported("partitioned subgroup operations are not simulated");
-  // The scope comes first, then the scalars of the value, and then any lane or size.
-  auto argument = [&](size_t index) -> Register & { return operand(call, 1 + index); };
-  uint64_t cluster = how == GroupOperation::ClusteredReduce
-                         ? std::clamp<uint64_t>(get(argument(parts), 0), 1, size)
-                         : size;
+      reduces || opcode == OpGroupNonUniformBallotBitCount ? instruction.operand(first++) : 0);
+  Values given = argumentOf(value, first), next = argumentOf(value, first + 1);
 
-  for (auto begin = active.begin(), end = begin; begin != active.end(); begin = end) {
-    end = std::find_if(begin, active.end(),
-                       [&](uint32_t lane) { return lane / cluster != *begin / cluster; });
-    std::span<const uint32_t> members(begin, end);
-    uint32_t base = *begin / size * size;
-    auto poisonOf = [&](size_t index) {
-      uint32_t origin = 0;
-      for (uint32_t lane : members)
-        origin = std::max(origin, argument(index).poisonAt(lane));
-      return origin;
-    };
-    auto giveAll = [&](uint32_t part, uint64_t bits, uint32_t poison) {
-      for (uint32_t lane : members)
-        put(partOf(value, part), lane, bits, poison);
-    };
-    for (uint32_t part = 0; part < parts; ++part) {
-      Register &own = partOf(value, part);
-      scalar::Width width = program.operations[value + 1 + part].width;
-      if (reduces) {
-        uint64_t total = identityOf(opcode, width);
-        uint32_t poison = 0;
-        for (uint32_t lane : members) {
-          if (how == GroupOperation::ExclusiveScan)
-            put(own, lane, total, poison);
-          total = lane == *begin ? get(argument(part), lane)
-                                 : combine(opcode, width, total, get(argument(part), lane));
-          poison = std::max(poison, argument(part).poisonAt(lane));
-          if (how == GroupOperation::InclusiveScan)
-            put(own, lane, total, poison);
-        }
-        if (how == GroupOperation::Reduce || how == GroupOperation::ClusteredReduce)
-          giveAll(part, total, poison);
-      } else if (opcode == OpGroupNonUniformElect) {
-        giveAll(0, 0, 0);
-        put(own, *begin, 1);
-      } else if (opcode == OpGroupNonUniformAll || opcode == OpGroupNonUniformAny) {
-        size_t count =
-            std::ranges::count_if(members, [&](uint32_t lane) { return get(argument(0), lane); });
-        giveAll(0, opcode == OpGroupNonUniformAll ? count == members.size() : count != 0,
-                poisonOf(0));
-      } else if (opcode == OpGroupNonUniformAllEqual) {
-        model::Id type = kernel.module[instruction.operand(1)].type,
-                  component = kernel.module.component(type);
-        model::Scalar number = kernel.module.scalar(component);
-        bool areEqual = true;
-        for (uint32_t index = 0; index < (component == type ? 1 : kernel.module.length(type));
-             ++index)
-          for (uint32_t lane : members) {
-            uint64_t a = get(argument(index), lane), b = get(argument(index), *begin);
-            areEqual &= number.isFloat() ? number.toNumber(a) == number.toNumber(b) : a == b;
-          }
-        giveAll(0, areEqual, poisonOf(0));
-      } else if (opcode == OpGroupNonUniformBroadcastFirst) {
-        giveAll(part, get(argument(part), *begin), argument(part).poisonAt(*begin));
-      } else if (opcode == OpGroupNonUniformBallot) {
-        uint64_t bits = 0;
-        for (uint32_t lane : members)
-          bits |= (lane - base) / 32 == part ? get(argument(0), lane) << (lane - base) % 32 : 0;
-        giveAll(part, bits, poisonOf(0));
-      } else if (opcode >= OpGroupNonUniformInverseBallot &&
-                 opcode <= OpGroupNonUniformBallotFindMSB) {
-        for (uint32_t lane : members) {
-          uint32_t last = how == GroupOperation::Reduce
-                              ? size
-                              : lane - base + (how == GroupOperation::InclusiveScan);
-          std::vector<uint64_t> set;
-          for (uint32_t bit = 0; bit < last; ++bit)
-            if ((get(argument(bit / 32), lane) >> bit % 32 & 1) != 0)
-              set.push_back(bit);
-          uint64_t wanted =
-              opcode == OpGroupNonUniformBallotBitExtract ? get(argument(4), lane) : lane - base;
-          bool finds = opcode >= OpGroupNonUniformBallotFindLSB,
-               isUndefined = finds ? set.empty() : wanted >= size;
-          uint64_t bits = opcode == OpGroupNonUniformBallotBitCount
-                              ? set.size()
-                              : std::ranges::count(set, wanted);
-          if (finds && !set.empty())
-            bits = opcode == OpGroupNonUniformBallotFindLSB ? set.front() : set.back();
-          put(own, lane, bits, isUndefined ? call.instruction : argument(0).poisonAt(lane));
-        }
-      } else {
-        for (uint32_t lane : members)
-          if (uint64_t source = sourceOf(opcode, lane - base, get(argument(parts), lane));
-              source < size && base + source < lanes && mask[base + source])
-            put(own, lane, get(argument(part), base + source),
-                std::max(argument(part).poisonAt(base + source), argument(parts).poisonAt(lane)));
-          else
-            put(own, lane, 0, call.instruction);
+  if (reduces && how > GroupOperation::ClusteredReduce && !next.empty()) {
+    // The lanes of a partition all have the same ballot.
+    how = GroupOperation(uint32_t(how) - uint32_t(GroupOperation::PartitionedReduceNV));
+    for (Lanes members : groupsOf(subgroupSize)) {
+      std::map<std::array<uint64_t, 4>, std::vector<uint32_t>> partitions;
+      for (uint32_t lane : members) {
+        std::array<uint64_t, 4> ballot{};
+        for (uint32_t word = 0; word < std::min<size_t>(next.size(), 4); ++word)
+          if (32 * word < subgroupSize)
+            ballot[word] =
+                bitsAt(next[word], lane) & scalar::maskOf(std::min(subgroupSize - 32 * word, 32U));
+        partitions[ballot].push_back(lane);
       }
+      for (const auto &[ballot, own] : partitions)
+        reduce(value, opcode, how, given, own);
+    }
+  } else if (reduces) {
+    bool isClustered = how == GroupOperation::ClusteredReduce && !next.empty();
+    for (Lanes members :
+         groupsOf(isClustered ? std::clamp<uint64_t>(bitsAt(next[0], active[0]), 1, subgroupSize)
+                              : subgroupSize))
+      reduce(value, opcode, isClustered ? GroupOperation::Reduce : how, given, members);
+  } else if (opcode >= OpGroupNonUniformInverseBallot && opcode <= OpGroupNonUniformBallotFindMSB) {
+    countBits(value, opcode, how, first);
+  } else if (!next.empty()) {
+    shuffle(value, opcode, first);
+  } else {
+    const model::Module &module = kernel.module;
+    bool isFloat =
+        !given.empty() &&
+        module.scalar(module.component(module[instruction.operand(first)].type)).isFloat();
+    bool isOfQuads = instruction.has(binary::Trait::QuadOperation);
+    for (Lanes members : groupsOf(isOfQuads ? 4 : subgroupSize))
+      vote(value, opcode, given, isFloat, members);
+  }
+}
+
+void Machine::reduce(Value value, spv::Op opcode, GroupOperation how, Values given, Lanes members) {
+  bool rounds = opcode == OpGroupNonUniformFAdd || opcode == OpGroupNonUniformFMul;
+  for (uint32_t part = 0; part < given.size(); ++part) {
+    Register &own = partOf(value, part);
+    scalar::Width width = widthOf(given[part]);
+    uint64_t total = identityOf(opcode, width);
+    uint32_t poison = 0;
+    for (uint32_t lane : members) {
+      if (how == GroupOperation::ExclusiveScan)
+        put(own, lane, total, poison);
+      uint64_t bits = bitsAt(given[part], lane);
+      total = lane == members[0] ? bits : combine(opcode, width, total, bits);
+      total = rounds && lane != members[0] ? jitter(total, width) : total;
+      poison = std::max(poison, registers[given[part]].poisonAt(lane));
+      if (how == GroupOperation::InclusiveScan)
+        put(own, lane, total, poison);
+    }
+    if (how != GroupOperation::ExclusiveScan && how != GroupOperation::InclusiveScan)
+      for (uint32_t lane : members)
+        put(own, lane, total, poison);
+  }
+}
+
+/// The instructions with at most one operand beside their scope.
+void Machine::vote(Value value, spv::Op opcode, Values given, bool isFloat, Lanes members) {
+  uint32_t poison = 0;
+  for (uint32_t lane : members)
+    poison = std::max(poison, poisonOf(given, lane));
+  auto areEqual = [&](uint32_t a, uint32_t b) {
+    return std::ranges::all_of(given, [&](Value each) {
+      return isFloat ? realAt(each, a) == realAt(each, b) : bitsAt(each, a) == bitsAt(each, b);
+    });
+  };
+  auto holds = [&](uint32_t lane) { return bitsAt(given[0], lane) != 0; };
+  for (uint32_t part = 0, parts = countParts(value); part < parts; ++part) {
+    auto ballot = [&](auto isSet) {
+      uint64_t bits = 0;
+      for (uint32_t lane : members)
+        if (lane % subgroupSize / 32 == part && isSet(lane))
+          bits |= uint64_t{1} << lane % subgroupSize % 32;
+      return bits;
+    };
+    uint64_t bits = 0;
+    if (opcode == OpGroupNonUniformAll || opcode == OpGroupNonUniformAny)
+      bits = opcode == OpGroupNonUniformAll ? std::ranges::all_of(members, holds)
+                                            : std::ranges::any_of(members, holds);
+    else if (opcode == OpGroupNonUniformAllEqual)
+      bits =
+          std::ranges::all_of(members, [&](uint32_t each) { return areEqual(each, members[0]); });
+    else if (opcode == OpGroupNonUniformBallot)
+      bits = ballot(holds);
+    else if (opcode == OpGroupNonUniformBroadcastFirst)
+      std::tie(bits, poison) =
+          Loaded(bitsAt(given[part], members[0]), registers[given[part]].poisonAt(members[0]));
+    for (uint32_t lane : members) {
+      if (opcode == OpGroupNonUniformElect)
+        bits = lane == members[0];
+      else if (opcode == OpGroupNonUniformPartitionNV)
+        bits = ballot([&](uint32_t other) { return other == lane || areEqual(other, lane); });
+      put(partOf(value, part), lane, bits, poison);
+    }
+  }
+}
+
+/// The instructions that look at a ballot.
+void Machine::countBits(Value value, spv::Op opcode, GroupOperation how, size_t first) {
+  Values ballot = argumentOf(value, first), index = argumentOf(value, first + 1);
+  for (uint32_t lane : active) {
+    uint32_t own = lane % subgroupSize, count = 0, least = 0, greatest = 0;
+    uint32_t end =
+        how == GroupOperation::Reduce ? subgroupSize : own + (how == GroupOperation::InclusiveScan);
+    auto isSet = [&](uint64_t bit) {
+      return bit / 32 < ballot.size() && (bitsAt(ballot[bit / 32], lane) >> bit % 32 & 1) != 0;
+    };
+    for (uint32_t bit = 0; bit < end; ++bit)
+      if (isSet(bit)) {
+        least = count++ == 0 ? bit : least;
+        greatest = bit;
+      }
+    uint64_t wanted = index.empty() ? own : bitsAt(index[0], lane);
+    bool isUndefined =
+        opcode >= OpGroupNonUniformBallotFindLSB ? count == 0 : wanted >= subgroupSize;
+    put(partOf(value, 0), lane,
+        opcode == OpGroupNonUniformBallotBitCount  ? count
+        : opcode == OpGroupNonUniformBallotFindLSB ? least
+        : opcode == OpGroupNonUniformBallotFindMSB ? greatest
+                                                   : isSet(wanted),
+        isUndefined ? program.operations[value].instruction
+                    : std::max(poisonOf(ballot.first((subgroupSize + 31) / 32), lane),
+                               poisonOf(index, lane)));
+  }
+}
+
+void Machine::shuffle(Value value, spv::Op opcode, size_t first) {
+  Values given = argumentOf(value, first), which = argumentOf(value, first + 1),
+         size = argumentOf(value, first + 2);
+  uint64_t cluster =
+      size.empty() ? subgroupSize : std::clamp<uint64_t>(bitsAt(size[0], 0), 1, subgroupSize);
+  for (uint32_t lane : active) {
+    uint32_t base = lane / subgroupSize * subgroupSize;
+    uint64_t source = sourceOf(opcode, lane - base, bitsAt(which[0], lane), cluster);
+    bool exists = source < subgroupSize && base + source < lanes && mask[base + source];
+    for (uint32_t part = 0; part < given.size(); ++part)
+      if (const Register &from = registers[given[part]]; exists)
+        put(partOf(value, part), lane, get(from, base + source),
+            std::max(from.poisonAt(base + source), poisonOf(which, lane)));
+      else
+        put(partOf(value, part), lane, 0, program.operations[value].instruction);
+  }
+}
+
+/// The extended instructions of SPV_AMD_shader_ballot. A swizzle reads 0 from an inactive lane.
+void Machine::swizzle(Value value, const binary::Instruction &instruction) {
+  enum : uint8_t { Swizzle = 1, SwizzleMasked, WriteInvocation, Mbcnt };
+  uint32_t op = instruction.operand(1);
+  Values given = argumentOf(value, 2), pattern = argumentOf(value, 3), which = argumentOf(value, 4);
+  if (given.size() != countParts(value) ||
+      pattern.size() != std::array<size_t, 4>{4, 3, given.size(), 0}[(op - 1) % 4])
+    throw model::Unsupported(std::string(instruction.meaning().name) +
+                             " is not simulated in this form");
+  for (uint32_t lane : active) {
+    uint32_t own = lane % subgroupSize, base = lane - own;
+    auto at = [&](size_t index) { return bitsAt(pattern[index], lane); };
+    uint64_t source = op == Swizzle         ? (own & ~3U) + at(own % 4) % 4
+                      : op == SwizzleMasked ? (own & ~31U) + (((own & at(0)) | at(1)) ^ at(2)) % 32
+                                            : own;
+    bool exists = source < subgroupSize && base + source < lanes && mask[base + source];
+    Values from = op == WriteInvocation && bitsAt(which[0], lane) == own ? pattern : given;
+    for (uint32_t part = 0; part < given.size(); ++part) {
+      uint64_t bits = exists ? bitsAt(from[part], base + source) : 0;
+      put(partOf(value, part), lane,
+          op == Mbcnt ? std::popcount(bits & scalar::maskOf(std::min(own, 64U))) : bits,
+          exists ? registers[from[part]].poisonAt(base + source) : 0);
     }
   }
 }

@@ -59,6 +59,12 @@ void Machine::fence(uint64_t scope, uint64_t semantics, bool releases, bool acqu
   }
 }
 
+void Machine::synchronize(Value value, const binary::Instruction &instruction) {
+  const Operation &call = program.operations[value];
+  spv::Op opcode = program.calls[call.index].opcode;
+  instruction.has(binary::Trait::Atomic) ? atomic(value, opcode) : barrier(call, opcode);
+}
+
 void Machine::barrier(const Operation &call, spv::Op opcode) {
   bool waits = opcode == OpControlBarrier;
   uint64_t scope = get(operand(call, waits), 0), semantics = get(operand(call, waits + 1), 0);
@@ -82,7 +88,8 @@ void Machine::atomic(Value value, spv::Op opcode) {
           .width;
   uint32_t size = width / 8;
   uint64_t scope = get(operand(call, 1), 0), semantics = get(operand(call, 2), 0);
-  for (size_t index : {0, 1})
+  bool isOfTexel = address.op != scalar::Op::Address;
+  for (size_t index = 0; index < (isOfTexel ? 0 : 2); ++index)
     observe(operand(address, index), "an address", call.instruction);
   busy |= mask;
   fence(scope, semantics, true, false);
@@ -95,8 +102,10 @@ void Machine::atomic(Value value, spv::Op opcode) {
     for (size_t count = order.size(); schedule != 0 && count > 1; --count)
       std::swap(order[count - 1], order[random() % count]);
   for (uint32_t lane : order) {
-    Place place = locate(address, lane, size);
-    auto [old, poison] = place.region ? peek(place, size, call.instruction) : Loaded();
+    Place place =
+        isOfTexel ? locateTexel(get(operand(call, 0), lane), size) : locate(address, lane, size);
+    auto [old, poison] = place.region ? peek(place, size, call.instruction)
+                                      : Loaded(0, isOfTexel ? address.instruction : 0);
     if (opcode != OpAtomicStore)
       put(partOf(value, 0), lane, old, poison);
     bool writes = opcode != OpAtomicLoad &&
