@@ -145,7 +145,7 @@ Pointer Lowering::declareMemory(Id variable, Pointer pointer) {
          {Decoration::DescriptorSet, Decoration::Binding, Decoration::Location, Decoration::BuiltIn,
           Decoration::InputAttachmentIndex, Decoration::Offset})
       memory.key += formatted(" {}", module.decoration(variable, which).value_or(kNone));
-    memory.key += memory.isZeroed ? " zeroed" : "";
+    memory.key += memory.isZeroed && !choices.expands ? " zeroed" : "";
     Values parameters;
     if (block && !isBlock && memory.kind == Kind::Constant)
       describe(block, memory.key, parameters);

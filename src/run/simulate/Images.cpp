@@ -45,7 +45,7 @@ struct Machine::ImageOperands {
 bool Machine::knowsImage(const Kernel &kernel, const Instruction &instruction) {
   spv::Op opcode = instruction.opcode();
   if (opcode != OpSampledImage && !instruction.has(Trait::ImageAccess) &&
-      (opcode < OpImageQuerySizeLod || opcode > OpImageQueryLevels))
+      (opcode < OpImageQuerySizeLod || opcode > OpImageQuerySamples))
     return false;
   const Instruction &type = imageTypeOf(kernel.module, instruction.operand(0));
   if (type.operand(4) != 0)

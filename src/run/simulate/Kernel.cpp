@@ -129,7 +129,7 @@ Kernel::Kernel(const Source &source, const plan::Stage &stage, bool isSingle, ui
   if (source.version)
     choices.findNoted = findNoted;
   program = scalar::lower(entry, choices);
-  readModes();
+  readDeclarations();
   checkOperations();
   addGuards();
   addProbes();
@@ -139,7 +139,7 @@ Kernel::Kernel(const Source &source, const plan::Stage &stage, bool isSingle, ui
   isSteeredByApproximation = simulate::isSteeredByApproximation(program);
 }
 
-void Kernel::readModes() {
+void Kernel::readDeclarations() {
   using Mode = spv::ExecutionMode;
   for (const Instruction *mode : entry.modes)
     if (auto which = Mode(mode->operand(1)); which == Mode::DenormFlushToZero)
@@ -150,6 +150,11 @@ void Kernel::readModes() {
       quadPitch = size[0];
     else if (which == Mode::DerivativeGroupLinearNV)
       quadPitch = 2;
+  // The blocks in workgroup memory overlap, so even one that is not used zeroes the others.
+  for (model::Id variable : entry.interface())
+    if (module.storage(variable) == spv::StorageClass::Workgroup && module.initializer(variable))
+      for (scalar::Memory &memory : program.memories)
+        memory.isZeroed |= memory.kind == scalar::Memory::Kind::Workgroup && !memory.key.empty();
   hasFloatControls = flushedWidths != 0 || truncatedWidths != 0;
   for (const Instruction &global : module.globals())
     if (global.has(binary::Trait::CooperativeMatrixType)) {
@@ -322,7 +327,7 @@ std::string Kernel::nameOfTarget(uint32_t instruction) const {
         own, root, own[type].opcode() == spv::Op::OpTypePointer ? own.element(type) : type);
     return name.empty() ? "%" + std::to_string(root) : name.substr(1);
   }
-  return "memory";
+  return access.has(binary::Trait::MovesComponents) ? "a vector" : "memory";
 }
 
 } // namespace spvrt::simulate

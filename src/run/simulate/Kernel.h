@@ -88,7 +88,7 @@ public:
   std::set<uint32_t> pointedInto;
 
 private:
-  void readModes();
+  void readDeclarations();
   void checkOperations();
   void addGuards();
   void addProbes();
