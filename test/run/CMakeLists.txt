@@ -1,5 +1,8 @@
 spvrt_test(run SOURCES BundleTest.cpp DecideTest.cpp HarnessTest.cpp NumbersTest.cpp JudgeTest.cpp
   PRIVATE spvrt_bundle spvrt_judge spvrt_tools)
+spvrt_test(conformance SOURCES simulate/ConformanceTest.cpp
+  PRIVATE spvrt_amber spvrt_harness spvrt_input spvrt_tools)
+target_compile_definitions(conformance-test PRIVATE SPVRT_SHARED_DIR="${SPVRT_SHARED_DIR}")
 
 # A Vulkan driver for the tests in gpu/, which need the lavapipe of third_party/conda.txt.
 add_library(simulated-gpu MODULE gpu/Addresses.cpp gpu/Claims.cpp gpu/Driver.cpp gpu/Execution.cpp
