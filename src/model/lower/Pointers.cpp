@@ -17,6 +17,11 @@ Pointer Lowering::pointerOf(Id id) {
   Pointer pointer = atAddress(valueOf(id), type.has(Trait::Untyped) ? 0 : type.operand(1));
   pointer.hasExplicitLayout = storage == StorageClass::PhysicalStorageBuffer ||
                               storage == StorageClass::StorageBuffer || type.has(Trait::Untyped);
+  // If one variable in workgroup memory is a block, all are.
+  if (choices.expands && storage == StorageClass::Workgroup)
+    for (Id variable : entry.variables)
+      pointer.hasExplicitLayout |= module.storage(variable) == storage && pointers[variable] &&
+                                   pointers[variable]->hasExplicitLayout;
   return pointer;
 }
 

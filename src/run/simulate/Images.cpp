@@ -220,6 +220,9 @@ void Machine::sampleImage(Value value, const Instruction &instruction) {
       }
       return color;
     });
+    const plan::Sampler &own = dispatch->plan.samplers[sampler];
+    bool isFiltered = !instruction.has(Trait::Gathers) &&
+                      (own.magFilter == VK_FILTER_LINEAR || own.minFilter == VK_FILTER_LINEAR);
     Color color{};
     if (instruction.opcode() == OpImageQueryLod) {
       std::ranges::copy(sampling.lod(), color.begin());
@@ -243,6 +246,7 @@ void Machine::sampleImage(Value value, const Instruction &instruction) {
       scalar::Width width = widthOf(value + 1 + part);
       put(partOf(value, part), lane,
           areIntegers || width < 16 ? plan::Scalar{.bits = width}.fromNumber(color[channel])
+          : isFiltered              ? jitter(scalar::fromDouble(color[channel], width), width)
                                     : scalar::fromDouble(color[channel], width),
           poison);
     }

@@ -94,7 +94,7 @@ private:
   void addProbes();
 };
 
-/// Matrices.cpp: whether a module can have cooperative matrices, and whether an instruction loads
+/// Matrices.cpp: whether a module has cooperative matrices, and whether an instruction loads
 /// or stores one.
 bool hasMatrices(WordSpan words);
 bool accessesMatrix(const binary::Instruction &instruction);

@@ -33,10 +33,12 @@ bool endsInRuntimeArray(const model::Module &module, Id variable) {
 } // namespace
 
 bool hasMatrices(WordSpan words) {
-  constexpr uint32_t kHeaderWords = 5, kCapability = 2 << 16 | uint32_t(OpCapability), kKhr = 6022;
-  for (size_t at = kHeaderWords; at + 1 < words.size() && words[at] == kCapability; at += 2)
-    if (words[at + 1] == kKhr || words[at + 1] == uint32_t(spv::Capability::CooperativeMatrixNV))
-      return true;
+  constexpr size_t kHeaderWords = 5;
+  for (size_t at = kHeaderWords; at < words.size(); at += std::max(words[at] >> 16, 1U))
+    if (auto opcode = spv::Op(words[at] & UINT16_MAX);
+        opcode == model::newer::kTypeCooperativeMatrix || opcode == OpTypeCooperativeMatrixNV ||
+        opcode == OpFunction)
+      return opcode != OpFunction;
   return false;
 }
 
@@ -130,8 +132,10 @@ void Machine::accessMatrix(Value value, const Instruction &instruction) {
   uint32_t size = matrix.component.size(),
            scalarSize = module.scalar(module.component(module.withoutArrays(unit))).size();
   const Operation &address = program.operations[pointer[0]];
-  if (stride.empty() || scalarSize == 0 || address.op != scalar::Op::Address ||
-      bitsAt(layout[0], active[0]) > 1)
+  bool isSpacingUnknown = scalarSize < 4 &&
+                          module.storage(instruction.operand(0)) == spv::StorageClass::Workgroup &&
+                          program.memories[address.index].kind == Memory::Kind::Addressed;
+  if (stride.empty() || scalarSize == 0 || isSpacingUnknown || bitsAt(layout[0], active[0]) > 1)
     throw model::Unsupported("Op" + std::string(instruction.spec->name) +
                              " is not simulated in this form");
   bool isColumnMajor = bitsAt(layout[0], active[0]) != 0;

@@ -8,6 +8,8 @@ namespace {
 using enum spv::Op;
 
 constexpr size_t kMostRayQueries = 1 << 18;
+/// RayQueryGetIntersectionClusterIdNV, which the oldest supported headers lack.
+constexpr spv::Op kClusterId{5345};
 
 /// What an instruction tells of a hit. Empty where that is undefined.
 std::vector<double> describe(spv::Op opcode, const RayQuery::Hit &hit, bool isCommitted) {
@@ -21,6 +23,8 @@ std::vector<double> describe(spv::Op opcode, const RayQuery::Hit &hit, bool isCo
       all[index] = rows[index % 3 * 4 + index / 3];
     return all;
   };
+  if (opcode == kClusterId) // No scene has clusters.
+    return one(-1);
   // clang-format off
   switch (opcode) {
   case OpRayQueryGetIntersectionTKHR: return one(hit.distance, isCommitted || !hit.isBox);
@@ -76,7 +80,7 @@ std::vector<double> step(RayQuery &query, spv::Op opcode, double given) {
 
 bool Machine::knowsRayQuery(spv::Op opcode) {
   return (opcode >= OpRayQueryInitializeKHR && opcode <= OpRayQueryProceedKHR) ||
-         opcode == OpRayQueryGetIntersectionTypeKHR ||
+         opcode == OpRayQueryGetIntersectionTypeKHR || opcode == kClusterId ||
          (opcode >= OpRayQueryGetRayTMinKHR && opcode <= OpRayQueryGetIntersectionWorldToObjectKHR);
 }
 
