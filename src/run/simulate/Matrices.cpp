@@ -108,7 +108,8 @@ Machine::Place Machine::locateSpan(Values pointer, uint32_t lane, uint64_t exten
   if (memory.kind != Memory::Kind::Buffer || end >= kFarthest ||
       !endsInRuntimeArray(kernel.module, memory.variable) || profile.has(Kind::UndefinedResult))
     stop(Kind::OutOfBounds,
-         formatted("an access reaches beyond the end of {}", kernel.nameOfTarget(instruction)),
+         formatted("a cooperative matrix reaches beyond its memory, {}",
+                   kernel.nameOfTarget(instruction)),
          instruction);
   if (uint64_t &needed = profile.neededBytes[place.region->resource]; end > needed) {
     needed = end;
