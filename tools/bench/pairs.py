@@ -6,30 +6,23 @@ Each folder holds an `original` and versions of it: `bug-*` must fail, `same-*` 
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+
+from timing import Measured, measure
 
 # The exit statuses that are right.
 EXPECTED = {"bug": {1}, "same": {0}, "close": {1, 3}}
 
 
-class Run(NamedTuple):
-    status: int
-    seconds: float
-    output: str
-
-
-def run(*command: object) -> Run:
-    """The seconds are the CPU time of the program and of its children."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    return Run(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, output)
+def compare(program: str, *words: str | Path) -> Measured:
+    """Mesa's shader cache is empty."""
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["MESA_SHADER_CACHE_DIR"] = cache
+        return measure([program, "compare", *words], range(4))
 
 
 def optimize(source: Path, folder: str) -> Path:
@@ -45,45 +38,46 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+", help="searched for `original` files")
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--optimize", action="store_true", help="`spirv-opt -O` on both sides")
+    parser.add_argument("--no-run", action="store_true", help="pass that on, but not to a baseline")
+    parser.add_argument("--only", default="*", help="a pattern for the versions, such as `bug`")
     parser.add_argument("--baseline", help="another spv-roundtrip, to compare the CPU time with")
     parser.add_argument("--verbose", action="store_true", help="show the right verdicts too")
-    parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
-
-    def measure(version: Path, seed: int) -> tuple[bool, Run, float]:
-        with tempfile.TemporaryDirectory() as folder:
-            pair = [version.with_stem("original"), version]
-            if arguments.optimize:
-                pair = [optimize(source, folder) for source in pair]
-            words = ["compare", *pair, "--seed", seed]
-            result = run("spv-roundtrip", *words)
-            before = run(arguments.baseline, *words).seconds if arguments.baseline else 0
-        return result.status in EXPECTED[version.name.split("-")[0]], result, before
 
     tasks = [
         (version, seed)
         for folder in arguments.folders
         for original in sorted(folder.rglob("original.*"))
-        for version in sorted(original.parent.glob(f"*-*{original.suffix}"))
+        for version in sorted(original.parent.glob(f"{arguments.only}-*{original.suffix}"))
         for seed in arguments.seeds
     ]
-    results = ThreadPoolExecutor(arguments.jobs).map(lambda task: measure(*task), tasks)
     right = 0
-    costs = []
-    for (version, seed), (is_right, result, before) in zip(tasks, results):
+    costs: dict[str, list[tuple[float, float]]] = {}
+    for version, seed in tasks:
+        with tempfile.TemporaryDirectory() as folder:
+            pair = [version.with_stem("original"), version]
+            if arguments.optimize:
+                pair = [optimize(source, folder) for source in pair]
+            words: list[str | Path] = [*pair, f"--seed={seed}"]
+            result = compare("spv-roundtrip", *words, *["--no-run"] * arguments.no_run)
+            before = compare(arguments.baseline, *words).cpu if arguments.baseline else 0
+        label = version.name.split("-")[0]
+        is_right = result.status in EXPECTED[label]
         right += is_right
-        name = f"{version.parent.name}/{version.name}, seed {seed}"
-        cost = f"{result.seconds:.1f} s"
-        if before:
-            cost += f", {result.seconds / before:.1f} times the baseline"
-            costs.append((result.seconds / before, result.seconds, name))
+        costs.setdefault(label, []).append((result.cpu, before))
         if arguments.verbose or not is_right:
-            verdict = result.output.splitlines()[1:2]
-            print("right" if is_right else "WRONG", f"{name}: {cost}:", *verdict, flush=True)
+            name = f"{version.parent.name}/{version.name}, seed {seed}"
+            ending = f"exit status {result.status} after {result.cpu:.2f} s"
+            print("right" if is_right else "WRONG", f"{name}: {ending}", flush=True)
 
     print(f"{right} of {len(tasks)} verdicts are right")
-    for ratio, seconds, name in sorted(costs)[-3:]:
-        print(f"{ratio:.1f} times the baseline's CPU time ({seconds:.1f} s): {name}")
+    for label, pairs in costs.items():
+        own, baseline = zip(*pairs)
+        text = f"{label}: a median of {statistics.median(own):.2f} s, and at most {max(own):.2f} s"
+        if arguments.baseline:
+            ratio = statistics.median(baseline) / statistics.median(own)
+            text += f"; the baseline's median is {ratio:.1f} times that"
+        print(text)
     sys.exit(right != len(tasks) or not tasks)
 
 

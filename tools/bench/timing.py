@@ -13,7 +13,10 @@ from typing import NamedTuple
 PR_SET_CHILD_SUBREAPER = 36
 
 
-class Seconds(NamedTuple):
+class Measured(NamedTuple):
+    """The times are in seconds."""
+
+    status: int
     wall: float
     cpu: float
 
@@ -23,7 +26,7 @@ def cpu_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: Sequence[str | Path], statuses: Container[int] = (0,)) -> Seconds:
+def measure(command: Sequence[str | Path], statuses: Container[int] = (0,)) -> Measured:
     # The runner outlives its parent by a moment, and its time is to count too.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     before, start = cpu_of_children(), time.perf_counter()
@@ -34,4 +37,4 @@ def measure(command: Sequence[str | Path], statuses: Container[int] = (0,)) -> S
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
-    return Seconds(wall, cpu_of_children() - before)
+    return Measured(status, wall, cpu_of_children() - before)
