@@ -303,10 +303,11 @@ private:
       longestClean = std::max(longestClean, probe.first->iterations);
     Examined examined = examine(pair, prober, probe, iterationsFor(probe.launch));
     const LaunchResult &result = results.emplace_back(std::move(examined.result));
-        totals.add(result);
-    if (probe.wasSampled && result.isUseful() && probe.launch.source == Source::Fill && probe.launch.number == 0 && results.size() == 1)
-      notes.push_back(formatted("only {} workgroups of each large grid were simulated", plan::kSampledGroups));
-
+    totals.add(result);
+    if (probe.wasSampled && result.isUseful() && probe.launch.source == Source::Fill &&
+        probe.launch.number == 0 && results.size() == 1)
+      notes.push_back(
+          formatted("only {} workgroups of each large grid were simulated", plan::kSampledGroups));
 
     const Verdict &objection = result.objection.value_or(Verdict());
     bool isSetAside = result.type == LaunchResult::Type::SetAside;
