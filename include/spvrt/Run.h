@@ -19,6 +19,7 @@ namespace spvrt::run {
 
 using Grid = std::array<uint32_t, 3>;
 using ImageSize = std::array<uint32_t, 2>;
+using DrawSize = std::array<uint32_t, 2>;
 template <typename T>
 using ByName = std::map<std::string, T>;
 

@@ -65,6 +65,7 @@ enum class Kind : uint8_t {
   SingleInvocation,
   NoFiniteValues,
   RacesNotSought,
+  InputNotVaried,
   InterfaceDiffers,
   WeakerSynchronization,
   // Limits of a process
@@ -162,6 +163,8 @@ struct Evidence {
   uint64_t wordsWritten = 0;
   /// Only launches of one invocation were clean, though the shader can have more.
   bool isSingleInvocation = false;
+  /// Those of the clean launches, in ascending order, if the shader can observe subgroups.
+  std::vector<uint32_t> subgroupSizes;
   /// A launch was lost to a timeout or to the loss of the device, so another run may show more.
   bool wasDisturbed = false;
   /// Launches that could not be used, each with its cause, and other limits of the verdict.

@@ -1,1 +1,1 @@
-spvrt_library(model FOLDERS view scalar lower PUBLIC spvrt_binary PRIVATE spvrt_cfg)
+spvrt_library(model FOLDERS view scalar lower contract PUBLIC spvrt_binary PRIVATE spvrt_cfg)

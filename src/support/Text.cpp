@@ -20,6 +20,15 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+std::vector<std::string> splitList(std::string_view text) {
+  std::vector<std::string> items;
+  for (size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
+    end = text.find(',', begin);
+    items.emplace_back(trim(text.substr(begin, end - begin)));
+  }
+  return items;
+}
+
 std::vector<std::string_view> splitLines(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {

@@ -17,6 +17,9 @@ std::string_view trim(std::string_view text);
 /// The lines of `text`, without their line feeds.
 std::vector<std::string_view> splitLines(std::string_view text);
 
+/// The items between commas, without the white space around them.
+std::vector<std::string> splitList(std::string_view text);
+
 /// Up to the first line feed.
 inline std::string_view firstLine(std::string_view text) { return text.substr(0, text.find('\n')); }
 

@@ -41,6 +41,7 @@ constexpr std::pair<Kind, std::string_view> kKindNames[] = {
     {Kind::SingleInvocation, "single_invocation"},
     {Kind::NoFiniteValues, "no_finite_values"},
     {Kind::RacesNotSought, "races_not_sought"},
+    {Kind::InputNotVaried, "input_not_varied"},
     {Kind::InterfaceDiffers, "interface_differs"},
     {Kind::WeakerSynchronization, "weaker_synchronization"},
     {Kind::Crashed, "crashed"},

@@ -28,6 +28,9 @@ struct Command {
 /// Prints the error, and returns the exit status for its kind.
 int fail(const Error &error);
 
+/// Takes the place of the last such line on standard error, if that is a terminal.
+void showProgress(const std::string &line);
+
 /// Returns `status`, unless standard output could not be written.
 int flushOutput(int status);
 

@@ -6,6 +6,7 @@
 #include "check/report/Formats.h"
 #include "check/report/Terminal.h"
 #include "support/Files.h"
+#include "support/Format.h"
 
 #include <iostream>
 
@@ -18,7 +19,13 @@ Result<report::Shader> check(CorpusArguments &arguments, const corpus::Entry &pa
   corpus::Entries entries(pair);
   SPVRT_TRY(spareInputs(outputs, entries));
   arguments.corpus.lines = arguments.report.needsAllLines() ? Lines::Always : Lines::IfInDoubt;
-  auto shaders = corpus::checkAll(entries, arguments.corpus, {[](report::Shader &) {}});
+  auto onStep = [](const Step &step) {
+    showProgress(formatted("{}: {}{}", step.check, step.activity,
+                           step.launches == 0 ? "" : formatted(", launch {}", step.launches)));
+  };
+  auto shaders = corpus::checkAll(entries, arguments.corpus,
+                                  {.onShader = [](report::Shader &) {}, .onStep = onStep});
+  showProgress("");
   if (!shaders)
     return Error{shaders.error().kind, pair.path + ": error: " + shaders.error().message};
   SPVRT_TRY(outputs.spareAll(shaders->front().dependencies));

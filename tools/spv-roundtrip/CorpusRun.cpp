@@ -160,7 +160,7 @@ private:
 
   void showProgress(const std::string &bar) const {
     if (hasProgressBar)
-      std::cerr << "\r\033[K" + bar;
+      tool::showProgress(bar);
   }
 
   void show(report::Shader &shader) {

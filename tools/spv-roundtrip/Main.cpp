@@ -8,12 +8,19 @@
 #include <csignal>
 #include <iostream>
 
+#include <unistd.h>
+
 namespace spvrt::tool {
 
 int fail(const Error &error) {
   std::cerr << report::printable(error.message) << "\n";
   bool aboutShader = error.kind == ErrorKind::InvalidInput || error.kind == ErrorKind::Unsupported;
   return aboutShader ? ExitFailed : ExitUsage;
+}
+
+void showProgress(const std::string &line) {
+  if (isatty(STDERR_FILENO))
+    std::cerr << "\r\033[K" + report::printable(line);
 }
 
 int flushOutput(int status) {

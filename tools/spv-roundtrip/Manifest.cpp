@@ -39,13 +39,19 @@ public:
     parser.set_help_flag();
   }
 
-  std::vector<Entry> read(const toml::table &table) {
+  std::vector<Entry> read(const toml::table &table, const toml::table &defaults) {
     ReadLog log;
-    for (const auto &[key, value] : table)
-      if (key == "define")
-        readDefines(value);
-      else if (key != "path")
-        readOption(key, value);
+    std::string name = table.contains("name") ? textOf(*table.get("name")) : "";
+    for (const toml::table *source : {&defaults, &table})
+      for (const auto &[key, value] : *source) {
+        const toml::node *own = source == &defaults ? table.get(key) : nullptr;
+        if (key == "define")
+          readDefines(value, own, name.empty() && source == &table);
+        else if (key != "path" && key != "name")
+          readOption(key, value, own != nullptr);
+        else if (source == &defaults)
+          fail(key.source(), formatted("'{}' belongs in a [[shader]] table", key.str()));
+      }
     restoreCommon();
     std::map<std::string, std::string> dependencies = log.files;
     if (!table.contains("path"))
@@ -59,7 +65,10 @@ public:
           Entry &entry = entries.emplace_back(found);
           entry.options = options;
           entry.defines = permutation.defines;
-          entry.variant += permutation.name.empty() ? "" : "[" + permutation.name + "]";
+          if (std::string variant =
+                  name + (name.empty() || permutation.name.empty() ? "" : ",") + permutation.name;
+              !variant.empty())
+            entry.variant += "[" + variant + "]";
           entry.manifestArguments = inputArguments;
           entry.runArguments = runArguments;
           entry.dependencies = dependencies;
@@ -112,13 +121,16 @@ private:
     return path.starts_with('-') ? "./" + path : path;
   }
 
-  void readDefines(const toml::node &value) {
+  /// Leaves out the macros that `replacing` has too. One with a single value is part of the
+  /// shader's name only with `namesAll`.
+  void readDefines(const toml::node &value, const toml::node *replacing, bool namesAll) {
     if (!value.is_table())
       fail(value.source(),
            "'define' is a table, such as { TILE = 16, TYPE = [\"float\", \"int\"] }");
     for (const auto &[key, values] : *value.as_table()) {
       std::string name(key.str());
-      if (std::ranges::any_of(common.input.defines, [&](const std::string &given) {
+      if ((replacing && replacing->is_table() && replacing->as_table()->contains(key)) ||
+          std::ranges::any_of(common.input.defines, [&](const std::string &given) {
             return given.substr(0, given.find('=')) == name;
           }))
         continue;
@@ -129,7 +141,8 @@ private:
       for (const Permutation &earlier : std::exchange(permutations, {}))
         for (const toml::node *item : items) {
           Permutation &next = permutations.emplace_back(earlier);
-          next.name += formatted("{}{}={}", next.name.empty() ? "" : ",", name, textOf(*item));
+          if (namesAll || items.size() > 1)
+            next.name += formatted("{}{}={}", next.name.empty() ? "" : ",", name, textOf(*item));
           if (!item->is_boolean() || item->as_boolean()->get())
             next.defines.push_back(name + "=" + (item->is_boolean() ? "1" : textOf(*item)));
         }
@@ -148,14 +161,15 @@ private:
                name + "=" + (syntax == run::Syntax::File ? pathOf(value) : joined(value, ","))});
   }
 
-  void readOption(const toml::key &key, const toml::node &value) {
+  /// With `isReplaced`, it counts only if it is of a kind that accumulates.
+  void readOption(const toml::key &key, const toml::node &value, bool isReplaced) {
     std::string name = key == "include" ? "-I" : "--" + std::string(key.str());
     std::ranges::replace(name, '_', '-');
     const CLI::Option *option = parser.get_option_no_throw(name);
     if (name == "--compiler")
       fail(key.source(), "a manifest starts no program; give --compiler on the command line");
     if (!option)
-      fail(key.source(), formatted("unknown key '{}'; the keys are path, define, include{}",
+      fail(key.source(), formatted("unknown key '{}'; the keys are path, name, define, include{}",
                                    key.str(), otherKeys()));
     const CLI::Option *given = command.get_option_no_throw(name);
     bool isFlag = option->get_items_expected_max() == 0;
@@ -175,9 +189,13 @@ private:
         includeDirs.push_back(pathOf(*item));
         inputArguments.push_back({name, includeDirs.back()});
       }
+    } else if (name == "--assume") {
+      for (const toml::node *item : itemsOf(value))
+        apply(*item, {name, textOf(*item)});
     } else if (isFlag && !value.is_boolean()) {
       fail(value.source(), formatted("'{}' is true or false", key.str()));
-    } else if ((!given || given->count() == 0) && (!isFlag || value.as_boolean()->get())) {
+    } else if (!isReplaced && (!given || given->count() == 0) &&
+               (!isFlag || value.as_boolean()->get())) {
       apply(value, isFlag ? Texts{name}
                           : Texts{name, name == "--preamble" ? pathOf(value) : joined(value, "x")});
     }
@@ -287,11 +305,12 @@ Result<std::vector<Entry>> readManifest(const std::string &path, const RoundTrip
   try {
     toml::table manifest = toml::parse(*text);
     for (const auto &[key, value] : manifest)
-      if (key != "version" && key != "shader")
+      if (key != "version" && key != "shader" && key != "defaults")
         return error(
             key.source(),
-            formatted("unknown key '{}'; a manifest has 'version = 1' and [[shader]] tables",
-                      key.str()));
+            formatted(
+                "unknown key '{}'; a manifest has 'version = 1', [defaults] and [[shader]] tables",
+                key.str()));
     if (const toml::node *version = manifest.get("version");
         !version || version->value<int64_t>() != 1)
       return error(version ? version->source() : toml::source_region(),
@@ -299,10 +318,15 @@ Result<std::vector<Entry>> readManifest(const std::string &path, const RoundTrip
     const toml::node *tables = manifest.get("shader");
     if (!tables || !tables->is_array_of_tables())
       return error(tables ? tables->source() : toml::source_region(), "expected [[shader]] tables");
+    const toml::table none;
+    const toml::node *defaults = manifest.contains("defaults") ? manifest.get("defaults") : &none;
+    if (!defaults->is_table())
+      return error(defaults->source(), "expected one [defaults] table");
     std::vector<Entry> entries;
     for (const toml::node &table : *tables->as_array())
-      std::ranges::move(TableReader(path, common, command).read(*table.as_table()),
-                        std::back_inserter(entries));
+      std::ranges::move(
+          TableReader(path, common, command).read(*table.as_table(), *defaults->as_table()),
+          std::back_inserter(entries));
     nameEntries(entries, fs::path(path).parent_path());
     return entries;
   } catch (const toml::parse_error &cause) {

@@ -298,11 +298,6 @@ private:
     return report::deviceOf({.verdict = std::make_shared<Verdict>(verdict)});
   }
 
-  static void showProgress(const std::string &line) {
-    if (isatty(STDERR_FILENO))
-      std::cerr << "\r\033[K" + line;
-  }
-
   fs::path reportFile() const { return folder / "qualification.json"; }
   Result<> save() const { return writeFile(reportFile(), result.toJson()); }
 

@@ -1,6 +1,7 @@
 #include "RunOptions.h"
 
 #include "check/checks/Table.h"
+#include "model/contract/Contract.h"
 #include "run/plan/Npy.h"
 #include "support/Files.h"
 #include "support/Text.h"
@@ -13,23 +14,25 @@ namespace {
 using run::OptionRow;
 using run::Syntax;
 
-/// Such as `8`, `8x4` or `8,4`. A grid's numbers that are left out are 1.
+/// Such as `8`, `8x4` or `8,4`.
 template <size_t Count>
-void parse(const std::string &text, Syntax, std::array<uint32_t, Count> &size) {
+void parse(const std::string &text, Syntax syntax, std::array<uint32_t, Count> &size) {
   size.fill(1);
   const char *at = text.data(), *end = at + text.size();
   for (size_t axis = 0; axis < Count; ++axis) {
     auto [next, error] = std::from_chars(at, end, size[axis]);
     if (error != std::errc() || size[axis] == 0 || size[axis] > 1 << 24)
       break;
-    if (next == end && (Count == 3 || axis + 1 == Count))
+    if (next == end && (syntax == Syntax::Size || axis + 1 == Count))
       return;
     if (next == end || (*next != 'x' && *next != ','))
       break;
     at = next + 1;
   }
   throw CLI::ValidationError("'" + text + "' is not a size such as " +
-                             (Count == 2 ? "64x48" : "16 or 8x8x1"));
+                             (syntax == Syntax::Extent ? "64x48"
+                              : Count == 2             ? "36 or 36x2"
+                                                       : "16 or 8x8x1"));
 }
 
 template <typename Number>
@@ -57,6 +60,12 @@ void parse(const std::string &text, Syntax syntax, std::string &value) {
   if (const char *fault = syntax == Syntax::File ? plan::findOtherFormat(*bytes, suffix) : nullptr)
     throw CLI::ValidationError(text + " " + fault);
   value = std::move(*bytes);
+}
+
+void parse(const std::string &text, Syntax, std::vector<std::string> &assumptions) {
+  if (Result<model::Contract> contract = model::Contract::parse({&text, 1}); !contract)
+    throw CLI::ValidationError(contract.error().message);
+  assumptions.push_back(text);
 }
 
 template <typename T>

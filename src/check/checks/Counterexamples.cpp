@@ -1,5 +1,6 @@
 #include "check/checks/Counterexamples.h"
 
+#include "check/checks/Proving.h"
 #include "prove/solve/Z3.h"
 #include "run/harness/Constants.h"
 #include "run/judge/Sources.h"
@@ -33,7 +34,13 @@ std::vector<prove::Counterexample> askSolver(const Walk &walk) {
   std::array<WordSpan, 2> both{shader.input.words, shader.mlir.words};
   // The search has run, so the user's constants fit.
   harness::Constants constants(both, options.inputs);
-  return prove::findCounterexamples(both[0], both[1], {options.entryPoint, constants.fixed(0)},
+  auto premises = findPremises(walk, options.inputs);
+  if (!premises)
+    return {};
+  return prove::findCounterexamples(both[0], both[1],
+                                    {.entryPoint = options.entryPoint,
+                                     .specializations = constants.fixed(0),
+                                     .premises = std::move(*premises)},
                                     options.timeoutSeconds * kSolverShare);
 }
 
@@ -64,31 +71,6 @@ std::optional<run::Inputs> overridesFor(const Walk &walk, const prove::Counterex
 }
 
 } // namespace
-
-run::Inputs combined(run::Inputs given, run::Inputs added) {
-  if (!added.fill.empty())
-    given.fill = added.fill;
-  if (added.dispatch)
-    given.dispatch = added.dispatch;
-  given.specializations.merge(added.specializations);
-  given.members.merge(added.members);
-  given.lengths.merge(added.lengths);
-  return given;
-}
-
-std::vector<std::string> optionsOf(const run::Inputs &added) {
-  std::vector<std::string> words;
-  for (const auto &[id, value] : added.specializations)
-    words.insert(words.end(), {"--spec", formatted("{}={}", id, value)});
-  if (const std::optional<run::Grid> &grid = added.dispatch)
-    words.insert(words.end(),
-                 {"--dispatch", formatted("{}x{}x{}", (*grid)[0], (*grid)[1], (*grid)[2])});
-  for (const auto &[name, value] : added.members)
-    words.insert(words.end(), {"--set", formatted("{}={}", name, value)});
-  for (const auto &[key, length] : added.lengths)
-    words.insert(words.end(), {"--length", formatted("{}={}", key, length)});
-  return words;
-}
 
 std::span<const run::Inputs> findCounterexamples(Walk &walk, Verdict &searched) {
   if (walk.job.solver == Job::Solver::Nothing || !isWorthRefuting(walk, searched))

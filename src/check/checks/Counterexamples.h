@@ -9,11 +9,6 @@ namespace spvrt {
 /// Only a launch can show that they do differ.
 std::span<const run::Inputs> findCounterexamples(Walk &walk, Verdict &searched);
 
-run::Inputs combined(run::Inputs given, run::Inputs added);
-
-/// The arguments that add these inputs, but for the fill, which a verdict names by itself.
-std::vector<std::string> optionsOf(const run::Inputs &added);
-
 /// Notes in a failure that the solver has chosen its launch.
 void creditSolver(Verdict &failure, const Verdict &searched);
 

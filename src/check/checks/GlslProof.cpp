@@ -9,7 +9,7 @@ Result<Verdict> checkGlslProof(Walk &walk) {
     Forms &shader = walk.subject->shaders[index];
     std::optional<Verdict> all;
     for (GlslLeg &leg : shader.glsl) {
-      Verdict own = proveShader(walk, shader, leg.words, leg.entryPoint.name, leg.proved);
+      Verdict own = proveShader(walk, shader, leg.words, leg.entryPoint.name, leg.proven);
       if (!own.passed() && shader.glsl.size() > 1)
         own.reason.insert(0, "entry point '" + leg.entryPoint.name + "': ");
       if (!own.passed() && !walk.unprovedLeg)

@@ -68,6 +68,8 @@ struct Step {
     Saving,
   };
   Phase phase = Phase::Translating;
+  /// If not 0, the step is still under way, and has tried so many launches.
+  uint32_t launches = 0;
 };
 
 using OnStep = std::function<void(const Step &)>;

@@ -20,7 +20,7 @@ Result<Verdict> checkProof(Walk &walk) {
       std::vector<EntryPoint> own = walk.subject->entryPoints(index);
       entryPoint = own.empty() ? "" : own.front().name;
     }
-    return proveShader(walk, shader, shader.mlir.words, entryPoint, shader.mlir.proved, isRefuted);
+    return proveShader(walk, shader, shader.mlir.words, entryPoint, shader.mlir.proven, isRefuted);
   });
 }
 

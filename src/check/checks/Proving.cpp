@@ -2,23 +2,12 @@
 
 #include "prove/solve/Z3.h"
 #include "run/harness/Constants.h"
+#include "run/plan/Inputs.h"
 
 #include <algorithm>
 
 namespace spvrt {
 namespace {
-
-/// A script has constants of its own, and takes none from the options.
-Result<model::Specializations> findGivenConstants(const Walk &walk, std::array<WordSpan, 2> both) {
-  const run::Inputs &inputs = walk.options.run.inputs;
-  if (inputs.specializations.empty() || walk.subject->has(Subject::Trait::Expectations))
-    return model::Specializations();
-  try {
-    return harness::Constants(both, inputs).given();
-  } catch (const harness::BadOverride &cause) {
-    return Error{ErrorKind::Usage, cause.what()};
-  }
-}
 
 /// A proof says nothing of the bits of NaNs, nor of two drivers.
 bool settles(const prove::Proof &proof, const model::Specializations &given,
@@ -27,34 +16,81 @@ bool settles(const prove::Proof &proof, const model::Specializations &given,
          std::ranges::all_of(proof.fixedConstants, [&](uint32_t id) { return given.contains(id); });
 }
 
+Verdict describeOpen(prove::Proof proof) {
+  Verdict open = Verdict::skipped(Kind::NotProved, std::move(proof.reason));
+  open.openOutputs = std::move(proof.outputs);
+  for (size_t version : {0, 1})
+    open.traces[version].suspects = std::move(proof.parting[version]);
+  return open;
+}
+
 } // namespace
 
+Result<std::map<std::string, model::Premises>> findPremises(const Walk &walk,
+                                                            const run::Inputs &inputs) {
+  std::map<std::string, model::Premises> all;
+  if (inputs.assumptions.empty())
+    return all;
+  run::Options options = walk.options.run;
+  options.inputs = inputs;
+  Result<plan::Workload> workload = walk.subject->makeRuns(walk.subject->shaders, false, options);
+  if (!workload)
+    return workload.error();
+  for (const plan::Job &job : workload->jobs)
+    if (const model::Premises *own = job.launches ? job.launches->premises() : nullptr)
+      all.emplace(job.entryPoint, *own);
+  return all;
+}
+
 Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
-                    const std::string &entryPoint, std::optional<run::Likeness> &proved,
-                    std::function<bool()> isRefuted) {
-  walk.announcer(nullptr, Step::Phase::Proving)("the prover");
-  Result<model::Specializations> given = findGivenConstants(walk, {shader.input.words, second});
-  if (!given)
-    return failureOf(given.error(), Kind::UsageError);
-  prove::Options options{entryPoint, *given};
+                    const std::string &entryPoint, Proven &proven,
+                    std::function<bool()> isRefuted) try {
+  prove::Options options{entryPoint};
   options.isRefuted = std::move(isRefuted);
   if (walk.job.solver != Job::Solver::Nothing)
     options.makeSolver = prove::makeZ3Solver;
-  Result<prove::Proof> proof = prove::prove(shader.input.words, second, options);
-  if (!proof)
-    return Verdict::skipped(Kind::NotProved, proof.error().message);
-  if (!proof->isProved()) {
-    Verdict open = Verdict::skipped(Kind::NotProved, std::move(proof->reason));
-    open.openOutputs = std::move(proof->outputs);
-    for (size_t version : {0, 1})
-      open.traces[version].suspects = std::move(proof->parting[version]);
-    return open;
+  // A script has constants of its own, and takes none from the options.
+  const run::Inputs none,
+      &given = walk.subject->has(Subject::Trait::Expectations) ? none : walk.options.run.inputs;
+  std::array<WordSpan, 2> both{shader.input.words, second};
+
+  std::optional<Verdict> all;
+  bool reliesOnUndefined = false;
+  std::vector<plan::Alternative> combinations(1);
+  for (size_t index = 0; index < combinations.size(); ++index) {
+    walk.announcer(nullptr, Step::Phase::Proving)("the prover");
+    run::Inputs inputs = plan::combined(given, combinations[index].added);
+    harness::Constants constants(both, inputs);
+    auto premises = findPremises(walk, inputs);
+    if (!premises)
+      return failureOf(premises.error(), Kind::UsageError);
+    options.specializations = constants.taken();
+    options.premises = std::move(*premises);
+    Result<prove::Proof> proof = prove::prove(both[0], both[1], options);
+    if (!proof)
+      return Verdict::skipped(Kind::NotProved, proof.error().message);
+    proven.focus.reset();
+    if (proof->reads && index == 0 && constants.listed().empty())
+      proven.focus = {proof->reads->builtIns, proof->reads->specIds};
+    if (!proof->isProved())
+      return describeOpen(std::move(*proof));
+
+    Verdict verdict = Verdict::pass();
+    verdict.proof = {proof->assumptions, settles(*proof, constants.given(), walk.options.run),
+                     proof->hasOutput};
+    joinProofs(all, std::move(verdict));
+    reliesOnUndefined |= proof->reliesOnUndefined;
+    if (index == 0 && (!proof->fixedConstants.empty() || !options.premises.empty())) {
+      std::ranges::move(constants.listed(), std::back_inserter(combinations));
+      if (!proof->fixedConstants.empty())
+        std::ranges::copy(constants.notes, std::back_inserter(all->proof->assumptions));
+    }
   }
-  Verdict verdict = Verdict::pass();
-  verdict.proof = {proof->assumptions, settles(*proof, *given, walk.options.run), proof->hasOutput};
-  if (verdict.proof->settles)
-    proved = proof->reliesOnUndefined ? run::Likeness::ProvedWhereDefined : run::Likeness::Proved;
-  return verdict;
+  if (all->proof->settles)
+    proven.likeness = reliesOnUndefined ? run::Likeness::ProvedWhereDefined : run::Likeness::Proved;
+  return *all;
+} catch (const harness::BadOverride &cause) {
+  return failureOf({ErrorKind::Usage, cause.what()}, Kind::UsageError);
 }
 
 void joinProofs(std::optional<Verdict> &all, Verdict next) {

@@ -6,10 +6,15 @@
 
 namespace spvrt {
 
+/// What the assumptions among these inputs say, by the name of each entry point. The error is
+/// `Usage`.
+Result<std::map<std::string, model::Premises>> findPremises(const Walk &walk,
+                                                            const run::Inputs &inputs);
+
 /// Tries to prove that `second` refines the original of a shader, for one entry point or, if that
-/// is empty, for all. Sets `proved` if the run then needs no search.
+/// is empty, for all. Tells the run what it has found in `proven`.
 Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
-                    const std::string &entryPoint, std::optional<run::Likeness> &proved,
+                    const std::string &entryPoint, Proven &proven,
                     std::function<bool()> isRefuted = {});
 
 /// Adds the verdict on one more module to that on those before, which starts empty. It stays a pass

@@ -3,6 +3,7 @@
 #include "check/checks/Blame.h"
 #include "check/checks/Counterexamples.h"
 #include "check/checks/Simulation.h"
+#include "run/plan/Inputs.h"
 
 namespace spvrt {
 namespace {
@@ -56,7 +57,7 @@ Result<std::optional<Witnessed>> confirm(Walk &walk) {
 /// Runs the launches that the solver proposes.
 Result<std::optional<Witnessed>> refute(Walk &walk, Verdict &searched) {
   for (const run::Inputs &added : findCounterexamples(walk, searched)) {
-    run::Inputs inputs = combined(walk.options.run.inputs, added);
+    run::Inputs inputs = plan::combined(walk.options.run.inputs, added);
     auto verdicts = walk.execute({.forms = walk.subject->shaders, .inputs = &inputs});
     // Only a launch that fails may replace the pictures of the search.
     if (verdicts && verdicts->front().failed() && !walk.job.keep.empty())
@@ -67,7 +68,7 @@ Result<std::optional<Witnessed>> refute(Walk &walk, Verdict &searched) {
     Verdict &verdict = verdicts->front();
     if (!verdict.failed() || verdict.kind == Kind::UsageError)
       continue;
-    std::ranges::move(optionsOf(added), std::back_inserter(verdict.repeatOptions));
+    std::ranges::move(plan::optionsOf(added), std::back_inserter(verdict.repeatOptions));
     creditSolver(verdict, searched);
     return std::optional(Witnessed{std::move(verdict), std::move(inputs)});
   }
@@ -84,10 +85,12 @@ Result<Verdict> checkRun(Walk &walk) {
     return witnessed.error();
   bool isSearched = walk.simulated && walk.simulated->verdict.passed();
   if (!*witnessed || walk.hasGlsl()) {
-    auto verdicts = walk.execute({.forms = walk.subject->shaders,
-                                  .withGlsl = walk.hasGlsl(),
-                                  .keep = walk.job.keep,
-                                  .isSearched = *witnessed || isSearched});
+    auto verdicts = walk.execute(
+        {.forms = walk.subject->shaders,
+         .withGlsl = walk.hasGlsl(),
+         .keep = walk.job.keep,
+         .isSearched = *witnessed || isSearched,
+         .wasSimulated = walk.simulated && walk.simulated->verdict.status != Status::Skipped});
     if (!verdicts)
       return verdicts.error();
     walk.runs = std::move(*verdicts);

@@ -6,7 +6,7 @@
 #include "check/checks/Blame.h"
 #include "check/checks/Counterexamples.h"
 #include "check/report/Describe.h"
-#include "run/harness/Constants.h"
+#include "run/plan/Inputs.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -14,32 +14,15 @@
 namespace spvrt {
 namespace {
 
-/// How many other values of the constants that size something are tried.
-constexpr size_t kMostReshapings = 12;
 /// These take less time than the solver does, and find nearly all that a search can.
 constexpr uint32_t kBriefLaunches = 64;
-
-std::vector<run::Inputs> findReshapings(const Walk &walk) {
-  const run::Options &options = walk.options.run;
-  const Forms &shader = walk.subject->shaders.front();
-  std::vector<run::Inputs> all;
-  if (options.launches == 0 || !options.inputs.fill.empty())
-    return all;
-  for (const auto &values :
-       harness::Constants(std::array<WordSpan, 2>{shader.input.words, shader.mlir.words},
-                          options.inputs)
-           .reshapings())
-    for (run::Inputs &added = all.emplace_back(); auto [id, value] : values)
-      added.specializations[std::to_string(id)] = std::to_string(value);
-  all.resize(std::min(all.size(), kMostReshapings));
-  return all;
-}
 
 /// The verdict on the user's inputs with any that are added. A failure is kept in the walk.
 Result<Verdict> search(Walk &walk, const run::Inputs *added, Walk::Execution execution) {
   Simulated found{.inputs = walk.options.run.inputs};
   if (added) {
-    found = {.inputs = combined(found.inputs, *added), .addedOptions = optionsOf(*added)};
+    found = {.inputs = plan::combined(found.inputs, *added),
+             .addedOptions = plan::optionsOf(*added)};
     execution.inputs = &found.inputs;
   }
   execution.forms = walk.subject->shaders;
@@ -52,8 +35,12 @@ Result<Verdict> search(Walk &walk, const run::Inputs *added, Walk::Execution exe
   if (verdict.failed() || verdict.difference)
     std::ranges::copy(found.addedOptions, std::back_inserter(verdict.repeatOptions));
   found.verdict = verdict;
-  if (found.suspect)
+  if (found.suspect) {
+    found.inputs = plan::combined(found.inputs, found.suspect->added);
+    std::ranges::move(plan::optionsOf(found.suspect->added),
+                      std::back_inserter(found.addedOptions));
     walk.simulated = std::move(found);
+  }
   return std::move(verdict);
 }
 
@@ -122,14 +109,11 @@ Result<> simulate(Walk &walk) {
   Result<Verdict> usual = search(walk, nullptr, {});
   if (!usual)
     return usual.error();
-  Result<bool> isOver = usual->failed();
-  if (!*isOver)
-    isOver = searchEach(walk, findReshapings(walk), *usual);
-  if (isOver && !*isOver &&
-      (isOver = searchEach(walk, findCounterexamples(walk, *usual), *usual)) && *isOver)
+  Result<bool> isRefuted = searchEach(walk, findCounterexamples(walk, *usual), *usual);
+  if (!isRefuted)
+    return isRefuted.error();
+  if (*isRefuted)
     creditSolver(walk.simulated->verdict, *usual);
-  if (!isOver)
-    return isOver.error();
   if (!walk.simulated)
     walk.simulated = {leaveToDevice(std::move(*usual))};
   return {};

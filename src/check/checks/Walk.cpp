@@ -12,9 +12,12 @@
 #include "support/Format.h"
 
 #include <algorithm>
+#include <chrono>
 
 namespace spvrt {
 namespace {
+
+constexpr std::chrono::milliseconds kProgressInterval{200};
 
 std::unique_ptr<Subject> makeSubject(const Job &job) {
   if (!job.against.empty())
@@ -162,14 +165,18 @@ void Walk::addBundledRuns(report::Shader &shader) {
   shader.unusedOverrides = workload->unusedOverrides;
 }
 
+Step Walk::stepOf(std::string_view activity, const Verdict *failure, Step::Phase phase) const {
+  return {.check = std::string(current),
+          .activity = std::string(activity),
+          .failure = failure ? failure->reason : "",
+          .failureKind = failure ? failure->kind : Kind::None,
+          .phase = isSaving ? Step::Phase::Saving : phase};
+}
+
 OnActivity Walk::announcer(const Verdict *failure, Step::Phase phase) const {
   return [this, failure, phase](std::string_view activity) {
     if (onStep)
-      onStep({.check = std::string(current),
-              .activity = std::string(activity),
-              .failure = failure ? failure->reason : "",
-              .failureKind = failure ? failure->kind : Kind::None,
-              .phase = isSaving ? Step::Phase::Saving : phase});
+      onStep(stepOf(activity, failure, phase));
   };
 }
 
@@ -187,8 +194,11 @@ Verdict Walk::worstAmongShaders(const std::function<Verdict(size_t)> &check) con
 }
 
 Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
-  announcer(execution.failure, current == "proof" ? Step::Phase::Proving : Step::Phase::Running)(
-      execution.simulated ? "the simulator" : "the Vulkan comparison");
+  Step step =
+      stepOf(execution.simulated ? "the simulator" : "the Vulkan comparison", execution.failure,
+             current == "proof" ? Step::Phase::Proving : Step::Phase::Running);
+  if (onStep)
+    onStep(step);
   run::Options settings = options.run;
   settings.keep = execution.keep;
   settings.launches = execution.launches.value_or(settings.launches);
@@ -199,12 +209,20 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
   if (!policy)
     return policy.error();
   policy->traces = job.lines != Lines::Never && !execution.failure && !isSaving;
+  policy->onProgress = [&, last = std::chrono::steady_clock::now()]() mutable {
+    ++step.launches;
+    if (auto now = std::chrono::steady_clock::now(); onStep && now - last > kProgressInterval) {
+      last = now;
+      onStep(step);
+    }
+  };
   policy->isBrief = execution.isBrief;
   policy->isHasty = job.purpose == Job::Purpose::Try;
   if (execution.simulated)
-    policy->onFailure = [&](const plan::Job &own, const plan::Launch &launch) {
+    policy->onFailure = [&](const plan::Job &own, const plan::Launch &launch,
+                            const run::Inputs &added) {
       if (!*execution.simulated)
-        *execution.simulated = {own.entryPoint, launch};
+        *execution.simulated = {own.entryPoint, launch, added};
     };
   Result<plan::Workload> workload =
       subject->makeRuns(execution.forms, execution.withGlsl, settings);
@@ -217,6 +235,7 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
       own.candidates.clear();
     } else if (!own.candidates.empty() && own.candidates.front().index == 0) {
       own.candidates.front().isSearched = execution.isSearched;
+      own.candidates.front().wasSimulated = execution.wasSimulated;
       if (execution.suspect)
         own.candidates.front().suspect = execution.suspect->launch;
     }

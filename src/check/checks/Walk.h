@@ -9,6 +9,8 @@ namespace spvrt {
 struct Suspect {
   std::string entryPoint;
   plan::Launch launch;
+  /// To the inputs of the search.
+  run::Inputs added;
 };
 
 /// What the simulator's search has found.
@@ -60,7 +62,7 @@ public:
     /// As in `run::Policy`.
     bool isBrief = false;
     /// As in `plan::Version`, for the first candidate.
-    bool isSearched = false;
+    bool isSearched = false, wasSimulated = false;
     const Suspect *suspect = nullptr;
   };
   /// The verdicts that `Subject::makeRuns` lists.
@@ -88,6 +90,7 @@ public:
   std::optional<size_t> unprovedLeg;
 
 private:
+  Step stepOf(std::string_view activity, const Verdict *failure, Step::Phase phase) const;
   bool isListed(const CheckRow &row) const;
   Result<> make(const CheckRow &row);
   /// Adds what the checks that execute would run, unless one that they need has failed.

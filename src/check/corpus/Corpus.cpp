@@ -130,7 +130,7 @@ Result<std::vector<report::Shader>> checkAll(const Entries &entries, CorpusOptio
                                                    entry.dependencies.end());
                         finish(open[job], std::move(shader));
                       },
-                      listener.shouldStop}));
+                      listener.shouldStop, listener.onStep}));
   while (!early.empty())
     deliverNext();
   return shaders;

@@ -28,6 +28,8 @@ struct Listener {
   std::function<bool()> shouldStop;
   /// Asked after `onShader` whether the report is still needed. By default all are.
   std::function<bool(const report::Shader &)> needs;
+  /// As in `Work`.
+  OnStep onStep;
 };
 
 /// Whether it can be read only once, though a worker may have to start over.

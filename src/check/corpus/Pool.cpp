@@ -155,6 +155,11 @@ private:
     if (!progress || progress->jobsBefore != slot.answered)
       return;
     slot.progress.clear();
+    if (work.onStep)
+      work.onStep(progress->step);
+    if (slot.step && progress->step.launches > slot.step->launches &&
+        progress->step.check == slot.step->check && progress->step.activity == slot.step->activity)
+      return;
     slot.step = std::move(progress->step);
     bool isLong =
         slot.step->phase == Step::Phase::Running || slot.step->phase == Step::Phase::Saving;

@@ -23,6 +23,8 @@ struct Work {
   std::function<void(size_t, report::Shader)> onDone;
   /// Asked several times a second. The jobs under way are dropped when it says so.
   std::function<bool()> shouldStop;
+  /// Told of the steps that last for a while. Optional.
+  OnStep onStep;
 };
 
 /// Does jobs in worker processes, which are reused for as long as it lives. A worker that crashes,

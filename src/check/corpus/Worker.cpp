@@ -49,7 +49,7 @@ SPVRT_FIELDS(RoundTripOptions, input, run, transforms, cpuPath, noRun, noGlsl, r
 SPVRT_FIELDS(Error, kind, message)
 SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, purpose, options,
              againstInput, lines, solver)
-SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase)
+SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase, launches)
 
 namespace corpus {
 

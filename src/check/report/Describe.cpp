@@ -193,6 +193,9 @@ std::string summary(const Verdict &verdict) {
   text += evidence.launches == evidence.fills && evidence.secondBlocksTotal == 0
               ? counted(evidence.fills, "fill")
               : formatted("{} of {} launches clean", evidence.fills, evidence.launches);
+  for (const uint32_t &size : evidence.subgroupSizes)
+    text +=
+        formatted("{}{}", &size == evidence.subgroupSizes.data() ? ", subgroups of " : "/", size);
   return evidence.notes.empty() ? text : text + ", " + counted(evidence.notes.size(), "note");
 }
 

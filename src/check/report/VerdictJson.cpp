@@ -31,6 +31,7 @@ void forEachField(auto &evidence, auto visit)
   visit("changed_blocks_executed", evidence.changedBlocksExecuted);
   visit("changed_blocks_total", evidence.changedBlocksTotal);
   visit("single_invocation", evidence.isSingleInvocation);
+  visit("subgroup_sizes", evidence.subgroupSizes);
 }
 
 void forEachField(auto &difference, auto visit)

@@ -46,7 +46,7 @@ Result<Launched> launch(const plan::Job &job, const run::Measure &measure,
   if (!executed.outcome.done())
     return Error{ErrorKind::Unsupported, executed.outcome.message};
 
-  Launched launched{.seconds = executed.outcome.shaderSeconds};
+  Launched launched{.seconds = executed.outcome.shaderSeconds, .warnings = job.launches->notes()};
   if (footprint && footprint->launch.arguments != chosen.arguments)
     std::copy_n(footprint->launch.arguments.begin(), 3, launched.fittedDispatch.emplace().begin());
   if (!executed.doubt.empty())
@@ -117,6 +117,14 @@ Result<plan::Job> jobOfOneLaunch(const Input &input, const run::Options &options
                   workload->jobs.size())};
   if (const plan::Refusal &refusal = workload->jobs.front().refusal)
     return Error{ErrorKind::Unsupported, refusal->reason};
+  const plan::LaunchSource &launches = *workload->jobs.front().launches;
+  if (!launches.advice().empty())
+    return Error{ErrorKind::Usage, launches.advice()};
+  if (std::ranges::count(launches.alternatives(), plan::Alternative::Role::Listed,
+                         &plan::Alternative::role) != 0)
+    return Error{
+        ErrorKind::Usage,
+        "a launch has one value for each specialization constant, and --spec lists several"};
   return std::move(workload->jobs.front());
 }
 

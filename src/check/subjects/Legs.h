@@ -1,11 +1,19 @@
 #pragma once
 
+#include "run/plan/Alternatives.h"
 #include "spvrt/Check.h"
 
 // The two legs of the round trip, for a module that is valid under `rules`. Neither runs anything,
 // and each keeps what it made before a failure.
 
 namespace spvrt {
+
+/// What the prover tells the run about a version.
+struct Proven {
+  /// Set by a proof that spares the run its search.
+  std::optional<run::Likeness> likeness;
+  std::optional<plan::Focus> focus;
+};
 
 struct MlirLeg {
   Verdict verdict = Verdict::pass();
@@ -15,8 +23,7 @@ struct MlirLeg {
   std::string passed, lifted, liftedPassed;
   Words words;
   PassEffects effects;
-  /// Set by a proof that spares the run its search.
-  std::optional<run::Likeness> proved;
+  Proven proven;
 };
 
 /// What the locations in a kernel call its file, once it has been through passes.
@@ -31,8 +38,7 @@ struct GlslLeg {
   std::string glsl;
   /// The GLSL compiled again, with the entry point's own name.
   Words words;
-  /// Set by a proof that spares the run its search.
-  std::optional<run::Likeness> proved;
+  Proven proven;
 };
 
 /// The name under which `--keep` saves the GLSL of the entry point with this index.

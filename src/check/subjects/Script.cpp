@@ -89,7 +89,8 @@ run::Likeness likenessOfAll(std::span<const Forms> forms, bool isGlsl) {
   run::Likeness all = SameProgram, otherwise = isGlsl ? Recompiled : Changed;
   for (const Forms &shader : forms) {
     const Words &words = isGlsl ? shader.glsl.front().words : shader.mlir.words;
-    std::optional<run::Likeness> proved = isGlsl ? shader.glsl.front().proved : shader.mlir.proved;
+    std::optional<run::Likeness> proved =
+        (isGlsl ? shader.glsl.front().proven : shader.mlir.proven).likeness;
     if (run::findLikeness(shader.input.words, words, otherwise) == SameProgram)
       continue;
     if (!proved)

@@ -49,10 +49,13 @@ public:
                             forms[0].glsl[i].words, forms[0].glsl[i].entryPoint.name,
                             run::Likeness::Recompiled});
     plan::Sources sources = run::makeSources(forms[0].input.words, candidates, options);
-    for (size_t i = 0; i < candidates.size(); ++i)
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      const Proven &proven = i == 0 ? forms[0].mlir.proven : forms[0].glsl[i - 1].proven;
+      sources.candidates[i].focus = proven.focus;
       if (run::Likeness &likeness = sources.candidates[i].likeness;
           likeness != run::Likeness::SameProgram)
-        likeness = (i == 0 ? forms[0].mlir.proved : forms[0].glsl[i - 1].proved).value_or(likeness);
+        likeness = proven.likeness.value_or(likeness);
+    }
     sources.keepsHost = has(Trait::RoundTrip);
     Result<plan::Workload> workload = search::makeWorkload(std::move(sources));
     if (workload)

@@ -10,11 +10,7 @@ namespace {
 
 using enum spv::Op;
 using enum Arithmetic;
-
-bool isStd450(const Instruction &instruction) {
-  static const binary::InstructionSet &kSet = *binary::findExtendedSet("GLSL.std.450");
-  return instruction.extended && instruction.extended == kSet.find(instruction.operand(1));
-}
+using model::isStd450;
 
 /// A message that a shader prints is the only debug instruction that anyone can see.
 bool isDebugInformation(const model::Module &module, const Instruction &instruction) {

@@ -2,6 +2,7 @@
 
 #include "model/scalar/Operations.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace spvrt::scalar {
@@ -68,7 +69,7 @@ std::optional<Value> buildIsUndefined(Builder &builder, Arithmetic op, Width wid
     return builder.invert(both(isAboveLeast, less(a, real(limit))));
   }
   case Domain::ExponentFits: {
-    Value exponent = builder.resize(b, 64, true);
+    Value exponent = builder.resize(b, std::max<Width>(builder.widthOf(b), 32), true);
     uint64_t largest = from == 64 ? 1024 : from == 32 ? 128 : 16;
     return builder.compare(SLess, builder.like(exponent, largest), exponent);
   }

@@ -181,6 +181,11 @@ Id Module::withoutArrays(Id type) const {
   return type;
 }
 
+bool isStd450(const Instruction &instruction) {
+  static const binary::InstructionSet &kSet = *binary::findExtendedSet("GLSL.std.450");
+  return instruction.extended && instruction.extended == kSet.find(instruction.operand(1));
+}
+
 uint32_t Module::length(Id type) const {
   const Instruction &definition = (*this)[type];
   if (definition.opcode() == Op::OpTypeRuntimeArray)

@@ -31,6 +31,9 @@ constexpr uint32_t kWhole = ~0U;
 /// What the grammar calls an enumerant of a kind such as `BuiltIn`, or else its number.
 std::string enumerantName(std::string_view kind, uint32_t value);
 
+/// Whether it is an OpExtInst of GLSL.std.450.
+bool isStd450(const Instruction &instruction);
+
 /// The names, decorations, types and constants of a valid module, under one specialization. It
 /// refers to the words that it was made from, and never changes.
 class Module {

@@ -22,7 +22,8 @@ Execution::Execution(Graph &graph, const scalar::Program &program, const Outline
       terms(program.operations.size()), initialMemory(graph.intern({Kind::InitialMemory, kMemory})),
       instance(isOriginal) {}
 
-Behavior Execution::run() {
+Behavior Execution::run(const Assumed &given) {
+  assumed = &given;
   behavior.isReached.resize(program.blocks.size());
   behavior.trace.reserve(program.operations.size());
   for (scalar::Value value : program.preamble)
@@ -32,7 +33,8 @@ Behavior Execution::run() {
   for (uint32_t chain = 0; chain < memories.end; ++chain)
     cells.set(state, chain, initialMemory);
 
-  if (Flows exits = executeRegion({0, kTrue, state}, program.blocks.size(), nullptr, false);
+  if (Flows exits =
+          executeRegion({0, given.condition, state}, program.blocks.size(), nullptr, false);
       !exits.empty()) {
     Flow last = join(std::move(exits));
     behavior.ends = path = last.path;

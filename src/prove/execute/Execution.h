@@ -70,12 +70,20 @@ struct Outline {
   std::vector<uint32_t> deadFrom;
 };
 
+/// What is known of the inputs.
+struct Assumed {
+  Term condition = kTrue;
+  /// Under that condition, each of these inputs equals an expression of others.
+  std::map<Term, Term> definitions;
+};
+
 /// Executes one version symbolically.
 class Execution {
 public:
   Execution(Graph &graph, const scalar::Program &program, const Outline &outline,
             const Memories &memories, LoopClasses &classes, Strategy strategy, bool isOriginal);
-  Behavior run();
+  /// Only for the inputs that are assumed.
+  Behavior run(const Assumed &given);
 
 private:
   /// The invocations for which `path` holds go on at `target`.
@@ -117,6 +125,7 @@ private:
   // Operations.cpp
 
   Term execute(scalar::Value value);
+  Term compute(scalar::Value value);
   Term use(scalar::Value value) { return graph.prune(terms[value], path); }
   Term get(uint32_t cell, std::span<const Term> dimensions);
   void set(uint32_t cell, std::span<const Term> dimensions, Term guard, Term value);
@@ -135,6 +144,7 @@ private:
   const Strategy strategy;
   const bool isOriginal;
 
+  const Assumed *assumed = nullptr;
   Behavior behavior;
   Cells cells;
   std::vector<Memories::Shared> shared;

@@ -146,6 +146,12 @@ Term Execution::call(const scalar::Operation &operation, Terms operands) {
 }
 
 Term Execution::execute(scalar::Value value) {
+  Term term = compute(value);
+  auto defined = assumed->definitions.find(term);
+  return defined == assumed->definitions.end() ? term : defined->second;
+}
+
+Term Execution::compute(scalar::Value value) {
   const scalar::Operation &operation = program.operations[value];
   Terms &operands = scratch;
   operands.clear();

@@ -28,10 +28,11 @@ std::array<scalar::Program, 2> lowerBoth(const model::Entry &original, const mod
 
 } // namespace
 
-Programs::Programs(const model::Entry &original, const model::Entry &second, scalar::Choices given)
+Programs::Programs(const model::Entry &original, const model::Entry &second, scalar::Choices given,
+                   const model::Premises *premises)
     : entries{&original, &second}, choices(std::move(given)),
       forms(lowerBoth(original, second, choices)), outlines{Outline(forms[0]), Outline(forms[1])},
-      memories(forms[0], forms[1]) {}
+      memories(forms[0], forms[1]), premises(premises) {}
 
 bool Programs::hasLargeArrays() const {
   return std::ranges::any_of(forms, [](const scalar::Program &form) {
@@ -59,11 +60,12 @@ Pair::Pair(const Programs &programs, const Settings &settings)
       solver(settings.makeSolver ? settings.makeSolver(graph, facts, *settings.solverSteps)
                                  : nullptr),
       classes(graph, solver.get()) {
+  Assumed assumed = assume(programs, graph);
   do
     for (size_t version : {0, 1})
       behaviors[version] = Execution(graph, programs.forms[version], programs.outlines[version],
                                      programs.memories, classes, settings.strategy, version == 0)
-                               .run();
+                               .run(assumed);
   while (classes.endRound());
 
   for (size_t version : {0, 1})
@@ -118,6 +120,10 @@ std::vector<bool> Pair::findLive(size_t version, bool withObligations) const {
   for (const auto &[loop, header] : behavior.loops)
     if (withObligations)
       pending.push_back(loop.goesRound);
+  return findSubterms(version, std::move(pending));
+}
+
+std::vector<bool> Pair::findSubterms(size_t version, Terms pending) const {
   std::vector<bool> isLive(graph.size());
   while (!pending.empty()) {
     Term term = pending.back();

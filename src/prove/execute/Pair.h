@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/contract/Contract.h"
 #include "prove/execute/Execution.h"
 
 #include <memory>
@@ -14,7 +15,8 @@ constexpr uint32_t kFewCells = 24;
 struct Programs {
   /// It also fixes the specialization constants that it must, to know the size of each value.
   /// Throws model::Unsupported.
-  Programs(const model::Entry &original, const model::Entry &second, scalar::Choices choices = {});
+  Programs(const model::Entry &original, const model::Entry &second, scalar::Choices choices = {},
+           const model::Premises *premises = nullptr);
   Programs(const Programs &) = delete;
 
   /// Whether either stores to an unknown one of many cells.
@@ -28,7 +30,12 @@ struct Programs {
   std::array<scalar::Program, 2> forms;
   std::array<Outline, 2> outlines;
   Memories memories;
+  /// What the host guarantees. May be null.
+  const model::Premises *premises = nullptr;
 };
+
+/// The premises of the programs, as terms.
+Assumed assume(const Programs &programs, Graph &graph);
 
 /// Makes a solver for a graph. It may take the given conditions as facts, and counts `steps` down.
 using MakeSolver =
@@ -51,6 +58,8 @@ public:
 
   /// For each term, whether what a version leaves behind depends on it.
   std::vector<bool> findLive(size_t version, bool withObligations = false) const;
+  /// For each term, whether any of `pending` is made from it in a version.
+  std::vector<bool> findSubterms(size_t version, Terms pending) const;
   /// Whether the original uses what nothing has written.
   bool computesWithUndefined() const;
   /// What a symbol of a loop is made from in a version. Empty for another term.

@@ -57,6 +57,34 @@ std::vector<std::string> nameOutputs(const Pair &pair, const Gap &gap) {
   return {};
 }
 
+std::optional<Proof::Reads> findReads(const Pair &pair, std::span<const Gap> gaps) {
+  if (gaps[0].kind != Gap::Kind::Output && gaps[0].kind != Gap::Kind::Chain)
+    return std::nullopt;
+  // A constant that is fixed is no term.
+  Proof::Reads reads{.specIds = pair.programs.choices.fixed};
+  for (size_t version : {0, 1}) {
+    Terms roots = pair.behaviors[version].modeOperands;
+    roots.push_back(pair.behaviors[version].ends);
+    for (const Gap &gap : gaps)
+      roots.push_back(version == 0 ? gap.original : gap.second);
+    std::vector<bool> isRead = pair.findSubterms(version, std::move(roots));
+    for (Term term = kTrue; term < isRead.size(); ++term) {
+      Node node = pair.graph[term];
+      auto key = std::bit_cast<scalar::StageKey>(node.data);
+      if (isRead[term] && node.kind == Kind::Specialization)
+        reads.specIds.insert(node.tag);
+      if (isRead[term] && node.kind == Kind::Input && key.builtIn != 0 && !key.isPayload)
+        reads.builtIns.insert(key.builtIn - 1);
+    }
+    // Nor is one that only gives a length.
+    const model::Module &module = pair.programs.entries[version]->module;
+    for (model::Id constant : pair.programs.forms[version].sizingConstants)
+      if (auto id = module.decoration(constant, spv::Decoration::SpecId))
+        reads.specIds.insert(*id);
+  }
+  return reads;
+}
+
 std::string_view describeRisk(Requirement requirement) {
   switch (requirement) {
   case Requirement::InBounds:
@@ -108,6 +136,9 @@ Proof describeProof(const Refinement &refinement) {
       return std::ranges::count(kinds, obligation.requirement) != 0;
     });
   };
+  if (const model::Premises *premises = pair.programs.premises)
+    for (const model::Contract::Clause &clause : premises->contract.clauses)
+      proof.assumptions.push_back(clause.text);
   assume(!proof.fixedConstants.empty(),
          formatted("SpecId {} {} the default or given value{}", joined(proof.fixedConstants),
                    proof.fixedConstants.size() > 1 ? "have" : "has",
@@ -138,7 +169,7 @@ Proof describeProof(const Refinement &refinement) {
 }
 
 Proof describeGaps(Refinement &refinement, std::span<const Gap> gaps) {
-  Proof proof{Proof::Outcome::Open};
+  Proof proof{.outcome = Proof::Outcome::Open, .reads = findReads(refinement.pair, gaps)};
   for (const Gap &gap : gaps)
     for (std::string &name : nameOutputs(refinement.pair, gap))
       if (std::ranges::count(proof.outputs, name) == 0)

@@ -17,17 +17,20 @@ constexpr uint64_t kSolverSteps = 900'000;
 class Ladder {
 public:
   Ladder(const model::Entry &original, const model::Entry &second, const Options &options)
-      : options(options), programs(original, second) {}
+      : options(options), premises(options.premisesOf(original)),
+        programs(original, second, {}, premises) {}
 
   Proof climb() {
     std::optional<Proof> proof = tryAll(programs);
     if (std::set<uint32_t> all = programs.specIds();
         !proof && !isSettled && all != programs.choices.fixed)
-      proof = tryAll(Programs(*programs.entries[0], *programs.entries[1], {all}));
+      proof = tryAll(Programs(*programs.entries[0], *programs.entries[1], {all}, premises));
     if (proof && !proof->fixedConstants.empty() && !holdsForOtherValues(proof->fixedConstants))
       proof.reset();
-    if (proof)
+    if (proof) { // Only other values of constants are left to try.
+      proof->reads = {.specIds = programs.specIds()};
       return std::move(*proof);
+    }
     return firstFailure.value_or(Proof{.reason = "the proof ran out of its budget"});
   }
 
@@ -40,7 +43,7 @@ private:
           try {
             Variation before(original->module, original->declaration, values),
                 after(second->module, second->declaration, values);
-            return tryAll(Programs(before.entry, after.entry, {fixed})).has_value();
+            return tryAll(Programs(before.entry, after.entry, {fixed}, premises)).has_value();
           } catch (const model::Unsupported &) { // Not all values make a valid module.
             return true;
           }
@@ -55,7 +58,8 @@ private:
       proof = attempt(own, {});
     }
     if (!proof && wasOverBudget && own.choices.mostCells != kFewCells && own.hasLargeArrays())
-      return tryAll(Programs(*own.entries[0], *own.entries[1], {own.choices.fixed, kFewCells}));
+      return tryAll(
+          Programs(*own.entries[0], *own.entries[1], {own.choices.fixed, kFewCells}, premises));
     if (!proof && wasOverBudget)
       return std::nullopt;
     std::vector<Pair::Settings> rungs;
@@ -107,6 +111,7 @@ private:
   }
 
   const Options &options;
+  const model::Premises *premises;
   Programs programs;
   std::optional<Proof> firstFailure;
   bool wasOverBudget = false;
@@ -137,18 +142,21 @@ Result<Proof> prove(WordSpan original, WordSpan second, const Options &options) 
     return pairs.error();
   if (pairs->empty())
     return Proof{.reason = "no proof is tried, as the module has no entry point"};
-  Proof all{Proof::Outcome::Proved};
+  Proof all{.outcome = Proof::Outcome::Proved, .reads = Proof::Reads()};
   for (Partners partners : *pairs) {
     Proof own = proveEntry(before, after, partners, options);
-    if (!own.isProved() && pairs->size() > 1)
+    if (!own.isProved() && pairs->size() > 1) {
       own.reason.insert(0,
                         "in the entry point '" + std::string(partners.original->string(2)) + "', ");
+      own.reads.reset(); // Nothing is known of the entry points after it.
+    }
     if (!own.isProved())
       return own;
     for (std::string &assumption : own.assumptions)
       if (std::ranges::count(all.assumptions, assumption) == 0)
         all.assumptions.push_back(std::move(assumption));
     all.fixedConstants.merge(own.fixedConstants);
+    all.reads->specIds.merge(own.reads->specIds);
     all.reliesOnUndefined |= own.reliesOnUndefined;
     all.hasOutput |= own.hasOutput;
   }

@@ -34,6 +34,12 @@ struct Proof {
   /// For each version, the instructions at which the two first part, counted from 1 and in order.
   std::array<std::vector<uint32_t>, 2> parting;
 
+  /// The built-ins and the SpecIds that those outputs read. Not set if anything may matter.
+  struct Reads {
+    std::set<uint32_t> builtIns, specIds;
+  };
+  std::optional<Reads> reads;
+
   bool isProved() const { return outcome == Outcome::Proved; }
 };
 
@@ -46,6 +52,14 @@ struct Options {
   MakeSolver makeSolver;
   /// Asked before the solver is, which is spared if the versions are known to differ. May be null.
   std::function<bool()> isRefuted;
+  /// What the host guarantees, by the name of the entry point. The constants that it names must be
+  /// among `specializations`.
+  std::map<std::string, model::Premises> premises;
+
+  const model::Premises *premisesOf(const model::Entry &entry) const {
+    auto found = premises.find(entry.name);
+    return found == premises.end() ? nullptr : &found->second;
+  }
 };
 
 /// Both modules must be valid. It is an error if the original lacks the entry point.

@@ -297,9 +297,10 @@ size_t countFloatOperations(const Pair &pair) {
   return count;
 }
 
-void search(const model::Entry &original, const model::Entry &second, Budget &budget,
-            std::vector<Counterexample> &found) {
-  Programs programs(original, second, {Programs(original, second).specIds()});
+void search(const model::Entry &original, const model::Entry &second, const Options &options,
+            Budget &budget, std::vector<Counterexample> &found) {
+  Programs programs(original, second, {Programs(original, second).specIds()},
+                    options.premisesOf(original));
 
   for (uint32_t trips : {3, 9, 33, 81}) {
     Pair pair(programs, {.strategy = {.boundedTrips = trips, .sharesUndefined = true}});
@@ -329,7 +330,7 @@ std::vector<Counterexample> findCounterexamples(WordSpan original, WordSpan seco
     if (Result<std::vector<Partners>> pairs = pairEntryPoints(before, after, options.entryPoint))
       for (Partners partners : *pairs)
         if (partners.second && partners.second->operand(0) == partners.original->operand(0))
-          search({before, *partners.original}, {after, *partners.second}, budget, found);
+          search({before, *partners.original}, {after, *partners.second}, options, budget, found);
   } catch (const model::Unsupported &) {
     return found;
   } catch (const OverBudget &) {

@@ -179,7 +179,10 @@ plan::Field Buffers::layOut(const Shader &shader, model::Part part, bool linking
       model::Part child = model::childOf(module, part, member);
       if (!module.decoration(type, Decoration::Offset, member))
         child.offset = extentOf(field);
-      plan::Field &own = field.members.emplace_back(layOut(shader, child, linking));
+      bool isNumber = shader.factors.contains({type, member}) && module.scalar(child.type).bits;
+      plan::Field &own =
+          field.members.emplace_back(isNumber ? plan::Field{.scalar = module.scalar(child.type)}
+                                              : layOut(shader, child, linking));
       own.offset = child.offset;
       own.name = module.name(type, member);
       if (own.name.empty())

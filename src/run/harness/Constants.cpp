@@ -1,32 +1,53 @@
 #include "run/harness/Constants.h"
 
+#include "model/contract/Satisfy.h"
+#include "run/plan/Inputs.h"
+#include "support/Format.h"
+#include "support/Text.h"
+
 #include <algorithm>
 
 namespace spvrt::harness {
 namespace {
 
-/// The constants that types, indices and the workgroup size are made from, at any remove.
-std::set<Id> findShapingConstants(const Module &module, bool isOnlyWorkgroup) {
-  std::set<Id> shaping;
-  std::vector<const Instruction *> pending;
-  for (const Instruction &instruction : module.instructions())
-    if ((!isOnlyWorkgroup &&
-         (instruction.spec->role == binary::Role::Type || instruction.has(Trait::AccessChain) ||
-          instruction.opcode() == model::newer::kRawAccessChain)) ||
-        instruction.opcode() == Op::OpExecutionModeId ||
-        (instruction.spec->role == binary::Role::Constant &&
-         module.decoration(instruction.result, spv::Decoration::BuiltIn)))
-      pending.push_back(&instruction);
+/// The SpecIds of the constants that an instruction's operands are made from, at any remove.
+std::set<uint32_t> findSpecIds(const Module &module, std::vector<const Instruction *> pending) {
+  std::set<Id> seen;
+  std::set<uint32_t> found;
   while (!pending.empty()) {
     const Instruction &user = *pending.back();
     pending.pop_back();
+    if (auto own = module.decoration(user.result, spv::Decoration::SpecId))
+      found.insert(*own);
     for (size_t operand = 0; operand < user.operands.size(); ++operand)
       if (Id id = user.operand(operand); user.operands[operand].isId() &&
                                          module[id].spec->role == binary::Role::Constant &&
-                                         shaping.insert(id).second)
+                                         seen.insert(id).second)
         pending.push_back(&module[id]);
   }
-  return shaping;
+  return found;
+}
+
+bool sizesWorkgroup(const Module &module, const Instruction &instruction) {
+  return instruction.opcode() == Op::OpExecutionModeId ||
+         (instruction.spec->role == binary::Role::Constant &&
+          module.decoration(instruction.result, spv::Decoration::BuiltIn));
+}
+
+/// The pairs of a value and a number with which an instruction compares it.
+std::vector<std::pair<Id, uint64_t>> findComparisons(const Module &module,
+                                                     const Instruction &instruction) {
+  std::vector<std::pair<Id, uint64_t>> all;
+  if (instruction.opcode() == Op::OpSwitch)
+    for (size_t operand = 2; operand < instruction.operands.size(); operand += 2)
+      all.emplace_back(instruction.operand(0), instruction.number(operand));
+  size_t first = instruction.opcode() == Op::OpSpecConstantOp;
+  const binary::InstructionSpec *spec =
+      first ? binary::coreSet().find(instruction.operand(0)) : instruction.spec;
+  for (size_t side = 0; spec && spec->has(Trait::Compares) && side < 2; ++side)
+    if (Id other = instruction.operand(first + 1 - side); module[other].opcode() == Op::OpConstant)
+      all.emplace_back(instruction.operand(first + side), module.value(other)[0]);
+  return all;
 }
 
 /// GLSL's `local_size_x_id` has the default 1, which no host uses. A constant with the same id says
@@ -72,48 +93,163 @@ Specializations chooseWorkgroup(const Module &module) {
 
 } // namespace
 
-Constants::Constants(std::span<const WordSpan> versions, const run::Inputs &inputs) {
-  std::map<std::string, uint32_t> ids;
-  for (WordSpan words : versions) {
-    Module module(words, {});
-    fixedValues.push_back(chooseWorkgroup(module));
-    std::set<Id> shaping = findShapingConstants(module, false),
-                 sizing = findShapingConstants(module, true);
-    for (const Instruction &instruction : module.instructions()) {
-      Id result = instruction.result;
-      std::optional<uint32_t> id = module.decoration(result, spv::Decoration::SpecId);
-      if (!id || module.value(result).size() != 1)
-        continue;
-      ids[std::to_string(*id)] = *id;
-      if (!module.name(result).empty())
-        ids.emplace(module.name(result), *id);
-      Constant described{module.scalar(instruction.type),
-                         module[instruction.type].opcode() == Op::OpTypeBool, false, false,
-                         module.value(result)[0]};
-      Constant &constant = constants.emplace(*id, described).first->second;
-      constant.shapesModule |= shaping.contains(result);
-      constant.sizesWorkgroup |= sizing.contains(result);
-    }
-  }
+std::set<uint32_t> findSpecIds(const Module &module, Id id) {
+  if (module[id].spec->role != binary::Role::Constant)
+    return {};
+  return findSpecIds(module, {&module[id]});
+}
 
-  for (const auto &[name, text] : inputs.specializations) {
-    auto id = ids.find(name);
-    if (id == ids.end() && inputs.mayNotFit)
-      continue;
-    if (id == ids.end())
+Constants::Constants(std::span<const WordSpan> given, const run::Inputs &inputs)
+    : versions(given.begin(), given.end()) {
+  for (WordSpan words : versions)
+    read(Module(words, {}));
+  for (const auto &[name, text] : inputs.specializations)
+    if (auto id = ids.find(name); id != ids.end())
+      readGiven(name, text, id->second);
+    else if (!inputs.mayNotFit)
       throw BadOverride("the module has no specialization constant '" + name + "'");
-    overridden.insert("--spec " + name);
-    const Constant &constant = constants.at(id->second);
-    std::optional<uint64_t> value = constant.scalar.parse(text);
-    if (constant.isBoolean && (text == "true" || text == "false"))
-      value = text == "true";
-    if (!value || (constant.isBoolean && *value > 1))
-      throw BadOverride("'" + text + "' is no value for the specialization constant '" + name +
-                        "'");
-    givenValues[id->second] = *value;
-    for (Specializations &fixed : fixedValues)
-      fixed[id->second] = *value;
+
+  Result<model::Contract> parsed = model::Contract::parse(inputs.assumptions);
+  if (!parsed)
+    throw BadOverride(parsed.error().message);
+  contract = std::move(*parsed);
+  std::optional<Specializations> suitable = satisfy({});
+  if (!suitable)
+    throw BadOverride("no values of the specialization constants were found that satisfy the "
+                      "assumptions" +
+                      std::string(givenValues.empty() ? "" : " and --spec"));
+  Specializations changed;
+  for (auto [id, value] : *suitable) {
+    if (value != valueOf(id))
+      changed[id] = value;
+    take(id, value);
   }
+  if (!changed.empty())
+    notes.push_back(formatted("{} was taken, since the defaults break an assumption",
+                              plan::describe(inputsOf(changed))));
+  if (!constants.empty())
+    replaceEmptyArrays();
+}
+
+void Constants::read(const Module &module) {
+  fixedValues.push_back(chooseWorkgroup(module));
+  bool hasAny = false;
+  for (const Instruction &instruction : module.globals()) {
+    Id result = instruction.result;
+    std::optional<uint32_t> id = module.decoration(result, spv::Decoration::SpecId);
+    if (!id || module.value(result).size() != 1)
+      continue;
+    hasAny = true;
+    ids[std::to_string(*id)] = *id;
+    if (!module.name(result).empty())
+      ids.emplace(module.name(result), *id);
+    constants.try_emplace(*id, Constant{module.scalar(instruction.type),
+                                        module[instruction.type].opcode() == Op::OpTypeBool,
+                                        module.value(result)[0], module.name(result)});
+  }
+  if (!hasAny)
+    return;
+
+  std::vector<const Instruction *> shaping, workgroups, matrices;
+  for (const Instruction &instruction : module.instructions()) {
+    if (instruction.spec->role == binary::Role::Type || instruction.has(Trait::AccessChain) ||
+        instruction.opcode() == model::newer::kRawAccessChain ||
+        sizesWorkgroup(module, instruction))
+      shaping.push_back(&instruction);
+    if (sizesWorkgroup(module, instruction))
+      workgroups.push_back(&instruction);
+    if (instruction.has(Trait::CooperativeMatrixType))
+      matrices.insert(matrices.end(),
+                      {&module[instruction.operand(2)], &module[instruction.operand(3)]});
+    for (auto [value, number] : findComparisons(module, instruction))
+      for (uint32_t id : harness::findSpecIds(module, value))
+        if (constants.contains(id))
+          constants[id].comparedWith.insert(number);
+  }
+  for (auto [users, flag] : {std::pair(&shaping, &Constant::shapesModule),
+                             std::pair(&workgroups, &Constant::sizesWorkgroup),
+                             std::pair(&matrices, &Constant::sizesMatrix)})
+    for (uint32_t id : findSpecIds(module, *users))
+      if (constants.contains(id))
+        constants[id].*flag = true;
+}
+
+void Constants::readGiven(const std::string &name, const std::string &text, uint32_t id) {
+  overridden.insert("--spec " + name);
+  const Constant &constant = constants.at(id);
+  std::vector<std::string> items = splitList(text);
+  for (size_t at = items.size(); at-- > 0;) {
+    const std::string &item = items[at];
+    std::optional<uint64_t> value = constant.scalar.parse(item);
+    if (constant.isBoolean && (item == "true" || item == "false"))
+      value = item == "true";
+    if (!value || (constant.isBoolean && *value > 1))
+      throw BadOverride(
+          formatted("'{}' is no value for the specialization constant '{}'", item, name));
+    take(id, givenValues[id] = *value);
+  }
+  if (items.size() > 1)
+    lists[name] = std::move(items);
+}
+
+void Constants::take(uint32_t id, uint64_t value) {
+  takenValues[id] = value;
+  for (Specializations &fixed : fixedValues)
+    fixed[id] = value;
+}
+
+uint64_t Constants::valueOf(uint32_t id) const {
+  auto chosen = fixedValues[0].find(id);
+  return chosen == fixedValues[0].end() ? constants.at(id).initial : chosen->second;
+}
+
+std::optional<model::HostInput> Constants::find(const model::Contract::Name &name) const {
+  using Form = model::Contract::Name::Form;
+  auto id = ids.find(name.text);
+  if (id == ids.end() || (name.form != Form::Plain && name.form != Form::SpecId))
+    return std::nullopt;
+  const Constant &constant = constants.at(id->second);
+  return model::HostInput{model::HostInput::Kind::Constant,
+                          constant.isBoolean ? model::kBoolean : constant.scalar, id->second,
+                          valueOf(id->second)};
+}
+
+std::optional<Specializations> Constants::satisfy(Specializations values) const {
+  std::vector<model::Unknown> unknowns;
+  std::map<uint32_t, uint32_t> named;
+  for (const model::Contract::Name &name : contract.names) {
+    model::Unknown &unknown = unknowns.emplace_back();
+    std::optional<model::HostInput> own = find(name);
+    if (!own)
+      continue;
+    uint32_t id = named[unknowns.size() - 1] = own->number;
+    unknown = {own->type, values.contains(id) ? values[id] : own->bits,
+               values.contains(id) || givenValues.contains(id)};
+    if (constants.at(id).shapesModule && !unknown.type.isFloat() && !constants.at(id).isBoolean)
+      unknown.most = std::min<uint64_t>(constants.at(id).sizesWorkgroup ? 1024 : 1 << 16,
+                                        unknown.type.mask() / 2);
+  }
+  model::Contract own = contract;
+  std::erase_if(own.clauses, [&](const model::Contract::Clause &clause) {
+    return clause.names.empty() ||
+           !std::ranges::all_of(clause.names, [&](uint32_t name) { return named.contains(name); });
+  });
+  try {
+    if (!model::findSolution(own, unknowns))
+      return std::nullopt;
+  } catch (const model::Contract::TypeError &cause) {
+    throw BadOverride(cause.what());
+  }
+  for (auto [name, id] : named)
+    values[id] = unknowns[name].bits;
+  return values;
+}
+
+run::Inputs Constants::inputsOf(const Specializations &values) const {
+  run::Inputs added;
+  for (auto [id, value] : values)
+    added.specializations[std::to_string(id)] = constants.at(id).scalar.toText(value);
+  return added;
 }
 
 bool Constants::isFree(uint32_t id) const {
@@ -125,37 +261,6 @@ uint32_t Constants::setCount() const {
   for (const auto &[id, constant] : constants)
     count += isFree(id) ? (constant.isBoolean && count == 1 ? 1 : 2) : 0;
   return std::min(count, 4U);
-}
-
-std::vector<Specializations> Constants::reshapings() const {
-  // A host often must keep equal constants equal, so they change together.
-  std::map<std::pair<bool, uint64_t>, std::vector<uint32_t>> groups;
-  for (const auto &[id, constant] : constants)
-    if (auto chosen = fixedValues[0].find(id);
-        !isFree(id) && !givenValues.contains(id) && !constant.scalar.isFloat())
-      groups[{constant.isBoolean,
-              chosen == fixedValues[0].end() ? constant.initial : chosen->second}]
-          .push_back(id);
-  std::vector<Specializations> all;
-  for (bool isFirst : {true, false})
-    for (const auto &[key, ids] : groups) {
-      auto [isBoolean, value] = key;
-      bool sizesWorkgroup =
-          std::ranges::any_of(ids, [&](uint32_t id) { return constants.at(id).sizesWorkgroup; });
-      // Workgroups stay powers of two, as reductions need, and an axis that is not used stays so.
-      uint64_t other = isBoolean        ? !value
-                       : isFirst        ? 2 * value
-                       : sizesWorkgroup ? value / 2
-                                        : value + 1;
-      if (isBoolean ? !isFirst
-                    : other == value || (sizesWorkgroup && value == 1) ||
-                          (!isFirst && other == 2 * value) || other > 1 << 16)
-        continue;
-      all.emplace_back();
-      for (uint32_t id : ids)
-        all.back()[id] = other;
-    }
-  return all;
 }
 
 std::vector<plan::Specialization> Constants::values(size_t version, uint32_t set) const {

@@ -1,7 +1,5 @@
 #include "run/harness/Draft.h"
 
-#include "run/plan/Format.h"
-
 #include <algorithm>
 #include <cstring>
 
@@ -25,14 +23,6 @@ void makeAscending(plan::Resource &resource, const RuntimeArray &array, Filler &
   for (uint64_t at = array.offset; scalar.bits && !scalar.isFloat() && at < resource.data.size();
        at += array.stride, value += filler.below(ascent))
     plan::writeBits(resource.data, at * 8, scalar.bits, value);
-}
-
-bool isStorageImage(const plan::Plan &plan, uint32_t index) {
-  return plan.resources[index].shape.view == VK_IMAGE_VIEW_TYPE_2D &&
-         std::ranges::any_of(plan.pipelines.front().bindings, [&](const plan::Binding &binding) {
-           return binding.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE &&
-                  std::ranges::count(binding.elements, index, &plan::Descriptor::resource) > 0;
-         });
 }
 
 } // namespace
@@ -76,6 +66,7 @@ void Draft::bindBuffer(uint32_t binding, uint32_t resource, VkShaderStageFlags s
 plan::Plan Draft::fill(const Variation &variation) const {
   plan::Plan filled = plan;
   filled.name = variation.name;
+  variation.reshape(filled);
   for (uint32_t index = 0; index < recipes.size(); ++index) {
     const auto &[stream, recipe] = recipes[index];
     plan::Resource &resource = filled.resources[index];
@@ -83,11 +74,6 @@ plan::Plan Draft::fill(const Variation &variation) const {
       continue;
     FillStyle style = variation.styleOf(stream);
     Filler filler(variation.hints, variation.seed, variation.number, stream, style);
-    if (variation.nextImageSize && isStorageImage(plan, index)) {
-      std::tie(resource.shape.width, resource.shape.height) =
-          std::tuple_cat(variation.nextImageSize());
-      resource.data.resize(resource.shape.texels() * plan::findFormat(resource.format)->size);
-    }
     auto found = arrays.find(index);
     if (found == arrays.end()) {
       recipe(filler, filled, index);
@@ -108,16 +94,6 @@ plan::Plan Draft::fill(const Variation &variation) const {
     if (!isPadded && style.ascent != 0 && array.canRepeat)
       makeAscending(resource, array, filler, style.ascent);
   }
-  // Repeating hides an error of a whole texture's width, and mirroring shows it.
-  if (variation.swapsAddressModes)
-    for (plan::Sampler &sampler : filled.samplers)
-      for (VkSamplerAddressMode &mode : sampler.addressModes)
-        mode = mode == VK_SAMPLER_ADDRESS_MODE_REPEAT ? VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT
-                                                      : VK_SAMPLER_ADDRESS_MODE_REPEAT;
-  // Both hide such an error in the middle of a texture, and clamping shows that.
-  if (variation.clampsAddresses)
-    for (plan::Sampler &sampler : filled.samplers)
-      sampler.addressModes.fill(VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE);
   filled.steps.insert(filled.steps.begin(), before.begin(), before.end());
   filled.steps.insert(filled.steps.end(), after.begin(), after.end());
   return filled;

@@ -39,9 +39,8 @@ struct Variation {
   /// The elements of runtime arrays, by resource, and after how many their values repeat.
   std::map<uint32_t, uint64_t> lengths;
   uint32_t period;
-  /// The size of each two-dimensional storage image in turn, if it is not the usual one.
-  std::function<std::array<uint32_t, 2>()> nextImageSize;
-  bool swapsAddressModes = false, clampsAddresses = false;
+  /// Changes the images and the samplers before they are filled.
+  std::function<void(plan::Plan &)> reshape;
 };
 
 /// A plan whose inputs are still to be chosen. The shader's pipeline is the first.

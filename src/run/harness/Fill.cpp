@@ -2,6 +2,7 @@
 
 #include "run/harness/Varyings.h"
 #include "run/plan/Format.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -170,7 +171,11 @@ void Filler::fillField(std::vector<plan::Resource> &resources, uint32_t index,
     plan::writeBits(resource.data, base * 8, 64, portableAddress(target, offset));
     resource.addresses.push_back(base);
   } else if (field.scalar.bits) {
-    plan::writeBits(resource.data, base * 8, field.scalar.bits, draw(field.scalar));
+    bool holdsFlags =
+        hints.largestInteger && style.flagsSeed != 0 && !field.scalar.isFloat() &&
+        ((hashOf(field.name) + field.offset) ^ style.flagsSeed) * 0x9E3779B97F4A7C15 >> 62 == 0;
+    plan::writeBits(resource.data, base * 8, field.scalar.bits,
+                    holdsFlags ? next() : draw(field.scalar));
   }
   for (uint64_t element = 0; element < std::max(field.count, 1U); ++element)
     for (const plan::Field &member : field.members)

@@ -36,6 +36,9 @@ struct FillStyle {
   uint32_t ascent = 0;
   /// Floats are multiples of a half, so that many are ties, and many are equal.
   bool isCoarse = false;
+  /// Unless 0, it picks the members that get random bits whatever `FillHints::largestInteger` says,
+  /// as flags do that lie beside an index.
+  uint64_t flagsSeed = 0;
 };
 
 /// Such as `plain` or `special 2`, for the fill with this index.

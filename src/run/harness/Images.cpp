@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace spvrt::harness {
 namespace {
@@ -33,11 +34,12 @@ plan::Shape chooseShape(const ImageType &type, const run::Inputs &inputs) {
   // Unequal sides tell the axes apart.
   auto [width, height] =
       inputs.imageSize.value_or(sampled ? std::array<uint32_t, 2>{16, 12} : kDefaultImageSize);
-  plan::Shape shape{.view = type.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
-                    .width = width,
-                    .height = height,
-                    .layers = type.arrayed ? 8U : 1U,
-                    .samples = type.multisampled ? 4U : 1U};
+  plan::Shape shape{
+      .view = type.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
+      .width = width,
+      .height = height,
+      .layers = type.arrayed ? 8U : 1U,
+      .samples = type.multisampled ? std::max(inputs.samples.value_or(kUsualSamples), 2U) : 1U};
   switch (type.dimension) {
   case Dim::Buffer:
     return {.view = VK_IMAGE_VIEW_TYPE_1D, .width = width * height};
@@ -148,6 +150,21 @@ uint32_t addImage(Draft &draft, const run::Inputs &inputs, const ImageType &type
   image.observed = type.storage;
   Draft::resize(image, image.shape.texelsBefore(image.shape.levels) * format.size);
   return draft.add(std::move(image), stream, writeOnly ? Draft::sentinel : Draft::random);
+}
+
+run::ImageSize drawExtent(Filler &random, uint64_t mostTexels) {
+  auto side = [&] {
+    return 1 + static_cast<uint32_t>(random.below(random.percent(25) ? 100 : 40));
+  };
+  if (random.percent(80))
+    return {side(), side()};
+  // One long side gives many levels and large coordinates, and costs little.
+  constexpr double kLongest = 2048;
+  auto length = static_cast<uint32_t>(64 * std::pow(kLongest / 64, random.unit()));
+  length = random.percent(50) ? std::bit_ceil(length) : length;
+  auto other = static_cast<uint32_t>(std::pow(
+      static_cast<double>(std::min<uint64_t>(mostTexels / length, length) + 1), random.unit()));
+  return random.percent(50) ? run::ImageSize{length, other} : run::ImageSize{other, length};
 }
 
 uint32_t addSampler(Draft &draft, const Use &use, uint64_t stream) {

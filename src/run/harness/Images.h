@@ -29,4 +29,9 @@ uint32_t addImage(Draft &draft, const run::Inputs &inputs, const ImageType &type
 /// Adds a sampler, whose state varies with `stream`.
 uint32_t addSampler(Draft &draft, const Use &use, uint64_t stream);
 
+constexpr uint32_t kUsualSamples = 4;
+
+/// The size of an image or a target of a searched launch: mostly small, and seldom a square.
+run::ImageSize drawExtent(Filler &random, uint64_t mostTexels);
+
 } // namespace spvrt::harness

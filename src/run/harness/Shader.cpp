@@ -83,6 +83,8 @@ Shader::Shader(std::unique_ptr<const Module> own, WordSpan words, size_t entry)
     : Entry(*own, *own->entryPoints().at(entry)), words(words), ownModule(std::move(own)) {
   findUses();
   findAxes();
+  if (convertedAddress)
+    findFactors();
 }
 
 void Shader::findUses() {
@@ -187,6 +189,34 @@ Id Shader::builtinInput(spv::BuiltIn which) const {
         module.decoration(variable, spv::Decoration::BuiltIn) == word(which))
       return variable;
   return 0;
+}
+
+void Shader::findFactors() {
+  for (const auto &[function, body] : functions)
+    for (const Instruction &instruction : body) {
+      Op op = instruction.opcode();
+      for (size_t operand = 0; operand < 2 && (op == Op::OpIMul || op == Op::OpUDiv); ++operand) {
+        const Instruction &load = module[instruction.operand(operand)];
+        if (load.opcode() != Op::OpLoad)
+          continue;
+        if (const Instruction &chain = module[load.operand(0)];
+            chain.opcode() == Op::OpAccessChain && chain.operands.size() == 2)
+          for (uint64_t member : module.value(chain.operand(1)))
+            factors.emplace(module.element(module[chain.operand(0)].type), member);
+      }
+    }
+}
+
+bool observesSubgroups(WordSpan words) {
+  // Each of them takes such a capability.
+  Result<binary::Module> module = binary::Module::parse(words);
+  return module && std::ranges::any_of(module->instructions(), [](const Instruction &each) {
+           if (each.opcode() != spv::Op::OpCapability)
+             return false;
+           std::string_view name = each.operands[0].kind->find(each.operand(0))->name;
+           return name.starts_with("Group") || name.starts_with("Subgroup") ||
+                  name.starts_with("CooperativeMatrix");
+         });
 }
 
 VkShaderStageFlagBits stageBitOf(Model model) {

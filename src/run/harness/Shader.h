@@ -14,6 +14,7 @@ namespace spvrt::harness {
 
 using edit::word;
 using model::Id, model::Instruction, model::Op, model::Trait;
+using model::isStd450;
 using model::kWhole, model::Model, model::Module, model::Scalar, model::Specializations;
 /// Thrown where no run can be made of a valid module. It ends in `makeJobs`, as a skip.
 using model::Unsupported;
@@ -63,18 +64,25 @@ public:
   Id convertedAddress = 0;
   /// Whether it converts an address to an integer, as a test for null does.
   bool inspectsAddresses = false;
+  /// Each member of a block that it multiplies or divides as it is loaded, and that therefore is no
+  /// address: the block's type, and the member's index.
+  std::set<std::pair<Id, uint32_t>> factors;
 
 private:
   Shader(std::unique_ptr<const Module> own, WordSpan words, size_t entry);
 
   void findUses();
   void findAxes();
+  void findFactors();
 
   std::unique_ptr<const Module> ownModule;
 };
 
 /// 0 for a model that is not run.
 VkShaderStageFlagBits stageBitOf(Model model);
+
+/// Whether a module has any built-in or instruction that concerns subgroups.
+bool observesSubgroups(WordSpan words);
 
 /// The names and models of a module's entry points.
 std::vector<std::pair<std::string, Model>> entryPoints(WordSpan words);

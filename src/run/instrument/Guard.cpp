@@ -133,10 +133,12 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
     profile.faults[Kind::DoesNotEnd] = {
         "its invocations together take more loop iterations than fit in one submission"};
   else
-    for (uint32_t which = 0; which < slot::kFaultCount; ++which)
+    for (uint32_t which = 0; which < slot::kPoison - slot::kFaults; ++which)
       if (auto found = layout.faults.find(word(slot::kFaults + which));
           found != layout.faults.end() && (hasShadow || found->second.first != Kind::Race))
         profile.faults.insert(found->second);
+  if (auto found = layout.faults.find(word(slot::kPoison)); found != layout.faults.end())
+    profile.poison = found->second.second;
   return profile;
 }
 

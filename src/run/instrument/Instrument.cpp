@@ -11,13 +11,17 @@
 namespace spvrt::instrument {
 namespace {
 
+bool canDeferDemotion(const Shader &shader) {
+  return !shader.writesMemory && !shader.has(Op::OpIsHelperInvocationEXT) &&
+         !shader.builtinInput(spv::BuiltIn::HelperInvocation);
+}
+
 /// An invocation reports before it may end or become a helper. Where that changes no result, it
 /// becomes a helper only at its end instead, and so can report all that it did. Returns the private
 /// word that then says whether it is to become one, or 0.
 Id reportBeforeDiscards(const Shader &shader, Report &report) {
   EntryBuilder &editor = report.editor;
-  bool canWait = !shader.writesMemory && !shader.has(Op::OpIsHelperInvocationEXT) &&
-                 !shader.builtinInput(spv::BuiltIn::HelperInvocation);
+  bool canWait = canDeferDemotion(shader);
   Id isDemoted = 0;
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
@@ -94,6 +98,7 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
 
   std::optional<Report> report;
   std::optional<Shadow> shadow;
+  Id wholeQuad = 0;
   if (variant.isGuarded) {
     report.emplace(editor, setting.reportBinding, shader.has(Op::OpLoopMerge));
     Shadow::Mode mode = variant.isWatching      ? Shadow::Mode::Watching
@@ -104,7 +109,11 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
     guardAccesses(shader, setting, variant, *report, *shadow, result.layout);
     guardMatrices(shader, setting, *report);
     if (setting.findsUndefined)
-      guardOperations(shader, *report, variant.replacesUndefined);
+      wholeQuad =
+          guardOperations(shader, *report,
+                          {setting.findsPoison,
+                           canDeferDemotion(shader) || !shader.has(Op::OpDemoteToHelperInvocation),
+                           variant.replacesUndefined});
   }
   result.hasUnwritten = startVariables(shader, editor, variant.start);
   if (report && variant.isWatching)
@@ -131,6 +140,8 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
   }
 
   editor.beginMain();
+  if (wholeQuad)
+    noteWholeQuad(editor, wholeQuad);
   if (shader.hasWorkgroups())
     result.hasSharedMemory =
         startSharedMemory(shader, editor, variant.start, report ? &*report : nullptr, groupSize);
@@ -148,6 +159,8 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
                   [&] { editor.emit(Op::OpDemoteToHelperInvocation); });
     result.layout.faults = std::move(report->faults);
   }
+  if (wholeQuad)
+    editor.version = std::max(editor.version, 0x10300U);
   result.words = editor.finish();
   result.isChanged =
       isSingle || report || result.hasFloats || result.hasUnwritten || result.hasSharedMemory;

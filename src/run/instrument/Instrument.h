@@ -18,6 +18,8 @@ struct Setting {
   std::string hidesRaces;
   bool mayRace = true;
   bool findsUndefined = true;
+  /// It also flags `plan::Profile::poison`, which only changed code needs.
+  bool findsPoison = false;
   /// The coverage includes decisions, which only changed code needs.
   bool marksDecisions = false;
   /// Set where the shader's own traces and calls choose among the entries of these tables.

@@ -1,9 +1,18 @@
+// Flags the operations whose results Vulkan leaves undefined.
+
+#include "model/scalar/Meaning.h"
+#include "run/harness/Images.h"
+#include "run/instrument/Conditions.h"
 #include "run/instrument/Rewrites.h"
+#include "run/plan/ProgramCache.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace spvrt::instrument {
 namespace {
+
+using scalar::Arithmetic;
 
 bool samplesCube(const Module &module, const Instruction &instruction) {
   if (!instruction.has(Trait::ImageOperation) || instruction.operands.size() < 2)
@@ -13,89 +22,202 @@ bool samplesCube(const Module &module, const Instruction &instruction) {
          module[type.operand(0)].operand(1) == word(spv::Dim::Cube);
 }
 
+/// Which invocations of its quad are here with this one, as four bits.
+Id findQuad(EntryBuilder &editor) {
+  editor.capability(spv::Capability::GroupNonUniform);
+  editor.capability(spv::Capability::GroupNonUniformBallot);
+  Id ballot = editor.compute(Op::OpGroupNonUniformBallot, editor.type(plan::kUint32, 4),
+                             {editor.constant(word(spv::Scope::Subgroup)),
+                              editor.declare(Op::OpConstantTrue, editor.boolType(), {})});
+  Id own = editor.builtin(spv::BuiltIn::SubgroupLocalInvocationId);
+  Id bits = editor.apply(Op::OpVectorExtractDynamic, ballot,
+                         editor.apply(Op::OpShiftRightLogical, own, editor.constant(5)));
+  bits = editor.apply(Op::OpShiftRightLogical, bits,
+                      editor.apply(Op::OpBitwiseAnd, own, editor.constant(28)));
+  return editor.apply(Op::OpBitwiseAnd, bits, editor.constant(15));
+}
+
 class OperationGuard {
 public:
-  OperationGuard(const Module &module, Report &report, bool replacesResults)
-      : module(module), report(report), editor(report.editor), replacesResults(replacesResults) {}
+  OperationGuard(const Shader &shader, Report &report, const OperationChoices &choices)
+      : module(shader.module), report(report), editor(report.editor), choices(choices),
+        canDiverge(shader.model == Model::Fragment && choices.seesQuads &&
+                   (shader.has(Op::OpBranchConditional) || shader.has(Op::OpSwitch))) {}
 
-  void visit(const Instruction &instruction) {
+  /// `isUniform` says that every invocation comes here, and together.
+  void visit(const Instruction &instruction, bool isUniform) {
     Op op = instruction.opcode();
     editor.cursor = editor.positionOf(instruction);
-    if (instruction.has(Trait::DividesIntegers)) {
-      flag(instruction, testOperand(instruction.operand(1), Op::OpIEqual, 0),
-           "an integer is divided by zero");
-    } else if (instruction.has(Trait::Shifts)) {
-      flag(instruction,
-           testOperand(instruction.operand(1), Op::OpUGreaterThanEqual,
-                       module.scalar(module.component(instruction.type)).bits),
-           "an integer is shifted by its width or more");
+    undefined.clear();
+    if (std::optional<Arithmetic> arithmetic =
+            isStd450(instruction) ? scalar::arithmeticOf(GLSLstd450(instruction.operand(1)))
+                                  : scalar::arithmeticOf(op)) {
+      guardArithmetic(instruction, *arithmetic);
     } else if (op == Op::OpVectorExtractDynamic || op == Op::OpVectorInsertDynamic) {
-      if (Id type = module[instruction.operand(0)].type; module[type].opcode() == Op::OpTypeVector)
-        flag(instruction,
-             testOperand(instruction.operand(instruction.operands.size() - 1),
-                         Op::OpUGreaterThanEqual, module.length(type)),
-             "an index into a vector is out of range");
+      guardComponent(instruction);
+    } else if (choices.findsPoison && (op == Op::OpImageFetch || op == Op::OpImageRead)) {
+      guardTexel(instruction);
     } else if (samplesCube(module, instruction)) {
-      Words tests;
-      for (Id part : componentsOf(instruction.operand(1), 3))
-        for (Op test : {Op::OpIsNan, Op::OpIsInf})
-          tests.push_back(editor.compute(test, editor.boolType(), {part}));
-      flag(instruction, {anyOf(tests)}, "a cube map is sampled in a direction that is not finite");
+      guardDirection(instruction);
     }
+    if (choices.findsPoison && canDiverge && !isUniform &&
+        instruction.has(Trait::TakesDerivatives)) {
+      wholeQuad = wholeQuad ? wholeQuad : editor.counter();
+      flag({editor.test(Op::OpINotEqual, findQuad(editor), editor.load(wholeQuad))}, true,
+           instruction.has(Trait::ImageOperation)
+               ? "an implicit level of detail is taken by only a part of a quad"
+               : "a derivative is taken by only a part of a quad");
+    }
+    if (choices.replacesResults && !undefined.empty())
+      replaceResult(instruction);
   }
+
+  /// The private word that must start as `findQuad`, or 0.
+  Id wholeQuad = 0;
 
 private:
-  /// The first `count` components of a scalar or a vector.
-  Words componentsOf(Id value, uint32_t count = UINT32_MAX) {
-    Id type = module[value].type, component = module.component(type);
-    Words parts(component == type ? 1 : std::min(count, module.length(type)), value);
-    for (uint32_t at = 0; at < parts.size() && component != type; ++at)
-      parts[at] = editor.compute(Op::OpCompositeExtract, component, {value, at});
-    return parts;
+  uint32_t countComponents(Id type) const {
+    return module[type].opcode() == Op::OpTypeVector ? module.length(type) : 1;
   }
 
+  /// A scalar or a vector of integers or of IEEE floats.
+  bool isPlain(Id type) const {
+    const Instruction &part =
+        module[module[type].opcode() == Op::OpTypeVector ? module.element(type) : type];
+    return part.opcode() == Op::OpTypeInt ||
+           (part.opcode() == Op::OpTypeFloat && part.operands.size() == 1);
+  }
+
+  void guardArithmetic(const Instruction &instruction, Arithmetic arithmetic) {
+    size_t first = instruction.isExtInst() ? 2 : 0;
+    auto guard = [&](Arithmetic as, bool isPoison) {
+      scalar::ArithmeticInfo info = scalar::infoOf(as);
+      if (info.domain == scalar::Domain::All || (isPoison && !choices.findsPoison) ||
+          !isPlain(instruction.type) || !isPlain(module[instruction.operand(first)].type))
+        return;
+      ConditionBuilder builder(module, editor);
+      Words tests;
+      for (uint32_t part = 0; part < countComponents(instruction.type); ++part) {
+        std::vector<scalar::Value> operands;
+        for (size_t operand = 0; operand < info.operands; ++operand)
+          operands.push_back(builder.operand(instruction.operand(first + operand), part));
+        tests.push_back(builder.idOf(*scalar::buildIsUndefined(
+            builder, as, module.scalar(module.component(instruction.type)).bits, operands)));
+      }
+      const binary::InstructionSpec &named = first ? *instruction.extended : *instruction.spec;
+      flag(tests, isPoison, scalar::describeOutside(info.domain, std::string(named.name)));
+    };
+    // These are sought in every program, and leave the original no result at all.
+    if (instruction.has(Trait::DividesIntegers))
+      guard(arithmetic == Arithmetic::SDiv ? arithmetic : Arithmetic::UDiv, false);
+    if (arithmetic != Arithmetic::UDiv && arithmetic != Arithmetic::URem &&
+        arithmetic != Arithmetic::SDiv)
+      guard(arithmetic, !instruction.has(Trait::Shifts));
+  }
+
+  void guardComponent(const Instruction &instruction) {
+    Id type = module[instruction.operand(0)].type;
+    if (module[type].opcode() != Op::OpTypeVector)
+      return;
+    ConditionBuilder builder(module, editor);
+    scalar::Value index = builder.operand(instruction.operand(instruction.operands.size() - 1), 0);
+    flag({builder.idOf(builder.compare(Arithmetic::ULess,
+                                       builder.like(index, module.length(type) - 1), index))},
+         false, "an index into a vector is out of range");
+  }
+
+  void guardDirection(const Instruction &instruction) {
+    Words tests;
+    for (uint32_t axis = 0; axis < 3; ++axis)
+      for (Op test : {Op::OpIsNan, Op::OpIsInf})
+        tests.push_back(
+            editor.compute(test, editor.boolType(), {partOf(instruction.operand(1), axis)}));
+    flag({anyOf(tests)}, false, "a cube map is sampled in a direction that is not finite");
+  }
+
+  void guardTexel(const Instruction &instruction) {
+    using Mask = spv::ImageOperandsMask;
+    Id image = instruction.operand(0), level = 0, offset = 0, sample = 0;
+    ImageType type(module, module[image].type);
+    uint32_t mask = instruction.operands.size() > 2 ? instruction.operand(2) : 0, next = 3;
+    for (auto [which, id] : {std::pair(Mask::Lod, &level), std::pair(Mask::ConstOffset, &offset),
+                             std::pair(Mask::Offset, &offset), std::pair(Mask::Sample, &sample)})
+      if (mask & word(which))
+        *id = instruction.operand(next++);
+    if (type.dimension == spv::Dim::SubpassData || (type.storage && level))
+      return;
+
+    editor.capability(spv::Capability::ImageQuery);
+    Words tests;
+    auto limit = [&](Id number, Id end) {
+      tests.push_back(editor.test(Op::OpUGreaterThanEqual, number, end));
+    };
+    auto query = [&](Op op) { return editor.compute(op, editor.uintType(), {image}); };
+    bool hasLevels = !type.storage && !type.multisampled && type.dimension != spv::Dim::Buffer;
+    uint32_t axes = type.dimension == spv::Dim::Dim3D                                       ? 3
+                    : type.dimension == spv::Dim::Dim2D || type.dimension == spv::Dim::Cube ? 2
+                                                                                            : 1;
+    uint32_t count = axes + type.arrayed;
+    level = level ? editor.asWord(level) : editor.constant(0);
+    Id size = editor.compute(hasLevels ? Op::OpImageQuerySizeLod : Op::OpImageQuerySize,
+                             editor.type(plan::kUint32, count),
+                             hasLevels ? Words{image, level} : Words{image});
+    // The size of an array of cubes counts cubes, and the coordinate faces.
+    for (uint32_t axis = 0; axis < (type.dimension == spv::Dim::Cube ? axes : count); ++axis) {
+      Id at = editor.asWord(partOf(instruction.operand(1), axis));
+      if (offset && axis < axes)
+        at = editor.add(at, editor.asWord(partOf(offset, axis)));
+      limit(at, count == 1 ? size : editor.apply(Op::OpCompositeExtract, size, axis));
+    }
+    if (hasLevels)
+      limit(level, query(Op::OpImageQueryLevels));
+    if (sample)
+      limit(editor.asWord(sample), query(Op::OpImageQuerySamples));
+    flag({anyOf(tests)}, true, "a texel is read that lies outside its image");
+  }
+
+  Id partOf(Id value, uint32_t index) {
+    Id type = module[value].type, part = module.component(type);
+    return part == type ? value : editor.compute(Op::OpCompositeExtract, part, {value, index});
+  }
+
+  /// 0 stands for false.
   Id anyOf(const Words &tests) {
     Id any = 0;
     for (Id test : tests)
-      any = any ? editor.test(Op::OpLogicalOr, any, test) : test;
+      any = any && test ? editor.test(Op::OpLogicalOr, any, test) : any | test;
     return any;
   }
 
-  /// For each component of an integer operand, whether it stands in the relation `op` to `limit`.
-  /// Empty if none can.
-  Words testOperand(Id operand, Op op, uint32_t limit) {
-    Id type = module.component(module[operand].type);
-    auto isBad = [&](uint64_t value) {
-      return op == Op::OpIEqual ? value == limit : value >= limit;
-    };
-    bool isFixed = module[operand].opcode() == Op::OpConstant ||
-                   module[operand].opcode() == Op::OpConstantComposite;
-    if (!module.scalar(type).bits ||
-        (isFixed && std::ranges::none_of(module.value(operand), isBad)))
-      return {};
-    Id bound = editor.declare(Op::OpConstant, type,
-                              module.scalar(type).bits == 64 ? Words{limit, 0} : Words{limit});
-    Words tests = componentsOf(operand);
-    for (Id &part : tests)
-      part = editor.test(op, part, bound);
-    return tests;
+  /// `areUndefined` has a boolean or 0 for each component of the result, or one for all.
+  void flag(Words areUndefined, bool isPoison, std::string what) {
+    Id any = anyOf(areUndefined);
+    if (!any)
+      return;
+    if (isPoison)
+      report.flagPoison(any, std::move(what));
+    else
+      report.flag(any, Kind::UndefinedResult, std::move(what));
+    for (size_t part = 0; part < undefined.size() && choices.replacesResults; ++part)
+      areUndefined[part] = anyOf({areUndefined[part], undefined[part]});
+    undefined = std::move(areUndefined);
   }
 
-  /// `areUndefined` has a boolean for each component of the result, or one for all.
-  void flag(const Instruction &instruction, Words areUndefined, const char *what) {
-    if (areUndefined.empty())
+  void replaceResult(const Instruction &instruction) {
+    if (!isPlain(instruction.type))
       return;
-    report.flag(anyOf(areUndefined), Kind::UndefinedResult, what);
-    Id component = module.component(instruction.type);
-    if (!replacesResults || !module.scalar(component).bits)
-      return;
-    Id condition = areUndefined[0], number = convertWord(report.read(slot::kUndefined), component);
-    if (component != instruction.type) {
-      uint32_t count = module.length(instruction.type);
-      areUndefined.resize(count, condition);
+    Id given = report.read(slot::kUndefined);
+    Id replaces = editor.test(Op::OpINotEqual, given, editor.constant(plan::Form::kDriversResult));
+    uint32_t count = countComponents(instruction.type);
+    undefined.resize(count, undefined[0]);
+    for (Id &part : undefined)
+      part = part ? editor.test(Op::OpLogicalAnd, part, replaces)
+                  : editor.declare(Op::OpConstantFalse, editor.boolType(), {});
+    Id condition = undefined[0], number = convertWord(given, module.component(instruction.type));
+    if (count > 1) {
       condition =
           editor.compute(Op::OpCompositeConstruct,
-                         editor.type(Op::OpTypeVector, {editor.boolType(), count}), areUndefined);
+                         editor.type(Op::OpTypeVector, {editor.boolType(), count}), undefined);
       number = editor.compute(Op::OpCompositeConstruct, instruction.type, Words(count, number));
     }
     edit::Inst &inst = *editor.cursor;
@@ -108,52 +230,43 @@ private:
 
   /// A signed word as a scalar of any type.
   Id convertWord(Id number, Id type) {
-    if (module[type].opcode() == Op::OpTypeBool)
-      return editor.test(Op::OpINotEqual, number, editor.constant(0));
-    if (module.scalar(type).isFloat())
-      return editor.compute(Op::OpConvertSToF, type, {number});
-    return editor.compute(module.scalar(type).bits == 32 ? Op::OpBitcast : Op::OpSConvert, type,
-                          {number});
+    Scalar scalar = module.scalar(type);
+    if (!scalar.isFloat())
+      return editor.compute(scalar.bits == 32 ? Op::OpBitcast : Op::OpSConvert, type, {number});
+    Id real = editor.type(plan::kFloat32);
+    Id value = editor.compute(Op::OpSelect, real,
+                              {editor.test(Op::OpIEqual, number, editor.constant(plan::Form::kNan)),
+                               editor.compute(Op::OpBitcast, real, {number}),
+                               editor.compute(Op::OpConvertSToF, real, {number})});
+    return scalar.bits == 32 ? value : editor.compute(Op::OpFConvert, type, {value});
   }
 
   const Module &module;
   Report &report;
   EntryBuilder &editor;
-  bool replacesResults;
+  const OperationChoices &choices;
+  const bool canDiverge;
+  /// What `flag` was given for the instruction at the cursor.
+  Words undefined;
 };
 
 } // namespace
 
-void guardOperations(const Shader &shader, Report &report, bool replacesResults) {
-  OperationGuard guard(shader.module, report, replacesResults);
-  for (const auto &[function, body] : shader.functions)
-    for (const Instruction &instruction : body)
-      guard.visit(instruction);
+Id guardOperations(const Shader &shader, Report &report, const OperationChoices &choices) {
+  OperationGuard guard(shader, report, choices);
+  for (const auto &[function, body] : shader.functions) {
+    bool isUniform = function == shader.function();
+    for (const Instruction &instruction : body) {
+      guard.visit(instruction, isUniform);
+      isUniform &= instruction.spec->role != binary::Role::Terminator &&
+                   instruction.opcode() != Op::OpFunctionCall;
+    }
+  }
+  return guard.wholeQuad;
 }
 
-bool pinFloats(const Shader &shader, EntryBuilder &editor) {
-  const Module &module = shader.module;
-  // With that mode a module states its own rules, and may not use NoContraction.
-  for (const Instruction &instruction : module.globals())
-    if (instruction.opcode() == Op::OpExecutionModeId &&
-        instruction.operand(1) == word(model::newer::kFPFastMathDefault))
-      return false;
-  auto isFloat = [&](Id type) { return type && module.scalar(module.component(type)).isFloat(); };
-  bool hasAny = false;
-  for (const auto &[function, body] : shader.functions)
-    for (const Instruction &instruction : body) {
-      bool computes =
-          instruction.has(Trait::FloatArithmetic) || instruction.has(Trait::ConvertsNumber) ||
-          instruction.has(Trait::Compares) ||
-          (instruction.isExtInst() && module[instruction.operand(0)].string(0) == "GLSL.std.450");
-      if (!computes || module.decoration(instruction.result, spv::Decoration::FPFastMathMode) ||
-          !(isFloat(instruction.type) ||
-            isFloat(module[instruction.operand(instruction.isExtInst() ? 2 : 0)].type)))
-        continue;
-      editor.decorate(instruction.result, spv::Decoration::NoContraction);
-      hasAny = true;
-    }
-  return hasAny;
+void noteWholeQuad(EntryBuilder &editor, Id variable) {
+  editor.emit(Op::OpStore, {variable, findQuad(editor)});
 }
 
 } // namespace spvrt::instrument

@@ -43,6 +43,13 @@ void Report::flagCode(Id isBad, Kind kind, Id code) {
   raise(faultWord(kind), editor.select(isBad, code, editor.constant(0)));
 }
 
+void Report::flagPoison(Id isBad, std::string what) {
+  Id &own = faultWords[slot::kPoison - slot::kFaults];
+  own = own ? own : merged(Op::OpAtomicUMax, slot::kPoison);
+  raise(own, editor.select(isBad, editor.constant(addFault(Kind::UndefinedResult, std::move(what))),
+                           editor.constant(0)));
+}
+
 void Report::flagUnreachable() {
   uint32_t code = addFault(Kind::UndefinedResult, "an invocation comes to OpUnreachable");
   faults[code].second.isUndefinedBehavior = true;

@@ -37,9 +37,9 @@ constexpr uint32_t kUndefined = 23;
 constexpr uint32_t kContenders = 24;
 /// Out: `plan::Profile::activeInvocations`.
 constexpr uint32_t kActive = 25;
-/// Out: a fault that endangers the device, an undefined result, and a race. Each is 0, or the code
-/// that `Report::addFault` gave it.
-constexpr uint32_t kFaults = 26, kFaultCount = 3;
+/// Out: a fault that endangers the device, an undefined result, a race, and poison. Each is 0, or
+/// the code that `Report::addFault` gave it.
+constexpr uint32_t kFaults = 26, kFaultCount = 4, kPoison = kFaults + 3;
 /// The budget that the first invocation of a workgroup read, plus 1, by a hash of its place.
 constexpr uint32_t kGroupBudgets = kFaults + kFaultCount, kGroupBudgetCount = 251;
 /// From here on, three words for each memory object. In: its first shadow record, and the word at
@@ -84,6 +84,8 @@ public:
   void flag(Id isBad, Kind kind, std::string what, bool isInHelper = false) {
     flagCode(isBad, kind, editor.constant(addFault(kind, std::move(what), isInHelper)));
   }
+  /// The same for `plan::Profile::poison`.
+  void flagPoison(Id isBad, std::string what);
   /// Notes that the invocation has come to the OpUnreachable at the cursor.
   void flagUnreachable();
   /// Reads the fixed words and the budget. With `hasBarriers`, all invocations of a workgroup or

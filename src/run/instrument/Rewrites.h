@@ -14,10 +14,21 @@ namespace spvrt::instrument {
 /// out.
 void guardLoops(const Shader &shader, Report &report, bool hasBarriers);
 
-/// Flags integer division by zero, shifts by the width or more, components of a vector that are
-/// not there, and cube maps sampled in no direction. With `replacesResults`, such a result is the
-/// number that the report gives.
-void guardOperations(const Shader &shader, Report &report, bool replacesResults);
+struct OperationChoices {
+  /// Without it, only integer divisions, shifts, components of vectors and the directions in which
+  /// cube maps are sampled are checked.
+  bool findsPoison = false;
+  /// No invocation becomes a helper before its end, so a ballot shows who takes part in a quad.
+  bool seesQuads = false;
+  /// An undefined result is the number that the report gives.
+  bool replacesResults = false;
+};
+
+/// Flags the results that Vulkan leaves undefined. Returns 0, or else a variable for
+/// `noteWholeQuad`; the module then needs SPIR-V 1.3.
+Id guardOperations(const Shader &shader, Report &report, const OperationChoices &choices);
+/// Adds code at the cursor, where all invocations must still be together.
+void noteWholeQuad(EntryBuilder &editor, Id variable);
 
 /// Flags each OpUnreachable that branches lead to, and returns in its place. Says whether there is
 /// any.

@@ -1,33 +1,26 @@
+// Decides which harnesses a pair is searched with, and puts their findings together.
+
 #include "run/judge/Comparison.h"
 
-#include "run/judge/Decide.h"
-#include "run/judge/Examine.h"
-#include "run/judge/Footprint.h"
-#include "run/judge/Pictures.h"
-#include "run/judge/Simulated.h"
+#include "run/judge/Search.h"
 #include "run/judge/Totals.h"
 #include "run/judge/Trace.h"
+#include "run/plan/Inputs.h"
 #include "support/Format.h"
+
+#include <spirv/unified1/spirv.hpp11>
 
 #include <algorithm>
 
 namespace spvrt::run {
 namespace {
 
-using plan::Launch;
-using Source = Launch::Source;
+using plan::Alternative;
+using Role = Alternative::Role;
+using Type = LaunchResult::Type;
 
-/// The iterations of all invocations of a searched launch.
-constexpr uint64_t kSearchedIterations = 1 << 21;
-/// The search ends early once it has cost this much for each launch of its budget.
-constexpr uint64_t kCostPerLaunch = 1 << 18;
-/// After this many crashes, the launches that remain are unlikely to do better.
-constexpr int kMostCrashes = 4;
-/// Changed code that fewer launches have reached is tried again with other data.
-constexpr size_t kEnoughVisits = 16;
-/// Searched launches go to the device so many at a time, while that takes less than so long.
-constexpr uint32_t kLargestBatch = 32;
-constexpr double kBatchSeconds = 0.02;
+/// On a device, each costs compilations.
+constexpr size_t kMostSimulatedGuesses = 32, kMostGuesses = 10;
 
 std::string describeTolerance(const Options &options) {
   std::string text = options.toleranceUlps ? formatted("{} ULPs", *options.toleranceUlps) : "";
@@ -50,311 +43,234 @@ Question questionOf(const Pair &pair) {
   return question;
 }
 
+/// Whether the shader has done its work on some launch, and not only as a single invocation.
+bool hasWorked(const std::deque<LaunchResult> &results) {
+  Totals totals;
+  for (const LaunchResult &result : results)
+    totals.add(result);
+  return totals.usefulLaunches != 0 && !totals.isSingleInvocation();
+}
+
+bool hasFailed(const LaunchResult &result) {
+  return result.objection && result.objection->failed();
+}
+
+bool isRefused(const LaunchResult &result) {
+  return result.type != Type::Compared && result.objection &&
+         (result.objection->kind == Kind::MissingFeature ||
+          result.objection->kind == Kind::Refused || result.objection->kind == Kind::Unsupported);
+}
+
 class Comparison {
 public:
-  Comparison(Pair given, const std::string &stem)
-      : pair(std::move(given)), policy(pair.policy), launches(*pair.launches), stem(stem),
-        question(questionOf(pair)), prober(pair) {}
+  Comparison(const Pair &given, const std::string &stem)
+      : pair(given), policy(pair.policy), stem(stem), question(questionOf(pair)),
+        alternatives(pair.launches->alternatives()),
+        findings(search(pair, question, policy.options.launches, policy.isBrief, stem)),
+        isWorking(hasWorked(findings.results)) {}
 
-  Result<Verdict> run() {
-    if (policy.isSimulated) {
-      Result<std::vector<uint32_t>> sizes = findSubgroupSizes(pair);
-      if (!sizes)
-        return Verdict::skipped(Kind::Unsupported, sizes.error().message);
-      subgroupSizes = std::move(*sizes);
+  /// The verdict of the first values that make the shader work, if the defaults do not.
+  std::optional<Result<Verdict>> replacePlaceholders() {
+    if (isWorking || pair.chosenLaunch || policy.isHasty ||
+        std::ranges::any_of(findings.results, hasFailed))
+      return std::nullopt;
+    bool lacksFeature = std::ranges::any_of(findings.results, isRefused);
+    for (const Alternative &alternative : alternatives) {
+      if (alternative.role != (lacksFeature ? Role::ForMatrices : Role::ForPlaceholders))
+        continue;
+      for (const plan::NamedInput &constant : alternative.varied)
+        placeholders.insert(constant.option);
+      std::optional<Pair> other = pair.withInputs(alternative.added);
+      if (!other || !hasWorked(search(*other, question, kTrialLaunches, true, stem).results))
+        continue;
+      Comparison comparison(*other, stem);
+      comparison.findings.notes.push_back(
+          formatted("{} was taken, since {}", plan::describe(alternative.added),
+                    lacksFeature ? "the device lacks the matrices of the defaults"
+                                 : "the shader does not work with the defaults"));
+      return comparison.conclude();
     }
-    if (pair.chosenLaunch) {
-      Launch chosen = fit(*pair.chosenLaunch);
-      for (uint32_t turn = 0; turn == 0 || (turn < subgroupSizes.size() && !isOver); ++turn)
-        consider(prober.probe({.launch = sized(chosen, turn), .mayBeLong = !policy.isHasty}));
-    } else {
-      if (std::optional<Launch> plain = launches.launch(Source::Fill, 0))
-        if (Launch fitted = fit(*plain); fitted != *plain)
-          consider(prober.probe({.launch = sized(fitted, 0), .mayBeLong = true}));
-      tryLongFills(tryFills());
-      search(Source::Search);
-      if (!policy.isBrief)
-        searchFurther();
-    }
-    if (!pictures)
-      return pictures.error();
+    return std::nullopt;
+  }
 
-    auto [verdict, cited] = decide(question, results);
+  Result<Verdict> conclude() {
+    tryListed();
+    trySubgroupSizes();
+    if (pair.needsSearch() && !pair.chosenLaunch && policy.options.launches != 0 &&
+        !policy.isBrief) {
+      findFixedInputs();
+      tryGuesses();
+    }
+    if (!findings.pictures)
+      return findings.pictures.error();
+
+    auto [verdict, cited] = decide(question, findings.results);
     if (cited && !verdict.failed())
       verdict.traces[0].faults = traceFaults(*cited);
     for (bool isCandidate : {false, true})
       for (uint32_t &instruction : verdict.traces[isCandidate].suspects)
         instruction = pair.programs->originOf(pair.versionOf(isCandidate), instruction);
+    if (!isWorking && !verdict.passed() && !verdict.failed())
+      advise(verdict);
+    std::vector<std::string> &notes = verdict.evidence.notes;
+    std::ranges::move(pair.launches->notes(), std::back_inserter(notes));
+    std::ranges::move(findings.notes, std::back_inserter(notes));
     if (policy.options.hasTolerance())
       notes.push_back(describeTolerance(policy.options));
-    std::ranges::move(notes, std::back_inserter(verdict.evidence.notes));
-    verdict.pictures = std::move(*pictures);
+    std::ranges::copy(findSubgroupSizes(), std::back_inserter(verdict.evidence.subgroupSizes));
+    verdict.pictures = std::move(*findings.pictures);
     return std::move(verdict);
   }
 
 private:
-  void searchFurther() {
-    if (policy.isSimulated)
-      sweepBounds();
-    revisitRareCode();
-    if (policy.isSimulated)
-      tryLargeGrids();
-    if (totals.usefulLaunches * 100 <= totals.launches && policy.schedule == Schedule::Open)
-      search(Source::Single);
-  }
+  static constexpr uint32_t kTrialLaunches = 20;
 
-  /// The launches take turns at the sizes of subgroups.
-  Launch sized(Launch launch, uint32_t turn) const {
-    if (!subgroupSizes.empty())
-      launch.subgroupSize = subgroupSizes[turn % subgroupSizes.size()];
-    return launch;
-  }
+  uint32_t briefLaunches() const { return (policy.options.launches + 9) / 10; }
 
-  /// A fill with the dispatch that covers the user's data. What that leaves unread gets a note.
-  Launch fit(const Launch &launch) {
-    if (launches.givenData().empty() || launch.source != Source::Fill || policy.isHasty)
-      return launch;
-    std::optional<Footprint> footprint = fitToData(launches, launch, measureByProbes(pair));
-    if (!footprint)
-      return launch;
-    for (const std::string &text : findUnreadData(*footprint, launches.givenData()))
-      notes.push_back(formatted("on fill '{}', {}", footprint->plan.name, text));
-    return footprint->launch.arguments == launch.arguments ? launch : footprint->launch;
-  }
-
-  /// Returns the fills that are left for last.
-  std::vector<Probe> tryFills() {
-    std::vector<Probe> longOnes;
-    uint32_t required = pair.job.requiredPlans, lastGrowth = required - 1;
-    for (uint32_t fill = 0; !isOver; ++fill) {
-      std::optional<Launch> launch = launches.launch(Source::Fill, fill);
-      bool isSpare = fill >= required;
-      if (!launch || (isSpare && (hasSeenAll() || fill - lastGrowth > required)))
-        break;
-      if (isLastResort(*launch, isSpare) && (totals.usefulLaunches != 0 || isObjectedTo()))
-        break;
-      Probe probe = prober.probe({sized(*launch, fill)});
-      bool grows = !probe.isUnclean() && addsCoverage(probe);
-      if (grows)
-        lastGrowth = std::max(lastGrowth, fill);
-      if (!isSpare && probe.first && probe.first->has(Kind::DoesNotEnd))
-        longOnes.push_back(std::move(probe));
-      else if (!isSpare || grows || totals.usefulLaunches == 0 || probe.failure || probe.second)
-        consider(probe);
+  /// Adds the results under other inputs, but for those that say nothing about the versions.
+  void merge(const Pair &other, Findings own) {
+    // Code that ran under a guess does not make up for defaults under which nothing does.
+    bool addsEvidence = isWorking && other.programs->labels(0) == question.labels[0] &&
+                        other.programs->labels(other.version) == question.labels[1];
+    for (LaunchResult &result : own.results) {
+      bool isOfCleanLaunch = result.first && result.first->faults.empty() && !isRefused(result);
+      if (isOfCleanLaunch && result.type != Type::SetAside &&
+          (result.objection || (addsEvidence && !result.isSingleInvocation)))
+        findings.isOver |= hasFailed(findings.results.emplace_back(std::move(result)));
     }
-    return longOnes;
+    if (findings.isOver || !own.pictures)
+      findings.pictures = std::move(own.pictures);
   }
 
-  bool isLastResort(const Launch &launch, bool isSpare) const {
-    return policy.schedule != Schedule::Open &&
-           (isSpare ||
-            (policy.schedule == Schedule::OrdinaryFills && launches.plan(launch).extreme));
-  }
-
-  bool isObjectedTo() const {
-    return std::ranges::any_of(results, [](const LaunchResult &result) {
-      return result.objection && (result.type != LaunchResult::Type::SetAside || !result.isExtreme);
-    });
-  }
-
-  bool addsCoverage(const Probe &probe) const {
-    return (probe.first && plan::Coverage(totals.covered[0]).add({probe.first->coverage.blocks})) ||
-           (probe.second && plan::Coverage(totals.covered[1]).add({probe.second->coverage.blocks}));
-  }
-
-  bool hasTestedChanges() const {
-    return question.changedCode[0].findUntested(totals.tested[0]).empty() &&
-           question.changedCode[1].findUntested(totals.tested[1]).empty();
-  }
-
-  /// Whether every block has run, and all changed code has been put to the test.
-  bool hasSeenAll() const {
-    return totals.usefulLaunches != 0 && !totals.lacksCoverage(false, 100) &&
-           !totals.lacksCoverage(true, 100) && hasTestedChanges();
-  }
-
-  void tryLongFills(const std::vector<Probe> &fills) {
-    bool isNeeded = !hasSeenAll(), hasEnded = true;
-    for (const Probe &fill : fills) {
-      // The first fill is the one that users look at, so it is always tried.
-      if (isOver || !hasEnded || (fill.launch.number != 0 && (!isNeeded || fill.plan.extreme))) {
-        consider(fill);
+  void tryListed() {
+    auto count =
+        static_cast<uint32_t>(std::ranges::count(alternatives, Role::Listed, &Alternative::role));
+    for (const Alternative &alternative : alternatives) {
+      if (alternative.role != Role::Listed || findings.isOver || !isWorking)
         continue;
+      std::optional<Pair> other = pair.withInputs(alternative.added);
+      Verdict doubt = Verdict::inconclusive(
+          Kind::FewCleanLaunches, "an assumption cannot be met, or an array has no elements");
+      if (other) {
+        Findings own =
+            search(*other, question, std::max(briefLaunches(), policy.options.launches / count),
+                   policy.isBrief, stem);
+        if (hasWorked(own.results) || std::ranges::any_of(own.results, hasFailed)) {
+          merge(*other, std::move(own));
+          continue;
+        }
+        if (Verdict verdict = decide(question, own.results).verdict; !verdict.passed())
+          doubt = std::move(verdict);
+        else
+          continue;
       }
-      Probe probe = prober.probe({.launch = fill.launch, .mayBeLong = true});
-      hasEnded = probe.first && !probe.first->has(Kind::DoesNotEnd);
-      consider(probe);
+      doubt.reason.insert(0, formatted("with {}, ", plan::describe(alternative.added)));
+      findings.results.push_back({Type::Final, std::move(doubt)});
     }
   }
 
-  /// Versions that are known to be equal need only a clean launch and the coverage that was asked
-  /// for. A shader that nothing steers has little to vary.
-  bool hasSearchedEnough(uint32_t count, uint32_t budget) const {
-    if (!pair.needsSearch())
-      return totals.usefulLaunches != 0 && !totals.lacksCoverage(false, question.minCoverage) &&
-             (pair.isSameProgram() || !totals.lacksCoverage(true, question.minCoverage));
-    return count >= budget / 4 && !launches.hasParameters() && longestClean == 0 && hasSeenAll();
+  /// The simulator has them take turns, since they cost it nothing.
+  void trySubgroupSizes() {
+    plan::DeviceInfo device = policy.reference.device();
+    if (!(pair.launches->stageWithSubgroups() & device.sizedStages) || pair.chosenLaunch ||
+        policy.spansBackends() || policy.options.inputs.subgroupSize || !isWorking)
+      return;
+    for (uint32_t size = device.leastSubgroup; size != 0 && size <= device.largestSubgroup;
+         size *= 2)
+      if (std::optional<Pair> other = size == device.subgroupSize || findings.isOver
+                                          ? std::nullopt
+                                          : pair.withInputs({.subgroupSize = size}))
+        merge(*other, search(*other, question, briefLaunches(), true, stem));
   }
 
-  uint32_t budgetOf(Source source) const {
-    uint32_t tenth = (policy.options.launches + 9) / 10;
-    if (!pair.needsSearch() || source == Source::Single)
-      return 2 * tenth;
-    return pair.likeness == Likeness::Changed ? policy.options.launches : tenth;
+  std::set<uint32_t> findSubgroupSizes() const {
+    std::set<uint32_t> sizes;
+    uint32_t usual = policy.reference.device().subgroupSize;
+    for (const LaunchResult &result : findings.results)
+      if (uint32_t size = result.launch.subgroupSize != 0 ? result.launch.subgroupSize : usual;
+          result.isUseful() && size != 0)
+        sizes.insert(size);
+    return sizes.empty() || pair.launches->stageWithSubgroups() != 0 ? sizes : std::set<uint32_t>();
   }
 
-  void search(Source source) {
-    uint32_t budget = budgetOf(source);
-    uint64_t cost = 0;
-    std::vector<Probe> batch;
-    size_t taken = 0;
-    bool isSimulated = false;
-    for (uint32_t number = 0; number < budget && !isOver && !hasSearchedEnough(number, budget);
-         ++number) {
-      if (cost > kCostPerLaunch * budget)
-        return notes.push_back(
-            formatted("its launches are long, so the search ended after {}", number));
-      // Launches are judged one by one and in order, so the size of a batch changes no verdict.
-      if (taken == batch.size() || batch[taken].wasPinned != pair.isPinned) {
-        size_t size = prober.longestSeconds < kBatchSeconds ? 2 * batch.size() : batch.size() / 2;
-        size =
-            std::clamp<size_t>(size, 1, std::min(isSimulated ? 1 : kLargestBatch, budget - number));
-        batch = probeFrom(source, number, !pair.needsSearch() ? 1 : size);
-        taken = 0;
+  bool matters(const plan::NamedInput &named) const {
+    return !pair.focus || pair.focus->reads(named.input);
+  }
+
+  void findFixedInputs() {
+    constexpr plan::Input kSubgroupSize{plan::Input::Kind::BuiltIn,
+                                        uint32_t(spv::BuiltIn::SubgroupSize)};
+    bool hasOtherSubgroups =
+        policy.isSimulated || pair.wasSimulated || findSubgroupSizes().size() > 1;
+    for (plan::NamedInput &named : pair.launches->fixedInputs())
+      if (matters(named) && !(named.input == kSubgroupSize && hasOtherSubgroups))
+        question.unvaried.push_back(std::move(named));
+  }
+
+  void tryGuesses() {
+    std::set<plan::Input> varied;
+    std::map<plan::Input, plan::NamedInput> wanted;
+    size_t left = policy.isSimulated ? kMostSimulatedGuesses : kMostGuesses;
+    for (const Alternative &guess : alternatives) {
+      if (guess.role != Role::Guess || pair.wasSimulated || findings.isOver ||
+          std::ranges::none_of(guess.varied,
+                               [&](const plan::NamedInput &each) { return matters(each); }))
+        continue;
+      bool hasRun = left != 0;
+      if (std::optional<Pair> other = hasRun ? pair.withInputs(guess.added) : std::nullopt) {
+        --left;
+        Findings own = search(*other, question, briefLaunches(), true, stem);
+        hasRun = std::ranges::none_of(own.results, isRefused);
+        merge(*other, std::move(own));
       }
-      if (batch.empty())
-        return;
-      cost += batch[taken].cost;
-      isSimulated = batch[taken].wasSimulated;
-      consider(std::move(batch[taken++]));
+      for (const plan::NamedInput &named : guess.varied)
+        if (hasRun)
+          varied.insert(named.input);
+        else if (matters(named))
+          wanted.emplace(named.input, named);
     }
+    for (auto &[input, named] : wanted)
+      if (!varied.contains(input))
+        question.unvaried.push_back(std::move(named));
   }
 
-  /// One launch that agrees says little, so the parameters that have led to rarely reached changed
-  /// code are kept, and the data is drawn anew.
-  void revisitRareCode() {
-    uint32_t number = policy.options.launches, end = number + budgetOf(Source::Search) / 8;
-    for (bool isCandidate : {true, false})
-      for (plan::Coverage::Point point : question.changedCode[isCandidate].changedPoints()) {
-        std::vector<const Launch *> visits;
-        for (const LaunchResult &result : results)
-          if (const auto &profile = isCandidate ? result.second : result.first;
-              result.type == LaunchResult::Type::Compared && !result.written.isAllNonFinite() &&
-              profile && profile->coverage.has(point))
-            visits.push_back(&result.launch);
-        for (size_t tries = visits.size(); tries != 0 && tries < kEnoughVisits; ++tries)
-          if (std::optional<Launch> launch = launches.like(*visits[tries % visits.size()], number);
-              launch && !isOver && number++ < end)
-            consider(prober.probe({*launch, iterationsFor(*launch)}));
-      }
-  }
-
-  /// Much code waits for a bound beyond some multiple of a tile, which the search seldom draws.
-  void sweepBounds() {
-    uint64_t cost = 0, budget = kCostPerLaunch * policy.options.launches / 4;
-    for (uint32_t step = 0; !isOver && cost < budget && totals.usefulLaunches != 0; ++step) {
-      std::optional<Launch> launch = launches.sweep(step, 2 * policy.options.launches + step);
-      if (!launch)
-        return;
-      Probe probe = prober.probe({sized(*launch, step)});
-      cost += probe.cost;
-      if (!probe.isUnclean())
-        consider(std::move(probe));
-    }
-  }
-
-  /// A few workgroups of a grid are as quickly simulated as a small grid, and have large indices.
-  void tryLargeGrids() {
-    constexpr uint64_t kInvocations = 3 << 15, kMostGroups = 65535;
-    for (uint32_t axis = 0; axis < 3 && policy.options.launches != 0 && !isOver; ++axis) {
-      Launch plain = sized(*launches.launch(Source::Fill, 0), axis);
-
-      if (launches.givenData().freeAxes[axis] && launches.givenData().empty())
-        if (Probe probe = prober.probe({launches.resized(
-                plain, axis,
-                std::min(kInvocations * plain.arguments[axis] / launches.invocations(plain) + 1,
-                         kMostGroups))});
-            !probe.isUnclean() && (!probe.second || !probe.second->has(Kind::DoesNotEnd)) &&
-            !probe.failure)
-          consider(probe);
-    }
-  }
-
-  std::vector<Probe> probeFrom(Source source, uint32_t first, size_t count) {
-    std::vector<Probe> probes;
-    for (uint32_t number = first; number < first + count; ++number)
-      if (std::optional<Launch> launch = launches.launch(source, number))
-        probes.push_back({sized(*launch, number), iterationsFor(*launch)});
-    prober.probeAll(probes);
-    return probes;
-  }
-
-  uint32_t iterationsFor(const Launch &launch) const {
-    uint64_t share = kSearchedIterations / launches.invocations(launch);
-    return std::max<uint64_t>(std::clamp<uint64_t>(share, 64, kShortRun), 2 * longestClean);
-  }
-
-  /// Adds a launch's result, and learns from it how to go on.
-  void consider(Probe probe) {
-    // No pass rests on the simulator alone, where a device was asked.
-    probe.mayDiffer |= probe.wasSimulated && !policy.isSimulated && totals.usefulLaunches == 0;
-    if (probe.first && !probe.isUnclean() && probe.launch.source == Source::Fill &&
-        !probe.plan.extreme)
-      longestClean = std::max(longestClean, probe.first->iterations);
-    Examined examined = examine(pair, prober, probe, iterationsFor(probe.launch));
-    const LaunchResult &result = results.emplace_back(std::move(examined.result));
-    totals.add(result);
-    if (probe.wasSampled && result.isUseful() && probe.launch.source == Source::Fill &&
-        probe.launch.number == 0 && results.size() == 1)
-      notes.push_back(
-          formatted("only {} workgroups of each large grid were simulated", plan::kSampledGroups));
-
-    const Verdict &objection = result.objection.value_or(Verdict());
-    bool isSetAside = result.type == LaunchResult::Type::SetAside;
-    crashes += isSetAside && objection.kind == Kind::Crashed;
-    isOver |= result.type == LaunchResult::Type::Final || objection.failed() ||
-              objection.kind == Kind::TimedOut || crashes == kMostCrashes;
-    // What else differs is to be told from the driver's rounding.
-    pair.isPinned |= objection.kind == Kind::DriverRounding && !policy.isSimulated;
-
-    bool isFirstFill = probe.launch.source == Source::Fill && probe.launch.number == 0;
-    if (examined.outputs && pictures && (pictures->empty() || isFirstFill || objection.failed())) {
-      const auto &[plan, before, after] = *examined.outputs;
-      pictures = savePictures(policy.options.keep, stem, plan, before, after);
-      isOver |= !pictures;
-    }
+  /// Names the constants to give, where those may be why nothing has worked.
+  void advise(Verdict &verdict) const {
+    std::string options;
+    for (const std::string &option : placeholders)
+      options += (options.empty() ? "" : ", ") + option;
+    if (!pair.launches->advice().empty())
+      verdict.advice = pair.launches->advice();
+    else if (!options.empty())
+      verdict.advice += formatted("{}the default may be a placeholder for {}",
+                                  verdict.advice.empty() ? "" : "; ", options);
   }
 
   std::vector<uint32_t> traceFaults(const LaunchResult &result) const {
     if (!policy.traces)
       return {};
     Probe probe{
-        .launch = result.launch, .plan = launches.plan(result.launch), .first = result.first};
+        .launch = result.launch, .plan = pair.launches->plan(result.launch), .first = result.first};
     return traceLaunch(pair, probe)[0].faults;
   }
 
-  Pair pair;
+  const Pair pair;
   const Policy &policy;
-  const plan::LaunchSource &launches;
   const std::string &stem;
-  const Question question;
-  Prober prober;
-  std::deque<LaunchResult> results;
-  Totals totals;
-  std::vector<std::string> notes;
-  /// Empty unless the simulator is to vary it.
-  std::vector<uint32_t> subgroupSizes;
-  Result<std::vector<std::string>> pictures = std::vector<std::string>();
-  /// The most iterations of an invocation on an ordinary fill.
-  uint32_t longestClean = 0;
-  int crashes = 0;
-  bool isOver = false;
+  Question question;
+  const std::vector<Alternative> alternatives;
+  Findings findings;
+  const bool isWorking;
+  /// The options for the constants whose defaults were suspected.
+  std::set<std::string> placeholders;
 };
 
 } // namespace
 
 Result<Verdict> compareVersions(const Pair &pair, const std::string &stem) {
-  return Comparison(pair, stem).run();
+  Comparison comparison(pair, stem);
+  std::optional<Result<Verdict>> other = comparison.replacePlaceholders();
+  return other ? *other : comparison.conclude();
 }
 
 } // namespace spvrt::run

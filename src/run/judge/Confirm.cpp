@@ -96,7 +96,7 @@ Finding confirmOnDevice(const Pair &pair, const Probe &probe) {
     return after.kind == Outcome::Kind::Lost ? Finding{Type::Final, ending}
                                              : policy.arbiter.judgeEnding(pair, ending);
   }
-  excuseUndefined(*probe.first, before, after);
+  excuseUndefined(probe, before, after);
   Finding finding{Type::Compared};
   if (std::optional<plan::Mismatch> mismatch = pair.compare(probe.plan, before, after))
     finding = policy.arbiter.judgeDifference({pair, probe, before, after, *mismatch});

@@ -207,13 +207,29 @@ Doubt findUnsoughtRaces(const Facts &facts) {
   return verdict;
 }
 
+Doubt findUnvariedInput(const Facts &facts) {
+  if (facts.question.unvaried.empty())
+    return std::nullopt;
+  std::string names, options;
+  for (const auto &[input, name, option] : facts.question.unvaried) {
+    names += (names.empty() ? "" : " and ") + name;
+    if (!option.empty())
+      options += (options.empty() ? "" : " and ") + option;
+  }
+  return Verdict::inconclusive(
+      Kind::InputNotVaried,
+      formatted("the versions may differ by {}, which could not be varied", names),
+      options.empty() ? "review that change, and list it with --expect if it is right"
+                      : "give the values that the host uses with " + options);
+}
+
 Verdict findVerdict(const Facts &facts) {
   for (auto findDoubt : {findFailure, findObjection, findTooFewLaunches})
     if (Doubt doubt = findDoubt(facts))
       return *doubt;
   if (facts.needsEvidence())
-    for (auto findDoubt :
-         {findSingleInvocation, findNonFiniteOutput, findUntestedCode, findUnsoughtRaces})
+    for (auto findDoubt : {findSingleInvocation, findNonFiniteOutput, findUntestedCode,
+                           findUnsoughtRaces, findUnvariedInput})
       if (Doubt doubt = findDoubt(facts))
         return *doubt;
   return findLowCoverage(facts).value_or(Verdict::pass());
@@ -256,7 +272,9 @@ Evidence findEvidence(const Facts &facts) {
   };
   for (const LaunchResult &result : facts.results) {
     if (result.hasOtherNans)
-      note("NaNs with other bits count as equal on launches that feed NaNs in; see --exact-nans");
+      note("NaNs with other bits count as equal; see --exact-nans");
+    if (result.hasOtherZeros)
+      note("zeros of either sign and denormals count as equal, since the driver may choose them");
     if (result.type == Type::Compared && !result.objection && result.second &&
         result.second->has(Kind::UndefinedResult))
       note(formatted("with the second version only, {}, and no use of the result was seen",

@@ -23,6 +23,8 @@ struct Question {
   std::array<plan::ChangedCode, 2> changedCode;
   /// The id of each block's label, in the order of the coverage. May be empty.
   std::array<std::vector<uint32_t>, 2> labels;
+  /// What the outputs that may differ read, and all launches gave the same value.
+  std::vector<plan::NamedInput> unvaried;
 };
 
 struct Decision {

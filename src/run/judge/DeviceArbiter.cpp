@@ -3,6 +3,7 @@
 
 #include "run/judge/Confirm.h"
 #include "run/judge/Differences.h"
+#include "run/judge/Simulated.h"
 
 #include <cstring>
 
@@ -31,10 +32,12 @@ std::optional<std::array<Outcome, 2>> executeBoth(const Pair &pair, const Probe 
     return std::nullopt;
   std::array both{pair.executeUnguarded(probe.plan, probe.launch, false, form),
                   pair.executeUnguarded(probe.plan, probe.launch, true, form)};
-  if (!both[0].done() || !both[1].done() ||
-      (mustAgree && pair.compare(probe.plan, both[0], both[1])))
+  if (!both[0].done() || !both[1].done())
     return std::nullopt;
-  return both;
+  if (mustAgree)
+    excuseUndefined(probe, both[0], both[1]);
+  return mustAgree && pair.compare(probe.plan, both[0], both[1]) ? std::nullopt
+                                                                 : std::optional(both);
 }
 
 /// Pinning is meant to leave the driver no freedom, but NoContraction lets it move a negation past

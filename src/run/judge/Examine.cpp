@@ -2,7 +2,10 @@
 
 #include "run/judge/Simulated.h"
 #include "run/judge/Trace.h"
+#include "run/plan/Inputs.h"
 #include "support/Format.h"
+
+#include <algorithm>
 
 namespace spvrt::run {
 namespace {
@@ -78,7 +81,9 @@ private:
     Kind fault = probe.secondFault();
     auto tell = [&](const Probe &own, std::string_view when = "") {
       return formatted("{}{}{}{}", policy.otherSide, when, own.second->faults.at(fault).what,
-                       own.usesUndefined && !policy.isSimulated ? ", and the result is used" : "");
+                       own.usesUndefined && !policy.isSimulated && own.second->undefined.empty()
+                           ? ", and the result is used"
+                           : "");
     };
     // Which helper invocations there are is the driver's choice.
     if (probe.second->faults.at(fault).isInHelper)
@@ -106,9 +111,13 @@ private:
       return {std::move(result)};
     }
     result.written = finding.written;
-    result.hasOtherNans = !finding.objection && !policy.options.hasTolerance() &&
-                          !policy.spansBackends() && !policy.isSimulated &&
-                          plan::compare(probe.plan, finding.before, finding.after);
+    if (!finding.objection && !policy.options.hasTolerance() && !policy.spansBackends() &&
+        !policy.isSimulated)
+      if (std::optional<plan::Mismatch> open =
+              plan::compare(probe.plan, finding.before, finding.after)) {
+        result.hasOtherNans = open->nanWords != 0;
+        result.hasOtherZeros = open->nanWords != open->words;
+      }
     const Probe *shown = &probe;
     std::optional<Probe> smallest;
     if (finding.failed())
@@ -152,16 +161,21 @@ private:
   /// Adds what the versions did on the launch and, to a failure, the arguments that repeat it.
   void locate(Verdict &verdict, const Probe &shown, const Finding *finding) const {
     verdict.traces = traceLaunch(pair, shown, finding);
-    if (verdict.failed() || policy.isSimulated)
+    if (verdict.failed() || policy.isSimulated) {
       verdict.repeatOptions = pair.launches->options(shown.launch);
+      std::ranges::move(plan::optionsOf(pair.added), std::back_inserter(verdict.repeatOptions));
+    }
     if (!verdict.failed())
       return;
     if (!verdict.repeatOptions.empty() && pair.isPinned && !policy.spansBackends())
       verdict.repeatOptions.emplace_back("--pin-floats");
+    std::vector<std::string> circumstances = pair.launches->circumstances(shown.launch);
     if (policy.isSimulated && shown.launch.subgroupSize != 0)
-      verdict.reason += formatted(", with subgroups of {}", shown.launch.subgroupSize);
+      circumstances.push_back(formatted("subgroups of {}", shown.launch.subgroupSize));
+    for (const std::string &each : circumstances)
+      verdict.reason += (&each == circumstances.data() ? ", with " : " and ") + each;
     if (policy.onFailure)
-      policy.onFailure(pair.job, shown.launch);
+      policy.onFailure(pair.job, shown.launch, pair.added);
   }
 
   const Pair &pair;

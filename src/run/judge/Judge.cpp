@@ -26,6 +26,8 @@ void join(Verdict &all, Verdict next) {
   for (size_t version = 0; version < all.evidence.blocks.size(); ++version)
     for (auto [label, wasEntered] : next.evidence.blocks[version])
       all.evidence.blocks[version][label] |= wasEntered;
+  if (all.evidence.subgroupSizes.empty())
+    all.evidence.subgroupSizes = next.evidence.subgroupSizes;
   all.evidence.wordsWritten += next.evidence.wordsWritten;
   all.evidence.wasDisturbed |= next.evidence.wasDisturbed;
   all.evidence.isSingleInvocation |= next.evidence.isSingleInvocation;
@@ -99,6 +101,8 @@ Result<std::vector<Verdict>> judgeJob(const plan::Job &job, const Policy &policy
     }
     Pair pair(job, policy, candidate.likeness, version);
     pair.isSearched = candidate.isSearched;
+    pair.wasSimulated = candidate.wasSimulated;
+    pair.focus = candidate.focus;
     if (candidate.suspect)
       pair.chosenLaunch = candidate.suspect;
     Result<Verdict> verdict = compareVersions(pair, candidate.name + suffix);

@@ -43,8 +43,10 @@ struct Policy {
   bool isSimulated = false;
   /// Only the fills and the search take place, since only a quick failure is of interest.
   bool isBrief = false;
-  /// Called with the launch of each failure.
-  std::function<void(const plan::Job &, const plan::Launch &)> onFailure;
+  /// Called with the launch of each failure, and the inputs that were added to the user's for it.
+  std::function<void(const plan::Job &, const plan::Launch &, const Inputs &)> onFailure;
+  /// Called after each launch.
+  std::function<void()> onProgress;
 
   bool spansBackends() const { return &reference != &other; }
   bool spansDevices() const { return !options.againstDevice.empty(); }

@@ -34,6 +34,8 @@ struct LaunchResult {
   plan::Written written;
   /// The versions agree only if all NaNs are equal.
   bool hasOtherNans = false;
+  /// The same for zeros and denormals.
+  bool hasOtherZeros = false;
 
   bool isUseful() const { return type == Type::Compared && written.words != 0; }
 };

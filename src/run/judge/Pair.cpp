@@ -1,6 +1,7 @@
 #include "run/judge/Pair.h"
 
 #include "run/judge/StoredLaunches.h"
+#include "run/plan/Inputs.h"
 
 namespace spvrt::run {
 
@@ -8,6 +9,18 @@ Pair::Pair(const plan::Job &job, const Policy &policy, Likeness likeness, uint32
     : job(job), policy(policy), likeness(likeness), version(version),
       launches(job.launches ? job.launches : std::make_shared<StoredLaunches>(job)),
       programs(job.programs ? job.programs : std::make_shared<StoredPrograms>(job)) {}
+
+std::optional<Pair> Pair::withInputs(const Inputs &more) const {
+  std::optional<plan::Harness> harness = launches->withInputs(more);
+  if (!harness)
+    return std::nullopt;
+  Pair other = *this;
+  other.launches = std::move(harness->launches);
+  other.programs = std::move(harness->programs);
+  other.chosenLaunch = other.launches->chosenLaunch();
+  other.added = plan::combined(added, more);
+  return other;
+}
 
 std::optional<plan::Prepared> Pair::prepare(plan::Plan plan, const plan::Launch &launch,
                                             bool isCandidate, plan::Form form) const {
@@ -40,13 +53,16 @@ plan::Outcome Pair::executeUnguarded(plan::Plan plan, const plan::Launch &launch
 std::optional<plan::Mismatch> Pair::compare(const plan::Plan &plan, const plan::Outcome &before,
                                             const plan::Outcome &after) const {
   const Options &options = policy.options;
-  // Each driver makes its own NaNs.
-  bool areNansOpen = plan.feedsNans || policy.spansDevices();
+  // A driver may choose these anew for each program that it compiles.
+  bool isRecompiled =
+      (!isSameProgram() && !options.exactNans && job.launches) || policy.isSimulated;
+  bool areNansOpen = plan.feedsNans || policy.spansDevices() || isRecompiled;
+  plan::FloatControls controls = launches->floatControls();
   return plan::compare(
       plan, before, after,
       {options.toleranceUlps, options.absoluteTolerance, options.relativeTolerance,
        options.hasTolerance() || policy.isSimulated || (areNansOpen && !options.exactNans),
-       policy.isSimulated});
+       isRecompiled && !controls.keepsSignedZeros, isRecompiled && !controls.fixesDenormals});
 }
 
 } // namespace spvrt::run

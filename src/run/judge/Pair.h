@@ -23,8 +23,14 @@ struct Pair {
   bool isPinned = policy.options.pinFloats || policy.spansBackends();
 
   /// As in `plan::Version`.
-  bool isSearched = false;
+  bool isSearched = false, wasSimulated = false;
+  std::optional<plan::Focus> focus;
   std::optional<plan::Launch> chosenLaunch = launches->chosenLaunch();
+  /// What the launches have besides the inputs of the job.
+  Inputs added;
+
+  /// The same versions with other launches. Nothing if those cannot be made.
+  std::optional<Pair> withInputs(const Inputs &more) const;
 
   bool isSameProgram() const { return likeness == Likeness::SameProgram; }
   bool needsSearch() const { return !plan::isKnownEqual(likeness) && !isSearched; }

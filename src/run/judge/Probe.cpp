@@ -185,28 +185,6 @@ bool Prober::grow(Probe &probe, bool isCandidate) {
   return !profile.neededBytes.empty();
 }
 
-/// A driver gives an undefined result one value, and often the very one that the original computes.
-/// So the guarded copy is given others.
-bool Prober::usesUndefined(const Probe &probe, plan::Form form) {
-  std::vector<Trial> trials;
-  for (int32_t number :
-       {0, 0, -1, 1, 2, 0x55555555, ~0x55555555, 0x33333333, INT32_MAX, INT32_MIN}) {
-    form.undefinedResult = number;
-    trials.push_back({&probe, form});
-  }
-  run(trials, true);
-  auto differs = [&](const Trial &trial) {
-    return !trials[0].profile || !trial.profile || trial.profile->isUnsafe() ||
-           !trial.profile->neededBytes.empty() ||
-           trial.profile->coverage.blocks != trials[0].profile->coverage.blocks ||
-           pair.compare(probe.plan, trials[0].outcome, trial.outcome);
-  };
-  // What varies with the same number varies for another reason.
-  bool varies = trials[0].profile && trials[1].profile &&
-                pair.compare(probe.plan, trials[0].outcome, trials[1].outcome);
-  return !varies && std::ranges::any_of(trials, differs);
-}
-
 bool Prober::takeFirst(Probe &probe, Trial &trial) {
   if (probe.mayBeLong)
     lengthen(trial, false, kLongestRun);
@@ -246,12 +224,13 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   }
   if (grow(probe, true))
     return true;
-  if (trial.wasSimulated)
-    findUndefinedOutputs(probe.plan, *probe.first, before, *probe.second, trial.outcome);
+  bool hasFault = probe.second->has(Kind::UndefinedResult);
+  followPoison(probe, trial, before);
+  findUndefinedOutputs(probe.plan, *probe.first, before, *probe.second, trial.outcome);
   excuseUndefined(*probe.first, before, trial.outcome);
   probe.usesUndefined = probe.second->gravestFault() == Kind::UndefinedResult &&
                         !probe.second->isUnsafe() &&
-                        (trial.wasSimulated || usesUndefined(probe, trial.form));
+                        (trial.wasSimulated || !hasFault || usesUndefined(probe, trial.form));
   probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
   return false;
 }

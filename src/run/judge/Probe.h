@@ -91,10 +91,25 @@ private:
   bool takeSecond(Probe &probe, Trial &trial, const plan::Outcome &before);
 
   bool grow(Probe &probe, bool isCandidate);
-  bool usesUndefined(const Probe &probe, plan::Form form);
+
+  // Poison.cpp
+
+  /// What changes when a version's undefined results do.
+  struct Dependents {
+    std::vector<plan::ByteRange> outputs;
+    bool hasBranch = false;
+    /// Or the end of a loop.
+    bool hasAddress = false;
+  };
+  Dependents findDependents(const Probe &probe, plan::Form form, bool isCandidate,
+                            std::initializer_list<int32_t> numbers);
+  bool usesUndefined(const Probe &probe, const plan::Form &form);
+  /// Adds to both profiles the outputs that their poison reaches.
+  void followPoison(Probe &probe, const Trial &second, const plan::Outcome &before);
 
   const Pair &pair;
   uint64_t neededByFirstFill = 0;
+  uint32_t agreeingLaunches = 0;
 };
 
 /// The probe on the same launch, but for the values with which unwritten memory starts.

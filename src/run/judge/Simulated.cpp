@@ -183,6 +183,12 @@ void excuseUndefined(const plan::Profile &first, const Outcome &before, Outcome 
     excuse(output.bytes, before, after);
 }
 
+void excuseUndefined(const Probe &probe, const Outcome &before, Outcome &after) {
+  for (const std::optional<plan::Profile> *profile : {&probe.first, &probe.second})
+    if (*profile)
+      excuseUndefined(**profile, before, after);
+}
+
 void findUndefinedOutputs(const plan::Plan &plan, const plan::Profile &first, const Outcome &before,
                           plan::Profile &second, Outcome &after) {
   auto open = first.undefined.begin();

@@ -18,6 +18,9 @@ Result<std::vector<uint32_t>> findSubgroupSizes(const Pair &pair);
 /// Gives `after` the bytes of `before` wherever the original's output is undefined.
 void excuseUndefined(const plan::Profile &first, const plan::Outcome &before, plan::Outcome &after);
 
+/// The same wherever either version's is, on a launch on which the second has no fault.
+void excuseUndefined(const Probe &probe, const plan::Outcome &before, plan::Outcome &after);
+
 /// An output that only the second version leaves undefined becomes its fault, unless the original
 /// has a NaN there, which Vulkan leaves as open.
 void findUndefinedOutputs(const plan::Plan &plan, const plan::Profile &first,

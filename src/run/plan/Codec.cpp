@@ -55,7 +55,8 @@ SPVRT_FIELDS(Plan, name, resources, samplers, pipelines, steps, features, extens
              extreme, expectations, feedsNans, scenes, isTimed)
 SPVRT_FIELDS(Outcome, kind, message, contents, seconds, shaderSeconds)
 SPVRT_FIELDS(Progress, phase, outcomes)
-SPVRT_FIELDS(DeviceInfo, index, name, driver, type, apiVersion, chosen, isCpu, subgroupSize)
+SPVRT_FIELDS(DeviceInfo, index, name, driver, type, apiVersion, chosen, isCpu, subgroupSize,
+             leastSubgroup, largestSubgroup, sizedStages)
 SPVRT_FIELDS(Request::Item, plan, program)
 SPVRT_FIELDS(Request, job, items, keepsTurn)
 SPVRT_FIELDS(Greeting, error, devices)

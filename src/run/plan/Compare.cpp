@@ -63,6 +63,13 @@ std::string describeTexel(const Resource &resource, const Format &format, uint64
   return name;
 }
 
+bool areZeros(Scalar scalar, uint64_t a, uint64_t b, const FloatTolerance &tolerance) {
+  if (scalar.toNumber(a) == 0 && scalar.toNumber(b) == 0)
+    return tolerance.zerosAreEqual;
+  uint64_t exponent = scalar.fromNumber(HUGE_VAL);
+  return tolerance.denormalsAreZeros && ((a | b) & exponent) == 0;
+}
+
 /// Notes the error between two floats that are not NaN, and says whether it is within the
 /// tolerance. A double is met in both of its words, and `isNew` only in one.
 bool measure(Scalar scalar, uint64_t a, uint64_t b, const FloatTolerance &tolerance, bool isNew,
@@ -124,8 +131,7 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
         bool nan = scalar.isNan(a) && scalar.isNan(b);
         bool numbers = scalar.isFloat() && !scalar.isNan(a) && !scalar.isNan(b);
         bool isNew = std::exchange(last, place.offset) != place.offset;
-        bool areZeros = numbers && scalar.toNumber(a) == 0 && scalar.toNumber(b) == 0;
-        if ((nan && tolerance.nansAreEqual) || (areZeros && tolerance.zerosAreEqual) ||
+        if ((nan && tolerance.nansAreEqual) || (numbers && areZeros(scalar, a, b, tolerance)) ||
             (numbers && measure(scalar, a, b, tolerance, isNew, mismatch)))
           continue;
         if (firstIsNan && (!nan || (mismatch.words == 0 && !differs))) {

@@ -33,6 +33,8 @@ struct FloatTolerance {
   /// |a - b| <= absolute + relative * |a|, if either is set.
   std::optional<double> absolute, relative;
   bool nansAreEqual = false, zerosAreEqual = false;
+  /// A denormal equals a zero and any other denormal, since either may have been flushed.
+  bool denormalsAreZeros = false;
 };
 
 /// Compares the observed resources bit for bit, but for what the tolerance allows.

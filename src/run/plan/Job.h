@@ -29,6 +29,10 @@ struct Version {
   run::Likeness likeness = run::Likeness::Changed;
   /// The simulator has done the search, so the fills only check the driver.
   bool isSearched = false;
+  /// The simulator has tried the alternatives that are guesses, whatever it has concluded.
+  bool wasSimulated = false;
+  /// Not set if the prover has not said where the versions part.
+  std::optional<Focus> focus;
   /// The only launch to run: one on which the simulator has found a failure.
   std::optional<Launch> suspect;
 };
@@ -60,6 +64,8 @@ struct Sources {
     /// With the entry point of the original for which it stands, if not for all.
     Module module;
     run::Likeness likeness = run::Likeness::Changed;
+    /// It is not stored.
+    std::optional<Focus> focus;
   };
   /// With the entry point to run, if not all.
   Module original;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "model/contract/Contract.h"
+#include "run/plan/Alternatives.h"
 #include "run/plan/Plan.h"
-#include "spvrt/Run.h"
 
 namespace spvrt::plan {
 
@@ -28,10 +29,14 @@ struct Launch {
   uint32_t drawIndex = 0;
   /// A draw covers one pixel only.
   bool isOnePixel = false;
+  /// The width and the height of its target, unless they are the usual ones.
+  std::optional<run::ImageSize> target;
+  /// By BuiltIn, how `harness::FedBuiltIns` changes it.
+  std::map<uint32_t, uint32_t> builtIns;
   Start start = Start::Usual;
   /// 0 leaves it to the device.
   uint32_t subgroupSize = 0;
-  /// The bits of each parameter. Empty where the fill decides.
+  /// The bits of each parameter. A fill has only those that an assumption names, which come first.
   std::vector<uint64_t> values;
   /// The elements of runtime arrays, by resource, where they are not the usual number.
   std::map<uint32_t, uint64_t> lengths;
@@ -63,6 +68,20 @@ struct Wish {
   };
   std::vector<Buffer> buffers;
   std::optional<run::Grid> dispatch;
+};
+
+/// What the execution modes of any version demand.
+struct FloatControls {
+  bool keepsSignedZeros = false, fixesDenormals = false;
+};
+
+class LaunchSource;
+class ProgramCache;
+
+/// Launches, with the programs that they are made for.
+struct Harness {
+  std::shared_ptr<const LaunchSource> launches;
+  std::shared_ptr<ProgramCache> programs;
 };
 
 /// The launches of one entry point. Version 0 is the original, and the candidates of its job
@@ -101,6 +120,22 @@ public:
   }
   /// The arguments that repeat a launch.
   virtual std::vector<std::string> options(const Launch &) const { return {}; }
+  /// What sets a launch apart that those arguments do not spell out, such as `ViewIndex 1`.
+  virtual std::vector<std::string> circumstances(const Launch &) const { return {}; }
+
+  virtual std::vector<Alternative> alternatives() const { return {}; }
+  /// Nothing if the added inputs break an assumption, or make no valid shader.
+  virtual std::optional<Harness> withInputs(const run::Inputs & /*added*/) const {
+    return std::nullopt;
+  }
+  /// What a version reads, and is the same on all launches and under all alternatives.
+  virtual std::vector<NamedInput> fixedInputs() const { return {}; }
+  /// Which inputs were chosen in place of their defaults, and why.
+  virtual std::vector<std::string> notes() const { return {}; }
+  /// What the user must give before anything can run, or nothing.
+  virtual std::string advice() const { return {}; }
+  /// What all launches satisfy. Null if nothing is assumed.
+  virtual const model::Premises *premises() const { return nullptr; }
 
   /// The fill, dispatch, members and lengths that make such a launch when they are added to the
   /// user's inputs, which come first. Nothing if those rule it out.
@@ -117,6 +152,9 @@ public:
   virtual bool isSingleInvocation(const Launch &) const { return false; }
   /// Whether integers in its blocks steer the shader, so that a search has much to vary.
   virtual bool hasParameters() const { return false; }
+  /// The stage of a shader that can tell the size of its subgroups, or else 0.
+  virtual VkShaderStageFlags stageWithSubgroups() const { return 0; }
+  virtual FloatControls floatControls() const { return {}; }
 };
 
 } // namespace spvrt::plan

@@ -18,11 +18,17 @@ enum class Syntax : uint8_t {
   Count,
   /// A count of launches.
   Budget,
+  /// Numbers that are left out are 1.
   Size,
+  /// A width and a height.
+  Extent,
+  /// An assumption.
+  Expression,
   Positive,
   NonNegative,
   Percent,
   SubgroupSize,
+  SampleCount,
 };
 
 /// What an option bears on, and so which commands have it.
@@ -64,9 +70,13 @@ inline const char *findRangeFault(Syntax syntax, double number) {
     return "a number of at least 0";
   if (syntax == Syntax::Percent && !(number >= 0 && number <= 100))
     return "a number from 0 to 100";
-  if (syntax == Syntax::SubgroupSize &&
-      !(number >= 1 && number <= 128 && std::has_single_bit(static_cast<uint32_t>(number))))
+  auto isPowerOfTwoUpTo = [&](double most) {
+    return number >= 1 && number <= most && std::has_single_bit(static_cast<uint32_t>(number));
+  };
+  if (syntax == Syntax::SubgroupSize && !isPowerOfTwoUpTo(128))
     return "a power of two from 1 to 128";
+  if (syntax == Syntax::SampleCount && !isPowerOfTwoUpTo(64))
+    return "a power of two from 1 to 64";
   return nullptr;
 }
 

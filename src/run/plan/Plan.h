@@ -285,6 +285,9 @@ struct DeviceInfo {
   bool isCpu = false;
   /// That which shaders get unless they require another.
   uint32_t subgroupSize = 0;
+  /// The sizes that can be required, and the stages that can require them.
+  uint32_t leastSubgroup = 0, largestSubgroup = 0;
+  VkShaderStageFlags sizedStages = 0;
 };
 
 } // namespace spvrt::plan

@@ -98,7 +98,9 @@ struct Profile {
   bool mayMissRaces = false;
   /// The results that depend on the order of invocations on this launch.
   std::vector<ByteRange> unordered;
-  /// In their order. Only the simulator follows undefined values.
+  /// An undefined result that a guarded copy has met, and that is no fault unless it is used.
+  std::optional<Fault> poison;
+  /// In their order.
   std::vector<UndefinedOutput> undefined;
   Coverage coverage;
   /// The invocations that wrote what others can see, or read an element by an index. Counted only

@@ -1,10 +1,14 @@
 #include "run/search/Generator.h"
 
+#include "run/harness/Images.h"
+#include "run/harness/stages/BuiltIns.h"
 #include "run/plan/Arrays.h"
+#include "run/search/Images.h"
 #include "support/Format.h"
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 
 namespace spvrt::search {
 namespace {
@@ -18,8 +22,20 @@ constexpr uint32_t kFills = 4 * kFillKinds;
 constexpr uint64_t kLargestBuffer = 1 << 20, kLargestGivenBuffer = 64 << 20;
 /// The bytes that a runtime array starts with on a searched launch.
 constexpr uint64_t kFirstSize = 32 << 10;
+/// Of the images of a dispatch, if they have one long side.
+constexpr uint64_t kMostCommonTexels = 1 << 13;
 
-enum Stream : uint64_t { Shape = 0x5EA2C000, Values, Lengths, Constants, Images, Nans, Styles };
+enum Stream : uint64_t {
+  Shape = 0x5EA2C000,
+  Values,
+  Lengths,
+  Constants,
+  Images,
+  Nans,
+  Styles,
+  Extremes,
+  Repairs
+};
 
 /// Numbers that no fill has.
 uint32_t seedOf(const Launch &launch) {
@@ -61,12 +77,18 @@ std::string nameOf(Source source, uint32_t number) {
 }
 
 Generator::Generator(std::shared_ptr<const Programs> given)
-    : owner(std::move(given)), programs(*owner),
-      parameters(*programs.draft, programs.versions, programs.inputs),
+    : owner(std::move(given)), programs(*owner), members(*programs.draft),
+      assumptions(programs, members), parameters(*programs.draft, members, programs.versions,
+                                                 programs.inputs, assumptions.namedMembers()),
       searchHints(programs.draft->hints) {
   const run::Inputs &inputs = programs.inputs;
   for (const Shader *version : programs.versions) {
     searchHints.add(*version);
+    using Mode = spv::ExecutionMode;
+    controls.keepsSignedZeros |= version->mode(Mode::SignedZeroInfNanPreserve) ||
+                                 version->mode(model::newer::kFPFastMathDefault);
+    controls.fixesDenormals |=
+        version->mode(Mode::DenormPreserve) || version->mode(Mode::DenormFlushToZero);
     const Module &module = version->module;
     for (const auto &[function, body] : version->functions)
       for (const Instruction &instruction : body) {
@@ -81,6 +103,7 @@ Generator::Generator(std::shared_ptr<const Programs> given)
               measured.insert(element.resource);
       }
   }
+  assumptions.solve(parameters, *draw(Source::Fill, 0));
   if (inputs.fill.empty())
     return;
   if (auto named = parseName(inputs.fill))
@@ -96,14 +119,31 @@ Filler Generator::randomFor(const Launch &launch, uint64_t stream) const {
   return {searchHints, programs.inputs.seed, seedOf(launch), stream};
 }
 
+Launch Generator::satisfying(Launch launch) const {
+  assumptions.enforce(launch, randomFor(launch, Repairs).next());
+  return launch;
+}
+
 std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
+  std::optional<Launch> drawn = draw(source, number);
+  if (drawn)
+    drawn = satisfying(std::move(*drawn));
+  // The assumptions may rule out a single workgroup.
+  return drawn && (source != Source::Single || std::ranges::max(drawn->arguments) == 1)
+             ? drawn
+             : std::nullopt;
+}
+
+std::optional<Launch> Generator::draw(Source source, uint32_t number) const {
   const Draft &draft = *programs.draft;
   Launch launch{source, number, draft.plan.steps.front().arguments};
   launch.subgroupSize = programs.inputs.subgroupSize.value_or(0);
-  if (source == Source::Fill)
+  if (source == Source::Fill || source == Source::Zero) {
+    Filler random(draft.hints, programs.inputs.seed, seedOf(launch), Values,
+                  styleOf(launch, Values));
+    launch.values = parameters.drawAssumed(random);
     return number < kFills ? std::optional(launch) : std::nullopt;
-  if (source == Source::Zero)
-    return launch;
+  }
   if (source == Source::Single && (!draft.plan.pipelines.front().isDispatched() ||
                                    std::ranges::any_of(programs.versions, needsItsWorkgroup)))
     return std::nullopt;
@@ -116,6 +156,9 @@ std::optional<Launch> Generator::launch(Source source, uint32_t number) const {
   bool isDispatched = draft.plan.pipelines.front().isDispatched();
   launch.values =
       parameters.draw(values, searchHints, isDispatched ? std::ranges::max(launch.arguments) : 4);
+  // Equal loops, written in two ways, may differ where a bound wraps around.
+  if (Filler random = randomFor(launch, Extremes); random.percent(5))
+    parameters.makeExtreme(random, hasLoops, launch.values);
   for (const auto &[resource, array] : draft.arrays)
     if (Filler random = randomFor(launch, Lengths + (uint64_t{resource} << 32)); !array.isFixed)
       launch.lengths[resource] = std::max<uint64_t>(
@@ -144,6 +187,7 @@ FillStyle Generator::styleOf(const Launch &launch, uint64_t stream) const {
   if (random.percent(30))
     style.ascent = std::array{2, 6, 14, 40}[random.below(4)];
   style.isCoarse = random.percent(8);
+  style.flagsSeed = random.percent(40) ? random.next() : 0;
   return style;
 }
 
@@ -180,29 +224,24 @@ plan::Plan Generator::plan(const Launch &launch) const {
                       .hints = isFill ? draft.hints : searchHints,
                       .styleOf = [&](uint64_t stream) { return styleOf(launch, stream); },
                       .lengths = lengthsOf(launch),
-                      .period = isFill ? 32771 : periods[random.below(periods.size())],
-                      .swapsAddressModes = isFill ? setOf(launch) == 1 : random.percent(30)};
-  // Multisampled images have pipelines that copy them, and keep their size.
-  if (!isFill && !programs.inputs.imageSize && draft.plan.pipelines.size() == 1) {
-    auto drawSize = [&] {
-      auto side = [&] {
-        return 1 + static_cast<uint32_t>(random.below(random.percent(25) ? 100 : 36));
-      };
-      return std::array{side(), side()};
-    };
-    std::array<uint32_t, 2> common = drawSize();
-    if (draft.plan.pipelines.front().isDispatched())
-      variation.hints.resolution = common;
-    variation.nextImageSize = [&random, drawSize, common] {
-      return random.percent(20) ? drawSize() : common;
-    };
-  }
-  variation.clampsAddresses = !isFill && random.percent(15);
+                      .period = isFill ? 32771 : periods[random.below(periods.size())]};
+  Extent common = launch.target.value_or(draft.hints.resolution);
+  bool variesSizes = !isFill && !programs.inputs.imageSize;
+  if (variesSizes && draft.plan.pipelines.front().isDispatched())
+    common = drawExtent(random, kMostCommonTexels);
+  variation.hints.resolution = common;
+  variation.reshape = [&](plan::Plan &plan) {
+    if (variesSizes)
+      varyImages(plan, common, random);
+    if (!isFill)
+      varySamplers(plan, random);
+    else if (setOf(launch) == 1)
+      swapAddressModes(plan);
+  };
   plan::Plan plan = draft.fill(variation);
   auto kind = FillKind(launch.number % kFillKinds);
   plan.extreme = !isFill || isZero || kind >= FillKind::Constants;
   plan.feedsNans = !isFill || isZero || kind == FillKind::Special;
-  // Equal loops, written in two ways, part company where a size wraps around.
   if (isFill && hasLoops)
     parameters.moderate(plan);
   parameters.write(plan, launch.values);
@@ -237,11 +276,12 @@ bool Generator::grow(Launch &launch, uint32_t resource, uint64_t bytes, uint32_t
   auto found = programs.draft->arrays.find(resource);
   // A second version may read a little further, as one does that hoists a load.
   if (found == programs.draft->arrays.end() || found->second.isFixed ||
-      bytes > most * (version == 0 ? 1 : 4) || (version != 0 && measured.contains(resource)))
+      bytes > most * (version == 0 ? 1 : 4) ||
+      (version != 0 && (measured.contains(resource) || assumptions.namesLength(resource))))
     return false;
   const RuntimeArray &array = found->second;
   launch.lengths[resource] = (bytes - array.offset + array.stride - 1) / array.stride;
-  return true;
+  return assumptions.holdFor(launch);
 }
 
 plan::GivenData Generator::givenData() const {
@@ -276,7 +316,7 @@ Launch Generator::resized(const Launch &launch, size_t axis, uint32_t groups) co
     other.lengths[resource] =
         std::clamp<uint64_t>(largestGivenBuffer() / draft.arrays.at(resource).stride, 1, length);
   }
-  return other;
+  return satisfying(std::move(other));
 }
 
 bool Generator::isSingleInvocation(const Launch &launch) const {
@@ -292,19 +332,29 @@ std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
     smaller.emplace_back(launch).values = std::move(values);
   // Their buffers grow again, as far as they need.
   std::map<uint32_t, uint64_t> lengths = this->launch(launch.source, launch.number)->lengths;
-  for (Launch &each : smaller)
+  for (Launch &each : smaller) {
     each.lengths = lengths;
+    each = satisfying(std::move(each));
+  }
+  // To mend an assumption, other numbers may have grown.
+  auto sizeOf = [](const Launch &each) {
+    auto add = [](long double sum, uint64_t number) { return sum + number; };
+    return std::accumulate(each.values.begin(), each.values.end(),
+                           std::accumulate(each.arguments.begin(), each.arguments.end(), 0.0L, add),
+                           add);
+  };
+  if (!assumptions.empty())
+    std::erase_if(smaller, [&](const Launch &each) { return sizeOf(each) >= sizeOf(launch); });
   return smaller;
 }
 
 std::optional<Launch> Generator::like(const Launch &model, uint32_t number) const {
   std::optional<Launch> other = launch(Source::Search, number);
   other->subgroupSize = model.subgroupSize;
-  if (!model.values.empty())
-    other->values = model.values;
+  std::ranges::copy(model.values, other->values.begin());
   if (!programs.stage->options(model).empty()) // Only what options can say can be repeated.
     other->arguments = model.arguments;
-  return other;
+  return satisfying(std::move(*other));
 }
 
 std::optional<Launch> Generator::sweep(uint32_t step, uint32_t number) const {
@@ -313,7 +363,7 @@ std::optional<Launch> Generator::sweep(uint32_t step, uint32_t number) const {
     other.arguments[axis] = programs.stage->roundUp(1, axis);
   Filler random = randomFor(other, Values);
   other.values = parameters.sweep(random, step);
-  return other.values.empty() ? std::nullopt : std::optional(other);
+  return other.values.empty() ? std::nullopt : std::optional(satisfying(other));
 }
 
 std::vector<std::string> Generator::options(const Launch &launch) const {
@@ -322,16 +372,27 @@ std::vector<std::string> Generator::options(const Launch &launch) const {
   Launch usual = *this->launch(launch.source, launch.number);
   if (launch.source == Source::Search || launch.arguments != usual.arguments)
     std::ranges::move(programs.stage->options(launch), std::back_inserter(words));
-  std::ranges::move(parameters.options(launch.values), std::back_inserter(words));
+  if (launch.source != Source::Fill || launch.values != usual.values)
+    std::ranges::move(parameters.options(launch.values), std::back_inserter(words));
   if (launch.subgroupSize != usual.subgroupSize)
     words.insert(words.end(), {"--subgroup-size", std::to_string(launch.subgroupSize)});
   std::map<std::string, uint64_t> grown;
   for (auto [resource, length] : launch.lengths)
-    if (usual.lengths[resource] != length)
+    if (usual.lengths[resource] != length ||
+        (launch.source == Source::Search && assumptions.namesLength(resource)))
       grown[programs.draft->arrays.at(resource).key] = length;
   for (const auto &[key, length] : grown)
     words.insert(words.end(), {"--length", formatted("{}={}", key, length)});
   return words;
+}
+
+std::vector<std::string> Generator::circumstances(const Launch &launch) const {
+  std::vector<std::string> all = describeBuiltIns(launch);
+  if (launch.target)
+    all.push_back(formatted("a target of {}x{}", (*launch.target)[0], (*launch.target)[1]));
+  if (uint32_t first = launch.arguments[3]; first != 0)
+    all.push_back(formatted("instances from {}", first));
+  return all;
 }
 
 } // namespace spvrt::search

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "run/search/Assumptions.h"
 #include "run/search/Parameters.h"
-#include "run/search/Programs.h"
 
 namespace spvrt::search {
 
@@ -25,6 +25,15 @@ public:
   std::optional<plan::Launch> like(const plan::Launch &model, uint32_t number) const override;
   std::optional<plan::Launch> sweep(uint32_t step, uint32_t number) const override;
   std::vector<std::string> options(const plan::Launch &launch) const override;
+  std::vector<std::string> circumstances(const plan::Launch &launch) const override;
+  std::vector<plan::Alternative> alternatives() const override;
+  std::optional<plan::Harness> withInputs(const run::Inputs &added) const override;
+  std::vector<plan::NamedInput> fixedInputs() const override;
+  std::vector<std::string> notes() const override { return programs.constants.notes; }
+  std::string advice() const override { return programs.constants.advice; }
+  const model::Premises *premises() const override {
+    return assumptions.empty() ? nullptr : &assumptions.premises;
+  }
   std::optional<run::Inputs> grant(const plan::Wish &wish) const override;
   plan::GivenData givenData() const override;
   plan::Launch resized(const plan::Launch &launch, size_t axis, uint32_t groups) const override;
@@ -34,10 +43,19 @@ public:
   bool isSingleInvocation(const plan::Launch &launch) const override;
   bool hasParameters() const override { return !parameters.empty(); }
 
-  /// The overrides that a member of a block has answered to.
-  const std::set<std::string> &overridden() const { return parameters.overridden; }
+  VkShaderStageFlags stageWithSubgroups() const override;
+  plan::FloatControls floatControls() const override { return controls; }
+
+  /// Whether a member of a block, or a name of an assumption, has answered to an override.
+  bool answersTo(const std::string &override) const {
+    return parameters.overridden.contains(override) || assumptions.overridden.contains(override);
+  }
 
 private:
+  /// Before the assumptions are enforced.
+  std::optional<plan::Launch> draw(plan::Launch::Source source, uint32_t number) const;
+  /// The launch with as few changes as make it satisfy the assumptions.
+  plan::Launch satisfying(plan::Launch launch) const;
   /// The source of one kind of choice for a launch, which does not depend on the other kinds.
   harness::Filler randomFor(const plan::Launch &launch, uint64_t stream) const;
   harness::FillStyle styleOf(const plan::Launch &launch, uint64_t stream) const;
@@ -50,12 +68,15 @@ private:
 
   const std::shared_ptr<const Programs> owner;
   const Programs &programs;
+  const Members members;
+  Assumptions assumptions;
   const Parameters parameters;
   /// With the constants of all versions.
   harness::FillHints searchHints;
   /// The resources whose length a version asks for.
   std::set<uint32_t> measured;
   bool hasLoops = false;
+  plan::FloatControls controls;
   std::optional<plan::Launch> chosen;
 };
 

@@ -33,11 +33,11 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
                                    const EntryPoints &all, size_t entry) {
   std::vector<EntryOf> modules{{sources.original.words, entry}};
   for (uint32_t index = 0; index < sources.candidates.size(); ++index) {
-    const auto &[name, module, likeness] = sources.candidates[index];
+    const auto &[name, module, likeness, focus] = sources.candidates[index];
     std::optional<size_t> match = matchEntryPoint(module, all, entry);
     if (!module.entryPoint.empty() && (module.entryPoint != job.entryPoint || !match))
       continue;
-    job.candidates.push_back({.index = index, .name = name, .likeness = likeness});
+    job.candidates.push_back({.index = index, .name = name, .likeness = likeness, .focus = focus});
     if (match)
       modules.push_back({module.words, *match, !plan::isKnownEqual(likeness)});
     else
@@ -69,6 +69,9 @@ std::set<std::string> overridesOf(const run::Inputs &inputs) {
             all.insert(formatted("{} {}", row.name, entry.first));
       },
       inputs);
+  if (Result<model::Contract> contract = model::Contract::parse(inputs.assumptions))
+    for (const model::Contract::Name &name : contract->names)
+      all.insert("--assume " + name.spelling());
   return all;
 }
 
@@ -103,7 +106,7 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
                                                  sources.keepsHost);
       auto generator = std::make_shared<Generator>(programs);
       std::erase_if(unused, [&](const std::string &each) {
-        return programs->overridden.contains(each) || generator->overridden().contains(each);
+        return programs->overridden.contains(each) || generator->answersTo(each);
       });
       if (std::ranges::any_of(programs->versions, &Shader::hasOutput))
         std::tie(job.launches, job.programs) = std::tie(generator, programs);
@@ -121,10 +124,13 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
     return Error{ErrorKind::Usage, formatted("the module has no entry point '{}'", entryPoint)};
   if (!anySkipped && !inputs.mayNotFit && !unused.empty()) {
     const std::string &first = *unused.begin();
-    return Error{ErrorKind::Usage,
-                 formatted("the shader uses no {} '{}'",
-                           first.starts_with("--set") ? "block with a member" : "buffer",
-                           first.substr(first.find(' ') + 1))};
+    return Error{ErrorKind::Usage, formatted("the shader uses no {} '{}'",
+                                             first.starts_with("--set") ? "block with a member"
+                                             : first.starts_with("--assume")
+                                                 ? "member, specialization constant, runtime array "
+                                                   "or dispatch that --assume can know as"
+                                                 : "buffer",
+                                             first.substr(first.find(' ') + 1))};
   }
   if (!anySkipped && !overridesOf(inputs).empty())
     workload.unusedOverrides.emplace(unused.begin(), unused.end());

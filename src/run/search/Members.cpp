@@ -94,7 +94,9 @@ std::vector<Member> Members::follow(const Block &block, std::string_view path) c
     field = &*member;
   }
   std::vector<Member> found;
-  if (field != &layout && !isUnbounded)
+  if (field->target != plan::kNone) // It may have been taken for an address by mistake.
+    found.push_back({&block, std::string(path), base + field->offset, field->scalar});
+  else if (field != &layout && !isUnbounded)
     list(block, *field, std::string(path), base, found);
   return found;
 }
@@ -123,7 +125,8 @@ std::optional<Member> Members::at(const Block &block, uint64_t byte) const {
       member.count = UINT32_MAX;
   std::vector<Member> found = follow(block, plan::describe(endless, {.offset = byte * 8}));
   // Two members may have one name.
-  if (found.size() != 1 || byte - found.front().offset >= found.front().scalar.size())
+  if (found.size() != 1 || found.front().scalar.kind == plan::Scalar::Kind::Address ||
+      byte - found.front().offset >= found.front().scalar.size())
     return std::nullopt;
   return found.front();
 }

@@ -4,13 +4,17 @@
 
 namespace spvrt::search {
 
-/// A number in a block. An address is none.
+/// A number in a block. An address is one only where it is named by itself.
 struct Member {
   const harness::Block *block;
   /// Within its block, such as `size.x` or `items[4].y`.
   std::string path;
   uint64_t offset;
   plan::Scalar scalar;
+
+  bool operator==(const Member &other) const {
+    return block == other.block && offset == other.offset;
+  }
 };
 
 /// The names by which `--set` knows the numbers in the blocks of a draft.

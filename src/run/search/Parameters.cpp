@@ -1,6 +1,7 @@
 #include "run/search/Parameters.h"
 
 #include "support/Format.h"
+#include "support/Text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +13,8 @@ using namespace harness;
 
 constexpr uint64_t kLargestSize = 4096;
 constexpr size_t kMostSearched = 128;
+/// Of a fill. Sums of such bounds do not wrap around.
+constexpr int64_t kLargestBound = (1 << 24) - 1;
 /// How far a runtime array grows to hold an element that is set.
 constexpr uint64_t kLargestBuffer = 64 << 20;
 
@@ -28,9 +31,10 @@ MemberKey keyOf(const plan::Pipeline &pipeline, uint32_t resource, uint32_t offs
 
 } // namespace
 
-Parameters::Parameters(const Draft &draft, const std::vector<const Shader *> &versions,
-                       const run::Inputs &inputs)
-    : members(draft) {
+Parameters::Parameters(const Draft &draft, const Members &members,
+                       const std::vector<const Shader *> &versions, const run::Inputs &inputs,
+                       std::span<const Member> assumed)
+    : members(members), draft(draft) {
   std::map<MemberKey, Roles> roles;
   std::set<uint64_t> sizes{32, 64};
   for (const Shader *version : versions) {
@@ -47,24 +51,44 @@ Parameters::Parameters(const Draft &draft, const std::vector<const Shader *> &ve
   tiles.assign(sizes.begin(), sizes.end());
 
   for (const auto &[name, text] : inputs.members)
-    set(draft, name, text);
-  for (const Member &member : members.listed()) {
-    const Block &block = *member.block;
-    auto found = roles.find(keyOf(draft.plan.pipelines.front(), block.resource, member.offset));
-    if (found == roles.end() || block.isGiven || member.scalar.isFloat() ||
-        searched.size() == kMostSearched || isSet(member))
-      continue;
-    searched.push_back({member, members.nameOf(member), found->second});
+    set(name, text);
+  auto rolesOf = [&](const Member &member) {
+    return roles.find(keyOf(draft.plan.pipelines.front(), member.block->resource, member.offset));
+  };
+  for (const Member &member : assumed) {
+    makeRoom(member);
+    if (!givenValueOf(member))
+      searched.push_back({member, members.nameOf(member),
+                          rolesOf(member) == roles.end() || member.scalar.isFloat()
+                              ? Roles()
+                              : rolesOf(member)->second});
   }
+  assumedCount = searched.size();
+  for (const Member &member : members.listed())
+    if (auto found = rolesOf(member); found != roles.end() && !member.scalar.isFloat() &&
+                                      searched.size() < kMostSearched && !givenValueOf(member) &&
+                                      indexOf(member) == searched.size())
+      searched.push_back({member, members.nameOf(member), found->second});
 }
 
-bool Parameters::isSet(const Member &member) const {
-  return std::ranges::any_of(given, [&](const auto &each) {
-    return each.first.block == member.block && each.first.offset == member.offset;
-  });
+std::optional<uint64_t> Parameters::givenValueOf(const Member &member) const {
+  for (auto each = given.rbegin(); each != given.rend(); ++each)
+    if (each->first == member)
+      return each->second;
+  if (!member.block->isGiven)
+    return std::nullopt;
+  const plan::Bytes &data = draft.plan.resources[member.block->resource].data;
+  return member.offset + member.scalar.size() > data.size()
+             ? 0
+             : plan::readBits(data, member.offset * 8, member.scalar.bits);
 }
 
-void Parameters::makeRoom(const Draft &draft, const Member &member) {
+uint32_t Parameters::indexOf(const Member &member) const {
+  return std::ranges::find_if(searched, [&](const Member &each) { return each == member; }) -
+         searched.begin();
+}
+
+void Parameters::makeRoom(const Member &member) {
   uint32_t resource = member.block->resource;
   uint64_t end = member.offset + member.scalar.size();
   auto array = draft.arrays.find(resource);
@@ -76,7 +100,7 @@ void Parameters::makeRoom(const Draft &draft, const Member &member) {
         leastLengths[resource], (member.offset - array->second.offset) / array->second.stride + 1);
 }
 
-void Parameters::set(const Draft &draft, const std::string &name, const std::string &text) {
+void Parameters::set(const std::string &name, const std::string &text) {
   std::vector<Member> found = members.find(name);
   if (found.empty())
     return;
@@ -86,9 +110,7 @@ void Parameters::set(const Draft &draft, const std::string &name, const std::str
                                 first->key, last->key));
   // The blocks of an array of descriptors all get the values.
   auto count = static_cast<size_t>(std::ranges::count(found, found.front().block, &Member::block));
-  std::vector<std::string> numbers(1);
-  for (char c : text)
-    c == ',' ? void(numbers.emplace_back()) : numbers.back().push_back(c);
+  std::vector<std::string> numbers = splitList(text);
   if (numbers.size() != count)
     throw BadOverride(
         formatted("'{}' takes {}, not {}", name, counted(count, "number"), numbers.size()));
@@ -99,7 +121,7 @@ void Parameters::set(const Draft &draft, const std::string &name, const std::str
                                                                                : number);
     if (!value)
       throw BadOverride(formatted("'{}' is no value for the member '{}'", number, name));
-    makeRoom(draft, found[at]);
+    makeRoom(found[at]);
     given.emplace_back(found[at], *value);
   }
 }
@@ -122,6 +144,10 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
   uint64_t smallShare = std::array{0, 0, 50, 80}[random.below(4)];
   std::vector<uint64_t> values;
   for (const Searched &member : searched) {
+    if (member.scalar.isFloat()) {
+      values.push_back(random.draw(member.scalar));
+      continue;
+    }
     uint64_t value = 0;
     if (member.roles.isBound)
       value = random.percent(2)            ? 0
@@ -148,13 +174,31 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
   return values;
 }
 
+std::vector<uint64_t> Parameters::drawAssumed(Filler &random) const {
+  std::vector<uint64_t> values(assumedCount);
+  for (size_t at = 0; at < assumedCount; ++at)
+    values[at] = random.draw(searched[at].scalar) &
+                 (searched[at].roles.isBound ? kLargestBound : UINT64_MAX);
+  return values;
+}
+
+void Parameters::makeExtreme(Filler &random, bool sparesBounds,
+                             std::vector<uint64_t> &values) const {
+  if (values.empty())
+    return;
+  size_t at = random.below(values.size());
+  uint64_t mask = searched[at].scalar.mask();
+  if (!searched[at].scalar.isFloat() && !(sparesBounds && searched[at].roles.isBound))
+    values[at] = std::array{mask, mask / 2, mask / 2 + 1}[random.below(3)];
+}
+
 std::vector<uint64_t> Parameters::withAllBounds(Filler &random, uint64_t size,
                                                 uint32_t groups) const {
   std::vector<uint64_t> values;
   values.reserve(searched.size());
   for (const Searched &member : searched)
     values.push_back(member.roles.isBound && !member.roles.isDivisor ? size & member.scalar.mask()
-                                                                     : 1);
+                                                                     : member.scalar.fromNumber(1));
   drawStrides(random, groups, values);
   return values;
 }
@@ -210,8 +254,9 @@ void Parameters::drawStrides(Filler &random, uint32_t groups, std::vector<uint64
 
 void Parameters::write(plan::Plan &plan, const std::vector<uint64_t> &values) const {
   auto put = [&](const Member &member, uint64_t value) {
-    plan::writeBits(plan.resources[member.block->resource].data, member.offset * 8,
-                    member.scalar.bits, value);
+    plan::Resource &resource = plan.resources[member.block->resource];
+    plan::writeBits(resource.data, member.offset * 8, member.scalar.bits, value);
+    std::erase(resource.addresses, member.offset);
   };
   for (size_t at = 0; at < values.size(); ++at)
     put(searched[at], values[at]);
@@ -220,15 +265,15 @@ void Parameters::write(plan::Plan &plan, const std::vector<uint64_t> &values) co
 }
 
 void Parameters::moderate(plan::Plan &plan) const {
-  constexpr int64_t kLargest = (1 << 24) - 1;
+
   for (const Searched &member : searched) {
     plan::Bytes &data = plan.resources[member.block->resource].data;
     uint64_t bits = plan::readBits(data, member.offset * 8, member.scalar.bits);
     int64_t value = member.scalar.toSigned(bits);
     bool isSmallNegative =
-        member.scalar.kind == Scalar::Kind::Signed && value < 0 && value >= -kLargest;
+        member.scalar.kind == Scalar::Kind::Signed && value < 0 && value >= -kLargestBound;
     if (member.roles.isBound && !isSmallNegative)
-      plan::writeBits(data, member.offset * 8, member.scalar.bits, bits & kLargest);
+      plan::writeBits(data, member.offset * 8, member.scalar.bits, bits & kLargestBound);
   }
 }
 
@@ -238,7 +283,8 @@ Parameters::smallerThan(const std::vector<uint64_t> &values) const {
   for (size_t at = 0; at < values.size(); ++at) {
     uint64_t old = values[at];
     for (uint64_t value : std::set<uint64_t>{0, 1, old / 2, old - old / 4, old - old / 16, old - 1})
-      if (value < old && (value <= 1 || old <= 1 << 24))
+      if (value < old && (value <= 1 || old <= 1 << 24) &&
+          (value == 0 || !searched[at].scalar.isFloat()))
         smaller.emplace_back(values)[at] = value;
   }
   return smaller;

@@ -13,32 +13,47 @@ namespace {
 
 using namespace harness;
 
-std::vector<WordSpan> wordsOf(std::span<const EntryOf> modules) {
-  std::vector<WordSpan> all;
+std::vector<Words> copyWords(std::span<const EntryOf> modules) {
+  std::vector<Words> all;
   all.reserve(modules.size());
   for (const EntryOf &module : modules)
-    all.push_back(module.words);
+    all.emplace_back(module.words.begin(), module.words.end());
+  return all;
+}
+
+std::vector<EntryOf> withWords(std::span<const EntryOf> modules, std::span<const Words> words) {
+  std::vector<EntryOf> all(modules.begin(), modules.end());
+  for (size_t index = 0; index < all.size(); ++index)
+    all[index].words = words[index];
   return all;
 }
 
 } // namespace
 
-Programs::Programs(std::span<const EntryOf> modules, run::Inputs given, bool keepsHost)
-    : inputs(std::move(given)), constants(wordsOf(modules), inputs) {
+Programs::Programs(std::span<const EntryOf> given, run::Inputs inputs, bool keepsHost)
+    : inputs(std::move(inputs)), keepsHost(keepsHost), words(copyWords(given)),
+      modules(withWords(given, words)),
+      constants(std::vector<WordSpan>(words.begin(), words.end()), this->inputs) {
+  build();
+}
+
+void Programs::build() {
   std::vector<size_t> entries;
   for (const EntryOf &module : modules) {
-    const Shader &shader = keep(module.words, module.entry, versions.size());
+    const Shader &shader =
+        shaders.emplace_back(module.words, module.entry, constants.fixed(versions.size()));
     std::optional<Lowered> lowered = lower(shader);
     if (lowered)
       origins[versions.size()] = std::move(lowered->origins);
     entries.push_back(lowered ? 0 : module.entry);
-    versions.push_back(lowered ? &keep(lowered->words, 0, versions.size()) : &shader);
+    versions.push_back(lowered ? &keep(std::move(lowered->words), 0, versions.size()) : &shader);
   }
   const Shader &original = *versions.front();
   draft.emplace(original);
   draft->hints.isWellScaled = inputs.wellScaled;
   bindings.emplace(versions);
-  stage = findStage(original.model)({*draft, versions, *bindings, inputs, keepsHost});
+  stage = findStage(original.model)({*draft, versions, *bindings, inputs, keepsHost,
+                                     std::ranges::any_of(modules, &EntryOf::isChanged)});
   Buffers buffers(*draft, inputs, stage->invocations);
   bindings->addTo(*draft, inputs, buffers, stage->stage);
   overridden = constants.overridden;
@@ -64,8 +79,8 @@ Programs::Programs(std::span<const EntryOf> modules, run::Inputs given, bool kee
       find(version, {});
 }
 
-const Shader &Programs::keep(WordSpan words, size_t entry, size_t version) {
-  return shaders.emplace_back(storage.emplace_back(words.begin(), words.end()), entry,
+const Shader &Programs::keep(Words own, size_t entry, size_t version) {
+  return shaders.emplace_back(storage.emplace_back(std::move(own)), entry,
                               constants.fixed(version));
 }
 
@@ -81,6 +96,8 @@ std::optional<Programs::Made> Programs::make(uint32_t version, const instrument:
   const Shader &shader = *versions[version];
   instrument::Setting own = setting;
   own.mayRace &= variant.seeksRaces && !(variant.isSingle && shader.model == Model::GLCompute);
+  // Where the simulator has sought the races, it has followed the poison too.
+  own.findsPoison = setting.marksDecisions && variant.seeksRaces;
   instrument::Rewritten rewritten;
   try {
     rewritten = instrument::rewrite(shader, variant, own);

@@ -23,7 +23,7 @@ class Programs final : public plan::ProgramCache {
 public:
   /// The original comes first. Keeps no reference to the arguments. Throws Unsupported and
   /// BadOverride.
-  Programs(std::span<const EntryOf> modules, run::Inputs inputs, bool keepsHost);
+  Programs(std::span<const EntryOf> given, run::Inputs inputs, bool keepsHost);
 
   std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &launch,
                                         uint32_t version, const plan::Form &form) override;
@@ -35,6 +35,10 @@ public:
   uint32_t originOf(uint32_t version, uint32_t instruction) const override;
 
   const run::Inputs inputs;
+  const bool keepsHost;
+  /// Copies of those that were given.
+  const std::vector<Words> words;
+  const std::vector<EntryOf> modules;
   const harness::Constants constants;
   /// With the bindings that the plans have.
   std::vector<const harness::Shader *> versions;
@@ -61,7 +65,8 @@ private:
   /// Nothing if the version has no such variant.
   const std::optional<Made> &find(uint32_t version, const instrument::Variant &variant);
   std::optional<Made> make(uint32_t version, const instrument::Variant &variant);
-  const harness::Shader &keep(WordSpan words, size_t entry, size_t version);
+  const harness::Shader &keep(Words own, size_t entry, size_t version);
+  void build();
 
   std::deque<Words> storage;
   std::deque<harness::Shader> shaders;

@@ -44,7 +44,8 @@ std::optional<run::Inputs> Generator::grant(const plan::Wish &wish) const {
     for (auto [offset, byte] : buffer.bytes) {
       std::optional<Member> member =
           byte == 0 ? std::nullopt : parameters.members.at(*block, offset);
-      if (!member || member->offset + member->scalar.size() > end || parameters.isSet(*member))
+      if (!member || member->offset + member->scalar.size() > end ||
+          parameters.givenValueOf(*member))
         continue;
       uint64_t bits = bitsOf(*member, buffer);
       if (programs.inputs.wellScaled && !isWellScaled(member->scalar, bits))

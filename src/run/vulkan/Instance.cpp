@@ -112,6 +112,13 @@ std::vector<plan::DeviceInfo> Instance::describeDevices() const {
               .getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceSubgroupProperties>()
               .get<vk::PhysicalDeviceSubgroupProperties>()
               .subgroupSize;
+    if (properties.apiVersion < VK_API_VERSION_1_3)
+      continue;
+    using Control = vk::PhysicalDeviceSubgroupSizeControlProperties;
+    auto control = device.getProperties2<vk::PhysicalDeviceProperties2, Control>().get<Control>();
+    infos.back().leastSubgroup = control.minSubgroupSize;
+    infos.back().largestSubgroup = control.maxSubgroupSize;
+    infos.back().sizedStages = VkShaderStageFlags(control.requiredSubgroupSizeStages);
   }
   return infos;
 }

@@ -88,7 +88,10 @@ uint32_t pushSize(const plan::Plan &plan, const plan::Pipeline &source) {
 
 std::string pipelineKey(const plan::Plan &plan, const plan::Pipeline &source,
                         const plan::Program &program) {
-  std::string key = plan::encode(source) + std::to_string(pushSize(plan, source));
+  plan::Pipeline fixed = source; // The size of the target is dynamic state.
+  fixed.graphics.width = fixed.graphics.height = 1;
+  fixed.graphics.viewport = {};
+  std::string key = plan::encode(fixed) + std::to_string(pushSize(plan, source));
   for (const plan::Resource &resource : plan.resources)
     key += "," + std::to_string(resource.format) + "x" + std::to_string(resource.shape.samples);
   for (const plan::Stage &stage : source.stages)
@@ -235,8 +238,10 @@ void Pipeline::makeRenderPass(const Device &device, const plan::Plan &plan,
 
 void Pipeline::makeGraphics(const Device &device, const plan::Graphics &graphics,
                             const std::vector<vk::PipelineShaderStageCreateInfo> &shaders) {
-  device.checkLimit("maxFramebufferWidth", graphics.width);
-  device.checkLimit("maxFramebufferHeight", graphics.height);
+  if (graphics.targets.empty() && graphics.depthStencil.resource == plan::kNone &&
+      !(device.limits.framebufferNoAttachmentsSampleCounts &
+        vk::SampleCountFlagBits(graphics.samples)))
+    throw Lacking("rasterization with " + std::to_string(graphics.samples) + " samples");
   device.checkLimit("maxVertexInputBindings", graphics.attributes.size());
   std::vector<vk::VertexInputBindingDescription> buffers;
   std::vector<vk::VertexInputAttributeDescription> attributes;
@@ -263,11 +268,10 @@ void Pipeline::makeGraphics(const Device &device, const plan::Graphics &graphics
   if (patches)
     device.checkLimit("maxTessellationPatchSize", graphics.patchSize);
 
-  const std::array<float, 6> &box = graphics.viewport;
-  vk::Viewport viewport{box[0], box[1], box[2], box[3], box[4], box[5]};
-  vk::Rect2D scissor{{0, 0}, {graphics.width, graphics.height}};
-  vk::PipelineViewportStateCreateInfo view{
-      .viewportCount = 1, .pViewports = &viewport, .scissorCount = 1, .pScissors = &scissor};
+  vk::PipelineViewportStateCreateInfo view{.viewportCount = 1, .scissorCount = 1};
+  constexpr std::array kStates{vk::DynamicState::eViewport, vk::DynamicState::eScissor};
+  vk::PipelineDynamicStateCreateInfo dynamic{.dynamicStateCount = countOf(kStates),
+                                             .pDynamicStates = kStates.data()};
 
   const plan::DepthStencil &depth = graphics.depthStencil;
   vk::PipelineRasterizationStateCreateInfo raster{
@@ -306,11 +310,12 @@ void Pipeline::makeGraphics(const Device &device, const plan::Graphics &graphics
                                      .pVertexInputState = &input,
                                      .pInputAssemblyState = &assembly,
                                      .pTessellationState = patches ? &tessellation : nullptr,
-                                     .pViewportState = &view,
+                                     .pViewportState = graphics.rasterize ? &view : nullptr,
                                      .pRasterizationState = &raster,
                                      .pMultisampleState = &multisample,
                                      .pDepthStencilState = &tests,
                                      .pColorBlendState = &blend,
+                                     .pDynamicState = graphics.rasterize ? &dynamic : nullptr,
                                      .layout = *layout,
                                      .renderPass = *renderPass});
 }

@@ -162,6 +162,8 @@ StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Res
   if (source.tracesRays()) {
     tables = makeTables(source.rayTracing, pipeline, resources);
   } else if (!source.isCompute()) {
+    device.checkLimit("maxFramebufferWidth", graphics.width);
+    device.checkLimit("maxFramebufferHeight", graphics.height);
     std::vector<vk::ImageView> views;
     for (const Attachment &attachment : pipeline.attachments) {
       views.push_back(resources.attachmentView(attachment.resource, attachment.level));
@@ -201,6 +203,10 @@ StepObjects recordPipeline(const plan::Step &step, const Pipeline &pipeline, Res
                               .framebuffer = *framebuffer,
                               .renderArea = {{0, 0}, {graphics.width, graphics.height}}},
                              vk::SubpassContents::eInline);
+    if (const std::array<float, 6> &box = graphics.viewport; graphics.rasterize) {
+      commands.setViewport(0, vk::Viewport{box[0], box[1], box[2], box[3], box[4], box[5]});
+      commands.setScissor(0, vk::Rect2D{{0, 0}, {graphics.width, graphics.height}});
+    }
     if (source.drawsMeshes())
       commands.drawMeshTasksEXT(x, y, z);
     else

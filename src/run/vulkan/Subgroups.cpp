@@ -13,18 +13,6 @@ using Flag = vk::PipelineShaderStageCreateFlagBits;
 using harness::Instruction;
 using harness::Shader;
 
-/// Each built-in and each instruction that concerns subgroups takes such a capability.
-bool observesSubgroups(const plan::Module &source) {
-  Result<binary::Module> module = binary::Module::parse(source.words);
-  return module && std::ranges::any_of(module->instructions(), [](const Instruction &each) {
-           if (each.opcode() != spv::Op::OpCapability)
-             return false;
-           std::string_view name = each.operands[0].kind->find(each.operand(0))->name;
-           return name.starts_with("Group") || name.starts_with("Subgroup") ||
-                  name.starts_with("CooperativeMatrix");
-         });
-}
-
 /// The sizes that a stage may get, with the best first.
 std::vector<uint32_t> candidateSizes(const Features &features, const plan::Stage &stage,
                                      bool canRequire) {
@@ -34,7 +22,7 @@ std::vector<uint32_t> candidateSizes(const Features &features, const plan::Stage
     uint32_t size = stage.subgroupSize == plan::kSmallestSubgroup  ? least
                     : stage.subgroupSize == plan::kLargestSubgroup ? most
                                                                    : stage.subgroupSize;
-    if (!canRequire || size < least || size > most || !std::has_single_bit(size))
+    if ((!canRequire && least != most) || size < least || size > most || !std::has_single_bit(size))
       throw Lacking(formatted("a required subgroup size of {} in this stage", size));
     return {size};
   }
@@ -52,7 +40,7 @@ std::vector<uint32_t> candidateSizes(const Features &features, const plan::Stage
 Subgroups chooseSubgroups(const Device &device, const plan::Stage &stage,
                           const plan::Module &module) {
   Subgroups chosen{.flags = vk::PipelineShaderStageCreateFlags(stage.flags)};
-  if (stage.subgroupSize == 0 && stage.flags == 0 && !observesSubgroups(module))
+  if (stage.subgroupSize == 0 && stage.flags == 0 && !harness::observesSubgroups(module.words))
     return chosen;
   const Features &features = device.features;
   const vk::PhysicalDeviceSubgroupSizeControlProperties &control = features.sizeControl;
@@ -81,7 +69,7 @@ Subgroups chooseSubgroups(const Device &device, const plan::Stage &stage,
       shader.uses.contains(shader.builtinInput(spv::BuiltIn::SubgroupSize)))
     throw Lacking("a fixed subgroup size in this stage of a module of SPIR-V 1.6");
 
-  bool requiresSize = stage.subgroupSize != 0 || (mustPin && canRequire);
+  bool requiresSize = canRequire && (stage.subgroupSize != 0 || mustPin);
   bool mustBeFull = hasKhrMatrices || (chosen.flags & Flag::eRequireFullSubgroups);
   auto [x, y, z] = shader.workgroupSize();
   for (uint32_t size : candidateSizes(features, stage, canRequire)) {

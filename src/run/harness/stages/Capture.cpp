@@ -4,6 +4,7 @@ namespace spvrt::harness {
 
 void Capturer::callShader(const std::function<void()> &beforeCall) {
   editor.beginMain();
+  prologue();
   reset(false);
   if (beforeCall)
     beforeCall();

@@ -12,7 +12,9 @@ namespace spvrt::harness {
 class Capturer {
 public:
   Capturer(const Shader &shader, const Frame &frame)
-      : shader(shader), editor(shader), frame(frame), outputs(outputsOf(shader)),
+      : shader(shader), editor(shader),
+        settings(frame.settingsBinding ? editor.wordBuffer(*frame.settingsBinding, true) : 0),
+        frame(frame), outputs(outputsOf(shader)),
         buffer(frame.capture ? editor.wordBuffer(frame.captureBinding, false) : 0) {}
 
   /// Begins the entry function: it sets the outputs to the sentinel, and calls the shader.
@@ -27,6 +29,10 @@ public:
 
   const Shader &shader;
   EntryBuilder editor;
+  /// The buffer of `Graphics::addSettings`, or 0.
+  const Id settings;
+  /// Adds the code that the entry function starts with.
+  std::function<void()> prologue;
 
 private:
   Id pointerTo(const Varying &output, const Leaf &leaf);

@@ -1,5 +1,8 @@
+#include "run/harness/Images.h"
 #include "run/harness/stages/Graphics.h"
 #include "run/plan/Format.h"
+
+#include <spirv/unified1/GLSL.std.450.h>
 
 #include <algorithm>
 
@@ -8,6 +11,8 @@ namespace {
 
 /// Cells a side, of two triangles each.
 constexpr uint32_t kCells = 4, kVertices = kCells * kCells * 6;
+/// Of a searched launch whose target has one long side.
+constexpr uint64_t kMostPixels = 1 << 13;
 
 /// Places the triangles so that each pixel is covered once.
 ///
@@ -53,16 +58,33 @@ bool shadesSamples(const Shader &shader) {
          });
 }
 
+/// Whether it can tell which samples of a pixel are covered.
+bool seesCoverage(const Shader &shader) {
+  const Module &module = shader.module;
+  auto interpolates = [&](const Instruction &each) {
+    return isStd450(each) && (each.operand(1) == GLSLstd450InterpolateAtCentroid ||
+                              each.operand(1) == GLSLstd450InterpolateAtSample);
+  };
+  auto isCentroid = [](const Instruction &each) {
+    bool isOfMember = each.opcode() == Op::OpMemberDecorate;
+    return (isOfMember || each.opcode() == Op::OpDecorate) &&
+           each.operand(1 + isOfMember) == word(spv::Decoration::Centroid);
+  };
+  return shadesSamples(shader) || shader.builtinInput(spv::BuiltIn::SampleMask) ||
+         std::ranges::any_of(module.globals(), isCentroid) ||
+         std::ranges::any_of(module.instructions(), interpolates);
+}
+
 class Fragment final : public Graphics {
 public:
   explicit Fragment(const StageContext &context) : Graphics(context) {
     plan::Graphics &graphics = draft.pipeline().graphics;
     auto [width, height] = draft.hints.resolution;
-    graphics.width = frame.width = width;
-    graphics.height = height;
-    graphics.samples = frame.samples = shadesSamples(original) ? 4 : 1;
-    graphics.viewport = {0, 0, static_cast<float>(width), static_cast<float>(height), 0, 1};
-    invocations = uint64_t{width} * height * frame.samples;
+    if (dependsOnSamples())
+      samples = inputs.samples.value_or(shadesSamples(original) ? kUsualSamples : 1);
+    graphics.samples = samples;
+    setSize(graphics, width, height);
+    invocations = uint64_t{width} * height * samples;
 
     std::vector<uint32_t> pairs;
     for (const Varying &input : inputsOf(original))
@@ -78,12 +100,35 @@ public:
 
   void vary(plan::Launch &launch, Filler &random) const override {
     launch.isOnePixel = random.percent(25);
+    Graphics::vary(launch, random);
+    // The pipelines that copy multisampled images are made for one size.
+    if (!launch.isOnePixel && !inputs.imageSize && draft.helpers.empty() && random.percent(60))
+      launch.target = drawExtent(random, kMostPixels);
+  }
+
+  bool dependsOnSamples() const override {
+    return std::ranges::any_of(versions, [](const Shader *each) { return seesCoverage(*each); });
+  }
+
+  uint64_t invocationsOf(const plan::Launch &launch) const override {
+    auto [width, height] = launch.target.value_or(draft.hints.resolution);
+    return uint64_t{width} * height * samples;
   }
 
   void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const override {
-    Stage::place(launch, version, plan);
+    Graphics::place(launch, version, plan);
+    plan::Graphics &graphics = plan.pipelines.front().graphics;
     if (launch.isOnePixel)
-      plan.pipelines.front().graphics.width = plan.pipelines.front().graphics.height = 1;
+      graphics.width = graphics.height = 1;
+    if (!launch.target || *launch.target == run::ImageSize{graphics.width, graphics.height})
+      return;
+    auto [width, height] = *launch.target;
+    setSize(graphics, width, height);
+    for (const plan::Target &target : graphics.targets)
+      if (target.resource != plan::kNone)
+        resetTarget(plan.resources[target.resource], width, height);
+    if (frame.capture)
+      resetCapture(plan.resources[captured], invocationsOf(launch));
   }
 
   void observe(Capturer &capturer) const override {
@@ -93,15 +138,51 @@ public:
       return;
     Id place = editor.builtin(spv::BuiltIn::FragCoord, plan::kFloat32, 4);
     Id row = capturer.gridCoordinate(place, 1, 1, 0);
-    Id index = editor.scale(row, frame.width, capturer.gridCoordinate(place, 0, 1, 0));
-    if (frame.samples > 1) {
-      editor.capability(spv::Capability::SampleRateShading);
-      index = editor.scale(index, frame.samples, editor.builtin(spv::BuiltIn::SampleId));
-    }
-    capturer.capture(index);
+    Id width = editor.load(editor.wordPointer(capturer.settings, editor.constant(0)));
+    Id index =
+        editor.add(editor.apply(Op::OpIMul, row, width), capturer.gridCoordinate(place, 0, 1, 0));
+    capturer.capture(samples > 1 ? editor.scale(index, samples, firstSample(capturer)) : index);
   }
 
 private:
+  static void setSize(plan::Graphics &graphics, uint32_t width, uint32_t height) {
+    graphics.width = width;
+    graphics.height = height;
+    graphics.viewport = {0, 0, static_cast<float>(width), static_cast<float>(height), 0, 1};
+  }
+
+  static void resetTarget(plan::Resource &image, uint32_t width, uint32_t height) {
+    image.shape = {.width = width, .height = height};
+    Draft::resize(image, image.shape.texels() * 16);
+    fillWithSentinel(image.data);
+  }
+
+  /// The invocations of one pixel cover different samples, so each has a record of its own.
+  Id firstSample(Capturer &capturer) const {
+    EntryBuilder &editor = capturer.editor;
+    if (shadesSamples(original)) {
+      editor.capability(spv::Capability::SampleRateShading);
+      return editor.builtin(spv::BuiltIn::SampleId);
+    }
+    Id variable = capturer.shader.builtinInput(spv::BuiltIn::SampleMask), type = editor.uintType();
+    if (variable) {
+      type = capturer.shader.module.element(capturer.shader.module.contents(variable));
+    } else {
+      variable = editor.variable(spv::StorageClass::Input,
+                                 editor.type(Op::OpTypeArray, {type, editor.constant(1)}));
+      editor.decorate(variable, spv::Decoration::BuiltIn, {word(spv::BuiltIn::SampleMask)});
+      editor.decorate(variable, spv::Decoration::Flat);
+    }
+    Id pointer =
+        editor.compute(Op::OpAccessChain, editor.pointerType(spv::StorageClass::Input, type),
+                       {variable, editor.constant(0)});
+    Id mask = editor.asWord(editor.compute(Op::OpLoad, type, {pointer}));
+    Id below = editor.apply(Op::OpBitwiseAnd, editor.apply(Op::OpISub, mask, editor.constant(1)),
+                            editor.compute(Op::OpNot, editor.uintType(), {mask}));
+    return editor.apply(Op::OpUMod, editor.compute(Op::OpBitCount, editor.uintType(), {below}),
+                        editor.constant(samples));
+  }
+
   void addTargets() {
     // Every device has four color attachments. What they cannot hold is captured. So is the second
     // source of a blend, whose bits no blend would pass on unchanged.
@@ -116,7 +197,7 @@ private:
           if (leaf.isSecondSource)
             draft.plan.features.emplace_back("dualSrcBlend");
           if (!leaf.location || *leaf.location >= attachments || leaf.isSecondSource ||
-              frame.samples > 1 || (leaf.scalar.bits != 32 && !leaf.scalar.isFloat())) {
+              samples > 1 || (leaf.scalar.bits != 32 && !leaf.scalar.isFloat())) {
             needsCapture = true;
             continue;
           }
@@ -128,17 +209,20 @@ private:
           plan::Resource image{.name = "output '" + leaf.name.substr(0, leaf.name.rfind('.')) +
                                        "' at location " + std::to_string(*leaf.location),
                                .format = plan::findFormat({leaf.scalar.kind, 32}, 4)->format,
-                               .shape = {.width = frame.width, .height = draft.hints.resolution[1]},
+
                                .observed = true,
                                .label = leaf.name.substr(0, leaf.name.rfind('.'))};
-          Draft::resize(image, image.shape.texels() * 16);
-          fillWithSentinel(image.data);
+          resetTarget(image, draft.hints.resolution[0], draft.hints.resolution[1]);
           target.resource = draft.add(std::move(image), 0, nullptr);
         }
     draft.pipeline().graphics.targets = std::move(targets);
-    if (needsCapture)
-      addCapture(frame.samples > 1 ? "sample" : "pixel", invocations);
+    if (!needsCapture)
+      return;
+    captured = addCapture(samples > 1 ? "sample" : "pixel", invocations);
+    addSettings();
   }
+
+  uint32_t samples = 1, captured = plan::kNone;
 };
 
 } // namespace

@@ -28,7 +28,7 @@ public:
       frame.invocations = std::max(frame.invocations, version->modeOr(Mode::Invocations, 1));
     }
     uint64_t records = frame.invocations * (uint64_t{frame.outputVertices} + 1);
-    auto count = static_cast<uint32_t>(std::clamp<uint64_t>(2048 / records, 2, 16));
+    uint32_t count = countPrimitives(std::clamp<uint64_t>(2048 / records, 2, 16));
     invocations = uint64_t{count} * frame.invocations;
     addFeed(count * frame.inputVertices, VK_SHADER_STAGE_VERTEX_BIT);
     addCapture("vertex", count * records,
@@ -44,14 +44,16 @@ public:
   /// Outputs are captured wherever a vertex is emitted.
   void observe(Capturer &capturer) const override {
     EntryBuilder &editor = capturer.editor;
-    Id emitted = editor.counter();
+    Id emitted = editor.counter(), isCut = editor.counter();
     for (const auto &[function, body] : capturer.shader.functions)
       for (const Instruction &instruction : body) {
         Op op = instruction.opcode();
         bool emits = op == Op::OpEmitVertex || op == Op::OpEmitStreamVertex;
         editor.cursor = editor.positionOf(instruction);
-        if (emits || op == Op::OpEndPrimitive || op == Op::OpEndStreamPrimitive)
-          note(capturer, instruction, emitted, emits);
+        if (emits)
+          note(capturer, instruction, emitted, isCut);
+        else if (op == Op::OpEndPrimitive || op == Op::OpEndStreamPrimitive)
+          editor.emit(Op::OpStore, {isCut, editor.constant(1)});
         ++editor.cursor;
         if (emits)
           capturer.reset(true); // Emitting leaves all outputs undefined.
@@ -60,8 +62,9 @@ public:
   }
 
 private:
-  /// `emitted` counts the vertices that this invocation has emitted.
-  void note(Capturer &capturer, const Instruction &instruction, Id emitted, bool emits) const {
+  /// `emitted` counts the vertices that this invocation has emitted, and `isCut` says whether a
+  /// primitive has ended since the last.
+  void note(Capturer &capturer, const Instruction &instruction, Id emitted, Id isCut) const {
     EntryBuilder &editor = capturer.editor;
     const Shader &shader = capturer.shader;
     Id count = editor.load(emitted);
@@ -71,9 +74,14 @@ private:
     uint32_t stream = 0;
     if (!instruction.operands.empty() && !shader.module.value(instruction.operand(0)).empty())
       stream = static_cast<uint32_t>(shader.module.value(instruction.operand(0))[0]);
-    capturer.store(index, emits ? record::kStream : record::kCut, editor.constant(stream));
-    if (!emits)
-      return;
+    capturer.store(index, record::kStream, editor.constant(stream));
+    // The end of a primitive matters only between two vertices of a strip.
+    Id zero = editor.constant(0);
+    if (!shader.mode(Mode::OutputPoints))
+      capturer.store(
+          index, record::kCut,
+          editor.select(editor.test(Op::OpIEqual, count, zero), zero, editor.load(isCut)));
+    editor.emit(Op::OpStore, {isCut, zero});
     capturer.capture(index);
     // Vertices beyond the declared number share one spare record.
     Id hasRoom = editor.compute(Op::OpULessThan, editor.boolType(),

@@ -11,11 +11,9 @@ struct Frame {
   /// Bindings in set 0, and the words in a record.
   uint32_t feedBinding = 0, feedStride = 0;
   uint32_t captureBinding = 0, captureStride = 0;
+  std::optional<uint32_t> settingsBinding;
   /// Whether outputs go to the capture buffer. Colors can do without.
   bool capture = false;
-  /// Vertices in an instance, for a vertex shader; pixels in a row, for a fragment shader.
-  uint32_t width = 0;
-  uint32_t samples = 1;
   /// The vertices of a patch or primitive as it arrives.
   uint32_t inputVertices = 0;
   /// The vertices of a patch as it leaves, or the most that a geometry shader emits.

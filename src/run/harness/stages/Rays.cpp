@@ -94,6 +94,13 @@ public:
         launch.arguments[axis] = 1;
       else if (!inputs.dispatch)
         launch.arguments[axis] = 1 + random.below(std::min(launch.arguments[axis], 12U));
+    // A line of rays reaches large coordinates at little cost.
+    if (size_t axis = random.below(2); launch.source == plan::Launch::Source::Search &&
+                                       !inputs.dispatch && original.axes[axis] &&
+                                       random.percent(8)) {
+      launch.arguments = {1, 1, 1};
+      launch.arguments[axis] = 33 + random.below(600);
+    }
   }
 
   uint64_t invocationsOf(const plan::Launch &launch) const override {

@@ -1,5 +1,7 @@
 #include "run/harness/stages/Stage.h"
 
+#include "run/harness/stages/BuiltIns.h"
+
 namespace spvrt::harness {
 
 // Each is defined in the file of its name.
@@ -55,6 +57,8 @@ void Stage::place(const plan::Launch &launch, const Shader &, plan::Plan &plan) 
       std::copy_n(resource.data.data(), stride, &resource.data[filled]);
   }
 }
+
+bool Stage::varies(spv::BuiltIn which) const { return isVariedByLaunches(which, original.model); }
 
 Records Stage::addRecords(plan::Resource resource, plan::Field record, VkShaderStageFlags stages,
                           Draft::Recipe recipe, std::optional<uint32_t> count) {

@@ -18,6 +18,8 @@ struct StageContext {
   const run::Inputs &inputs;
   /// All versions get the original's dispatch, whatever their workgroup sizes.
   bool keepsHost = false;
+  /// Some version is not known to equal the original.
+  bool isSearched = false;
   const Shader &original = *versions.front();
 };
 
@@ -45,6 +47,10 @@ public:
   virtual std::vector<plan::Launch> smallerThan(const plan::Launch &) const { return {}; }
   /// The arguments that give a launch its dispatch or draw.
   virtual std::vector<std::string> options(const plan::Launch &) const { return {}; }
+  /// Whether its launches give a built-in input more than one value.
+  virtual bool varies(spv::BuiltIn which) const;
+  /// Whether the number of samples in its target can matter.
+  virtual bool dependsOnSamples() const { return false; }
   /// The least number of workgroups, from `groups` on, that suits all versions.
   virtual uint32_t roundUp(uint32_t groups, size_t /*axis*/) const { return groups; }
 

@@ -15,7 +15,7 @@ constexpr uint32_t kTessellationGrid = 13;
 class Tessellation final : public Graphics {
 public:
   explicit Tessellation(const StageContext &context) : Graphics(context) {
-    constexpr uint32_t patches = 4, largestPatch = 32;
+    constexpr uint32_t largestPatch = 32;
     bool isControl = original.model == Model::TessellationControl;
     frame.inputVertices = largestPatch;
     for (const Varying &input : inputsOf(original))
@@ -25,6 +25,7 @@ public:
         frame.inputVertices = std::min(frame.inputVertices, length);
     if (!isControl)
       frame.inputVertices = original.modeOr(Mode::OutputVertices, frame.inputVertices);
+    uint32_t patches = countPrimitives(4);
     draft.pipeline().graphics.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
     draft.pipeline().graphics.patchSize = frame.inputVertices;
 
@@ -39,7 +40,7 @@ public:
     } else {
       // Levels that the spacing does not round give segments of equal length.
       uint32_t least = original.mode(Mode::SpacingFractionalOdd) ? 3 : 2;
-      invocations = patches * kTessellationGrid * kTessellationGrid;
+      invocations = uint64_t{patches} * kTessellationGrid * kTessellationGrid;
       addFeed(patches * (frame.inputVertices + 1), VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
               [least](Filler &filler, plan::Resource &feed) {
                 for (uint64_t start = 0; start < feed.data.size(); start += feed.layout.stride)

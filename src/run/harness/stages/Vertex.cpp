@@ -2,18 +2,20 @@
 #include "run/plan/Format.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace spvrt::harness {
 namespace {
 
-constexpr uint32_t kInstances = 2;
+constexpr run::DrawSize kUsualDraw{48, 2};
 
 class Vertex final : public Graphics {
 public:
-  explicit Vertex(const StageContext &context) : Graphics(context) {
-    frame.width = 48;
-    invocations = frame.width * kInstances;
-    uint32_t feed = addFeed(frame.width, stage);
+  explicit Vertex(const StageContext &context)
+      : Graphics(context), mostVertices(inputs.draw.value_or(kUsualDraw)[0]),
+        mostInstances(inputs.draw.value_or(kUsualDraw)[1]) {
+    invocations = uint64_t{mostVertices} * mostInstances;
+    uint32_t feed = addFeed(mostVertices, stage);
     std::map<uint32_t, std::pair<Scalar, uint32_t>> locations;
     for (const Shader *version : versions)
       for (const Varying &input : inputsOf(*version))
@@ -29,15 +31,22 @@ public:
            (record::kLocations + location * 4) * 4, frame.feedStride * 4});
     addCapture("vertex", invocations);
     draft.requireLimit("maxVertexOutputComponents", locationComponents(frame.captureStride));
-    addDraw(frame.width, kInstances);
+    addDraw(mostVertices, mostInstances);
   }
 
   void vary(plan::Launch &launch, Filler &random) const override {
     Graphics::vary(launch, random);
     auto &[vertices, instances, firstVertex, firstInstance] = launch.arguments;
-    firstVertex = random.percent(50) ? random.below(frame.width / 2) : 0;
-    vertices = std::min(vertices, frame.width - firstVertex);
-    firstInstance = random.percent(50) ? random.below(random.percent(50) ? 4 : 40) : 0;
+    if (!inputs.draw) {
+      firstVertex = random.percent(50) ? random.below(mostVertices / 2) : 0;
+      // A shader may have a table of as few vertices as a triangle or a cube has.
+      if (vertices > 1 && random.percent(30))
+        vertices = 2 + random.below(random.percent(50) ? 5 : mostVertices);
+      vertices = std::min(vertices, mostVertices - firstVertex);
+      if (random.percent(60))
+        firstInstance =
+            static_cast<uint32_t>(std::pow(random.percent(70) ? 512 : 1 << 22, random.unit()));
+    }
     if (std::ranges::any_of(versions, [](const Shader *version) {
           return version->builtinInput(spv::BuiltIn::DrawIndex) != 0;
         }))
@@ -48,10 +57,13 @@ public:
     EntryBuilder &editor = capturer.editor;
     capturer.callShader();
     Id instance = editor.apply(Op::OpUMod, editor.builtin(spv::BuiltIn::InstanceIndex),
-                               editor.constant(kInstances));
+                               editor.constant(mostInstances));
     capturer.capture(
-        editor.scale(instance, frame.width, editor.builtin(spv::BuiltIn::VertexIndex)));
+        editor.scale(instance, mostVertices, editor.builtin(spv::BuiltIn::VertexIndex)));
   }
+
+private:
+  const uint32_t mostVertices, mostInstances;
 };
 
 } // namespace

@@ -1,0 +1,100 @@
+// The host's contract as terms of the graph.
+
+#include "prove/execute/Pair.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace spvrt::prove {
+namespace {
+
+using model::HostInput;
+
+/// The number of the memory that holds a block, if a version uses it.
+std::optional<uint32_t> findMemory(const Programs &programs, const HostInput &input) {
+  using enum spv::StorageClass;
+  for (size_t version : {0, 1}) {
+    const model::Module &module = programs.entries[version]->module;
+    const std::vector<scalar::Memory> &memories = programs.forms[version].memories;
+    for (size_t index = 0; index < memories.size(); ++index) {
+      model::Id variable = memories[index].variable;
+      spv::StorageClass storage = variable ? module.storage(variable) : Function;
+      auto decoration = [&](spv::Decoration which) {
+        return module.decoration(variable, which).value_or(0);
+      };
+      if (input.setAndBinding
+              ? (storage == Uniform || storage == StorageBuffer) &&
+                    input.setAndBinding == std::pair(decoration(spv::Decoration::DescriptorSet),
+                                                     decoration(spv::Decoration::Binding))
+              : storage == PushConstant)
+        return programs.memories.byVersion[version][index].number;
+    }
+  }
+  return std::nullopt;
+}
+
+Term findConstant(const Programs &programs, Graph &graph, const HostInput &input) {
+  if (programs.choices.fixed.contains(input.number))
+    return graph.constant(input.type.bits, input.bits);
+  return graph.opaque({.kind = Kind::Specialization,
+                       .width = input.type.bits,
+                       .tag = input.number,
+                       .data = input.bits});
+}
+
+/// The term that the versions' code makes of the input, or kNoTerm if it makes none.
+Term findTerm(const Programs &programs, Graph &graph, const HostInput &input) {
+  if (input.kind == HostInput::Kind::Constant)
+    return findConstant(programs, graph, input);
+  if (input.kind == HostInput::Kind::Workgroups) {
+    scalar::StageKey key{.builtIn = uint64_t(spv::BuiltIn::NumWorkgroups) + 1,
+                         .component = input.number};
+    return graph.opaque({.kind = Kind::Input, .width = 32, .data = std::bit_cast<uint64_t>(key)});
+  }
+  std::optional<uint32_t> memory = findMemory(programs, input);
+  if (!memory)
+    return kNoTerm;
+  bool isLength = input.kind == HostInput::Kind::Length;
+  Term address = graph.address({*memory, isLength ? 0 : input.type.size()}, graph.constant(32, 0),
+                               graph.constant(32, input.offset));
+  return isLength
+             ? graph.opaque({.kind = Kind::Length, .width = 32, .data = input.stride}, {address})
+             : graph.load(graph.intern({Kind::InitialMemory, kMemory}), address, input.type.bits,
+                          0);
+}
+
+} // namespace
+
+Assumed assume(const Programs &programs, Graph &graph) {
+  Assumed assumed;
+  if (!programs.premises)
+    return assumed;
+  const auto &[contract, inputs] = *programs.premises;
+  std::vector<model::Typed> given;
+  for (const std::optional<HostInput> &input : inputs)
+    given.push_back(input ? model::Typed{findTerm(programs, graph, *input), input->type}
+                          : model::Typed());
+  // To leave a clause out only makes the claim stronger.
+  std::vector<model::Contract::Clause> clauses = contract.clauses;
+  std::erase_if(clauses, [&](const model::Contract::Clause &clause) {
+    return std::ranges::any_of(clause.names,
+                               [&](uint32_t name) { return given[name].value == kNoTerm; });
+  });
+
+  std::vector<model::Typed> defined = given;
+  for (const model::Contract::Clause &clause : clauses)
+    if (auto definition = contract.buildDefinition(graph, clause, defined))
+      if (auto [name, term] = *definition;
+          !graph.bitsOf(given[name].value) &&
+          assumed.definitions.emplace(given[name].value, term).second)
+        defined[name].value = term;
+  for (const std::vector<model::Typed> *values : {&given, &defined})
+    for (const model::Contract::Clause &clause : clauses)
+      assumed.condition =
+          graph.both(assumed.condition,
+                     contract.build(graph, clause, *values, model::Contract::Overflow::Wraps));
+  // Nothing may be proved from what cannot hold.
+  return assumed.condition == kFalse ? Assumed() : assumed;
+}
+
+} // namespace spvrt::prove

@@ -1,0 +1,96 @@
+// The other values that specialization constants are tried with.
+
+#include "run/harness/Constants.h"
+#include "support/Format.h"
+
+#include <algorithm>
+
+namespace spvrt::harness {
+
+using plan::Alternative;
+
+Alternative Constants::alternativeOf(Alternative::Role role, const Specializations &values) const {
+  Alternative alternative{role, inputsOf(values)};
+  for (auto [id, value] : values) {
+    const std::string &name = constants.at(id).name;
+    alternative.varied.push_back(
+        {{plan::Input::Kind::Constant, id},
+         "the specialization constant " + (name.empty() ? std::to_string(id) : "'" + name + "'"),
+         formatted("--spec {}", id)});
+  }
+  return alternative;
+}
+
+std::vector<Alternative> Constants::listed() const {
+  constexpr size_t kMostCombinations = 1024;
+  std::vector<Alternative> all{{Alternative::Role::Listed}};
+  for (const auto &[name, items] : lists) {
+    if (all.size() * items.size() > kMostCombinations)
+      throw BadOverride(
+          formatted("the lists of --spec make more than {} combinations", kMostCombinations));
+    for (const Alternative &earlier : std::exchange(all, {}))
+      for (const std::string &item : items)
+        all.emplace_back(earlier).added.specializations[name] = item;
+  }
+  all.erase(all.begin());
+  return all;
+}
+
+void Constants::addReshapings(std::vector<Alternative> &all) const {
+  // A host often must keep equal constants equal, so they change together.
+  std::map<std::pair<bool, uint64_t>, std::vector<uint32_t>> groups;
+  for (const auto &[id, constant] : constants)
+    if (!isFree(id) && !givenValues.contains(id) && !constant.scalar.isFloat())
+      groups[{constant.isBoolean, valueOf(id)}].push_back(id);
+  for (bool isFirst : {true, false})
+    for (const auto &[key, group] : groups) {
+      auto [isBoolean, value] = key;
+      bool sizesWorkgroup =
+          std::ranges::any_of(group, [&](uint32_t id) { return constants.at(id).sizesWorkgroup; });
+      // Workgroups stay powers of two, as reductions need, and an axis that is not used stays so.
+      uint64_t other = isBoolean        ? !value
+                       : isFirst        ? 2 * value
+                       : sizesWorkgroup ? value / 2
+                                        : value + 1;
+      if (isBoolean ? !isFirst
+                    : other == value || (sizesWorkgroup && value == 1) ||
+                          (!isFirst && other == 2 * value) || other > 1 << 16)
+        continue;
+      Specializations values;
+      for (uint32_t id : group)
+        values[id] = other;
+      all.push_back(alternativeOf(Alternative::Role::Guess, values));
+    }
+}
+
+void Constants::addComparedValues(std::vector<Alternative> &all) const {
+  constexpr size_t kMostValues = 6;
+  for (const auto &[id, constant] : constants) {
+    if (givenValues.contains(id) || constant.isBoolean || constant.sizesWorkgroup ||
+        constant.scalar.isFloat())
+      continue;
+    std::set<uint64_t> tried{valueOf(id)};
+    for (uint32_t set = 1; set < setCount(); ++set)
+      for (const plan::Specialization &own : values(0, set))
+        if (own.id == id)
+          tried.insert(own.value);
+    size_t count = 0;
+    for (uint64_t step : {0, 1})
+      for (uint64_t number : constant.comparedWith)
+        if (uint64_t value = (number + step) & constant.scalar.mask();
+            count < kMostValues && tried.insert(value).second) {
+          all.push_back(alternativeOf(Alternative::Role::Guess, {{id, value}}));
+          ++count;
+        }
+  }
+}
+
+std::vector<Alternative> Constants::alternatives() const {
+  std::vector<Alternative> all = listed();
+  addPlaceholderValues(all);
+  addReshapings(all);
+  addComparedValues(all);
+  return all;
+}
+
+} // namespace spvrt::harness
