@@ -2,6 +2,7 @@
 
 #include "prove/interface/Interface.h"
 #include "check/checks/Blame.h"
+#include "check/checks/Proving.h"
 
 #include <algorithm>
 
@@ -9,11 +10,14 @@ namespace spvrt {
 namespace {
 
 Verdict compareInterfaces(const Walk &walk, const Forms &shader) {
+  Result<model::PremisesByEntry> premises = findPremises(walk, walk.options.run.inputs);
+  if (!premises)
+    return failureOf(premises.error(), Kind::UsageError);
   // A script names its own entry points.
-  auto changes =
-      interface::compare(shader.input.words, shader.mlir.words,
-                         shader.name.empty() ? walk.options.input.entryPoint : "",
-                         shader.second ? interface::Host::MayChange : interface::Host::Stays);
+  auto changes = interface::compare(
+      shader.input.words, shader.mlir.words,
+      shader.name.empty() ? walk.options.input.entryPoint : "",
+      shader.second ? interface::Host::MayChange : interface::Host::Stays, *premises);
   if (!changes)
     return failureOf(changes.error(), Kind::InvalidOutput);
   if (changes->empty())

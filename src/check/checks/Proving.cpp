@@ -26,10 +26,9 @@ Verdict describeOpen(prove::Proof proof) {
 
 } // namespace
 
-Result<std::map<std::string, model::Premises>> findPremises(const Walk &walk,
-                                                            const run::Inputs &inputs) {
-  std::map<std::string, model::Premises> all;
-  if (inputs.assumptions.empty())
+Result<model::PremisesByEntry> findPremises(const Walk &walk, const run::Inputs &inputs) {
+  model::PremisesByEntry all;
+  if (inputs.assumptions.empty() || walk.subject->has(Subject::Trait::Expectations))
     return all;
   run::Options options = walk.options.run;
   options.inputs = inputs;

@@ -8,8 +8,7 @@ namespace spvrt {
 
 /// What the assumptions among these inputs say, by the name of each entry point. The error is
 /// `Usage`.
-Result<std::map<std::string, model::Premises>> findPremises(const Walk &walk,
-                                                            const run::Inputs &inputs);
+Result<model::PremisesByEntry> findPremises(const Walk &walk, const run::Inputs &inputs);
 
 /// Tries to prove that `second` refines the original of a shader, for one entry point or, if that
 /// is empty, for all. Tells the run what it has found in `proven`.

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/scalar/Operations.h"
-#include "model/view/Scalar.h"
-#include "spvrt/Core.h"
+#include "model/view/Module.h"
 
+#include <map>
 #include <set>
 #include <stdexcept>
 
@@ -117,6 +117,9 @@ struct HostInput {
   std::optional<std::pair<uint32_t, uint32_t>> setAndBinding;
   /// Of a member or a runtime array in its block.
   uint64_t offset = 0, stride = 0;
+
+  /// Whether a member or a runtime array lies in the block of this variable.
+  bool liesIn(const Module &module, Id variable) const;
 };
 
 /// A contract as one entry point understands it. It has only the clauses whose names all fit.
@@ -124,6 +127,15 @@ struct Premises {
   Contract contract;
   /// For each of its names. Not set where the prover cannot tell which input it is.
   std::vector<std::optional<HostInput>> inputs;
+};
+
+/// By the name of the entry point.
+struct PremisesByEntry : std::map<std::string, Premises> {
+  /// Null if it has none.
+  const Premises *of(const std::string &entryPoint) const {
+    auto found = find(entryPoint);
+    return found == end() ? nullptr : &found->second;
+  }
 };
 
 } // namespace spvrt::model

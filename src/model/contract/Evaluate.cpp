@@ -182,6 +182,18 @@ private:
   Value isEvaluated;
 };
 
+bool HostInput::liesIn(const Module &module, Id variable) const {
+  StorageClass storage = module.storage(variable);
+  if (kind != Kind::Member && kind != Kind::Length)
+    return false;
+  if (!setAndBinding)
+    return storage == StorageClass::PushConstant;
+  return (storage == StorageClass::Uniform || storage == StorageClass::StorageBuffer) &&
+         module.decoration(variable, Decoration::DescriptorSet).value_or(0) ==
+             setAndBinding->first &&
+         module.decoration(variable, Decoration::Binding) == setAndBinding->second;
+}
+
 Value Contract::build(scalar::Builder &builder, const Clause &clause, std::span<const Typed> values,
                       Overflow overflow, std::vector<Typed> *parts) const {
   Evaluator evaluator(*this, builder, clause, values, overflow, parts);

@@ -12,24 +12,12 @@ using model::HostInput;
 
 /// The number of the memory that holds a block, if a version uses it.
 std::optional<uint32_t> findMemory(const Programs &programs, const HostInput &input) {
-  using enum spv::StorageClass;
-  for (size_t version : {0, 1}) {
-    const model::Module &module = programs.entries[version]->module;
-    const std::vector<scalar::Memory> &memories = programs.forms[version].memories;
-    for (size_t index = 0; index < memories.size(); ++index) {
-      model::Id variable = memories[index].variable;
-      spv::StorageClass storage = variable ? module.storage(variable) : Function;
-      auto decoration = [&](spv::Decoration which) {
-        return module.decoration(variable, which).value_or(0);
-      };
-      if (input.setAndBinding
-              ? (storage == Uniform || storage == StorageBuffer) &&
-                    input.setAndBinding == std::pair(decoration(spv::Decoration::DescriptorSet),
-                                                     decoration(spv::Decoration::Binding))
-              : storage == PushConstant)
+  for (size_t version : {0, 1})
+    for (size_t index = 0; const scalar::Memory &memory : programs.forms[version].memories) {
+      if (memory.variable && input.liesIn(programs.entries[version]->module, memory.variable))
         return programs.memories.byVersion[version][index].number;
+      ++index;
     }
-  }
   return std::nullopt;
 }
 

@@ -219,6 +219,8 @@ std::optional<Term> Graph::simplifyInteger(Arithmetic op, Width width,
   case UDiv:
     if (number && std::has_single_bit(*number))
       return combine(LShr, a, like(a, std::countr_zero(*number)));
+    if (Node divisor = nodes[b]; divisor.is(Shl) && bitsOf(divisor.operands[0]) == 1)
+      return combine(LShr, a, divisor.operands[1]);
     return std::nullopt;
   case URem:
     if (number && std::has_single_bit(*number))

@@ -15,13 +15,13 @@ std::string modelOf(const Instruction &entry) {
 }
 
 std::vector<Change> compareEntries(const model::Entry &original, const model::Entry &second,
-                                   Host host) {
-  prove::Programs programs(original, second);
+                                   Host host, const model::Premises *premises) {
+  prove::Programs programs(original, second, {}, premises);
   std::vector<Change> changes;
   try {
     changes = compare(prove::Pair(programs, {}), host);
   } catch (const prove::OverBudget &) {
-    prove::Programs smaller(original, second, {.mostCells = prove::kFewCells});
+    prove::Programs smaller(original, second, {.mostCells = prove::kFewCells}, premises);
     return compare(prove::Pair(smaller, {.isCoarse = true}), host);
   }
   // An optimizer that unrolls a loop finds more code to be dead.
@@ -37,10 +37,12 @@ std::vector<Change> compareEntries(const model::Entry &original, const model::En
 
 /// The defaults of specialization constants may be placeholders that give an array no elements.
 std::vector<Change> tryEntries(const model::Module &original, const model::Module &second,
-                               prove::Partners partners, Host host) {
+                               prove::Partners partners, Host host,
+                               const model::Premises *premises) {
   std::string cause;
   try {
-    return compareEntries({original, *partners.original}, {second, *partners.second}, host);
+    return compareEntries({original, *partners.original}, {second, *partners.second}, host,
+                          premises);
   } catch (const model::Unsupported &unsupported) {
     cause = unsupported.what();
   } catch (const prove::OverBudget &) {
@@ -52,7 +54,7 @@ std::vector<Change> tryEntries(const model::Module &original, const model::Modul
     try {
       prove::Variation before(original, *partners.original, values),
           after(second, *partners.second, values);
-      return compareEntries(before.entry, after.entry, host);
+      return compareEntries(before.entry, after.entry, host, premises);
     } catch (const model::Unsupported &) {
       continue;
     } catch (const prove::OverBudget &) {
@@ -77,7 +79,8 @@ std::vector<Change> compare(const prove::Pair &pair, Host host, Congruent congru
 }
 
 Result<std::vector<Change>> compare(WordSpan original, WordSpan second,
-                                    const std::string &entryPoint, Host host) try {
+                                    const std::string &entryPoint, Host host,
+                                    const model::PremisesByEntry &premises) try {
   model::Module before(original), after(second);
   Result<std::vector<prove::Partners>> pairs = prove::pairEntryPoints(before, after, entryPoint);
   if (!pairs)
@@ -91,7 +94,8 @@ Result<std::vector<Change>> compare(WordSpan original, WordSpan second,
       changes.add(formatted("the execution model changes from {} to {}", modelOf(*entry),
                             modelOf(*partner)));
     else
-      for (Change &change : tryEntries(before, after, {entry, partner}, host))
+      for (Change &change : tryEntries(before, after, {entry, partner}, host,
+                                       premises.of(std::string(entry->string(2)))))
         changes.add(pairs->size() > 1 ? formatted("in {}, {}", name, change.what) : change.what,
                     change.effect);
   }

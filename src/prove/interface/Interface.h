@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spvrt/Core.h"
+#include "model/contract/Contract.h"
 
 // Compares two versions of a shader in what no run observes. docs/interface.md lists the rules.
 
@@ -39,9 +39,11 @@ enum class Host : uint8_t { MayChange, Stays };
 ///
 /// An empty `entryPoint` stands for all entry points of the original. One that the second version
 /// lacks is a change. It is an error if a module cannot be parsed, or if the original has no entry
-/// point called `entryPoint`.
+/// point called `entryPoint`. The host is known to send the members and constants that `premises`
+/// name.
 Result<std::vector<Change>> compare(WordSpan original, WordSpan second,
-                                    const std::string &entryPoint, Host host);
+                                    const std::string &entryPoint, Host host,
+                                    const model::PremisesByEntry &premises = {});
 
 /// Different terms, the original's first, that are known to be one operation on equal operands.
 using Congruent = std::span<const std::pair<uint32_t, uint32_t>>;

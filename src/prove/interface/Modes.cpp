@@ -215,6 +215,15 @@ std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version, Host ho
   return constants;
 }
 
+/// The host then sets it.
+bool isAssumed(const Version &version, uint32_t specId) {
+  const model::Premises *premises = version.pair.programs.premises;
+  return premises && std::ranges::any_of(premises->inputs, [&](const auto &input) {
+           return input && input->kind == model::HostInput::Kind::Constant &&
+                  input->number == specId;
+         });
+}
+
 void compareSpecConstants(const Version &original, const Version &second, Host host,
                           Changes &changes) {
   std::map<uint32_t, SpecConstant> before = specConstantsOf(original, host),
@@ -229,9 +238,9 @@ void compareSpecConstants(const Version &original, const Version &second, Host h
     if (!constant.isUsed || constant.sizesWorkgroup || old.sizesWorkgroup)
       continue;
     std::string name = formatted("the specialization constant {}with SpecId {}", constant.name, id);
-    if (!old.isUsed)
+    if (!old.isUsed && !isAssumed(second, id))
       changes.add("only the second version uses " + name);
-    else if (old.value != constant.value)
+    else if (old.isUsed && old.value != constant.value)
       changes.add(formatted("{} changes from {} to {}", name, old.value, constant.value));
   }
 }

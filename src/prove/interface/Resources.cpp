@@ -88,6 +88,8 @@ struct Resource {
   /// The descriptors that can serve, or the payloads' types.
   std::set<std::string> kinds;
   uint32_t descriptorCount = 1;
+  /// Of the members that an assumption names, and that the host therefore sends.
+  std::set<uint64_t> assumedOffsets;
   /// For each block type, the paths into it that are used.
   std::map<Id, std::set<Path>> blocks;
 
@@ -196,6 +198,11 @@ void addPlace(const Version &version, const Place &place, bool isAccessed,
   Resource &resource =
       resources.try_emplace(version.keyOf(place), Layout{declared}, version.describe(place))
           .first->second;
+  if (const model::Premises *premises = version.pair.programs.premises)
+    for (const std::optional<model::HostInput> &input : premises->inputs)
+      if (input && input->kind == model::HostInput::Kind::Member &&
+          input->liesIn(declared, place.root))
+        resource.assumedOffsets.insert(input->offset);
   StorageClass storage = declared.storage(place.root);
   Id type = place.type;
   Path path = place.path;
@@ -267,7 +274,8 @@ void compareLayouts(const Resource &touched, const Resource *used, const Resourc
   for (const Part &scalar : after.usedScalars()) {
     std::vector<Part> parts = touched.usedPartsAt(scalar.offset);
     auto fits = [&](const Part &old) { return conflictOf(touched, old, after, scalar).empty(); };
-    if (std::ranges::any_of(parts, fits) || (parts.empty() && scalar.isGuess))
+    if (std::ranges::any_of(parts, fits) ||
+        (parts.empty() && (scalar.isGuess || after.assumedOffsets.contains(scalar.offset))))
       continue;
     std::string name =
         formatted("the member {}at byte {} of {}", after.nameOf(scalar), scalar.offset, after.name);
@@ -287,10 +295,16 @@ void compareLayouts(const Resource &touched, const Resource *used, const Resourc
 void compareResources(const Version &original, const Version &second, Changes &changes) {
   std::map<std::string, Resource> touched = resourcesOf(original, false),
                                   used = resourcesOf(original, true);
-  for (const auto &[key, after] : resourcesOf(second, true)) {
+  for (const auto &entry : resourcesOf(second, true)) {
+    const std::string &key = entry.first;
+    const Resource &after = entry.second;
     auto found = touched.find(key);
     if (found == touched.end()) {
-      changes.add("only the second version uses " + after.name);
+      std::vector<Part> scalars = after.usedScalars();
+      if (scalars.empty() || !std::ranges::all_of(scalars, [&](const Part &each) {
+            return after.assumedOffsets.contains(each.offset);
+          }))
+        changes.add("only the second version uses " + after.name);
       continue;
     }
     const Resource &before = found->second;

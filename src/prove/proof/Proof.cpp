@@ -17,7 +17,7 @@ constexpr uint64_t kSolverSteps = 900'000;
 class Ladder {
 public:
   Ladder(const model::Entry &original, const model::Entry &second, const Options &options)
-      : options(options), premises(options.premisesOf(original)),
+      : options(options), premises(options.premises.of(original.name)),
         programs(original, second, {}, premises) {}
 
   Proof climb() {

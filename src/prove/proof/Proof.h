@@ -52,14 +52,9 @@ struct Options {
   MakeSolver makeSolver;
   /// Asked before the solver is, which is spared if the versions are known to differ. May be null.
   std::function<bool()> isRefuted;
-  /// What the host guarantees, by the name of the entry point. The constants that it names must be
+  /// What the host guarantees. The constants that it names must be
   /// among `specializations`.
-  std::map<std::string, model::Premises> premises;
-
-  const model::Premises *premisesOf(const model::Entry &entry) const {
-    auto found = premises.find(entry.name);
-    return found == premises.end() ? nullptr : &found->second;
-  }
+  model::PremisesByEntry premises;
 };
 
 /// Both modules must be valid. It is an error if the original lacks the entry point.

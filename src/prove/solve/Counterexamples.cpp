@@ -300,7 +300,7 @@ size_t countFloatOperations(const Pair &pair) {
 void search(const model::Entry &original, const model::Entry &second, const Options &options,
             Budget &budget, std::vector<Counterexample> &found) {
   Programs programs(original, second, {Programs(original, second).specIds()},
-                    options.premisesOf(original));
+                    options.premises.of(original.name));
 
   for (uint32_t trips : {3, 9, 33, 81}) {
     Pair pair(programs, {.strategy = {.boundedTrips = trips, .sharesUndefined = true}});
