@@ -123,6 +123,16 @@ TEST(Rules, TwoOperationsWithAnyConstants) {
     }
 }
 
+TEST(Rules, TwoOperationsOfTwoUnknowns) {
+  Twin twin(4, allValues(4, 2));
+  for (Arithmetic inner : kBinary)
+    for (uint64_t number = 0; number < 3; ++number)
+      for (Arithmetic outer : kBinary)
+        ASSERT_TRUE(
+            twin.isRight(twin.combine(outer, 0, twin.combine(inner, twin.constant(4, number), 1))))
+            << infoOf(outer).name << infoOf(inner).name << number;
+}
+
 TEST(Rules, AnyChainOfWidths) {
   Twin twin(4, allValues(4, 1));
   for (Width middle : {2, 3, 4, 6, 8})

@@ -127,6 +127,8 @@ struct Premises {
   Contract contract;
   /// For each of its names. Not set where the prover cannot tell which input it is.
   std::vector<std::optional<HostInput>> inputs;
+  /// Integers wrap only if no launch was found on which they do not.
+  Contract::Overflow overflow = Contract::Overflow::Fails;
 };
 
 /// By the name of the entry point.

@@ -21,6 +21,27 @@ std::optional<uint32_t> findMemory(const Programs &programs, const HostInput &in
   return std::nullopt;
 }
 
+Term builtIn(Graph &graph, spv::BuiltIn which, uint32_t axis) {
+  scalar::StageKey key{.builtIn = uint64_t(which) + 1, .component = axis};
+  return graph.opaque({.kind = Kind::Input, .width = 32, .data = std::bit_cast<uint64_t>(key)});
+}
+
+/// What ties an invocation's ids to the number of workgroups, along one axis.
+Term liesInDispatch(const Programs &programs, Graph &graph, uint32_t axis) {
+  using enum spv::BuiltIn;
+  Term group = builtIn(graph, WorkgroupId, axis), local = builtIn(graph, LocalInvocationId, axis);
+  Term holds = graph.compare(Arithmetic::ULess, group, builtIn(graph, NumWorkgroups, axis));
+  const scalar::Program &form = programs.forms[0];
+  const scalar::Operation &own = form.operations[form.modeOperands[axis]];
+  if (own.op != scalar::Op::Constant)
+    return holds;
+  Term size = graph.constant(32, own.immediate);
+  Term global = graph.combine(Arithmetic::Add, graph.combine(Arithmetic::Mul, group, size), local);
+  return graph.both(
+      graph.both(holds, graph.compare(Arithmetic::ULess, local, size)),
+      graph.compare(Arithmetic::Equal, builtIn(graph, GlobalInvocationId, axis), global));
+}
+
 Term findConstant(const Programs &programs, Graph &graph, const HostInput &input) {
   if (programs.choices.fixed.contains(input.number))
     return graph.constant(input.type.bits, input.bits);
@@ -34,11 +55,8 @@ Term findConstant(const Programs &programs, Graph &graph, const HostInput &input
 Term findTerm(const Programs &programs, Graph &graph, const HostInput &input) {
   if (input.kind == HostInput::Kind::Constant)
     return findConstant(programs, graph, input);
-  if (input.kind == HostInput::Kind::Workgroups) {
-    scalar::StageKey key{.builtIn = uint64_t(spv::BuiltIn::NumWorkgroups) + 1,
-                         .component = input.number};
-    return graph.opaque({.kind = Kind::Input, .width = 32, .data = std::bit_cast<uint64_t>(key)});
-  }
+  if (input.kind == HostInput::Kind::Workgroups)
+    return builtIn(graph, spv::BuiltIn::NumWorkgroups, input.number);
   std::optional<uint32_t> memory = findMemory(programs, input);
   if (!memory)
     return kNoTerm;
@@ -57,7 +75,7 @@ Assumed assume(const Programs &programs, Graph &graph) {
   Assumed assumed;
   if (!programs.premises)
     return assumed;
-  const auto &[contract, inputs] = *programs.premises;
+  const auto &[contract, inputs, overflow] = *programs.premises;
   std::vector<model::Typed> given;
   for (const std::optional<HostInput> &input : inputs)
     given.push_back(input ? model::Typed{findTerm(programs, graph, *input), input->type}
@@ -79,8 +97,11 @@ Assumed assume(const Programs &programs, Graph &graph) {
   for (const std::vector<model::Typed> *values : {&given, &defined})
     for (const model::Contract::Clause &clause : clauses)
       assumed.condition =
-          graph.both(assumed.condition,
-                     contract.build(graph, clause, *values, model::Contract::Overflow::Wraps));
+          graph.both(assumed.condition, contract.build(graph, clause, *values, overflow));
+  for (const std::optional<HostInput> &input : inputs)
+    if (input && input->kind == HostInput::Kind::Workgroups)
+      assumed.condition =
+          graph.both(assumed.condition, liesInDispatch(programs, graph, input->number));
   // Nothing may be proved from what cannot hold.
   return assumed.condition == kFalse ? Assumed() : assumed;
 }

@@ -231,6 +231,13 @@ private:
       return node.operands.size() == 2 && isOfSubgroup(node.operands[1]) &&
              std::abs(scalar::toSigned(node.data, node.width)) < 256 &&
              std::abs(scalar::toSigned(graph[node.operands[0]].data, node.width)) < 64;
+    // These make no number larger.
+    if (node.is(scalar::Arithmetic::LShr) || node.is(scalar::Arithmetic::UDiv) ||
+        node.is(scalar::Arithmetic::And))
+      return std::ranges::all_of(
+                 node.operands,
+                 [&](Term each) { return graph.bitsOf(each) || isOfSubgroup(each); }) &&
+             isOfSubgroup(node.operands[0]);
     auto builtIn = spv::BuiltIn(std::bit_cast<scalar::StageKey>(node.data).builtIn - 1);
     return node.kind == Kind::Input && (builtIn == spv::BuiltIn::SubgroupSize ||
                                         builtIn == spv::BuiltIn::SubgroupLocalInvocationId);

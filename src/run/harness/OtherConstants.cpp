@@ -9,6 +9,8 @@ namespace spvrt::harness {
 
 using plan::Alternative;
 
+constexpr uint64_t kLargeWorkgroup = 512;
+
 Alternative Constants::alternativeOf(Alternative::Role role, const Specializations &values) const {
   Alternative alternative{role, inputsOf(values)};
   for (auto [id, value] : values) {
@@ -60,6 +62,12 @@ void Constants::addReshapings(std::vector<Alternative> &all) const {
       for (uint32_t id : group)
         values[id] = other;
       all.push_back(alternativeOf(Alternative::Role::Guess, values));
+      // Only a large workgroup has more subgroups than a subgroup has invocations.
+      if (!isFirst && sizesWorkgroup && 2 * value < kLargeWorkgroup) {
+        for (uint32_t id : group)
+          values[id] = kLargeWorkgroup;
+        all.push_back(alternativeOf(Alternative::Role::Guess, values));
+      }
     }
 }
 

@@ -81,7 +81,7 @@ private:
     Kind fault = probe.secondFault();
     auto tell = [&](const Probe &own, std::string_view when = "") {
       return formatted("{}{}{}{}", policy.otherSide, when, own.second->faults.at(fault).what,
-                       own.usesUndefined && !policy.isSimulated && own.second->undefined.empty()
+                       own.usesUndefined && !policy.isSimulated && !own.storesUndefined
                            ? ", and the result is used"
                            : "");
     };
@@ -194,7 +194,7 @@ Examined examine(const Pair &pair, Prober &prober, const Probe &probe, uint32_t 
   const auto &[x, y, z, unused] = probe.launch.arguments;
   double work = static_cast<double>(probe.first->totalIterations * kWorkPerIteration) * x * y * z /
                 plan::kSampledGroups;
-  if (2 * work < kLongSimulation)
+  if (2 * work < static_cast<double>(mostWorkOf(pair.policy)))
     if (Probe whole = prober.probe(
             {.launch = probe.launch, .budget = probe.budget, .mayBeLong = true, .isWhole = true});
         !whole.first || !whole.first->has(Kind::DoesNotEnd))

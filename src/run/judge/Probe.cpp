@@ -65,13 +65,19 @@ bool Prober::simulate(Trial &trial, bool isCandidate) const {
                               .marksAccesses = form.marksAccesses};
   if (policy.isSimulated)
     conditions.mostWork =
-        std::min(form.totalBudget, kLongSimulation / kWorkPerIteration) * kWorkPerIteration;
+        std::min(form.totalBudget, mostWorkOf(policy) / kWorkPerIteration) * kWorkPerIteration;
   if (!probe.isWhole && !form.findsAllRaces && !form.marksAccesses &&
       pair.launches->invocations(probe.launch) > kMostWholeInvocations)
     conditions.sample = probe.launch.number;
   auto start = std::chrono::steady_clock::now();
   Result<plan::Simulation> simulation =
       pair.simulate(probe.plan, probe.launch, isCandidate, conditions);
+  // A workgroup may be waiting for one that was left out.
+  if (simulation && simulation->isSampled && simulation->usesAtomics &&
+      simulation->profile.has(Kind::DoesNotEnd)) {
+    conditions.sample.reset();
+    simulation = pair.simulate(probe.plan, probe.launch, isCandidate, conditions);
+  }
   if (!simulation) {
     trial.outcome = {Outcome::Kind::Unsupported, simulation.error().message};
     return policy.isSimulated;
@@ -96,6 +102,7 @@ bool Prober::simulate(Trial &trial, bool isCandidate) const {
   trial.outcome.shaderSeconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   trial.wasSimulated = true;
+  trial.hasAtomics = simulation->hasAtomics;
   trial.wasSampled = simulation->isSampled;
   return true;
 }
@@ -224,14 +231,20 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   }
   if (grow(probe, true))
     return true;
-  bool hasFault = probe.second->has(Kind::UndefinedResult);
+  bool needsTest = !trial.wasSimulated && probe.second->has(Kind::UndefinedResult);
   followPoison(probe, trial, before);
+  bool hadFault = probe.second->has(Kind::UndefinedResult);
   findUndefinedOutputs(probe.plan, *probe.first, before, *probe.second, trial.outcome);
+  probe.storesUndefined = !hadFault && probe.second->has(Kind::UndefinedResult);
   excuseUndefined(*probe.first, before, trial.outcome);
   probe.usesUndefined = probe.second->gravestFault() == Kind::UndefinedResult &&
                         !probe.second->isUnsafe() &&
-                        (trial.wasSimulated || !hasFault || usesUndefined(probe, trial.form));
+                        (!needsTest || usesUndefined(probe, trial.form));
   probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
+  probe.isDelayed = pair.policy.isSimulated && trial.hasAtomics && !probe.mayDiffer &&
+                    probe.second->faults.empty() && !probe.wasSampled &&
+                    differsIfDelayed(pair, probe, before);
+  probe.mayDiffer |= probe.isDelayed;
   return false;
 }
 

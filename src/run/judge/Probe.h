@@ -33,8 +33,12 @@ struct Probe {
   std::optional<plan::Outcome> failure;
   /// False if both guarded copies ran cleanly and wrote the same.
   bool mayDiffer = true;
+  /// They differ only if the simulator delays the atomics of the second version.
+  bool isDelayed = false;
   /// An undefined result of the second version reaches an output, a branch or an address.
   bool usesUndefined = false;
+  /// Its fault says that one is stored.
+  bool storesUndefined = false;
   /// By the original's guarded copy.
   plan::Written written;
   /// The original's, if `isWhole`.
@@ -67,7 +71,7 @@ public:
     plan::Outcome outcome;
     std::optional<plan::Profile> profile;
     uint64_t cost = 0;
-    bool wasSimulated = false, wasSampled = false;
+    bool wasSimulated = false, wasSampled = false, hasAtomics = false;
 
     bool isSafe() const { return profile && !profile->isUnsafe(); }
   };

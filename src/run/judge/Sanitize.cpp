@@ -16,6 +16,8 @@ std::vector<plan::Fault> faultsOf(const Probe &probe) {
   for (auto [kind, fault] : profile.faults) {
     if (kind == Kind::OutOfBounds && profile.tooShort != plan::kNone)
       fault.instruction = profile.overrunAt;
+    if (kind == Kind::DoesNotEnd)
+      fault.what += "; see --timeout and --dispatch";
     faults.push_back(std::move(fault));
   }
   // After another fault, undefined outputs may only follow from it.

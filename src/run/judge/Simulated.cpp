@@ -11,7 +11,9 @@ namespace {
 using plan::Outcome;
 using Type = LaunchResult::Type;
 
-/// How many other schedules are tried, and at least and at most how many patterns of noise.
+/// The searched launches whose atomics are delayed too.
+constexpr uint32_t kDelayedLaunches = 64;
+/// At least and at most so many patterns of noise are tried.
 constexpr uint32_t kReruns = 3, kMostNoises = 12;
 /// A difference is put down to rounding up to this multiple of what noise does to the same scalar.
 constexpr double kSpreads = 16;
@@ -86,7 +88,7 @@ public:
     std::set<std::pair<uint32_t, uint64_t>> varying;
     auto compareSchedules = [&](const plan::Plan &plan, const plan::Launch &launch,
                                 const plan::Simulation &usual) {
-      for (uint32_t schedule = 1; schedule <= kReruns; ++schedule) {
+      for (uint32_t schedule = 1; schedule <= plan::kDelayingSchedule; ++schedule) {
         Outcome other = run(plan, launch, false, {.schedule = schedule}).outcome;
         for (const plan::ByteRange &range : usual.profile.unordered)
           if (!std::ranges::equal(bytesOf(usual.outcome, range), bytesOf(other, range)))
@@ -127,7 +129,7 @@ private:
     conditions.mostIterations = std::min<uint64_t>(
         uint64_t{4} * std::max({probe.budget, probe.first->iterations, probe.second->iterations}),
         UINT32_MAX);
-    conditions.mostWork = kLongSimulation;
+    conditions.mostWork = mostWorkOf(pair.policy);
     if (probe.wasSampled)
       conditions.sample = probe.launch.number;
 
@@ -144,6 +146,22 @@ private:
 };
 
 } // namespace
+
+uint64_t mostWorkOf(const Policy &policy) {
+  constexpr double kWorkPerSecond = 4e8;
+  return static_cast<uint64_t>(std::min(policy.options.timeoutSeconds * kWorkPerSecond, 1e15));
+}
+
+bool differsIfDelayed(const Pair &pair, const Probe &probe, const Outcome &before) {
+  if (probe.launch.number >= kDelayedLaunches && !pair.chosenLaunch)
+    return false;
+  // One that waits for an update never ends, which says nothing.
+  plan::Simulation delayed = Rerunner(pair, probe).run(true, {.schedule = plan::kDelayingSchedule});
+  if (!delayed.isFinished || !delayed.profile.faults.empty())
+    return false;
+  excuseUndefined(*probe.first, before, delayed.outcome);
+  return pair.compare(probe.plan, before, delayed.outcome).has_value();
+}
 
 Policy simulatorPolicy(const Options &options) {
   static NoDevice none;
@@ -215,7 +233,9 @@ void findUndefinedOutputs(const plan::Plan &plan, const plan::Profile &first, co
 
 Finding confirmBySimulation(const Pair &pair, const Probe &probe) {
   Rerunner rerunner(pair, probe);
-  plan::Simulation first = rerunner.run(false), second = rerunner.run(true);
+  plan::Simulation first = rerunner.run(false),
+                   second = rerunner.run(
+                       true, {.schedule = probe.isDelayed ? plan::kDelayingSchedule : 0});
   const Outcome &before = first.outcome;
   findUndefinedOutputs(probe.plan, first.profile, before, second.profile, second.outcome);
   excuseUndefined(first.profile, before, second.outcome);
@@ -233,8 +253,15 @@ Finding confirmBySimulation(const Pair &pair, const Probe &probe) {
         "the grid takes too long to simulate whole, and other workgroups may make up for this: ");
     excuseUnfinished(probe.plan, first, second, rest);
   }
-  if (objectIfDifferent(Status::Inconclusive, Kind::UndefinedResult,
-                        "the versions differ only where the order of invocations decides: ")) {
+  if (probe.isDelayed) {
+    rerunner.excuseOrder(first, rest);
+    if (pair.compare(probe.plan, before, rest) && !rerunner.isRounding(before, rest))
+      objectIfDifferent(
+          Status::Fail, Kind::Race,
+          "with the second version only, the result depends on the order of atomics: ");
+  } else if (objectIfDifferent(
+                 Status::Inconclusive, Kind::UndefinedResult,
+                 "the versions differ only where the order of invocations decides: ")) {
     rerunner.excuseOrder(first, rest);
     if (objectIfDifferent(Status::Fail, Kind::BitsDiffer, "") && rerunner.isRounding(before, rest))
       objectIfDifferent(Status::Inconclusive, Kind::DriverRounding,

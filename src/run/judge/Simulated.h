@@ -6,8 +6,8 @@
 
 namespace spvrt::run {
 
-/// The most work that one launch may take.
-constexpr uint64_t kLongSimulation = uint64_t{1} << 33;
+/// The most work that one launch may take. It follows the time limit, and no clock.
+uint64_t mostWorkOf(const Policy &policy);
 /// So much work counts as one loop iteration of one invocation on a device.
 constexpr uint64_t kWorkPerIteration = 16;
 
@@ -25,6 +25,10 @@ void excuseUndefined(const Probe &probe, const plan::Outcome &before, plan::Outc
 /// has a NaN there, which Vulkan leaves as open.
 void findUndefinedOutputs(const plan::Plan &plan, const plan::Profile &first,
                           const plan::Outcome &before, plan::Profile &second, plan::Outcome &after);
+
+/// Whether the second version writes something else on a clean launch, if its atomics take effect
+/// late.
+bool differsIfDelayed(const Pair &pair, const Probe &probe, const plan::Outcome &before);
 
 /// Tells whether the order of invocations or rounding explains a difference on a clean launch.
 Finding confirmBySimulation(const Pair &pair, const Probe &probe);

@@ -21,6 +21,9 @@ struct Watch {
 /// Those of real devices, the commonest first.
 constexpr std::array<uint32_t, 5> kSubgroupSizes{32, 64, 8, 16, 128};
 
+/// The schedule under which atomics take effect as late as they may.
+constexpr uint32_t kDelayingSchedule = 4;
+
 /// Of a large grid.
 constexpr uint64_t kSampledGroups = 12;
 
@@ -54,8 +57,8 @@ struct Simulation {
   bool isSampled = false;
   /// A device may take other paths or use other addresses, so that this says nothing of its safety.
   bool mayDifferOnDevice = false;
-  /// Of buffers or images.
-  bool usesAtomics = false;
+  /// Of any memory, and of buffers or images.
+  bool hasAtomics = false, usesAtomics = false;
   /// The shader can tell the size of a subgroup.
   bool usesSubgroups = false;
   /// It needs full subgroups, and this size does not divide its workgroup.

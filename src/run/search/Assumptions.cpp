@@ -169,7 +169,7 @@ void Assumptions::solve(const Parameters &parameters, const plan::Launch &launch
                     part.clauses.size() > 1 ? " and those before it" : "",
                     isHeld ? ", with the values that are given or are constants" : ""));
     }
-    overflow = *found;
+    premises.overflow = *found;
   } catch (const Contract::TypeError &cause) {
     throw BadOverride(cause.what());
   }
@@ -207,7 +207,8 @@ void Assumptions::write(std::span<const model::Unknown> unknowns, plan::Launch &
 }
 
 bool Assumptions::holdFor(const plan::Launch &launch) const {
-  return empty() || !model::Satisfier(premises.contract, overflow).findBroken(read(launch));
+  return empty() ||
+         !model::Satisfier(premises.contract, premises.overflow).findBroken(read(launch));
 }
 
 void Assumptions::enforce(plan::Launch &launch, uint64_t seed) const {
@@ -215,7 +216,7 @@ void Assumptions::enforce(plan::Launch &launch, uint64_t seed) const {
     return;
   for (uint64_t round = 0; round < kTries; ++round)
     if (std::vector<model::Unknown> unknowns = read(launch);
-        model::Satisfier(premises.contract, overflow).repair(unknowns, seed + round))
+        model::Satisfier(premises.contract, premises.overflow).repair(unknowns, seed + round))
       return write(unknowns, launch);
   write(solution, launch);
 }

@@ -53,7 +53,7 @@ private:
   const Programs &programs;
   /// For each name of the contract.
   std::vector<Slot> slots;
-  model::Contract::Overflow overflow = model::Contract::Overflow::Fails;
+
   /// For a launch that cannot be repaired.
   std::vector<model::Unknown> solution;
 };

@@ -135,8 +135,11 @@ void Machine::spreadPoison(Value value) {
   result->work += 4 * active.size();
   Register &own = registers[value];
   bool chooses = operation.op == Op::Pick || operation.arithmetic == Select;
-  bool isLogical =
-      operation.width == 1 && (operation.arithmetic == And || operation.arithmetic == Or);
+  // One operand decides these, whatever bits the other has.
+  bool canBeDecided =
+      operation.op == Op::Arithmetic &&
+      (operation.arithmetic == And || operation.arithmetic == Or || operation.arithmetic == Mul);
+  uint64_t deciding = operation.arithmetic == Or ? scalar::maskOf(operation.width) : 0;
   for (uint32_t lane : active) {
     uint32_t origin = outside && get(*outside, lane) != 0 ? operation.instruction : 0;
     bool isDecided = false;
@@ -146,8 +149,7 @@ void Machine::spreadPoison(Value value) {
       if (chooses && index != 0 && index != (operation.op == Op::Pick ? first + 1 : 2 - first))
         continue;
       origin = from.poisonAt(lane) ? from.poisonAt(lane) : origin;
-      isDecided |=
-          isLogical && from.poisonAt(lane) == 0 && get(from, lane) == (operation.arithmetic == Or);
+      isDecided |= canBeDecided && from.poisonAt(lane) == 0 && get(from, lane) == deciding;
     }
     if (origin != 0 && !isDecided) {
       own.poison.resize(lanes);

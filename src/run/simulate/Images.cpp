@@ -85,8 +85,8 @@ View &Machine::viewOf(Value handle, uint32_t lane, uint32_t instruction) {
   return views[index];
 }
 
-std::array<Machine::Loaded, 4> Machine::readTexel(View &view, uint64_t texel, uint32_t lane,
-                                                  uint32_t instruction) {
+std::array<Loaded, 4> Machine::readTexel(View &view, uint64_t texel, uint32_t lane,
+                                         uint32_t instruction) {
   const plan::Format &format = *view.format;
   result->work += kTexelWork;
   Place place{&view.region, texel * format.size};

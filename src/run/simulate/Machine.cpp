@@ -52,6 +52,7 @@ void Machine::run(Dispatch &given) {
   races.emplace(lanes, subgroupSize, kernel.entry.model != model::Model::GLCompute);
   result->profile.coverage.add(kernel.coverage);
   result->mayDifferOnDevice |= kernel.isSteeredByApproximation;
+  bufferDelays.clear();
   bind();
 
   const std::array<uint32_t, 4> &groups = given.step.arguments;
@@ -112,6 +113,7 @@ void Machine::observe(const Register &own, const char *use, uint32_t instruction
 void Machine::runWorkgroup() {
   races->beginWorkgroup();
   rayQueries.clear();
+  sharedDelays.clear();
   for (Register &cell : cells)
     makeUniform(cell, 0, kUnwritten);
   waiting.assign(program.blocks.size(), {});
@@ -148,7 +150,8 @@ void Machine::runWorkgroup() {
         stop(Kind::DoesNotEnd,
              formatted("an invocation takes more than {} loop iterations",
                        dispatch->conditions.mostIterations),
-             0);
+             program.blocks[index].terminator);
+      loopInstruction = program.blocks[index].terminator;
     }
     runBlock(index++, !loops.empty() && loops.back().isRepeat);
   }
@@ -163,7 +166,7 @@ void Machine::runBlock(uint32_t index, bool isRepeat) {
   result->profile.instructions += uint64_t{block.instructions} * active.size();
   if (result->work > dispatch->conditions.mostWork) {
     result->mayDifferOnDevice = true;
-    stop(Kind::DoesNotEnd, "it takes too long to simulate", 0);
+    stop(Kind::DoesNotEnd, "it takes too long to simulate", isRepeat ? loopInstruction : 0);
   }
   for (uint32_t at = block.first; at < block.last; ++at)
     execute(program.schedule[at]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/plan/Simulation.h"
+#include "run/simulate/Delays.h"
 #include "run/simulate/Kernel.h"
 #include "run/simulate/Rays.h"
 #include "run/simulate/Region.h"
@@ -151,8 +152,7 @@ private:
   Place locate(const Operation &address, uint32_t lane, uint32_t size);
   /// The same for bytes of a known region.
   Place locate(Region &region, uint64_t offset, uint32_t size, uint32_t instruction);
-  /// The bits and the poison.
-  using Loaded = std::pair<uint64_t, uint32_t>;
+
   /// These two leave no trace for races.
   Loaded peek(Place place, uint32_t size, uint32_t instruction) const;
   static void poke(Place place, uint32_t size, uint64_t bits, uint32_t poison);
@@ -172,6 +172,7 @@ private:
 
   void fence(uint64_t scope, uint64_t semantics, bool releases, bool acquires);
   void barrier(const Operation &call, spv::Op opcode);
+  bool isUsed(Value value);
   void atomic(Value value, spv::Op opcode);
 
   // Calls.cpp
@@ -277,6 +278,8 @@ private:
   std::vector<Register> registers, cells;
   /// For each call, once one has been made.
   std::vector<Handler> handlers;
+  /// Empty until `isUsed` is asked.
+  std::vector<bool> usedValues;
 
   // Of the dispatch that is running
   Dispatch *dispatch = nullptr;
@@ -285,6 +288,9 @@ private:
   /// Orders atomics and makes noise.
   std::mt19937 random; // NOLINT(*-random-generator-seed)
   std::optional<Races> races;
+  /// Under the delaying schedule, by the first grain of a scalar. Those of shared memory last for a
+  /// workgroup.
+  std::unordered_map<const Grains::Grain *, Delays> bufferDelays, sharedDelays;
   /// For each memory, a region for each descriptor or object.
   std::vector<std::vector<Region>> regions;
   std::map<uint32_t, Grains> resourceGrains;
@@ -306,6 +312,8 @@ private:
   /// The lanes that have stored, or loaded by an index.
   Mask busy;
   std::vector<RayQuery> rayQueries;
+  /// The branch of the last loop header that has run.
+  uint32_t loopInstruction = 0;
 };
 
 } // namespace spvrt::simulate

@@ -65,7 +65,7 @@ Machine::Place Machine::locate(const Operation &address, uint32_t lane, uint32_t
   return locate(own[element], offset, size, address.instruction);
 }
 
-Machine::Loaded Machine::peek(Place place, uint32_t size, uint32_t instruction) const {
+Loaded Machine::peek(Place place, uint32_t size, uint32_t instruction) const {
   auto &[region, offset] = place;
   Loaded loaded{};
   std::memcpy(&loaded.first, &region->bytes[offset], size);
@@ -109,7 +109,7 @@ void Machine::reportRace(const char *own, const Races::History &history, const R
          instruction, rival.instruction);
 }
 
-Machine::Loaded Machine::load(Place place, uint32_t size, uint32_t lane, uint32_t instruction) {
+Loaded Machine::load(Place place, uint32_t size, uint32_t lane, uint32_t instruction) {
   auto &[region, offset] = place;
   if (!region)
     return {};

@@ -12,14 +12,17 @@ constexpr std::array kAllStorages{Races::Buffers, Races::Workgroup, Races::Image
 
 size_t indexOf(Scope scope) { return static_cast<size_t>(scope); }
 
-/// Each lane gets the latest time among those of its group of `size` lanes.
-void share(std::vector<uint32_t> &times, Lanes active, uint32_t size) {
+/// Beyond so many sets of lanes at barriers, all are taken to have met.
+constexpr size_t kMostMeetings = 64;
+
+/// Each lane gets the latest time among the lanes that `tell` in its group of `size` lanes.
+void share(std::vector<uint32_t> &times, Lanes active, uint32_t size, const auto &tells) {
   for (auto begin = active.begin(), end = begin; begin != active.end() && !times.empty();
        begin = end) {
     uint32_t latest = 0;
     for (; end != active.end() && *end / size == *begin / size; ++end)
-      latest = std::max(latest, times[*end]);
-    std::for_each(begin, end, [&](uint32_t lane) { times[lane] = latest; });
+      latest = std::max(latest, tells(*end) ? times[*end] : 0);
+    std::for_each(begin, end, [&](uint32_t lane) { times[lane] = std::max(times[lane], latest); });
   }
 }
 
@@ -37,6 +40,7 @@ void Races::beginWorkgroup() {
   foreignUntil.fill(clock);
   foreignUntil[Workgroup] = 0;
   lastAtomicRead.clear();
+  meetings.clear();
   for (auto *table : {&released, &published, &acquired})
     for (std::array<Times, 4> &scopes : *table)
       for (Times &times : scopes)
@@ -72,10 +76,22 @@ void Races::meet(Scope scope, Lanes active) {
     ++clock;
 
   uint32_t size = scope == Scope::Subgroup ? subgroupSize : kMostLanes;
-  share(lastAtomicRead, active, size);
+  share(lastAtomicRead, active, size, [](uint32_t) { return true; });
+  if (active.size() == lanes || meetings.size() == kMostMeetings) {
+    lastWholeMeeting = clock;
+    meetings.clear();
+  } else {
+    Mask together;
+    for (uint32_t lane : active)
+      together.add(lane);
+    std::erase_if(meetings, [&](const auto &each) { return each.first == together; });
+    meetings.emplace_back(together, clock);
+  }
   for (Storage storage : kAllStorages) {
+    // A lane passes on what it has acquired of the memory that it has fenced since.
+    const Times &own = released[storage][indexOf(scope)];
     for (Times &times : acquired[storage])
-      share(times, active, size);
+      share(times, active, size, [&](uint32_t lane) { return timeOf(own, lane) >= times[lane]; });
     for (size_t within = indexOf(Scope::Subgroup); within <= indexOf(scope); ++within) {
       const Times &fenced = released[storage][within];
       if (fenced.empty())
@@ -111,18 +127,46 @@ void Races::signal(bool reads, bool writes, Lanes active) {
           next.lanes.add(lane);
         next.own = std::max(next.own, fenced[lane]);
       }
-      // Within the workgroup, a barrier has passed on all that is settled.
-      if (next.own == 0 || (scope != Scope::Device && next.own <= next.all))
+      if (next.own == 0)
         continue;
-      auto known = std::ranges::find_if(releases.back(), [&](const Release &each) {
-        return each.storage == storage && each.scope == scope && each.own == next.own &&
-               each.all == next.all;
-      });
-      if (known == releases.back().end())
-        releases.back().push_back(next);
-      else
-        known->lanes |= next.lanes;
+      addRelease(next);
+      // They also pass on what a barrier of their subgroups has passed to them.
+      const Times &told = published[storage][indexOf(Scope::Subgroup)];
+      Release others{clock, storage, scope, {}, 0, next.all};
+      for (uint32_t lane = 0; lane < told.size(); ++lane) {
+        auto first = std::ranges::lower_bound(active, lane / subgroupSize * subgroupSize);
+        if (told[lane] > next.all && first != active.end() &&
+            *first / subgroupSize == lane / subgroupSize) {
+          others.lanes.add(lane);
+          others.own = std::max(others.own, told[lane]);
+        }
+      }
+      if (others.own != 0)
+        addRelease(others);
     }
+}
+
+void Races::addRelease(const Release &next) {
+  // Within the workgroup, a barrier has passed on all that is settled.
+  if (next.scope != Scope::Device && next.own <= next.all)
+    return;
+  auto known = std::ranges::find_if(releases.back(), [&](const Release &each) {
+    return each.storage == next.storage && each.scope == next.scope && each.own == next.own &&
+           each.all == next.all;
+  });
+  if (known == releases.back().end())
+    releases.back().push_back(next);
+  else
+    known->lanes |= next.lanes;
+}
+
+bool Races::haveMet(uint32_t time, uint32_t other, uint32_t lane) const {
+  return time < lastWholeMeeting ||
+         std::ranges::any_of(
+             meetings,
+             [&](const auto &each) {
+               return time < each.second && each.first[other] && each.first[lane];
+             });
 }
 
 bool Races::isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane) const {
@@ -132,7 +176,8 @@ bool Races::isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t la
   Scope scope = !isHere                                       ? Scope::Device
                 : other / subgroupSize == lane / subgroupSize ? Scope::Subgroup
                                                               : Scope::Workgroup;
-  if (isHere && time < timeOf(published[storage][indexOf(scope)], other))
+  if (isHere && time < timeOf(published[storage][indexOf(scope)], other) &&
+      haveMet(time, other, lane))
     return true;
   uint32_t known = timeOf(acquired[storage][indexOf(scope)], lane);
   if (known == 0)

@@ -37,6 +37,9 @@ public:
       : lanes(lanes), subgroupSize(subgroupSize), hasOutputs(hasOutputs) {}
 
   void beginWorkgroup();
+  uint32_t now() const { return clock; }
+  /// Whether what the lane `other` did at that time happens before what `lane` does now.
+  bool isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane) const;
   /// Whether the workgroup that is running has changed it.
   bool isWrittenHere(const History &history) const { return history.changed >= groupStarts.back(); }
 
@@ -130,7 +133,8 @@ private:
            (isBefore(mark.time, mark.low, storage, lane) &&
             (mark.high == mark.low || isBefore(mark.time, mark.high, storage, lane)));
   }
-  bool isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane) const;
+  bool haveMet(uint32_t time, uint32_t other, uint32_t lane) const;
+  void addRelease(const Release &next);
   const Mark *findChange(const History &history, Storage storage, uint32_t lane) const;
   Scope distance(const Mark &mark, uint32_t lane) const;
 
@@ -144,6 +148,9 @@ private:
   /// accesses on, and the time of the last atomic whose knowledge it has acquired.
   std::array<std::array<Times, 4>, kStorages> released, published, acquired;
   Times lastAtomicRead;
+  /// When all lanes last came to one barrier, and when each set of fewer lanes has since.
+  uint32_t lastWholeMeeting = 0;
+  std::vector<std::pair<Mask, uint32_t>> meetings;
   /// For each workgroup.
   std::vector<std::vector<Release>> releases;
 };

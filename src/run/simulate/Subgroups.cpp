@@ -138,6 +138,9 @@ void Machine::subgroup(Value value, const binary::Instruction &instruction) {
          groupsOf(isClustered ? std::clamp<uint64_t>(bitsAt(next[0], active[0]), 1, subgroupSize)
                               : subgroupSize))
       reduce(value, opcode, isClustered ? GroupOperation::Reduce : how, given, members);
+    if (isClustered && bitsAt(next[0], active[0]) > subgroupSize)
+      for (uint32_t part = 0; part < given.size(); ++part)
+        makeUniform(partOf(value, part), 0, program.operations[value].instruction);
   } else if (opcode >= OpGroupNonUniformInverseBallot && opcode <= OpGroupNonUniformBallotFindMSB) {
     countBits(value, opcode, how, first);
   } else if (!next.empty()) {
@@ -251,10 +254,16 @@ void Machine::shuffle(Value value, spv::Op opcode, size_t first) {
          size = argumentOf(value, first + 2);
   uint64_t cluster =
       size.empty() ? subgroupSize : std::clamp<uint64_t>(bitsAt(size[0], 0), 1, subgroupSize);
-  for (uint32_t lane : active) {
+  bool broadcasts = opcode == OpGroupNonUniformBroadcast;
+  for (uint32_t leader = active[0]; uint32_t lane : active) {
     uint32_t base = lane / subgroupSize * subgroupSize;
+    leader = leader < base ? lane : leader;
     uint64_t source = sourceOf(opcode, lane - base, bitsAt(which[0], lane), cluster);
-    bool exists = source < subgroupSize && base + source < lanes && mask[base + source];
+    // A cluster must fit in a subgroup, and all lanes must name one source of a broadcast.
+    bool isAllowed = (size.empty() || bitsAt(size[0], 0) <= subgroupSize) &&
+                     (!broadcasts || bitsAt(which[0], lane) == bitsAt(which[0], leader));
+    bool exists =
+        isAllowed && source < subgroupSize && base + source < lanes && mask[base + source];
     for (uint32_t part = 0; part < given.size(); ++part)
       if (const Register &from = registers[given[part]]; exists)
         put(partOf(value, part), lane, get(from, base + source),

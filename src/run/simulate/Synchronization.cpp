@@ -7,9 +7,10 @@
 namespace spvrt::simulate {
 namespace {
 
-using enum scalar::Arithmetic;
 using enum spv::Op;
 using Semantics = spv::MemorySemanticsMask;
+
+constexpr uint64_t kWorkPerAtomic = 16;
 
 bool has(uint64_t semantics, Semantics bits) { return (semantics & uint32_t(bits)) != 0; }
 
@@ -20,27 +21,6 @@ Races::Scope scopeOf(uint64_t scope) {
   case spv::Scope::Subgroup: return Races::Scope::Subgroup;
   case spv::Scope::Workgroup: return Races::Scope::Workgroup;
   default: return Races::Scope::Device;
-  }
-  // clang-format on
-}
-
-uint64_t update(spv::Op opcode, scalar::Width width, uint64_t old, uint64_t given) {
-  std::array<scalar::Number, 2> both{{{width, old}, {width, given}}};
-  auto apply = [&](scalar::Arithmetic op) { return scalar::evaluate(op, width, both); };
-  // clang-format off
-  switch (opcode) {
-  case OpAtomicIAdd: return apply(Add);
-  case OpAtomicAnd: return apply(And);
-  case OpAtomicOr: return apply(Or);
-  case OpAtomicXor: return apply(Xor);
-  case OpAtomicUMin: return std::min(old, given);
-  case OpAtomicUMax: return std::max(old, given);
-  case OpAtomicSMin: return apply(SLess) ? old : given;
-  case OpAtomicSMax: return apply(SLess) ? given : old;
-  case OpAtomicFAddEXT: return apply(FAdd);
-  case OpAtomicFMinEXT: return apply(NMin);
-  case OpAtomicFMaxEXT: return apply(NMax);
-  default: return given;
   }
   // clang-format on
 }
@@ -79,6 +59,22 @@ void Machine::barrier(const Operation &call, spv::Op opcode) {
   fence(scope, semantics, false, true);
 }
 
+bool Machine::isUsed(Value value) {
+  if (usedValues.empty()) {
+    usedValues.resize(program.operations.size());
+    for (Value operand : program.operands)
+      usedValues[operand] = true;
+    for (const scalar::Block &block : program.blocks) {
+      if (block.condition != scalar::kNone)
+        usedValues[block.condition] = true;
+      for (const scalar::Edge &edge : block.edges)
+        for (auto [cell, moved] : edge.moves)
+          usedValues[moved] = true;
+    }
+  }
+  return usedValues[value] || program.operations[value].escape != scalar::kNone;
+}
+
 void Machine::atomic(Value value, spv::Op opcode) {
   const Operation &call = program.operations[value],
                   &address = program.operations[program.operandsOf(call)[0]];
@@ -92,6 +88,11 @@ void Machine::atomic(Value value, spv::Op opcode) {
   for (size_t index = 0; index < (isOfTexel ? 0 : 2); ++index)
     observe(operand(address, index), "an address", call.instruction);
   busy |= mask;
+  result->hasAtomics = true;
+  result->work += kWorkPerAtomic * active.size();
+  bool delays = dispatch->conditions.schedule == plan::kDelayingSchedule;
+  bool canWait = delays && opcode != OpAtomicCompareExchange &&
+                 (opcode == OpAtomicStore || !isUsed(value + 1));
   fence(scope, semantics, true, false);
   races->signal(opcode != OpAtomicStore, opcode != OpAtomicLoad, active);
 
@@ -104,13 +105,20 @@ void Machine::atomic(Value value, spv::Op opcode) {
   for (uint32_t lane : order) {
     Place place =
         isOfTexel ? locateTexel(get(operand(call, 0), lane), size) : locate(address, lane, size);
-    auto [old, poison] = place.region ? peek(place, size, call.instruction)
-                                      : Loaded(0, isOfTexel ? address.instruction : 0);
+    Loaded found = place.region ? peek(place, size, call.instruction)
+                                : Loaded(0, isOfTexel ? address.instruction : 0);
+    Grains *grains = place.region ? place.region->grains : nullptr;
+    Delays *delayed = nullptr;
+    if (delays && grains) {
+      Grains::Grain &grain = grains->at(place.region->start + place.offset);
+      delayed = &(place.region->owner ? sharedDelays : bufferDelays)[&grain];
+      found = delayed->read(*races, place.region->storage, lane, found, grain.history);
+    }
+    auto [old, poison] = found;
     if (opcode != OpAtomicStore)
       put(partOf(value, 0), lane, old, poison);
     bool writes = opcode != OpAtomicLoad &&
                   (opcode != OpAtomicCompareExchange || old == get(operand(call, 5), lane));
-    Grains *grains = place.region ? place.region->grains : nullptr;
     result->usesAtomics |= grains && !place.region->owner;
     for (uint32_t byte = 0; grains && byte < size; byte += grains->size()) {
       Races::History &history = grains->at(place.region->start + place.offset + byte).history;
@@ -119,10 +127,15 @@ void Machine::atomic(Value value, spv::Op opcode) {
         reportRace(rival == &history.atomic ? nullptr : "atomically accesses", history, *rival,
                    call.instruction);
     }
-    bool replaces = opcode == OpAtomicStore || opcode == OpAtomicExchange;
-    if (writes && grains)
-      poke(place, size, update(opcode, width, old, get(operand(call, given), lane)),
-           poison && !replaces ? poison : operand(call, given).poisonAt(lane));
+    if (!writes || !grains)
+      continue;
+    Update update{opcode,
+                  width,
+                  {get(operand(call, given), lane), operand(call, given).poisonAt(lane)},
+                  lane,
+                  races->now()};
+    auto [bits, origin] = delayed ? delayed->write(update, canWait) : update.applyTo(found);
+    poke(place, size, bits, origin);
   }
   fence(scope, semantics, false, true);
 }
