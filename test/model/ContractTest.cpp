@@ -19,10 +19,9 @@ std::string errorOf(const std::string &text) {
   return contract ? "" : contract.error().message;
 }
 
-bool holds(const std::string &text, std::vector<Unknown> values = {},
-           Contract::Overflow overflow = Contract::Overflow::Wraps) {
+bool holds(const std::string &text, std::vector<Unknown> values = {}) {
   Contract contract = parsed(text);
-  return !Satisfier(contract, overflow).findBroken(values);
+  return !Satisfier(contract).findBroken(values);
 }
 
 TEST(Contract, OperatorsBindAsInGlsl) {
@@ -44,11 +43,39 @@ TEST(Contract, AnUndefinedResultCountsOnlyWhereItIsEvaluated) {
   EXPECT_TRUE(holds("(n != 0 ? 8 / n : 1) == 1", {{}}));
 }
 
-TEST(Contract, IntegersWrapOnlyIfThatIsAllowed) {
-  std::vector<Unknown> large{{.bits = 0x10000}};
-  EXPECT_TRUE(holds("n * n == 0", large));
-  EXPECT_FALSE(holds("n * n == 0", large, Contract::Overflow::Fails));
-  EXPECT_FALSE(holds("i > n", {{kInt32, 0xFFFFFFFF}, {}}, Contract::Overflow::Fails));
+TEST(Contract, IntegersDoNotWrap) {
+  EXPECT_TRUE(holds("n * n > n", {{.bits = 0x10000}}));
+  EXPECT_TRUE(holds("(n & (n - 1)) == 0", {{}}));
+  EXPECT_FALSE(holds("a - b >= 4", {{.bits = 1}, {.bits = 2}}));
+  EXPECT_TRUE(holds("a - b >= 4 || a < b", {{.bits = 1}, {.bits = 2}}));
+  EXPECT_TRUE(holds("i < n && i != n", {{kInt32, 0xFFFFFFFF}, {.bits = 0xFFFFFFFF}}));
+}
+
+TEST(Contract, ADefinitionHasTheBitsOfEveryValueThatSatisfiesIt) {
+  constexpr uint64_t kValues[] = {0,  1,          3,          31,         32,
+                                  64, 0x7FFFFFFF, 0x80000000, 0xFFFFFFC1, 0xFFFFFFFF};
+  int definitions = 0;
+  for (const char *text :
+       {"a == 1 << b", "a == b * c + 1", "a == (b + 63) / 64", "a == b / 2 + c", "a == min(b, c)",
+        "a == b - c", "a == (b < c)", "a == b >> c", "a == b % c"})
+    for (Scalar type : {kUint32, kInt32}) {
+      Contract contract = parsed(text);
+      for (uint64_t a : kValues)
+        for (uint64_t b : kValues)
+          for (uint64_t c : kValues) {
+            scalar::Folder folder;
+            std::array<Typed, 3> values{{{folder.constant(32, a), kUint32},
+                                         {folder.constant(32, b), kUint32},
+                                         {folder.constant(32, c), type}}};
+            auto definition = contract.buildDefinition(folder, contract.clauses[0], values);
+            if (!definition ||
+                folder.bitsOf(contract.build(folder, contract.clauses[0], values)) == 0)
+              continue;
+            ++definitions;
+            EXPECT_EQ(folder.bitsOf(definition->second), a) << text << " " << b << " " << c;
+          }
+    }
+  EXPECT_GT(definitions, 100);
 }
 
 TEST(Contract, NamesAndClauses) {
@@ -81,7 +108,7 @@ TEST(Satisfier, RepairsRandomValuesAndKeepsThemVaried) {
         "a == (b + 63) / 64 && c * 2 <= b", "bitCount(a) == 1 && b % a == 0 && c == b / a",
         "a + b + c == 1000 && a > b && b > c", "a * b <= c && a > 7 && b > 7"}) {
     Contract contract = parsed(text);
-    Satisfier satisfier(contract, Contract::Overflow::Fails);
+    Satisfier satisfier(contract);
     std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): the test must repeat.
     std::set<std::vector<uint64_t>> found;
     for (uint64_t seed = 0; seed < 100; ++seed) {
@@ -99,16 +126,16 @@ TEST(Satisfier, RepairsRandomValuesAndKeepsThemVaried) {
 
 TEST(Satisfier, KeepsWhatIsFixedAndWithinItsRange) {
   std::vector<Unknown> values{{.bits = 100, .isFixed = true}, {.bits = 2, .most = 64, .step = 2}};
-  ASSERT_TRUE(findSolution(parsed("n <= groups * 16"), values));
+  ASSERT_TRUE(Satisfier(parsed("n <= groups * 16")).solve(values));
   EXPECT_EQ(values[0].bits, 100U);
   EXPECT_GE(values[1].bits, 8U);
   EXPECT_EQ(values[1].bits % 2, 0U);
-  EXPECT_FALSE(findSolution(parsed("n <= groups"), values));
+  EXPECT_FALSE(Satisfier(parsed("n <= groups")).solve(values));
 }
 
 TEST(Satisfier, FindsFloatsInNarrowRanges) {
   std::vector<Unknown> values{{kFloat32, kFloat32.fromNumber(NAN)}};
-  ASSERT_TRUE(findSolution(parsed("x > 0.001 && x < 0.002"), values));
+  ASSERT_TRUE(Satisfier(parsed("x > 0.001 && x < 0.002")).solve(values));
   EXPECT_NEAR(kFloat32.toNumber(values[0].bits), 0.0015, 0.0005);
 }
 

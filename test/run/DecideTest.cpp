@@ -136,6 +136,8 @@ const Row kRows[] = {
     {"an access, some sought", kAccess, {{kBlind, 1}, {kHalfBlind, 1}}, Pass},
     {"arithmetic, no races sought", kChanged, {{kBlind, 9}}, Pass},
 
+    {"an input had one value", {.unvaried = {{{}, "the built-in ViewIndex"}}}, {{agreement(), 9}}, Inconclusive, Kind::InputNotVaried},
+
     {"proved", kProved, {{agreement(), 1}}, Pass},
     {"proved, few clean", kProved, {{unclean(Kind::Race), 100}, {kAlone, 1}}, Pass},
     {"proved, only NaNs", kProved, {{kNans, 1}}, Pass},

@@ -3,6 +3,7 @@
 #include "Options.h"
 #include "RunOptions.h"
 #include "run/plan/Scalar.h"
+#include "run/search/Jobs.h"
 #include "support/Files.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -42,7 +43,9 @@ public:
   std::vector<Entry> read(const toml::table &table, const toml::table &defaults) {
     ReadLog log;
     std::string name = table.contains("name") ? textOf(*table.get("name")) : "";
-    for (const toml::table *source : {&defaults, &table})
+    std::set<std::string> defaultOverrides;
+    for (const toml::table *source : {&defaults, &table}) {
+      defaultOverrides = search::overridesOf(options->run.inputs);
       for (const auto &[key, value] : *source) {
         const toml::node *own = source == &defaults ? table.get(key) : nullptr;
         if (key == "define")
@@ -52,6 +55,7 @@ public:
         else if (source == &defaults)
           fail(key.source(), formatted("'{}' belongs in a [[shader]] table", key.str()));
       }
+    }
     restoreCommon();
     std::map<std::string, std::string> dependencies = log.files;
     if (!table.contains("path"))
@@ -72,6 +76,7 @@ public:
           entry.manifestArguments = inputArguments;
           entry.runArguments = runArguments;
           entry.dependencies = dependencies;
+          entry.defaultOverrides = defaultOverrides;
           entry.origin = formatted("{}:{}", file, table.source().begin.line);
         }
     }

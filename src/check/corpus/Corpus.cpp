@@ -149,8 +149,12 @@ Result<> checkOverrides(const Entries &entries, std::span<const report::Shader> 
     if (unused)
       for (const std::string &each :
            entry.options ? search::overridesOf(entry.options->run.inputs) : forAll)
-        fits[{forAll.contains(each) ? "" : entry.origin + ": ", each}] |=
-            std::ranges::count(*unused, each) == 0;
+        fits[{forAll.contains(each) ? ""
+                                    : entry.origin.substr(0, entry.defaultOverrides.contains(each)
+                                                                 ? entry.origin.rfind(':')
+                                                                 : std::string::npos) +
+                                          ": ",
+              each}] |= std::ranges::count(*unused, each) == 0;
   }
   for (const auto &[given, fitsAny] : fits)
     if (!fitsAny)

@@ -20,6 +20,8 @@ struct Version {
   std::vector<Argument> manifestArguments;
   /// The place in a manifest that lists it, such as `kernels.toml:7`.
   std::string origin;
+  /// The overrides that it shares with all shaders of its manifest.
+  std::set<std::string> defaultOverrides;
 
   bool hasOwnOptions() const { return options || stage; }
   RoundTripOptions optionsOver(const RoundTripOptions &common) const;

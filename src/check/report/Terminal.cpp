@@ -45,7 +45,8 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
   std::vector<std::string_view> lines = splitLines(check.reason);
   for (size_t i = 1; i < lines.size() && style.everyCheck; ++i)
     text += "      " + printable(lines[i]) + "\n";
-  for (size_t i = 0; i < check.notes.size() && (check.isThin || check.name == "input"); ++i)
+  for (size_t i = 0;
+       i < check.notes.size() && (style.everyCheck || check.isThin || check.name == "input"); ++i)
     text += "      " + oneLine(check.notes[i]) + "\n";
   return text + toText(linesOf(check), 6);
 }

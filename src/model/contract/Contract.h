@@ -52,19 +52,20 @@ public:
   /// The error is `Usage`, and quotes the assumption.
   static Result<Contract> parse(std::span<const std::string> assumptions);
 
-  /// Whether a clause that overflows an integer can hold.
-  enum class Overflow : uint8_t { Wraps, Fails };
-
-  /// The condition that a clause is true and uses no undefined result. `values` has one for each
-  /// of `names`, and `parts` gets every subexpression. Throws TypeError.
+  /// The condition that a clause is true and uses no undefined result. Integers of up to 32 bits do
+  /// not wrap. `values` has one for each of `names`, and `parts` gets every subexpression. Throws
+  /// TypeError.
   scalar::Value build(scalar::Builder &builder, const Clause &clause, std::span<const Typed> values,
-                      Overflow overflow, std::vector<Typed> *parts = nullptr) const;
+                      std::vector<Typed> *parts = nullptr) const;
 
   /// If the clause equates an integer name with an expression of the others, and so fixes its
   /// bits: that name, and the expression.
   std::optional<std::pair<uint32_t, scalar::Value>>
   buildDefinition(scalar::Builder &builder, const Clause &clause,
                   std::span<const Typed> values) const;
+
+  /// The integer literals of a clause.
+  std::set<uint64_t> integersIn(const Clause &clause) const;
 
   /// An operator for integers was given a float.
   struct TypeError : std::runtime_error {
@@ -127,8 +128,6 @@ struct Premises {
   Contract contract;
   /// For each of its names. Not set where the prover cannot tell which input it is.
   std::vector<std::optional<HostInput>> inputs;
-  /// Integers wrap only if no launch was found on which they do not.
-  Contract::Overflow overflow = Contract::Overflow::Fails;
 };
 
 /// By the name of the entry point.

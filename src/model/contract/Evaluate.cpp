@@ -9,12 +9,21 @@ namespace spvrt::model {
 using scalar::Arithmetic;
 using scalar::Value;
 
+/// Evaluates as GLSL does and notes where that overflows, or else with `isWide` in 64 bits. The
+/// former gives the terms that a shader has too.
 class Contract::Evaluator {
 public:
   Evaluator(const Contract &contract, scalar::Builder &builder, const Clause &clause,
-            std::span<const Typed> values, Overflow overflow, std::vector<Typed> *parts)
-      : isUndefined(builder.constant(1, 0)), contract(contract), builder(builder), clause(clause),
-        values(values), overflow(overflow), parts(parts), isEvaluated(builder.constant(1, 1)) {}
+            std::span<const Typed> values, bool isWide, std::vector<Typed> *parts = nullptr)
+      : isUndefined(builder.constant(1, 0)), overflows(isUndefined), contract(contract),
+        builder(builder), clause(clause), values(values), isWide(isWide), parts(parts),
+        isEvaluated(builder.constant(1, 1)) {}
+
+  /// The condition that the clause holds.
+  Value holds() {
+    Value isTrue = test(clause.root);
+    return builder.combine(Arithmetic::And, isTrue, builder.invert(isUndefined));
+  }
 
   Typed evaluate(uint32_t index) {
     Typed result = compute(contract.nodes[index]);
@@ -31,10 +40,12 @@ public:
                                           value, builder.like(value, 0)));
   }
 
-  /// The type in which GLSL would combine two numbers.
-  static Scalar commonType(Scalar a, Scalar b) {
+  /// The type in which two numbers are combined.
+  Scalar commonType(Scalar a, Scalar b) const {
     for (Scalar *type : {&a, &b})
-      if (type->bits < 32)
+      if (isWide && !type->isFloat() && type->bits < 64)
+        *type = {Scalar::Kind::Signed, 64};
+      else if (type->bits < 32)
         *type = {type->isFloat() ? Scalar::Kind::Float : Scalar::Kind::Signed, 32};
     if (a.isFloat() != b.isFloat())
       return a.isFloat() ? a : b;
@@ -50,17 +61,20 @@ public:
                           : isSigned          ? Arithmetic::SToF
                                               : Arithmetic::UToF,
                           to.bits, {from.value});
-    if (isSigned && to.kind == Scalar::Kind::Unsigned && overflow == Overflow::Fails)
-      failIf(builder.compare(Arithmetic::SLess, from.value, builder.like(from.value, 0)));
+    if (isSigned && to.kind == Scalar::Kind::Unsigned)
+      note(overflows, builder.compare(Arithmetic::SLess, from.value, builder.like(from.value, 0)));
     return builder.resize(from.value, to.bits, isSigned);
   }
 
-  Value isUndefined;
+  Value isUndefined, overflows;
+  /// Only sums, products and shifts to the left were applied to what may have overflowed, so the
+  /// low bits of the result are right in any case.
+  bool hasExactBits = true;
 
 private:
-  void failIf(Value condition) {
-    isUndefined = builder.combine(Arithmetic::Or, isUndefined,
-                                  builder.combine(Arithmetic::And, isEvaluated, condition));
+  void note(Value &flag, Value condition) {
+    flag = builder.combine(Arithmetic::Or, flag,
+                           builder.combine(Arithmetic::And, isEvaluated, condition));
   }
 
   /// For an operand that is evaluated only under a condition.
@@ -77,15 +91,15 @@ private:
     using enum Arithmetic;
     if (std::optional<Value> isOutside =
             scalar::buildIsUndefined(builder, op, type.bits, std::array{a, b}))
-      failIf(*isOutside);
+      note(isUndefined, *isOutside);
     Value result = builder.combine(op, a, b);
-    if (overflow == Overflow::Fails && type.bits == 32 &&
-        (op == Add || op == Sub || op == Mul || op == Shl)) {
+    if (type.bits == 32 && (op == Add || op == Sub || op == Mul || op == Shl)) {
+      mayHaveOverflowed = true;
       auto widen = [&](Value each) {
         return builder.resize(each, 64, type.kind == Scalar::Kind::Signed);
       };
-      failIf(builder.invert(
-          builder.compare(Equal, widen(result), builder.combine(op, widen(a), widen(b)))));
+      note(overflows, builder.invert(builder.compare(Equal, widen(result),
+                                                     builder.combine(op, widen(a), widen(b)))));
     }
     return {result, type};
   }
@@ -99,9 +113,11 @@ private:
     case Name:
       return values[node.data];
     case Not:
+      hasExactBits = false;
       return {builder.invert(test(operands[0])), kBoolean};
     case And:
     case Or: {
+      hasExactBits = false;
       Value first = test(operands[0]);
       Value second =
           where(node.op == And ? first : builder.invert(first), [&] { return test(operands[1]); });
@@ -109,6 +125,7 @@ private:
               kBoolean};
     }
     case Choose: {
+      hasExactBits = false;
       Value condition = test(operands[0]);
       Typed then = where(condition, [&] { return evaluate(operands[1]); });
       Typed otherwise = where(builder.invert(condition), [&] { return evaluate(operands[2]); });
@@ -116,8 +133,16 @@ private:
       return {builder.select(condition, convert(then, type), convert(otherwise, type)), type};
     }
     default:
-      Typed first = evaluate(operands[0]);
-      return computeNumbers(node.op, first, operands.size() > 1 ? evaluate(operands[1]) : first);
+      Typed first = evaluate(operands[0]),
+            second = operands.size() > 1 ? evaluate(operands[1]) : first;
+      bool keepsBits =
+          node.op == Add || node.op == Subtract || node.op == Multiply || node.op == Negate;
+      hasExactBits &= keepsBits
+                          ? first.type.bits == second.type.bits
+                          : !mayHaveOverflowed &&
+                                (node.op == ShiftLeft || first.type.kind == second.type.kind ||
+                                 contract.nodes[operands.back()].op == Literal);
+      return computeNumbers(node.op, first, second);
     }
   }
 
@@ -163,7 +188,9 @@ private:
     case Operator::BitOr: return apply(Or, type, a, b);
     case Operator::BitXor: return apply(Xor, type, a, b);
     case Operator::BitAnd: return apply(And, type, a, b);
-    case Operator::ShiftLeft: return apply(Shl, type, a, b);
+    case Operator::ShiftLeft:
+      note(isUndefined, builder.compare(ULess, builder.like(b, 31), b)); // So that 64 bits hold it.
+      return apply(Shl, type, a, b);
     case Operator::ShiftRight: return apply(byType(LShr, AShr, AShr), type, a, b);
     default:
       return {builder.make(op == Operator::FindMsb ? FindMsb : BitCount, type.bits, {a}),
@@ -176,11 +203,23 @@ private:
   scalar::Builder &builder;
   const Clause &clause;
   std::span<const Typed> values;
-  Overflow overflow;
+  bool isWide, mayHaveOverflowed = false;
   std::vector<Typed> *parts;
   /// False in an operand that `&&`, `||` or `?:` skips.
   Value isEvaluated;
 };
+
+std::set<uint64_t> Contract::integersIn(const Clause &clause) const {
+  std::set<uint64_t> found;
+  for (std::vector<uint32_t> pending{clause.root}; !pending.empty();) {
+    const Node &node = nodes[pending.back()];
+    pending.pop_back();
+    if (node.op == Operator::Literal && !node.type.isFloat())
+      found.insert(node.data);
+    pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+  }
+  return found;
+}
 
 bool HostInput::liesIn(const Module &module, Id variable) const {
   StorageClass storage = module.storage(variable);
@@ -195,10 +234,12 @@ bool HostInput::liesIn(const Module &module, Id variable) const {
 }
 
 Value Contract::build(scalar::Builder &builder, const Clause &clause, std::span<const Typed> values,
-                      Overflow overflow, std::vector<Typed> *parts) const {
-  Evaluator evaluator(*this, builder, clause, values, overflow, parts);
-  Value holds = evaluator.test(clause.root);
-  return builder.combine(Arithmetic::And, holds, builder.invert(evaluator.isUndefined));
+                      std::vector<Typed> *parts) const {
+  Evaluator narrow(*this, builder, clause, values, false),
+      wide(*this, builder, clause, values, true, parts);
+  Value asInGlsl = narrow.holds(), exactly = wide.holds();
+  return builder.select(builder.combine(Arithmetic::Or, narrow.overflows, narrow.isUndefined),
+                        exactly, asInGlsl);
 }
 
 std::optional<std::pair<uint32_t, Value>>
@@ -211,10 +252,11 @@ Contract::buildDefinition(scalar::Builder &builder, const Clause &clause,
     addNames(root.operands[1 - side], others);
     if (own.op != Operator::Name || others.contains(own.data))
       continue;
-    Evaluator evaluator(*this, builder, clause, values, Overflow::Wraps, nullptr);
+    Evaluator evaluator(*this, builder, clause, values, false);
     Typed expression = evaluator.evaluate(root.operands[1 - side]);
-    Scalar type = values[own.data].type, common = Evaluator::commonType(type, expression.type);
-    if (!common.isFloat() && type != kBoolean)
+    Scalar type = values[own.data].type, common = evaluator.commonType(type, expression.type);
+    if (!common.isFloat() && type != kBoolean && evaluator.hasExactBits &&
+        type.bits <= std::max<uint8_t>(expression.type.bits, 32))
       return std::pair(uint32_t(own.data),
                        builder.resize(evaluator.convert(expression, common), type.bits, false));
   }

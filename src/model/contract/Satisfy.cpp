@@ -68,7 +68,7 @@ bool Satisfier::holds(const Contract::Clause &clause, std::span<const Unknown> u
   for (uint32_t name : clause.names)
     values[name] = {folder.constant(unknowns[name].type.bits, unknowns[name].bits),
                     unknowns[name].type};
-  scalar::Value result = contract.build(folder, clause, values, overflow, parts ? &own : nullptr);
+  scalar::Value result = contract.build(folder, clause, values, parts ? &own : nullptr);
   for (auto [value, type] : own)
     if (Real number = toReal(type, folder.bitsOf(value)); std::isfinite(number))
       parts->push_back(number);
@@ -135,17 +135,14 @@ bool Satisfier::repair(std::span<Unknown> unknowns, uint64_t seed) const {
   return !findBroken(unknowns);
 }
 
-std::optional<Contract::Overflow> findSolution(const Contract &contract,
-                                               std::span<Unknown> unknowns) {
-  constexpr uint64_t kRestarts = 40;
-  for (Contract::Overflow overflow : {Contract::Overflow::Fails, Contract::Overflow::Wraps})
-    for (uint64_t seed = 0; seed < kRestarts; ++seed)
-      if (std::vector own(unknowns.begin(), unknowns.end());
-          Satisfier(contract, overflow).repair(own, seed)) {
-        std::ranges::copy(own, unknowns.begin());
-        return overflow;
-      }
-  return std::nullopt;
+bool Satisfier::solve(std::span<Unknown> unknowns) const {
+  constexpr uint64_t kRestarts = 60;
+  for (uint64_t seed = 0; seed < kRestarts; ++seed)
+    if (std::vector own(unknowns.begin(), unknowns.end()); repair(own, seed)) {
+      std::ranges::copy(own, unknowns.begin());
+      return true;
+    }
+  return false;
 }
 
 } // namespace spvrt::model

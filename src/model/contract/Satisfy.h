@@ -17,8 +17,7 @@ struct Unknown {
 /// can be drawn wherever they are run.
 class Satisfier {
 public:
-  Satisfier(const Contract &contract, Contract::Overflow overflow)
-      : contract(contract), overflow(overflow) {}
+  explicit Satisfier(const Contract &contract) : contract(contract) {}
 
   /// The first clause that does not hold, or null. Throws Contract::TypeError.
   const Contract::Clause *findBroken(std::span<const Unknown> unknowns) const;
@@ -26,6 +25,8 @@ public:
   /// Changes few of the values, and by little. Returns whether all clauses then hold. The same seed
   /// gives the same values on every machine.
   bool repair(std::span<Unknown> unknowns, uint64_t seed) const;
+  /// The same with many seeds. The values stay as they are if it fails.
+  bool solve(std::span<Unknown> unknowns) const;
 
 private:
   /// `parts` gets the values of its subexpressions.
@@ -33,12 +34,6 @@ private:
              std::vector<long double> *parts = nullptr) const;
 
   const Contract &contract;
-  Contract::Overflow overflow;
 };
-
-/// Tries much harder than `Satisfier::repair`, and lets integers wrap only if it must. Returns
-/// which it has taken, or nothing if it has found no solution. Throws Contract::TypeError.
-std::optional<Contract::Overflow> findSolution(const Contract &contract,
-                                               std::span<Unknown> unknowns);
 
 } // namespace spvrt::model

@@ -75,7 +75,7 @@ Assumed assume(const Programs &programs, Graph &graph) {
   Assumed assumed;
   if (!programs.premises)
     return assumed;
-  const auto &[contract, inputs, overflow] = *programs.premises;
+  const auto &[contract, inputs] = *programs.premises;
   std::vector<model::Typed> given;
   for (const std::optional<HostInput> &input : inputs)
     given.push_back(input ? model::Typed{findTerm(programs, graph, *input), input->type}
@@ -96,8 +96,7 @@ Assumed assume(const Programs &programs, Graph &graph) {
         defined[name].value = term;
   for (const std::vector<model::Typed> *values : {&given, &defined})
     for (const model::Contract::Clause &clause : clauses)
-      assumed.condition =
-          graph.both(assumed.condition, contract.build(graph, clause, *values, overflow));
+      assumed.condition = graph.both(assumed.condition, contract.build(graph, clause, *values));
   for (const std::optional<HostInput> &input : inputs)
     if (input && input->kind == HostInput::Kind::Workgroups)
       assumed.condition =

@@ -10,6 +10,8 @@
 namespace spvrt::harness {
 namespace {
 
+constexpr size_t kMostCombinations = 1024;
+
 /// The SpecIds of the constants that an instruction's operands are made from, at any remove.
 std::set<uint32_t> findSpecIds(const Module &module, std::vector<const Instruction *> pending) {
   std::set<Id> seen;
@@ -47,6 +49,13 @@ std::vector<std::pair<Id, uint64_t>> findComparisons(const Module &module,
   for (size_t side = 0; spec && spec->has(Trait::Compares) && side < 2; ++side)
     if (Id other = instruction.operand(first + 1 - side); module[other].opcode() == Op::OpConstant)
       all.emplace_back(instruction.operand(first + side), module.value(other)[0]);
+  // So do `min`, `max` and `clamp`.
+  for (size_t a = 2; isStd450(instruction) && instruction.has(Trait::OrdersOperands) &&
+                     a < instruction.operands.size();
+       ++a)
+    for (size_t b = 2; b < instruction.operands.size(); ++b)
+      if (Id other = instruction.operand(b); module[other].opcode() == Op::OpConstant)
+        all.emplace_back(instruction.operand(a), module.value(other)[0]);
   return all;
 }
 
@@ -113,11 +122,21 @@ Constants::Constants(std::span<const WordSpan> given, const run::Inputs &inputs)
   if (!parsed)
     throw BadOverride(parsed.error().message);
   contract = std::move(*parsed);
-  std::optional<Specializations> suitable = satisfy({});
+  for (const model::Contract::Clause &clause : contract.clauses)
+    for (uint32_t name : clause.names)
+      if (std::optional<model::HostInput> own = find(contract.names[name]))
+        constants[own->number].comparedWith.merge(contract.integersIn(clause));
+  std::erase_if(combinations, [&](const Combination &each) { return !satisfy(each.values); });
+  std::optional<Specializations> suitable;
+  if (!combinations.empty()) {
+    for (auto [id, value] : combinations.front().values)
+      take(id, givenValues[id] = value);
+    suitable = satisfy({});
+  }
   if (!suitable)
     throw BadOverride("no values of the specialization constants were found that satisfy the "
                       "assumptions" +
-                      std::string(givenValues.empty() ? "" : " and --spec"));
+                      std::string(overridden.empty() ? "" : " and --spec"));
   Specializations changed;
   for (auto [id, value] : *suitable) {
     if (value != valueOf(id))
@@ -178,18 +197,22 @@ void Constants::readGiven(const std::string &name, const std::string &text, uint
   overridden.insert("--spec " + name);
   const Constant &constant = constants.at(id);
   std::vector<std::string> items = splitList(text);
-  for (size_t at = items.size(); at-- > 0;) {
-    const std::string &item = items[at];
-    std::optional<uint64_t> value = constant.scalar.parse(item);
-    if (constant.isBoolean && (item == "true" || item == "false"))
-      value = item == "true";
-    if (!value || (constant.isBoolean && *value > 1))
-      throw BadOverride(
-          formatted("'{}' is no value for the specialization constant '{}'", item, name));
-    take(id, givenValues[id] = *value);
-  }
-  if (items.size() > 1)
-    lists[name] = std::move(items);
+  if (combinations.size() * items.size() > kMostCombinations)
+    throw BadOverride(
+        formatted("the lists of --spec make more than {} combinations", kMostCombinations));
+  for (const Combination &earlier : std::exchange(combinations, {}))
+    for (const std::string &item : items) {
+      std::optional<uint64_t> value = constant.scalar.parse(item);
+      if (constant.isBoolean && (item == "true" || item == "false"))
+        value = item == "true";
+      if (!value || (constant.isBoolean && *value > 1))
+        throw BadOverride(
+            formatted("'{}' is no value for the specialization constant '{}'", item, name));
+      Combination &next = combinations.emplace_back(earlier);
+      next.values[id] = *value;
+      if (items.size() > 1)
+        next.listed.specializations[name] = item;
+    }
 }
 
 void Constants::take(uint32_t id, uint64_t value) {
@@ -235,7 +258,7 @@ std::optional<Specializations> Constants::satisfy(Specializations values) const 
            !std::ranges::all_of(clause.names, [&](uint32_t name) { return named.contains(name); });
   });
   try {
-    if (!model::findSolution(own, unknowns))
+    if (!model::Satisfier(own).solve(unknowns))
       return std::nullopt;
   } catch (const model::Contract::TypeError &cause) {
     throw BadOverride(cause.what());

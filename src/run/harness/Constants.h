@@ -82,8 +82,14 @@ private:
   std::map<std::string, uint32_t> ids;
   std::vector<Specializations> fixedValues;
   Specializations givenValues, takenValues;
-  /// The values of each key of `--spec` that has several.
-  std::map<std::string, std::vector<std::string>> lists;
+  /// One value for each constant that the user has given.
+  struct Combination {
+    Specializations values;
+    /// The options for those that have a list.
+    run::Inputs listed;
+  };
+  /// Those that the assumptions allow. The first is the usual one.
+  std::vector<Combination> combinations{1};
 };
 
 /// The SpecIds of the constants that `id` is made from, at any remove.

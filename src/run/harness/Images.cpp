@@ -34,12 +34,13 @@ plan::Shape chooseShape(const ImageType &type, const run::Inputs &inputs) {
   // Unequal sides tell the axes apart.
   auto [width, height] =
       inputs.imageSize.value_or(sampled ? std::array<uint32_t, 2>{16, 12} : kDefaultImageSize);
-  plan::Shape shape{
-      .view = type.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
-      .width = width,
-      .height = height,
-      .layers = type.arrayed ? 8U : 1U,
-      .samples = type.multisampled ? std::max(inputs.samples.value_or(kUsualSamples), 2U) : 1U};
+  plan::Shape shape{.view = type.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D,
+                    .width = width,
+                    .height = height,
+                    .layers = type.arrayed ? 8U : 1U,
+                    .samples = !type.multisampled    ? 1U
+                               : inputs.samples > 1U ? *inputs.samples
+                                                     : kUsualSamples};
   switch (type.dimension) {
   case Dim::Buffer:
     return {.view = VK_IMAGE_VIEW_TYPE_1D, .width = width * height};

@@ -24,17 +24,9 @@ Alternative Constants::alternativeOf(Alternative::Role role, const Specializatio
 }
 
 std::vector<Alternative> Constants::listed() const {
-  constexpr size_t kMostCombinations = 1024;
-  std::vector<Alternative> all{{Alternative::Role::Listed}};
-  for (const auto &[name, items] : lists) {
-    if (all.size() * items.size() > kMostCombinations)
-      throw BadOverride(
-          formatted("the lists of --spec make more than {} combinations", kMostCombinations));
-    for (const Alternative &earlier : std::exchange(all, {}))
-      for (const std::string &item : items)
-        all.emplace_back(earlier).added.specializations[name] = item;
-  }
-  all.erase(all.begin());
+  std::vector<Alternative> all;
+  for (const Combination &combination : std::span(combinations).subspan(1))
+    all.push_back({Alternative::Role::Listed, combination.listed});
   return all;
 }
 
@@ -72,7 +64,7 @@ void Constants::addReshapings(std::vector<Alternative> &all) const {
 }
 
 void Constants::addComparedValues(std::vector<Alternative> &all) const {
-  constexpr size_t kMostValues = 6;
+  constexpr size_t kMostValues = 8;
   for (const auto &[id, constant] : constants) {
     if (givenValues.contains(id) || constant.isBoolean || constant.sizesWorkgroup ||
         constant.scalar.isFloat())
@@ -83,10 +75,12 @@ void Constants::addComparedValues(std::vector<Alternative> &all) const {
         if (own.id == id)
           tried.insert(own.value);
     size_t count = 0;
-    for (uint64_t step : {0, 1})
-      for (uint64_t number : constant.comparedWith)
-        if (uint64_t value = (number + step) & constant.scalar.mask();
-            count < kMostValues && tried.insert(value).second) {
+    for (auto number = constant.comparedWith.rbegin(); number != constant.comparedWith.rend();
+         ++number)
+      for (int step : {1, 0, -1})
+        if (uint64_t value = (*number + step) & constant.scalar.mask();
+            count < kMostValues && (step >= 0 || *number > 1) && tried.insert(value).second &&
+            satisfy({{id, value}})) {
           all.push_back(alternativeOf(Alternative::Role::Guess, {{id, value}}));
           ++count;
         }

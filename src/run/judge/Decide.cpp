@@ -162,21 +162,25 @@ Doubt findUntestedCode(const Facts &facts) {
   if (facts.untested[0].empty() && facts.untested[1].empty())
     return std::nullopt;
   // What is missing first says most about the inputs that would help.
-  enum class Lack : uint8_t { Block, Repeat, Path, Number };
-  constexpr std::array kReasons{"no launch reached the changed code",
-                                "no launch repeated the loop around the changed code",
-                                "no launch took a path that depends on the changed code",
-                                "the changed code led only to NaNs"};
+  enum class Lack : uint8_t { Block, Defined, Repeat, Path, Number };
+  constexpr std::array kReasons{
+      "no launch reached the changed code",
+      "the changed code ran only on launches whose outputs were partly undefined, or all NaN",
+      "no launch repeated the loop around the changed code",
+      "no launch took a path that depends on the changed code",
+      "the changed code led only to NaNs"};
   std::map<Lack, std::array<Trace, 2>> byLack;
   for (size_t version : {0, 1}) {
     plan::Coverage tested = facts.totals.tested[version];
     tested.ignoresNans = true;
     std::vector<const Node *> others = facts.question.changedCode[version].findUntested(tested);
     for (const Node *node : facts.untested[version]) {
-      Lack lack = !tested.has(node->block) && !node->isOnlyAffected ? Lack::Block
-                  : !tested.hasAll(node->repeats)                   ? Lack::Repeat
-                  : std::ranges::binary_search(others, node)        ? Lack::Path
-                                                                    : Lack::Number;
+      Lack lack =
+          !tested.has(node->block) && !node->isOnlyAffected
+              ? (facts.totals.covered[version].has(node->block) ? Lack::Defined : Lack::Block)
+          : !tested.hasAll(node->repeats)            ? Lack::Repeat
+          : std::ranges::binary_search(others, node) ? Lack::Path
+                                                     : Lack::Number;
       byLack[lack][version].suspects.push_back(node->instruction);
     }
   }

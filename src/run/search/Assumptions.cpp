@@ -154,13 +154,14 @@ void Assumptions::solve(const Parameters &parameters, const plan::Launch &launch
   if (empty())
     return;
   try {
-    std::optional<Contract::Overflow> found = findSolution(premises.contract, solution);
+    if (model::Satisfier(premises.contract).solve(solution))
+      return;
     // One by one, either they are all solved after all, or the one that is too much shows.
     Contract part = premises.contract;
     part.clauses.clear();
-    for (const Contract::Clause &clause : found ? part.clauses : premises.contract.clauses) {
+    for (const Contract::Clause &clause : premises.contract.clauses) {
       part.clauses.push_back(clause);
-      if ((found = findSolution(part, solution)))
+      if (model::Satisfier(part).solve(solution))
         continue;
       bool isHeld = std::ranges::any_of(clause.names,
                                         [&](uint32_t name) { return slots[name].unknown.isFixed; });
@@ -169,7 +170,7 @@ void Assumptions::solve(const Parameters &parameters, const plan::Launch &launch
                     part.clauses.size() > 1 ? " and those before it" : "",
                     isHeld ? ", with the values that are given or are constants" : ""));
     }
-    premises.overflow = *found;
+
   } catch (const Contract::TypeError &cause) {
     throw BadOverride(cause.what());
   }
@@ -207,8 +208,7 @@ void Assumptions::write(std::span<const model::Unknown> unknowns, plan::Launch &
 }
 
 bool Assumptions::holdFor(const plan::Launch &launch) const {
-  return empty() ||
-         !model::Satisfier(premises.contract, premises.overflow).findBroken(read(launch));
+  return empty() || !model::Satisfier(premises.contract).findBroken(read(launch));
 }
 
 void Assumptions::enforce(plan::Launch &launch, uint64_t seed) const {
@@ -216,7 +216,7 @@ void Assumptions::enforce(plan::Launch &launch, uint64_t seed) const {
     return;
   for (uint64_t round = 0; round < kTries; ++round)
     if (std::vector<model::Unknown> unknowns = read(launch);
-        model::Satisfier(premises.contract, premises.overflow).repair(unknowns, seed + round))
+        model::Satisfier(premises.contract).repair(unknowns, seed + round))
       return write(unknowns, launch);
   write(solution, launch);
 }

@@ -39,7 +39,8 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
       continue;
     job.candidates.push_back({.index = index, .name = name, .likeness = likeness, .focus = focus});
     if (match)
-      modules.push_back({module.words, *match, !plan::isKnownEqual(likeness)});
+      modules.push_back({module.words, *match, !plan::isKnownEqual(likeness),
+                         likeness == run::Likeness::ProvedWhereDefined});
     else
       job.candidates.back().refusal =
           Verdict::fail(Kind::MissingEntryPoint,

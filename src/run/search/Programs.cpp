@@ -63,6 +63,7 @@ void Programs::build() {
   for (uint32_t version = 0; version < versions.size(); ++version) {
     versions[version] = &keep(bindings->rebound(*versions[version]), entries[version], version);
     setting.marksDecisions |= modules[version].isChanged;
+    setting.findsPoison |= modules[version].isChanged || modules[version].mayFillIn;
     if (std::string ordering = instrument::findOtherOrdering(*versions[version]); !ordering.empty())
       setting.hidesRaces =
           "races are not sought in a shader with " + ordering +
@@ -97,7 +98,7 @@ std::optional<Programs::Made> Programs::make(uint32_t version, const instrument:
   instrument::Setting own = setting;
   own.mayRace &= variant.seeksRaces && !(variant.isSingle && shader.model == Model::GLCompute);
   // Where the simulator has sought the races, it has followed the poison too.
-  own.findsPoison = setting.marksDecisions && variant.seeksRaces;
+  own.findsPoison &= variant.seeksRaces;
   instrument::Rewritten rewritten;
   try {
     rewritten = instrument::rewrite(shader, variant, own);

@@ -15,6 +15,8 @@ struct EntryOf {
   size_t entry;
   /// It is not known to equal the original.
   bool isChanged = false;
+  /// It may differ where the original is undefined.
+  bool mayFillIn = false;
 };
 
 /// The versions of one entry point with the draft of their plans, and each version's programs in

@@ -302,6 +302,11 @@ std::string Kernel::describePoison(uint32_t origin) const {
     return scalar::describeOutside(domain->second, name);
   if (instruction.opcode() == spv::Op::OpImageWrite)
     return name + " gives fewer components than its image has";
+  if (instruction.opcode() == spv::Op::OpGroupNonUniformBroadcast)
+    return name + " names no active invocation, or not the same one in all";
+  if (instruction.opcode() >= spv::Op::OpGroupNonUniformIAdd &&
+      instruction.opcode() <= spv::Op::OpGroupNonUniformLogicalXor)
+    return name + " has clusters that are larger than a subgroup";
   if (instruction.has(binary::Trait::Convergent))
     return name + " takes its result from no active invocation";
   if (instruction.has(binary::Trait::ImageAccess) ||

@@ -21,11 +21,18 @@ struct Row {
   uint32_t end = 0;
 };
 
-constexpr Row kRows[] = {{BuiltIn::ViewIndex, kViews},    {BuiltIn::DeviceIndex, 4},
-                         {BuiltIn::Layer, kLayers},       {BuiltIn::ViewportIndex, kViewports},
-                         {BuiltIn::PrimitiveId, 1 << 22}, {BuiltIn::VertexIndex, 1 << 22},
-                         {BuiltIn::BaseVertex},           {BuiltIn::PointCoord},
-                         {BuiltIn::TessLevelOuter},       {BuiltIn::TessLevelInner}};
+constexpr Row kRows[] = {{BuiltIn::ViewIndex, kViews},
+                         {BuiltIn::DeviceIndex, 4},
+                         {BuiltIn::Layer, kLayers},
+                         {BuiltIn::ViewportIndex, kViewports},
+                         {BuiltIn::PrimitiveId, 1 << 22},
+                         {BuiltIn::VertexIndex, 1 << 22},
+                         {BuiltIn::DrawIndex, 1 << 12},
+                         {BuiltIn::BaseVertex},
+                         {BuiltIn::TessCoord},
+                         {BuiltIn::PointCoord},
+                         {BuiltIn::TessLevelOuter},
+                         {BuiltIn::TessLevelInner}};
 
 bool isLevel(BuiltIn which) {
   return which == BuiltIn::TessLevelOuter || which == BuiltIn::TessLevelInner;
@@ -54,8 +61,34 @@ void replacePointer(const Shader &shader, EntryBuilder &editor, Id variable, Id 
     }
 }
 
+/// The patch that is drawn stands for a part of one with larger levels. Byte 3 of `number` is the
+/// logarithm of their ratio, and the others say which part.
+Id zoomIn(EntryBuilder &editor, Id type, Id coordinate, Id number) {
+  Id real = editor.type(plan::kFloat32);
+  auto byte = [&](uint32_t at) {
+    return editor.apply(Op::OpBitwiseAnd,
+                        editor.apply(Op::OpShiftRightLogical, number, editor.constant(8 * at)),
+                        editor.constant(255));
+  };
+  // The exponent of 1, less that logarithm.
+  Id scale = editor.compute(
+      Op::OpBitcast, real,
+      {editor.apply(Op::OpShiftLeftLogical, editor.apply(Op::OpISub, editor.constant(127), byte(3)),
+                    editor.constant(23))});
+  Words parts;
+  for (uint32_t axis = 0; axis < 3; ++axis) {
+    Id sum = editor.compute(Op::OpFAdd, real,
+                            {editor.compute(Op::OpCompositeExtract, real, {coordinate, axis}),
+                             editor.compute(Op::OpConvertUToF, real, {byte(axis)})});
+    parts.push_back(editor.compute(Op::OpFMul, real, {sum, scale}));
+  }
+  return editor.compute(Op::OpCompositeConstruct, type, parts);
+}
+
 Id combine(const Module &module, EntryBuilder &editor, BuiltIn which, Id variable, Id number) {
   Id type = module.contents(variable);
+  if (which == BuiltIn::TessCoord)
+    return zoomIn(editor, type, editor.compute(Op::OpLoad, type, {variable}), number);
   if (which != BuiltIn::PointCoord && !isLevel(which))
     return editor.compute(Op::OpIAdd, type, {editor.compute(Op::OpLoad, type, {variable}), number});
   // The whole target is then one point.
@@ -91,7 +124,9 @@ bool isVariedByLaunches(BuiltIn which, Model model) {
 }
 
 FedBuiltIns::FedBuiltIns(std::span<const Shader *const> versions, bool isSearched)
-    : needsOddLevels(versions[0]->mode(spv::ExecutionMode::SpacingFractionalOdd)) {
+    : needsOddLevels(versions[0]->mode(spv::ExecutionMode::SpacingFractionalOdd)),
+      hasTriangles(!versions[0]->mode(spv::ExecutionMode::Quads) &&
+                   !versions[0]->mode(spv::ExecutionMode::Isolines)) {
   for (Row row : kRows)
     if ((isSearched || row.which == BuiltIn::PointCoord) &&
         std::ranges::any_of(versions, [&](const Shader *version) {
@@ -111,9 +146,20 @@ void FedBuiltIns::vary(plan::Launch &launch, Filler &random, bool keepsVertices)
     if (which == BuiltIn::TessLevelOuter) // A multiple of a level has all the vertices of that.
       number = random.below(kLargestLevel / kDrawnLevel) & ~uint32_t{needsOddLevels};
     if ((end != 0 || which == BuiltIn::TessLevelOuter) && number != 0 && isKeyOfFed(which) &&
-        !(keepsVertices && end > kLayers))
+        !(keepsVertices && (which == BuiltIn::VertexIndex || which == BuiltIn::PrimitiveId)))
       launch.builtIns[word(which)] = number;
   }
+  if (!has(BuiltIn::TessCoord) || random.percent(50))
+    return;
+  uint32_t zoom = 1 + random.below(3), last = (1U << zoom) - 1;
+  // Most shaders treat the edges specially.
+  auto drawPart = [&](uint32_t most) -> uint32_t {
+    return random.percent(60) ? most * random.below(2) : random.below(most + 1);
+  };
+  uint32_t u = drawPart(last), v = drawPart(hasTriangles ? last - u : last);
+  launch.builtIns[word(BuiltIn::TessCoord)] =
+      u | v << 8 | (hasTriangles ? last - u - v : 0) << 16 | zoom << 24;
+  launch.builtIns[word(BuiltIn::TessLevelOuter)] = last + needsOddLevels;
 }
 
 Words FedBuiltIns::wordsFor(const plan::Launch &launch, uint32_t side) const {
@@ -151,9 +197,12 @@ std::vector<std::string> describeBuiltIns(const plan::Launch &launch) {
   for (auto [key, number] : launch.builtIns) {
     std::string name = model::enumerantName("BuiltIn", key);
     auto which = BuiltIn(key);
+    if (which == BuiltIn::TessCoord)
+      continue;
     all.push_back(isLevel(which)
                       ? formatted("tessellation levels up to {}", (number + 1) * kDrawnLevel)
-                  : which == BuiltIn::PrimitiveId || which == BuiltIn::VertexIndex
+                  : which == BuiltIn::PrimitiveId || which == BuiltIn::DrawIndex ||
+                          which == BuiltIn::VertexIndex
                       ? formatted("{} from {}", name, number)
                       : formatted("{} {}", name, number));
   }

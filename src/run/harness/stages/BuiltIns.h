@@ -35,7 +35,7 @@ public:
 
 private:
   std::vector<spv::BuiltIn> fed;
-  bool needsOddLevels = false;
+  bool needsOddLevels, hasTriangles;
 };
 
 /// Such as `ViewIndex 1`, for each built-in that the launch has changed.

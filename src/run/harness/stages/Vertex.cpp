@@ -15,6 +15,8 @@ public:
       : Graphics(context), mostVertices(inputs.draw.value_or(kUsualDraw)[0]),
         mostInstances(inputs.draw.value_or(kUsualDraw)[1]) {
     invocations = uint64_t{mostVertices} * mostInstances;
+    // Every vertex then runs once, however many there are.
+    draft.pipeline().graphics.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
     uint32_t feed = addFeed(mostVertices, stage);
     std::map<uint32_t, std::pair<Scalar, uint32_t>> locations;
     for (const Shader *version : versions)
@@ -60,9 +62,42 @@ public:
                                editor.constant(mostInstances));
     capturer.capture(
         editor.scale(instance, mostVertices, editor.builtin(spv::BuiltIn::VertexIndex)));
+    Id one = editor.declare(Op::OpConstant, editor.type(plan::kFloat32),
+                            {static_cast<uint32_t>(plan::kFloat32.fromNumber(1))});
+    editor.emit(Op::OpStore, {pointerToPointSize(capturer.shader, editor), one});
+  }
+
+  uint64_t invocationsOf(const plan::Launch &launch) const override {
+    return uint64_t{launch.arguments[0]} * launch.arguments[1];
   }
 
 private:
+  /// A pipeline that draws points must write it.
+  static Id pointerToPointSize(const Shader &shader, EntryBuilder &editor) {
+    constexpr auto kOutput = spv::StorageClass::Output;
+    const Module &module = shader.module;
+    auto isIt = [&](Id id, uint32_t member) {
+      return module.decoration(id, spv::Decoration::BuiltIn, member) ==
+             word(spv::BuiltIn::PointSize);
+    };
+    Id real = editor.type(plan::kFloat32);
+    for (Id variable : shader.interface()) {
+      if (module.storage(variable) != kOutput)
+        continue;
+      if (isIt(variable, kWhole))
+        return variable;
+      const Instruction &type = module[module.contents(variable)];
+      for (uint32_t member = 0; type.opcode() == Op::OpTypeStruct && member < type.operands.size();
+           ++member)
+        if (isIt(type.result, member))
+          return editor.compute(Op::OpAccessChain, editor.pointerType(kOutput, real),
+                                {variable, editor.constant(member)});
+    }
+    Id made = editor.variable(kOutput, real);
+    editor.decorate(made, spv::Decoration::BuiltIn, {word(spv::BuiltIn::PointSize)});
+    return made;
+  }
+
   const uint32_t mostVertices, mostInstances;
 };
 
