@@ -1,5 +1,7 @@
 #include "check/report/Describe.h"
 
+#include "model/contract/Contract.h"
+
 #include <algorithm>
 #include <cctype>
 
@@ -54,7 +56,12 @@ const Check *Shader::findUnsettled() const {
   const Check *run = find("run");
   const Check *simulation = find("simulation");
   bool isSettled = isSettling(find("proof")) || (simulation && simulation->status == Status::Pass);
-  const Check *excused = run && isSettled && lacksEvidence(*run) ? run : nullptr;
+  // The proof has allowed for what the original leaves undefined.
+  bool differsWhereUndefined = run && isSettling(find("proof")) &&
+                               run->kind == Kind::UndefinedResult &&
+                               run->status == Status::Inconclusive;
+  const Check *excused =
+      run && isSettled && (lacksEvidence(*run) || differsWhereUndefined) ? run : nullptr;
   auto findOpen = [&](std::initializer_list<std::string_view> names) -> const Check * {
     for (const Check &check : checks)
       if (check.status != Status::Pass && check.kind != Kind::NoShader && &check != excused &&
@@ -73,6 +80,20 @@ const Check *Shader::findUnsettled() const {
   return find("interface") ? findOpen({"run", "interface"}) : findOpen({"structure"});
 }
 
+/// The arguments for the clauses of an assumption that have no unused name.
+static std::string assumeWhatFits(const std::string &assumption,
+                                  const std::vector<std::string> &unused) {
+  Result<model::Contract> contract = model::Contract::parse({&assumption, 1});
+  std::string arguments;
+  for (const model::Contract::Clause &clause :
+       contract ? contract->clauses : std::vector<model::Contract::Clause>())
+    if (std::ranges::none_of(clause.names, [&](uint32_t name) {
+          return std::ranges::count(unused, "--assume " + contract->names[name].spelling()) != 0;
+        }))
+      arguments += " --assume " + shellWord(clause.text);
+  return arguments;
+}
+
 std::string repeatCommand(const Report &report, const Shader &shader) {
   std::string command =
       "spv-roundtrip" + (report.command.empty() ? "" : " " + shellWord(report.command));
@@ -85,8 +106,11 @@ std::string repeatCommand(const Report &report, const Shader &shader) {
     std::string given = at + 1 < words.size()
                             ? words[at] + " " + words[at + 1].substr(0, words[at + 1].find('='))
                             : "";
-    if (shader.unusedOverrides && std::ranges::count(*shader.unusedOverrides, given) > 0)
-      ++at; // For one shader alone it would be an error.
+    // For one shader alone, what it has no place for would be an error.
+    if (shader.unusedOverrides && words[at] == "--assume" && at + 1 < words.size())
+      command += assumeWhatFits(words[++at], *shader.unusedOverrides);
+    else if (shader.unusedOverrides && std::ranges::count(*shader.unusedOverrides, given) > 0)
+      ++at;
     else
       command += " " + shellWord(words[at]);
   }

@@ -40,15 +40,6 @@ std::optional<std::array<Outcome, 2>> executeBoth(const Pair &pair, const Probe 
                                                                  : std::optional(both);
 }
 
-/// Pinning is meant to leave the driver no freedom, but NoContraction lets it move a negation past
-/// the operation that makes a NaN, such as 0 / 0.
-bool onlyNansChangeSign(const Disagreement &found) {
-  const plan::Mismatch &mismatch = found.mismatch;
-  return found.pair.isPinned && !found.pair.policy.options.exactNans &&
-         mismatch.nanWords == mismatch.words &&
-         (mismatch.before ^ mismatch.after) == mismatch.place.scalar.fromNumber(-0.0);
-}
-
 /// An optimizer may choose any value for an undefined one. So a word may differ if the original
 /// makes it from unwritten memory, and the candidate writes one that does not depend on that.
 bool onlyDefinesUndefined(const Disagreement &found) {
@@ -113,9 +104,6 @@ public:
     if (!pair.isPinned && executeBoth(pair, probe, {.isPinned = true}, true))
       return object(Status::Inconclusive, Kind::DriverRounding,
                     "the driver rounds the two differently, and with --pin-floats they agree: ");
-    if (onlyNansChangeSign(found))
-      return object(Status::Inconclusive, Kind::DriverRounding,
-                    "the sign of a NaN is the driver's choice, even when pinned: ");
     if (!pair.policy.isHasty && onlyDefinesUndefined(found))
       return {Type::SetAside,
               Verdict::inconclusive(Kind::UndefinedResult,

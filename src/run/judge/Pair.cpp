@@ -54,8 +54,7 @@ std::optional<plan::Mismatch> Pair::compare(const plan::Plan &plan, const plan::
                                             const plan::Outcome &after) const {
   const Options &options = policy.options;
   // A driver may choose these anew for each program that it compiles.
-  bool isRecompiled =
-      (!isSameProgram() && !options.exactNans && job.launches) || policy.isSimulated;
+  bool isRecompiled = (!isSameProgram() && !options.exactNans) || policy.isSimulated;
   bool areNansOpen = plan.feedsNans || policy.spansDevices() || isRecompiled;
   plan::FloatControls controls = launches->floatControls();
   return plan::compare(

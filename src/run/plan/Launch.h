@@ -154,7 +154,8 @@ public:
   virtual bool hasParameters() const { return false; }
   /// The stage of a shader that can tell the size of its subgroups, or else 0.
   virtual VkShaderStageFlags stageWithSubgroups() const { return 0; }
-  virtual FloatControls floatControls() const { return {}; }
+  /// The author of a script may be testing those very bits.
+  virtual FloatControls floatControls() const { return {true, true}; }
 };
 
 } // namespace spvrt::plan

@@ -169,7 +169,8 @@ bool Races::haveMet(uint32_t time, uint32_t other, uint32_t lane) const {
              });
 }
 
-bool Races::isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane) const {
+bool Races::isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane,
+                     bool isAtomic) const {
   bool isHere = time >= groupStarts.back();
   if (isHere && other == lane)
     return true;
@@ -185,7 +186,8 @@ bool Races::isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t la
   size_t group = std::ranges::upper_bound(groupStarts, time) - groupStarts.begin() - 1;
   return std::ranges::any_of(releases[group], [&](const Release &each) {
     return each.storage == storage && each.scope == scope && each.time <= known &&
-           (time < each.all || (each.lanes[other] && time < each.own));
+           (time < each.all ||
+            (each.lanes[other] && (time < each.own || (isAtomic && time == each.time))));
   });
 }
 
@@ -202,13 +204,13 @@ Scope Races::distance(const Mark &mark, uint32_t lane) const {
 const Races::Mark *Races::findChange(const History &history, Storage storage, uint32_t lane) const {
   if (!isBefore(history.write, storage, lane))
     return &history.write;
-  return history.hasAtomicWrite && !isBefore(history.atomic, storage, lane) ? &history.atomic
-                                                                            : nullptr;
+  return history.hasAtomicWrite && !isBefore(history.atomic, storage, lane, true) ? &history.atomic
+                                                                                  : nullptr;
 }
 
 const Races::Mark *Races::write(History &history, Storage storage, uint32_t lane,
                                 uint32_t instruction, bool changesNothing) {
-  const Mark *rival = !isBefore(history.atomic, storage, lane)                     ? &history.atomic
+  const Mark *rival = !isBefore(history.atomic, storage, lane, true)               ? &history.atomic
                       : !isBefore(history.read, storage, lane)                     ? &history.read
                       : !changesNothing && !isBefore(history.write, storage, lane) ? &history.write
                                                                                    : nullptr;

@@ -39,7 +39,9 @@ public:
   void beginWorkgroup();
   uint32_t now() const { return clock; }
   /// Whether what the lane `other` did at that time happens before what `lane` does now.
-  bool isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane) const;
+  /// An atomic is also before whatever acquires its own release.
+  bool isBefore(uint32_t time, uint32_t other, Storage storage, uint32_t lane,
+                bool isAtomic = false) const;
   /// Whether the workgroup that is running has changed it.
   bool isWrittenHere(const History &history) const { return history.changed >= groupStarts.back(); }
 
@@ -128,10 +130,10 @@ private:
       mark.high = std::max(mark.high, own);
     }
   }
-  bool isBefore(const Mark &mark, Storage storage, uint32_t lane) const {
+  bool isBefore(const Mark &mark, Storage storage, uint32_t lane, bool isAtomic = false) const {
     return isSettled(mark.time, storage) ||
-           (isBefore(mark.time, mark.low, storage, lane) &&
-            (mark.high == mark.low || isBefore(mark.time, mark.high, storage, lane)));
+           (isBefore(mark.time, mark.low, storage, lane, isAtomic) &&
+            (mark.high == mark.low || isBefore(mark.time, mark.high, storage, lane, isAtomic)));
   }
   bool haveMet(uint32_t time, uint32_t other, uint32_t lane) const;
   void addRelease(const Release &next);

@@ -1,0 +1,9 @@
+// Darkens a circle that stays round on any target.
+#version 460
+layout(location = 0) out vec4 color;
+layout(binding = 0) uniform Frame { vec2 resolution; };
+void main() {
+  vec2 p = gl_FragCoord.xy / resolution - 0.5;
+  p.x *= resolution.x / resolution.y;
+  color = vec4(1.0 - dot(p, p));
+}
