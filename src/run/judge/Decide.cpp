@@ -312,7 +312,7 @@ Decision decide(const Question &question, const std::deque<LaunchResult> &result
     decision.cited = totals.firstUnclean.at(Kind::Race);
     notes.push_back("on most launches " + decision.cited->first->gravest().what);
   }
-  if (verdict.kind == Kind::FewCleanLaunches)
+  if (verdict.kind == Kind::FewCleanLaunches && !totals.unclean.empty())
     decision.cited = totals.firstUnclean.at(totals.commonestFault());
   if (verdict.passed() && totals.blindSpot && totals.blindSpot->isTotal &&
       !question.hasStoredLaunches)

@@ -89,9 +89,12 @@ public:
     auto compareSchedules = [&](const plan::Plan &plan, const plan::Launch &launch,
                                 const plan::Simulation &usual) {
       for (uint32_t schedule = 1; schedule <= plan::kDelayingSchedule; ++schedule) {
-        Outcome other = run(plan, launch, false, {.schedule = schedule}).outcome;
+        plan::Simulation other = run(plan, launch, false, {.schedule = schedule});
+        if (!other.isFinished) // A workgroup waits for one that would come before it.
+          other = run(plan, launch, false, {.schedule = schedule, .keepsWorkgroupOrder = true});
         for (const plan::ByteRange &range : usual.profile.unordered)
-          if (!std::ranges::equal(bytesOf(usual.outcome, range), bytesOf(other, range)))
+          if (other.isFinished &&
+              !std::ranges::equal(bytesOf(usual.outcome, range), bytesOf(other.outcome, range)))
             varying.emplace(range.resource, range.begin);
       }
     };

@@ -33,6 +33,8 @@ struct Conditions {
   uint32_t subgroupSize = kSubgroupSizes[0];
   /// Each number stands for another order of the workgroups, and of the lanes at an atomic.
   uint32_t schedule = 0;
+  /// Only the lanes follow the schedule.
+  bool keepsWorkgroupOrder = false;
   /// Each number but 0 moves the results of float operations by one ULP, in another pattern.
   uint32_t noise = 0;
   /// Of a large grid, only the `kSampledGroups` run that this number chooses.

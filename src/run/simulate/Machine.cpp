@@ -69,8 +69,9 @@ void Machine::run(Dispatch &given) {
       execute(value);
     for (uint64_t step = 0; step < steps; ++step) {
       // Odd schedules go backward, and later ones start in the middle.
-      uint64_t number = (step + steps * (conditions.schedule / 2) / 2) % steps;
-      number = conditions.schedule % 2 != 0 ? steps - 1 - number : number;
+      uint32_t schedule = conditions.keepsWorkgroupOrder ? 0 : conditions.schedule;
+      uint64_t number = (step + steps * (schedule / 2) / 2) % steps;
+      number = schedule % 2 != 0 ? steps - 1 - number : number;
       number = result->isSampled ? samples[number] : number;
       group = {uint32_t(number % groups[0]), uint32_t(number / groups[0] % groups[1]),
                uint32_t(number / groups[0] / groups[1])};
