@@ -1,10 +1,10 @@
 """Measures how many single-instruction mutants `spv-roundtrip compare` catches.
 
-A shader takes part if it passes `run` when compared with itself. A mutant takes part if it is valid and,
-after `spirv-opt -O`, still another program than the original. It reaches an output unless it only
-changes stores that are always overwritten or discarded, or the scope or ordering of an atomic or a
-barrier. All of that is decided without running it. Only a failure of `compare` is a catch, and a
-mutant that is proved to equal its original is counted apart.
+A shader takes part if it passes `run` when compared with itself. A mutant takes part if it is
+valid and, after `spirv-opt -O`, still another program than the original. It reaches an output
+unless it only changes stores that are always overwritten or discarded, or the scope or ordering of
+an atomic or a barrier. All of that is decided without running it. Only a failure of `compare` is a
+catch, and a mutant that is proved to equal its original is counted apart.
 spv-roundtrip, glslang and SPIRV-Tools must be on the PATH.
 """
 

@@ -1,4 +1,4 @@
-"""Looks for false proofs: runs every single-instruction mutant that is proved to equal its original.
+"""Looks for false proofs: runs every single-instruction mutant that the prover accepts.
 
 A proved pair gets no search, so the judge should be a release that has no prover.
 spv-roundtrip, glslang and SPIRV-Tools must be on the PATH.

@@ -56,13 +56,13 @@ def main() -> None:
         os.environ["MESA_SHADER_CACHE_DIR"] = str(folder / "second-cache")
         theirs = measure(["spirv-reduce", *files, "--", str(script)])
         print(f"from {count_instructions(disassemble(module))} instructions")
-        for label, (wall, cpu), assembly in [
+        for label, (_, wall, cpu), assembly in [
             ("reduce", ours, (folder / "reduced.spvasm").read_text()),
             ("spirv-reduce", theirs, disassemble(plain)),
         ]:
             print(
                 f"{label:13} {count_instructions(assembly):4} instructions, {wall:6.1f} s "
-                f"({wall / theirs[0]:.2f} x), {cpu:6.1f} s of CPU ({cpu / theirs[1]:.2f} x)"
+                f"({wall / theirs.wall:.2f} x), {cpu:6.1f} s of CPU ({cpu / theirs.cpu:.2f} x)"
             )
 
 
