@@ -82,6 +82,7 @@ TEST(Contract, NamesAndClauses) {
   Contract contract =
       parsed("p.items[2].x < length(0.1) && (0.2._m0 == spec(3) && y.length() > dispatch.z)");
   std::vector<std::string> names;
+  names.reserve(contract.names.size());
   for (const Contract::Name &name : contract.names)
     names.push_back(name.spelling());
   EXPECT_THAT(names, testing::ElementsAre("p.items[2].x", "length(0.1)", "0.2._m0", "spec(3)",

@@ -254,6 +254,7 @@ TEST(Rules, FloatsOnEveryHalf) {
   const std::vector<double> special{0.0, -0.0, 1,     -1,       2,        -0.25,
                                     3,   4096, 32768, HUGE_VAL, -HUGE_VAL};
   std::vector<std::vector<uint64_t>> rows;
+  rows.reserve(1 << 16);
   for (uint64_t bits = 0; bits < 1 << 16; ++bits)
     rows.push_back(
         {bits, bits % 2 ? half(special[bits / 2 % special.size()]) : mix(bits, 1) & 0xFFFF});

@@ -112,6 +112,7 @@ bool Satisfier::repair(std::span<Unknown> unknowns, uint64_t seed) const {
     // The nearest value keeps what was drawn, and another one leaves the edge of the constraint.
     bool staysNear = random() % 3 != 0;
     std::vector<std::pair<Real, uint64_t>> ranked;
+    ranked.reserve(distinct.size());
     for (uint64_t bits : distinct)
       ranked.emplace_back(
           std::abs(toReal(unknown.type, bits) - old) * (staysNear ? 1 : Real(random() % 64)), bits);

@@ -77,6 +77,7 @@ Assumed assume(const Programs &programs, Graph &graph) {
     return assumed;
   const auto &[contract, inputs] = *programs.premises;
   std::vector<model::Typed> given;
+  given.reserve(inputs.size());
   for (const std::optional<HostInput> &input : inputs)
     given.push_back(input ? model::Typed{findTerm(programs, graph, *input), input->type}
                           : model::Typed());

@@ -98,9 +98,9 @@ private:
       ConditionBuilder builder(module, editor);
       Words tests;
       for (uint32_t part = 0; part < countComponents(instruction.type); ++part) {
-        std::vector<scalar::Value> operands;
+        std::vector<scalar::Value> operands(info.operands);
         for (size_t operand = 0; operand < info.operands; ++operand)
-          operands.push_back(builder.operand(instruction.operand(first + operand), part));
+          operands[operand] = builder.operand(instruction.operand(first + operand), part);
         tests.push_back(builder.idOf(*scalar::buildIsUndefined(
             builder, as, module.scalar(module.component(instruction.type)).bits, operands)));
       }

@@ -72,9 +72,11 @@ Parameters::Parameters(const Draft &draft, const Members &members,
 }
 
 std::optional<uint64_t> Parameters::givenValueOf(const Member &member) const {
-  for (auto each = given.rbegin(); each != given.rend(); ++each)
-    if (each->first == member)
-      return each->second;
+  // Of two options that set it, the later counts.
+  if (auto last = std::find_if(given.rbegin(), given.rend(),
+                               [&](const auto &each) { return each.first == member; });
+      last != given.rend())
+    return last->second;
   if (!member.block->isGiven)
     return std::nullopt;
   const plan::Bytes &data = draft.plan.resources[member.block->resource].data;

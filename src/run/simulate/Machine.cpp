@@ -28,6 +28,7 @@ uint64_t sampleOf(uint64_t step, uint64_t count, std::minstd_rand &random) {
 
 } // namespace
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): each run that draws numbers seeds it.
 Machine::Machine(const Kernel &kernel)
     : kernel(kernel), program(kernel.program), lanes(kernel.lanes),
       registers(program.operations.size()), cells(program.cells.size()), isActive(lanes) {

@@ -286,7 +286,7 @@ private:
   plan::Simulation *result = nullptr;
   uint32_t subgroupSize = 0;
   /// Orders atomics and makes noise.
-  std::mt19937 random; // NOLINT(*-random-generator-seed)
+  std::mt19937 random;
   std::optional<Races> races;
   /// Under the delaying schedule, by the first grain of a scalar. Those of shared memory last for a
   /// workgroup.
