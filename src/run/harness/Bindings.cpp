@@ -110,6 +110,7 @@ void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
   slot->declarations.insert(describes ? slot->declarations.begin() : slot->declarations.end(),
                             {&shader, variable, type});
   slot->hasSampler |= hasSampler;
+  slot->samplerCompares |= hasSampler && use.compared;
   slot->count = std::max(slot->count, static_cast<uint32_t>(count));
   for (bool Use::*flag :
        {&Use::written, &Use::atomic, &Use::compared, &Use::integer, &Use::indexed})
@@ -175,7 +176,7 @@ plan::Binding Bindings::describe(const Slot &slot, Draft &draft, const run::Inpu
                        (slot.count > 1 ? " [" + std::to_string(element) + "]" : "") + " at " + key;
     plan::Descriptor &descriptor = binding.elements.emplace_back();
     if (slot.hasSampler)
-      descriptor.sampler = addSampler(draft, use, stream);
+      descriptor.sampler = addSampler(draft, slot.samplerCompares, use.integer, stream);
     if (image)
       descriptor.resource =
           addImage(draft, inputs, *image, use,

@@ -32,6 +32,8 @@ private:
     /// Empty while it is only a sampler.
     std::string signature;
     bool hasSampler = false;
+    /// Its texture may be compared through another sampler, and sampled through this one.
+    bool samplerCompares = false;
     uint32_t count = 1;
     Use use;
     /// The first describes the resource.

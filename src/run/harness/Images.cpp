@@ -168,9 +168,9 @@ run::ImageSize drawExtent(Filler &random, uint64_t mostTexels) {
   return random.percent(50) ? run::ImageSize{length, other} : run::ImageSize{other, length};
 }
 
-uint32_t addSampler(Draft &draft, const Use &use, uint64_t stream) {
-  plan::Sampler sampler{.compare = use.compared, .compareOp = VK_COMPARE_OP_LESS};
-  if (!use.compared && !use.integer) {
+uint32_t addSampler(Draft &draft, bool compares, bool isOfIntegers, uint64_t stream) {
+  plan::Sampler sampler{.compare = compares, .compareOp = VK_COMPARE_OP_LESS};
+  if (!compares && !isOfIntegers) {
     sampler.magFilter = sampler.minFilter = VK_FILTER_LINEAR;
     sampler.mipmapMode = VK_SAMPLER_MIPMAP_MODE_LINEAR;
   }

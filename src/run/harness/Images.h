@@ -27,7 +27,7 @@ uint32_t addImage(Draft &draft, const run::Inputs &inputs, const ImageType &type
                   bool writeOnly, std::string name, uint64_t stream);
 
 /// Adds a sampler, whose state varies with `stream`.
-uint32_t addSampler(Draft &draft, const Use &use, uint64_t stream);
+uint32_t addSampler(Draft &draft, bool compares, bool isOfIntegers, uint64_t stream);
 
 constexpr uint32_t kUsualSamples = 4;
 

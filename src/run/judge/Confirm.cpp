@@ -42,12 +42,16 @@ std::optional<Finding> findCutLoops(const Probe &probe, Backend &backend) {
 
 /// Only what shaders write counts, and not what a script's own commands clear or copy.
 plan::Written findWritten(const Pair &pair, const Probe &probe, const Outcome &outcome) {
+  std::span<const plan::UndefinedOutput> undefined;
+  if (probe.first)
+    undefined = probe.first->undefined;
   if (std::ranges::all_of(probe.plan.steps, &plan::Step::runsPipeline))
-    return plan::findWritten(probe.plan, outcome);
+    return plan::findWritten(probe.plan, outcome, undefined);
   plan::Plan idle = probe.plan;
   std::erase_if(idle.steps, std::mem_fn(&plan::Step::runsPipeline));
   Outcome baseline = pair.executeUnguarded(idle, probe.launch, false);
-  return baseline.done() ? plan::findWritten(probe.plan, outcome, &baseline) : plan::Written();
+  return baseline.done() ? plan::findWritten(probe.plan, outcome, undefined, &baseline)
+                         : plan::Written();
 }
 
 } // namespace

@@ -115,11 +115,17 @@ Doubt findTooFewLaunches(const Facts &facts) {
                   totals.firstUnclean.at(commonest)->first->gravest().what),
         facts.advice("give the script inputs that suit its shaders"));
   }
-  if (useful == 0)
-    return Verdict::inconclusive(Kind::NothingWritten, "nothing was written",
-                                 facts.advice("see that the script starts its outputs with other "
-                                              "values than the shaders write"));
-  return std::nullopt;
+  if (useful != 0)
+    return std::nullopt;
+  std::string reason = "nothing was written";
+  if (auto open = std::ranges::find_if(
+          facts.results,
+          [](const LaunchResult &each) { return each.first && !each.first->undefined.empty(); });
+      open != facts.results.end())
+    reason += " but undefined values: " + open->first->undefined.front().cause.what;
+  return Verdict::inconclusive(Kind::NothingWritten, std::move(reason),
+                               facts.advice("see that the script starts its outputs with other "
+                                            "values than the shaders write"));
 }
 
 Doubt findLowCoverage(const Facts &facts) {

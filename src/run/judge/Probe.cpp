@@ -212,7 +212,7 @@ bool Prober::takeFirst(Probe &probe, Trial &trial) {
   if (probe.isWhole)
     probe.outcome = trial.outcome;
   if (!probe.isUnclean())
-    probe.written = plan::findWritten(probe.plan, trial.outcome);
+    probe.written = plan::findWritten(probe.plan, trial.outcome, probe.first->undefined);
   return false;
 }
 

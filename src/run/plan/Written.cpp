@@ -8,8 +8,10 @@
 
 namespace spvrt::plan {
 
-Written findWritten(const Plan &plan, const Outcome &outcome, const Outcome *baseline) {
+Written findWritten(const Plan &plan, const Outcome &outcome,
+                    std::span<const UndefinedOutput> undefined, const Outcome *baseline) {
   Written written;
+  auto open = undefined.begin();
   for (uint32_t index = 0; index < plan.resources.size(); ++index) {
     const Resource &resource = plan.resources[index];
     const Bytes &start = baseline ? baseline->contents[index] : resource.data;
@@ -20,6 +22,12 @@ Written findWritten(const Plan &plan, const Outcome &outcome, const Outcome *bas
              std::memcmp(&start[offset], &outcome.contents[index][offset], kPage) == 0)
         offset += kPage;
       uint32_t changed = wordAt(start, offset) ^ wordAt(outcome.contents[index], offset);
+      while (open != undefined.end() &&
+             std::pair(open->bytes.resource, open->bytes.end) <= std::pair(index, offset))
+        ++open;
+      if (open != undefined.end() && open->bytes.resource == index && open->bytes.begin <= offset &&
+          open->bytes.end >= offset + 4)
+        continue;
       written.words += changed != 0;
       if (changed == 0 || written.hasFinite)
         continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/plan/Plan.h"
+#include "run/plan/Profile.h"
 
 namespace spvrt::plan {
 
@@ -18,6 +19,9 @@ struct Written {
 };
 
 /// Compares an outcome with what the resources started with, or with what they hold in `baseline`.
-Written findWritten(const Plan &plan, const Outcome &outcome, const Outcome *baseline = nullptr);
+/// Anything matches an `undefined` output, so those do not count.
+Written findWritten(const Plan &plan, const Outcome &outcome,
+                    std::span<const UndefinedOutput> undefined = {},
+                    const Outcome *baseline = nullptr);
 
 } // namespace spvrt::plan
