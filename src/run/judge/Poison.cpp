@@ -81,6 +81,7 @@ void Prober::followPoison(Probe &probe, const Trial &second, const plan::Outcome
       profile.faults[Kind::UndefinedResult] = *profile.poison;
     for (plan::ByteRange range : found.outputs)
       profile.undefined.push_back({range, *profile.poison, true});
+    profile.isPoisonFollowed = true;
   }
 }
 

@@ -26,6 +26,7 @@ void Totals::add(const LaunchResult &result) {
     if (const std::optional<plan::Profile> &profile = isCandidate ? result.second : result.first) {
       covered[isCandidate].add(profile->coverage);
       if (!result.written.isAllNonFinite() &&
+          (!result.first->poison || result.first->isPoisonFollowed) &&
           std::ranges::none_of(result.first->undefined, &plan::UndefinedOutput::isOfOperands))
         tested[isCandidate].add(profile->coverage);
     }

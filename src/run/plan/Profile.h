@@ -100,6 +100,8 @@ struct Profile {
   std::vector<ByteRange> unordered;
   /// An undefined result that a guarded copy has met, and that is no fault unless it is used.
   std::optional<Fault> poison;
+  /// The outputs that depend on it are among `undefined`.
+  bool isPoisonFollowed = false;
   /// In their order.
   std::vector<UndefinedOutput> undefined;
   Coverage coverage;
