@@ -129,9 +129,14 @@ def scaling(rounds: int, pairs: list[list[Path]]) -> None:
         print_row(f"`{small.stem}`", *(", ".join(f"{a / b:.1f}" for a, b in r) for r in ratios))
 
 
-def proofs(rounds: int, corpus: list[Path], pairs: list[list[Path]]) -> None:
+def proofs(rounds: int, sets: dict[str, list[Path]], pairs: list[list[Path]]) -> None:
+    plain = sets.get("plain", [])
+    # On the others the optimizer crashes, or writes an invalid module.
+    names = {module.name for module in sets.get("optimized", [])}
+    optimizable = [module for module in plain if module.name in names]
+    rows = [("Through MLIR", "", plain), ("`spirv-opt -O`", "-O", optimizable)]
     print_head("Proofs", "Second version", "Median proof", "Median spirv-val", "spirv-val / proof")
-    for name, suffix in {"Through MLIR": "", "`spirv-opt -O`": "-O"}.items() if corpus else []:
+    for name, suffix, corpus in rows if plain else []:
         jobs = [f"proof{suffix}", f"val{suffix}"]
         costs = measure(min(rounds, 3), ",".join(jobs), corpus).values()
         both = [each for each in costs if all(job in each for job in jobs)]
@@ -218,7 +223,7 @@ def main() -> None:
         scaling(rounds, pairs)
     if "proofs" in arguments.parts:
         grown = [[make_grown(work, s, size * k) for k in factors] for s, size in GROWN.items()]
-        proofs(rounds, sets.get("plain", []), pairs + grown)
+        proofs(rounds, sets, pairs + grown)
 
 
 if __name__ == "__main__":
