@@ -75,8 +75,7 @@ void Constants::replaceEmptyArrays() {
     advice = "an array has no elements under these constants; give other values with " + options;
     return;
   }
-  for (auto each = changes.begin(); each != changes.end();)
-    each = each->second == valueOf(each->first) ? changes.erase(each) : std::next(each);
+  std::erase_if(changes, [&](const auto &each) { return each.second == valueOf(each.first); });
   for (auto [id, value] : changes)
     take(id, value);
   if (!changes.empty())

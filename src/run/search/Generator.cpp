@@ -225,7 +225,7 @@ plan::Plan Generator::plan(const Launch &launch) const {
                       .styleOf = [&](uint64_t stream) { return styleOf(launch, stream); },
                       .lengths = lengthsOf(launch),
                       .period = isFill ? 32771 : periods[random.below(periods.size())]};
-  Extent common = launch.target.value_or(draft.hints.resolution);
+  run::ImageSize common = launch.target.value_or(draft.hints.resolution);
   bool variesSizes = !isFill && !programs.inputs.imageSize;
   if (variesSizes && draft.plan.pipelines.front().isDispatched())
     common = drawExtent(random, kMostCommonTexels);

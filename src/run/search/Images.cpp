@@ -14,7 +14,8 @@ using harness::Filler;
 /// Of all large images of a launch together. A cube of 128 texels a side fits.
 constexpr uint64_t kMostTexels = 1 << 17;
 
-void reshape(plan::Shape &shape, Extent size, bool isSampled, uint64_t mostTexels, Filler &random) {
+void reshape(plan::Shape &shape, run::ImageSize size, bool isSampled, uint64_t mostTexels,
+             Filler &random) {
   bool isCube =
       shape.view == VK_IMAGE_VIEW_TYPE_CUBE || shape.view == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
   bool isLine = shape.view == VK_IMAGE_VIEW_TYPE_1D || shape.view == VK_IMAGE_VIEW_TYPE_1D_ARRAY;
@@ -66,7 +67,7 @@ void varySamplers(plan::Plan &plan, Filler &random) {
   }
 }
 
-void varyImages(plan::Plan &plan, Extent common, Filler &random) {
+void varyImages(plan::Plan &plan, run::ImageSize common, Filler &random) {
   std::map<uint32_t, VkDescriptorType> images;
   for (const plan::Binding &binding : plan.pipelines.front().bindings)
     for (const plan::Descriptor &element : binding.elements)

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "run/harness/Fill.h"
+#include "spvrt/Run.h"
 
 // The sizes of a searched launch's images, and the state of its samplers.
 
 namespace spvrt::search {
-
-using Extent = std::array<uint32_t, 2>;
 
 /// Repeating hides an error of a whole texture's width, and mirroring shows it.
 void swapAddressModes(plan::Plan &plan);
@@ -16,6 +15,6 @@ void varySamplers(plan::Plan &plan, harness::Filler &random);
 
 /// Gives the images of a plan that is not yet filled other shapes. Many get the size `common`,
 /// and input attachments always do.
-void varyImages(plan::Plan &plan, Extent common, harness::Filler &random);
+void varyImages(plan::Plan &plan, run::ImageSize common, harness::Filler &random);
 
 } // namespace spvrt::search
