@@ -3,6 +3,7 @@
 #include "run/harness/Reachable.h"
 #include "run/plan/Npy.h"
 #include "support/Format.h"
+#include "support/StatedPacking.h"
 
 #include <algorithm>
 
@@ -71,10 +72,22 @@ Result<plan::Converted> convertGiven(std::string_view file, plan::Field layout, 
   return plan::fromNpy(file, std::move(layout), isUnbounded);
 }
 
+bool isPacked(const Buffers::Request &request) {
+  std::string statement = encodePacking(request.key, request.shader->name);
+  return std::ranges::any_of(request.shader->module.instructions(), [&](const Instruction &each) {
+    return each.opcode() == Op::OpSourceExtension && each.string(0) == statement;
+  });
+}
+
 Result<plan::Bytes> readGiven(std::string_view file, const Buffers::Request &request,
                               plan::Field layout, bool isUnbounded) {
   constexpr uint64_t kMostPushed = 256; // No device of Vulkan 1.4 has fewer, and few have more.
   Result<plan::Converted> converted = convertGiven(file, std::move(layout), isUnbounded);
+  if (isPacked(request) && !(converted && converted->keepsTypes))
+    return Error{ErrorKind::Usage,
+                 formatted("{} has several elements in each word, so give it whole words as raw "
+                           "bytes, or as an array of uint8 or uint32",
+                           request.name)};
   if (!converted)
     return Error{ErrorKind::Usage,
                  formatted("the array given for {} {}", request.name, converted.error().message)};

@@ -178,15 +178,20 @@ Result<std::vector<uint32_t>> findSubgroupSizes(const Pair &pair) {
       pair.chosenLaunch.value_or(*pair.launches->launch(plan::Launch::Source::Fill, 0));
   plan::Plan plan = pair.launches->plan(launch);
   std::vector<uint32_t> sizes;
+  Error refusal{ErrorKind::Unsupported,
+                "it needs full subgroups, and no size from 8 to 128 divides its workgroup"};
   for (uint32_t size : plan::kSubgroupSizes) {
     bool usesSubgroups = false, suits = true;
     for (bool isCandidate : {false, true}) {
       Result<plan::Simulation> idle =
           pair.simulate(plan, launch, isCandidate, {.subgroupSize = size, .mostWork = 0});
-      if (!idle)
+      if (!idle && launch.subgroupSize != 0)
         return idle.error();
-      usesSubgroups |= idle->usesSubgroups;
-      suits &= !idle->lacksFullSubgroups;
+      // A kernel may refuse only some sizes.
+      if (!idle)
+        refusal = idle.error();
+      usesSubgroups |= !idle || idle->usesSubgroups;
+      suits &= idle && !idle->lacksFullSubgroups;
     }
     if (!usesSubgroups || launch.subgroupSize != 0)
       return sizes;
@@ -194,8 +199,7 @@ Result<std::vector<uint32_t>> findSubgroupSizes(const Pair &pair) {
       sizes.push_back(size);
   }
   if (sizes.empty())
-    return Error{ErrorKind::Unsupported,
-                 "it needs full subgroups, and no size from 8 to 128 divides its workgroup"};
+    return refusal;
   return sizes;
 }
 

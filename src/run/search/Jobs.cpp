@@ -3,6 +3,7 @@
 #include "run/plan/Npy.h"
 #include "run/plan/OptionTable.h"
 #include "run/search/Generator.h"
+#include "spirv/binary/StatedSubgroups.h"
 #include "support/Format.h"
 #include "support/StatedGrid.h"
 
@@ -28,6 +29,23 @@ std::optional<size_t> matchEntryPoint(const plan::Module &candidate, const Entry
   return std::nullopt;
 }
 
+binary::SubgroupSizes statedSizesOf(const EntryOf &version) {
+  Result<binary::Module> module = binary::Module::parse(version.words);
+  return module
+             ? binary::statedSubgroupSizes(*module, entryPoints(version.words)[version.entry].first)
+             : binary::SubgroupSizes();
+}
+
+/// Nothing unless no size of subgroups suits both versions.
+std::optional<Verdict> findClashOfSubgroups(const EntryOf &original, const EntryOf &candidate) {
+  binary::SubgroupSizes before = statedSizesOf(original), after = statedSizesOf(candidate);
+  if (std::max(before.least, after.least) <= std::min(before.most, after.most))
+    return std::nullopt;
+  return Verdict::fail(Kind::InterfaceDiffers,
+                       formatted("the original needs {}, and the second version {}",
+                                 before.describe(), after.describe()));
+}
+
 /// Lists the candidates that stand for one entry point, and returns the modules to run.
 std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
                                    const EntryPoints &all, size_t entry) {
@@ -38,7 +56,10 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
     if (!module.entryPoint.empty() && (module.entryPoint != job.entryPoint || !match))
       continue;
     job.candidates.push_back({.index = index, .name = name, .likeness = likeness, .focus = focus});
-    if (match)
+    if (auto clash =
+            match ? findClashOfSubgroups(modules[0], {module.words, *match}) : std::nullopt)
+      job.candidates.back().refusal = std::move(clash);
+    else if (match)
       modules.push_back({module.words, *match, !plan::isKnownEqual(likeness),
                          likeness == run::Likeness::ProvedWhereDefined});
     else
@@ -50,9 +71,14 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
   return modules;
 }
 
-/// With the workgroups that a kernel was compiled for, unless the user has chosen others.
-run::Inputs withStatedGrid(run::Inputs inputs, WordSpan words, std::string_view entryPoint) {
-  if (Result<binary::Module> module = binary::Module::parse(words))
+/// With the workgroups and the subgroups that a kernel was compiled for, unless the user has chosen
+/// others.
+run::Inputs withStatedLaunch(run::Inputs inputs, std::span<const EntryOf> versions,
+                             std::string_view entryPoint) {
+  for (const EntryOf &version : versions)
+    if (auto [least, most] = statedSizesOf(version); least == most && !inputs.subgroupSize)
+      inputs.subgroupSize = least;
+  if (Result<binary::Module> module = binary::Module::parse(versions.front().words))
     for (const Instruction &instruction : module->instructions())
       if (!inputs.dispatch && instruction.opcode() == Op::OpSourceExtension)
         inputs.dispatch = decodeGrid(instruction.string(0), entryPoint);
@@ -103,7 +129,7 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
       continue;
     }
     try {
-      auto programs = std::make_shared<Programs>(modules, withStatedGrid(inputs, original, name),
+      auto programs = std::make_shared<Programs>(modules, withStatedLaunch(inputs, modules, name),
                                                  sources.keepsHost);
       auto generator = std::make_shared<Generator>(programs);
       std::erase_if(unused, [&](const std::string &each) {

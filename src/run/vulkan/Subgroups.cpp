@@ -1,6 +1,7 @@
 #include "run/vulkan/Subgroups.h"
 
 #include "run/harness/Staged.h"
+#include "spirv/binary/StatedSubgroups.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -72,11 +73,16 @@ Subgroups chooseSubgroups(const Device &device, const plan::Stage &stage,
   bool requiresSize = canRequire && (stage.subgroupSize != 0 || mustPin);
   bool mustBeFull = hasKhrMatrices || (chosen.flags & Flag::eRequireFullSubgroups);
   auto [x, y, z] = shader.workgroupSize();
+  binary::SubgroupSizes needed = binary::statedSubgroupSizes(shader.module.module(), shader.name);
   for (uint32_t size : candidateSizes(features, stage, canRequire)) {
     bool hasTooMany =
         requiresSize && 1.0 * x * y * z > 1.0 * size * control.maxComputeWorkgroupSubgroups;
     if (shader.hasWorkgroups() && (hasTooMany || (mustBeFull && x % size != 0)))
       continue;
+    // Another size is not tried, since a version that states nothing would not get it too.
+    if (!needed.contains(size))
+      throw Lacking(formatted("the {} that the kernel needs: this run has {}; see --subgroup-size",
+                              needed.describe(), size));
     chosen.size = requiresSize ? size : 0;
     return chosen;
   }
