@@ -35,8 +35,8 @@ Result<Words> serialize(mlir::spirv::ModuleOp module,
 // The rest transforms everything under a root module. Each transformation reports its errors as
 // MLIR diagnostics, and is also a pass, under the name in its comment.
 
-/// Adds the dialects of kernels and of the SCF form: scf, gpu, arith, math, vector, memref, func,
-/// index and ub.
+/// Adds the dialects of kernels and of the SCF form: scf, cf, affine, gpu, arith, math, vector,
+/// tensor, memref, func, index and ub.
 void registerKernelDialects(mlir::DialectRegistry &registry);
 
 /// Makes the passes below known to pipelines.
@@ -62,7 +62,8 @@ mlir::LogicalResult liftToScf(mlir::ModuleOp root);
 /// mean the same, and moves loads of memory that nothing can write out of loops.
 void raiseOps(mlir::ModuleOp root);
 
-/// `spvx-lower-to-spirv`: replaces each lifted module and each `gpu.module` by a `spirv.module`.
+/// `spvx-lower-to-spirv`: makes a `spirv.module` of each lifted module, of each `gpu.module` and
+/// `gpu.launch`, and of the functions of a module that has no kernel.
 mlir::LogicalResult lowerToSpirv(mlir::ModuleOp root);
 
 } // namespace spvrt

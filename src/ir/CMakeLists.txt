@@ -33,15 +33,15 @@ spvrt_mlir_library(serialize FOLDERS serialize PUBLIC spvrt_dialect PRIVATE spvr
 spvrt_mlir_library(passes FOLDERS passes passes/kernel passes/protect passes/scf
   PUBLIC spvrt_dialect
   PRIVATE spvrt_flatten MLIRAffineToStandard MLIRAffineTransforms MLIRArithToSPIRV
-    MLIRArithTransforms MLIRFuncToSPIRV MLIRGPUToSPIRV MLIRIndexToSPIRV MLIRMathToSPIRV
-    MLIRMathTransforms MLIRMemRefToSPIRV MLIRSCFTransforms MLIRSCFUtils MLIRSPIRVTransforms
-    MLIRUBToSPIRV MLIRVectorToSPIRV MLIRVectorTransforms)
+    MLIRArithTransforms MLIRControlFlowToSCF MLIRFuncToSPIRV MLIRGPUToSPIRV MLIRIndexToSPIRV
+    MLIRMathToSPIRV MLIRMathTransforms MLIRMemRefToSPIRV MLIRSCFTransforms MLIRSCFUtils
+    MLIRSPIRVTransforms MLIRTensorDialect MLIRUBToSPIRV MLIRVectorToSPIRV MLIRVectorTransforms)
 # A library of its own, so that programs that do not compile for the CPU need no LLVM IR.
 spvrt_mlir_library(cpu_passes FOLDERS passes/cpu
   PUBLIC spvrt_passes
   PRIVATE spvrt_flatten MLIRArithToLLVM MLIRControlFlowToLLVM MLIREmitCDialect MLIRFuncToLLVM
-    MLIRReconcileUnrealizedCasts MLIRSCFToControlFlow LLVMAsmParser LLVMBitReader LLVMBitWriter
-    LLVMCore)
+    MLIRSCFToControlFlow MLIRSPIRVToLLVM MLIRUBToLLVM LLVMAsmParser LLVMBitReader
+    LLVMBitWriter LLVMCore)
 spvrt_mlir_library(translate FOLDERS translate
   PUBLIC spvrt_support
   PRIVATE spvrt_deserialize spvrt_passes spvrt_serialize MLIRParser MLIRBytecodeWriter)

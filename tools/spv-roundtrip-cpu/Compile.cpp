@@ -3,7 +3,6 @@
 #include "ir/passes/kernel/Launches.h"
 #include "ir/translate/Text.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Target/Cpp/CppEmitter.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -17,26 +16,6 @@ namespace {
 constexpr std::string_view kRuntime =
 #include "RuntimeText.inc"
     ;
-
-/// C++ wants a function before its callers. SPIR-V has no recursion, so there is such an order.
-void putCalleesFirst(mlir::ModuleOp root) {
-  llvm::SmallVector<mlir::func::FuncOp> waiting(root.getOps<mlir::func::FuncOp>());
-  mlir::SymbolTable symbols(root);
-  llvm::DenseSet<mlir::Operation *> placed;
-  auto place = [&](mlir::func::FuncOp function) {
-    bool isReady = true;
-    function.walk([&](mlir::func::CallOp call) {
-      isReady &= placed.contains(symbols.lookup(call.getCallee()));
-    });
-    if (isReady && placed.insert(function).second)
-      function->moveBefore(root.getBody(), root.getBody()->end());
-    return isReady;
-  };
-  for (size_t before = 0; before != waiting.size();) {
-    before = waiting.size();
-    llvm::erase_if(waiting, place);
-  }
-}
 
 /// Null after a diagnostic.
 std::unique_ptr<llvm::Module> translate(mlir::ModuleOp root, llvm::LLVMContext &llvmContext) {
@@ -91,10 +70,10 @@ Result<std::string> compile(std::string_view mlir, bool toLlvm, const ScalarizeO
     return text;
   }
 
-  putCalleesFirst(root);
   out << "// Build with: c++ -std=c++20 -ffp-contract=off\n\n"
       << kRuntime << "using namespace spvrt::cpu;\n\n";
-  if (mlir::failed(lowerToEmitC(root)) || mlir::failed(mlir::emitc::translateToCpp(root, out)))
+  if (mlir::failed(lowerToEmitC(root, /*isStandalone=*/false)) ||
+      mlir::failed(mlir::emitc::translateToCpp(root, out)))
     return diagnostics.error();
   out << "int main() { return runShader(spvSetUp, spvMain); }\n";
   return text;

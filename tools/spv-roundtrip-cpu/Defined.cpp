@@ -3,6 +3,7 @@
 #include "Reference.h"
 #include "ir/passes/cpu/Scalars.h"
 #include "ir/passes/kernel/MissingOps.h"
+#include "ir/passes/kernel/Poison.h"
 #include "ir/passes/kernel/Term.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -139,14 +140,10 @@ Value replacementOf(Operation *op, ScalarBuilder &builder) {
   return nullptr;
 }
 
-void dropFlags(Operation *op) {
+void dropFastMath(Operation *op) {
   MLIRContext *context = op->getContext();
   if (auto flagged = dyn_cast<ArithFastMathInterface>(op))
     op->setAttr(flagged.getFastMathAttrName(), FastMathFlagsAttr::get(context, {}));
-  if (auto flagged = dyn_cast<ArithIntegerOverflowFlagsInterface>(op))
-    op->setAttr(flagged.getIntegerOverflowAttrName(), IntegerOverflowFlagsAttr::get(context, {}));
-  if (isa<DivSIOp, DivUIOp, ShRSIOp, ShRUIOp>(op))
-    op->removeAttr("isExact");
 }
 
 } // namespace
@@ -156,7 +153,7 @@ void defineResults(ModuleOp root) {
   root.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
   ScalarBuilder builder(root);
   for (Operation *op : llvm::drop_begin(ops)) {
-    dropFlags(op);
+    dropFastMath(op);
     simplifyTypes(op, builder);
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
@@ -170,7 +167,10 @@ void defineResults(ModuleOp root) {
     } else if (Value result = replacementOf(op, builder)) {
       op->getResult(0).replaceAllUsesWith(result);
       op->erase();
+      continue;
     }
+    if (std::optional<Term> isPoison = kernel::takePoisonFlags(op, builder))
+      guard(op, *isPoison, builder);
   }
 }
 

@@ -6,6 +6,9 @@
 #include "ir/passes/kernel/Expansions.h"
 #include "ir/passes/kernel/Launches.h"
 #include "ir/passes/kernel/MissingOps.h"
+#include "ir/passes/kernel/Retype.h"
+#include "ir/passes/kernel/Tensors.h"
+#include "ir/passes/kernel/Uniformity.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -13,6 +16,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace spvrt::cpu {
@@ -198,18 +202,24 @@ private:
   llvm::StringMap<uint64_t> globals;
 };
 
+/// As cooperative matrices, the invocations' tiles are all read before any is written. Barriers
+/// make the runtime choose that order, which is one that the kernel allows in any case.
+void writeTilesTogether(gpu::GPUFuncOp function) {
+  if (kernel::collect<vector::ContractionOp>(function).empty())
+    return;
+  for (auto write : kernel::collect<vector::TransferWriteOp>(function))
+    if (kernel::isReachedUniformly(write)) {
+      OpBuilder builder(write);
+      gpu::BarrierOp::create(builder, write.getLoc());
+      builder.setInsertionPointAfter(write);
+      gpu::BarrierOp::create(builder, write.getLoc());
+    }
+}
+
 /// Moves a kernel, and the symbols that it needs, to `root`, and erases all else.
 void isolate(gpu::GPUFuncOp kernel, ModuleOp root) {
   SymbolTable symbols(kernel->getParentOp());
-  SetVector<Operation *> needed;
-  needed.insert(kernel);
-  for (size_t next = 0; next < needed.size(); ++next)
-    needed[next]->walk([&](Operation *op) {
-      op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
-        if (Operation *symbol = symbols.lookup(name.getAttr()))
-          needed.insert(symbol);
-      });
-    });
+  SetVector<Operation *> needed = kernel::symbolsNeededBy(kernel);
   // Their names must not be those of the runtime or the C library.
   for (Operation *symbol : needed)
     (void)symbols.rename(symbol, ("kernel." + SymbolTable::getSymbolName(symbol).getValue()).str());
@@ -226,6 +236,8 @@ void isolate(gpu::GPUFuncOp kernel, ModuleOp root) {
 LogicalResult extractKernel(ModuleOp root, StringRef name) {
   root.getContext()->loadDialect<LLVM::LLVMDialect>();
   root.getContext()->loadAllAvailableDialects();
+  if (failed(kernel::outlineLaunches(root)))
+    return failure();
   root.walk<WalkOrder::PreOrder>(kernel::settleLaunches);
   gpu::GPUFuncOp found;
   root.walk([&](gpu::GPUFuncOp function) {
@@ -234,6 +246,11 @@ LogicalResult extractKernel(ModuleOp root, StringRef name) {
   });
   if (!found)
     return root.emitError("no kernel is called '") << name << "'";
+  if (kernel::targetsOpenCl(found))
+    return found.emitError("a kernel for OpenCL has no bindings");
+  if (failed(kernel::replaceTensors(found->getParentOp())))
+    return failure();
+  writeTilesTogether(found);
   isolate(found, root);
   return Extractor(root, found).run();
 }

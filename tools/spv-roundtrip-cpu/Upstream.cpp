@@ -3,6 +3,7 @@
 
 #include "Reference.h"
 #include "ir/passes/kernel/MissingOps.h"
+#include "ir/passes/kernel/Transfers.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -56,6 +57,7 @@ LogicalResult storeAsTransfer(StoreOp op, PatternRewriter &rewriter) {
 }
 
 void unmask(RewritePatternSet &patterns) {
+  patterns.add(kernel::extendContraction);
   populateAffineToVectorConversionPatterns(patterns);
   populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
   populateVectorMultiReductionLoweringPatterns(patterns,

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
@@ -11,6 +12,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/Pass.h"
@@ -61,10 +63,10 @@ void registerAsPass(llvm::StringRef argument, llvm::StringRef description,
 
 void registerKernelDialects(mlir::DialectRegistry &registry) {
   using namespace mlir;
-  registry
-      .insert<affine::AffineDialect, arith::ArithDialect, func::FuncDialect, gpu::GPUDialect,
-              index::IndexDialect, math::MathDialect, memref::MemRefDialect, mlir::scf::SCFDialect,
-              spirv::SPIRVDialect, ub::UBDialect, vector::VectorDialect>();
+  registry.insert<affine::AffineDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, gpu::GPUDialect, index::IndexDialect, math::MathDialect,
+                  memref::MemRefDialect, mlir::scf::SCFDialect, spirv::SPIRVDialect,
+                  tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
 }
 
 void registerPasses() {
@@ -78,7 +80,7 @@ void registerPasses() {
   registerAsPass("spvx-raise", "Turn the SPIR-V ops of lifted modules into arith, math and vector",
                  infallible(raiseOps));
   scf::registerUnrollPass();
-  registerAsPass("spvx-lower-to-spirv", "Turn lifted modules and kernels into SPIR-V",
+  registerAsPass("spvx-lower-to-spirv", "Turn lifted modules, kernels and functions into SPIR-V",
                  lowerToSpirv);
 }
 

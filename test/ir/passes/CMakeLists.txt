@@ -10,5 +10,5 @@ spvrt_test(passes SOURCES KernelOpsTest.cpp KernelTest.cpp RandomTest.cpp
 
 spvrt_test(reference SOURCES KernelWriter.cpp ReferenceTest.cpp
   PRIVATE spvrt_cpu spvrt_edit spvrt_translate spvrt_tools
-  PINNED KernelEdges.*/f*)
+  PINNED KernelEdges.*/f*:NarrowTypes.*)
 add_dependencies(reference-test spv-roundtrip-cpu spv-roundtrip-runner)

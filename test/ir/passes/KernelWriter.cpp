@@ -289,10 +289,17 @@ Value Writer::loop(const Value &trips, const Value &initial,
 }
 
 std::string Writer::text() const {
+  std::string target =
+      capabilities.empty()
+          ? ""
+          : formatted("attributes {{spirv.target_env = #spirv.target_env<#spirv.vce<v1.3, [{}], "
+                      "[SPV_KHR_storage_buffer_storage_class]>, "
+                      "#spirv.resource_limits<>>}} ",
+                      capabilities);
   return formatted("!in = memref<?x{}xi64>\n!out = memref<?x{}xi64>\n"
-                   "gpu.module @m {{ gpu.func @k(%out: !out, %in: !in) kernel {{\n"
+                   "gpu.module @m {}{{ gpu.func @k(%out: !out, %in: !in) kernel {{\n"
                    "%row = gpu.global_id x\n{}gpu.return }} }}\n",
-                   inputs, outputs.size(), body);
+                   inputs, outputs.size(), target, body);
 }
 
 std::string Writer::functions() const {

@@ -86,6 +86,8 @@ public:
   /// The same in func, arith and scf alone, with calls of the CPU's runtime. Only for scalars.
   std::string functions() const;
   std::vector<Type> outputs;
+  /// Those of the kernel's target, such as `Shader, Int64`. Empty for no target.
+  std::string capabilities;
 
 private:
   std::string spell(const Type &type) const;

@@ -91,7 +91,8 @@ Value applyToColumns(Writer &writer, const Op &op) {
   return writer.apply(op, operands);
 }
 
-void checkEdges(Way way, const Type &type, const std::string &shape, size_t lanes) {
+void checkEdges(Way way, const Type &type, const std::string &shape, size_t lanes,
+                const std::string &capabilities = {}) {
   std::vector<Op> ops = opsOn(type);
   std::erase_if(ops, [&](const Op &op) {
     // In C++ an index has 64 bits.
@@ -99,6 +100,7 @@ void checkEdges(Way way, const Type &type, const std::string &shape, size_t lane
            (way == Way::Cpp && (op.name.starts_with("math") || op.results[0].isIndex()));
   });
   Writer writer(shape, lanes, kColumns);
+  writer.capabilities = capabilities;
   for (const Op &op : ops)
     writer.store(applyToColumns(writer, op), lanes - 1);
   size_t edges = edgeValues(type).size(), rows = (edges * edges + 63) / 64 * 64;
@@ -136,6 +138,15 @@ TEST_P(KernelEdges, Vectors) { checkEdges(Way::Device, GetParam(), "2x", 2); }
 
 INSTANTIATE_TEST_SUITE_P(, KernelEdges, testing::ValuesIn(allTypes()),
                          [](const auto &each) { return each.param.name; });
+
+TEST(NarrowTypes, ComputeTheSameWithoutTheirCapabilities) {
+  for (const Type &type : allTypes())
+    if (type.width == 8 || type.width == 16) {
+      SCOPED_TRACE(type.name);
+      checkEdges(Way::Device, type, "2x", 2, "Shader, Int64, Float64");
+    }
+  checkEdges(Way::Device, {"f16", 16}, "", 1, "Shader, Int64, Float64, Float16");
+}
 
 TEST(EmitC, ComputesAllOfArith) {
   for (const Type &type : allTypes())

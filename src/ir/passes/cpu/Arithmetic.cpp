@@ -54,6 +54,14 @@ Value divide(ScalarBuilder &b, llvm::StringRef name, Value x, Value y) {
                                                : b.make<arith::RemUIOp>(x, y));
   if (name == "SDiv")
     return b.definedIf(defined, b.make<arith::DivSIOp>(x, y));
+  if (!b.followsVulkan) {
+    // That of SMod has the sign of the divisor.
+    Value rest = b.make<arith::RemSIOp>(x, y);
+    Value hasOtherSign = b.make<arith::AndIOp>(
+        b.compare(I::slt, b.make<arith::XOrIOp>(rest, y), zero), b.compare(I::ne, rest, zero));
+    return b.definedIf(defined,
+                       name == "SMod" ? b.select(hasOtherSign, b.add(rest, y), rest) : rest);
+  }
   // Vulkan leaves both remainders undefined for a negative operand.
   Value positive = b.compare(I::sge, b.make<arith::OrIOp>(x, y), zero);
   return b.definedIf(b.make<arith::AndIOp>(defined, positive), b.make<arith::RemSIOp>(x, y));

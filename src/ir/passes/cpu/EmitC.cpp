@@ -343,8 +343,8 @@ private:
 
 } // namespace
 
-LogicalResult lowerToEmitC(ModuleOp root) {
-  if (failed(scalarize(root)))
+LogicalResult lowerToEmitC(ModuleOp root, bool isStandalone) {
+  if (failed(scalarize(root, {.bare = ScalarizeOptions::Bare::Scalarized})))
     return failure();
   cpu::simplifyForCpp(root);
   root.getContext()->loadDialect<emitc::EmitCDialect>();
@@ -358,11 +358,7 @@ LogicalResult lowerToEmitC(ModuleOp root) {
   for (Operation *op : ops)
     if (failed(Emitter(op).run()))
       return failure();
-
-  // What has no body is declared by whoever includes the code.
-  for (auto function : llvm::make_early_inc_range(root.getOps<func::FuncOp>()))
-    if (function.isExternal())
-      function.erase();
+  addCppPrologue(root, isStandalone);
   return success();
 }
 

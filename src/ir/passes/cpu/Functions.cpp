@@ -51,17 +51,25 @@ mlir::func::FuncOp Scalarizer::functionFor(spirv::FuncOp source) {
     return function;
   if (source.isExternal())
     refuse("calls a function that has no body");
-  // The name must suit C++, and be none of its library's.
-  std::string name = "fn" + std::to_string(functions.size()) + "_";
+  // The name must suit C++. In a shader it must also be none of its library's.
+  std::string name = prologue ? "fn" + std::to_string(functions.size()) + "_" : "";
   for (char c : source.getSymName().split('(').first)
     name += llvm::isAlnum(c) ? c : '_';
   auto type = builder.getFunctionType(flatten(mlir::TypeRange(source.getArgumentTypes())),
                                       flatten(mlir::TypeRange(source.getResultTypes())));
-  mlir::OpBuilder before(prologue->getParentOp());
+  mlir::OpBuilder before(prologue ? prologue->getParentOp() : lifted);
   pending.push_back(source);
   function = mlir::func::FuncOp::create(before, source.getLoc(), name, type);
-  function.setPrivate();
+  if (prologue)
+    function.setPrivate();
   return function;
+}
+
+void Scalarizer::lowerPending() {
+  while (!pending.empty()) {
+    spirv::FuncOp source = pending.pop_back_val();
+    lowerBlock(source.front(), *functions[source].addEntryBlock());
+  }
 }
 
 void Scalarizer::lowerBlock(mlir::Block &source, mlir::Block &target) {

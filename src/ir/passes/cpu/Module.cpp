@@ -1,14 +1,10 @@
 // Types, constants and the entry point.
 
 #include "ir/passes/cpu/Scalarizer.h"
-#include "spvrt/Mlir.h"
 
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/PatternMatch.h"
-#include "mlir/Transforms/RegionUtils.h"
 
-namespace spvrt {
-namespace cpu {
+namespace spvrt::cpu {
 namespace {
 
 using Kind = Shape::Kind;
@@ -289,10 +285,7 @@ void Scalarizer::run() {
   };
   prologue = define("spvMain");
   mlir::func::FuncOp main = functionFor(symbols.lookup<spirv::FuncOp>(entry.getAttr()));
-  while (!pending.empty()) {
-    spirv::FuncOp source = pending.pop_back_val();
-    lowerBlock(source.front(), *functions[source].addEntryBlock());
-  }
+  lowerPending();
   builder.setLoc(builder.getUnknownLoc());
   builder.setInsertionPointToEnd(prologue);
   mlir::func::CallOp::create(builder, main, mlir::ValueRange());
@@ -306,25 +299,4 @@ void Scalarizer::run() {
   mlir::func::ReturnOp::create(builder);
 }
 
-} // namespace cpu
-
-mlir::LogicalResult scalarize(mlir::ModuleOp root, const ScalarizeOptions &options) {
-  root.getContext()->loadDialect<mlir::func::FuncDialect>();
-  if (mlir::failed(liftToScf(root)))
-    return mlir::failure();
-  if (root.getOps<mlir::ModuleOp>().empty())
-    return mlir::success();
-  mlir::ModuleOp lifted = *root.getOps<mlir::ModuleOp>().begin();
-  try {
-    cpu::Scalarizer(lifted, root, options).run();
-  } catch (dialect::Failure &) {
-    return mlir::failure();
-  }
-  lifted.erase();
-  mlir::IRRewriter rewriter(root.getContext());
-  for (auto function : root.getOps<mlir::func::FuncOp>())
-    (void)mlir::runRegionDCE(rewriter, function->getRegions());
-  return mlir::success();
-}
-
-} // namespace spvrt
+} // namespace spvrt::cpu

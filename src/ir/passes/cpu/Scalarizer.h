@@ -62,6 +62,11 @@ public:
   Scalarizer(mlir::ModuleOp lifted, mlir::ModuleOp output, const ScalarizeOptions &options);
   void run();
 
+  // Bare.cpp: in place of `run`, for a module without entry points
+  void lowerFunctions();
+  /// Replaces in the module itself the ops on scalars and vectors that LLVM has no instruction for.
+  void expandInstructions();
+
 private:
   struct Constant {
     const Shape *shape;
@@ -84,6 +89,7 @@ private:
 
   // Functions.cpp: control flow
   mlir::func::FuncOp functionFor(spirv::FuncOp source);
+  void lowerPending();
   void lowerBlock(mlir::Block &source, mlir::Block &target);
   void lowerRegionOp(Operation *op);
   void lowerOp(Operation *op);

@@ -1,5 +1,7 @@
 #include "ir/passes/cpu/Scalars.h"
 
+#include "ir/passes/cpu/Passes.h"
+
 #include "mlir/IR/Matchers.h"
 
 #include <cmath>
@@ -25,6 +27,8 @@ Value ScalarBuilder::real(Value model, double value) {
 
 Value ScalarBuilder::call(llvm::StringRef name, Type result, mlir::ValueRange arguments) {
   mlir::func::FuncOp &callee = declared[name];
+  if (!callee)
+    callee = output.lookupSymbol<mlir::func::FuncOp>(name);
   if (!callee) {
     auto top = OpBuilder::atBlockBegin(output.getBody());
     callee = mlir::func::FuncOp::create(
@@ -39,7 +43,9 @@ Value ScalarBuilder::call(llvm::StringRef name, Type result, mlir::ValueRange ar
 Value ScalarBuilder::math(llvm::StringRef name, mlir::ValueRange arguments) {
   auto wide =
       llvm::map_to_vector(arguments, [&](Value each) { return resizeFloat(each, getF64Type()); });
-  return resizeFloat(call(name, getF64Type(), wide), arguments.front().getType());
+  Value result = call(name, getF64Type(), wide);
+  declared[name]->setAttr(kLibmAttr, getUnitAttr());
+  return resizeFloat(result, arguments.front().getType());
 }
 
 Value ScalarBuilder::undefined(Type type) {

@@ -61,6 +61,9 @@ public:
   Value invert(Value integer) { return make<arith::XOrIOp>(integer, like(integer, -1)); }
   Value dot(llvm::ArrayRef<Value> a, llvm::ArrayRef<Value> b);
 
+  /// Whether results are also undefined where Vulkan, but not SPIR-V, leaves them so.
+  bool followsVulkan = true;
+
 private:
   mlir::ModuleOp output;
   llvm::StringMap<mlir::func::FuncOp> declared;

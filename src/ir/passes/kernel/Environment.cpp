@@ -1,5 +1,10 @@
 #include "ir/passes/kernel/Environment.h"
 
+#include "ir/passes/kernel/Launches.h"
+#include "ir/passes/kernel/Poison.h"
+#include "ir/passes/kernel/Retype.h"
+
+#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 #include "mlir/Dialect/SPIRV/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 
@@ -10,11 +15,21 @@ using mlir::Operation;
 namespace spirv = mlir::spirv;
 using spirv::Capability;
 
-/// Upstream emits two things that Vulkan rejects: wrap decorations without their extension, and
-/// atomics that order no kind of memory.
+/// Upstream says nothing of signs, so that a device would take all integers for unsigned ones.
+void markSignedFactors(spirv::KHRCooperativeMatrixMulAddOp op) {
+  using enum spirv::CooperativeMatrixOperandsKHR;
+  auto isSigned = [](mlir::Value matrix) {
+    return mlir::cast<spirv::CooperativeMatrixType>(matrix.getType())
+        .getElementType()
+        .isSignedInteger();
+  };
+  if (isSigned(op.getA()) || isSigned(op.getB()))
+    op.setMatrixOperands((isSigned(op.getA()) ? ASigned : None) |
+                         (isSigned(op.getB()) ? BSigned : None) | CSigned | ResultSigned);
+}
+
+/// Upstream emits atomics that order no kind of memory, which Vulkan rejects.
 void adaptToVulkan(Operation *op) {
-  op->removeAttr("no_signed_wrap");
-  op->removeAttr("no_unsigned_wrap");
   using enum spirv::MemorySemantics;
   if (auto order = op->getAttrOfType<spirv::MemorySemanticsAttr>("semantics");
       order && order.getValue() == AcquireRelease)
@@ -23,15 +38,60 @@ void adaptToVulkan(Operation *op) {
                                                 AcquireRelease | UniformMemory | WorkgroupMemory));
 }
 
-/// Adds a capability, which is in core from SPIR-V 1.3 on or has its extension listed already.
-void require(spirv::ModuleOp module, Capability capability) {
+/// Adds a capability, which is in core from `version` on or has its extension listed already.
+void require(spirv::ModuleOp module, Capability capability,
+             spirv::Version version = spirv::Version::V_1_3) {
   spirv::VerCapExtAttr triple = module.getVceTripleAttr();
   auto capabilities = llvm::to_vector(triple.getCapabilities());
   if (!llvm::is_contained(capabilities, capability))
     capabilities.push_back(capability);
   module.setVceTripleAttr(
-      spirv::VerCapExtAttr::get(std::max(triple.getVersion(), spirv::Version::V_1_3), capabilities,
+      spirv::VerCapExtAttr::get(std::max(triple.getVersion(), version), capabilities,
                                 llvm::to_vector(triple.getExtensions()), module.getContext()));
+}
+
+/// The target has either the version or the extension, or there would be no such decoration.
+void allowWrapDecorations(spirv::ModuleOp module) {
+  spirv::VerCapExtAttr triple = module.getVceTripleAttr();
+  spirv::Version version = triple.getVersion();
+  llvm::SmallSetVector<spirv::Extension, 4> extensions(llvm::from_range, triple.getExtensions());
+  if (spirv::lookupTargetEnv(module).getVersion() >= spirv::Version::V_1_4)
+    version = std::max(version, spirv::Version::V_1_4);
+  else
+    extensions.insert(spirv::Extension::SPV_KHR_no_integer_wrap_decoration);
+  module.setVceTripleAttr(spirv::VerCapExtAttr::get(version,
+                                                    llvm::to_vector(triple.getCapabilities()),
+                                                    extensions.getArrayRef(), module.getContext()));
+}
+
+/// Under the Vulkan memory model, a barrier orders only the accesses that ask for it.
+void useVulkanMemoryModel(spirv::ModuleOp module) {
+  using enum spirv::StorageClass;
+  require(module, Capability::VulkanMemoryModel);
+  module.setMemoryModel(spirv::MemoryModel::Vulkan);
+  llvm::SmallVector<spirv::ControlBarrierOp> barriers = collect<spirv::ControlBarrierOp>(module);
+  for (spirv::ControlBarrierOp barrier : barriers)
+    barrier.setMemorySemantics(barrier.getMemorySemantics() |
+                               spirv::MemorySemantics::MakeAvailable |
+                               spirv::MemorySemantics::MakeVisible);
+  module.walk([&](Operation *op) {
+    if (auto scope = op->getAttrOfType<spirv::ScopeAttr>("memory_scope");
+        scope && scope.getValue() == spirv::Scope::Device)
+      require(module, Capability::VulkanMemoryModelDeviceScope);
+    bool isPlain = mlir::isa<spirv::LoadOp, spirv::StoreOp>(op);
+    if (barriers.empty() ||
+        (!isPlain &&
+         !mlir::isa<spirv::KHRCooperativeMatrixLoadOp, spirv::KHRCooperativeMatrixStoreOp>(op)) ||
+        !llvm::is_contained(
+            {StorageBuffer, Workgroup},
+            mlir::cast<spirv::PointerType>(op->getOperand(0).getType()).getStorageClass()))
+      return;
+    llvm::StringRef name = isPlain ? "memory_access" : "memory_operand";
+    auto given = op->getAttrOfType<spirv::MemoryAccessAttr>(name);
+    op->setAttr(name, spirv::MemoryAccessAttr::get(
+                          op->getContext(), (given ? given.getValue() : spirv::MemoryAccess::None) |
+                                                spirv::MemoryAccess::NonPrivatePointer));
+  });
 }
 
 /// A memref that is carried, selected or passed is a pointer that varies.
@@ -111,22 +171,32 @@ void trimInterfaces(spirv::ModuleOp module) {
 
 } // namespace
 
-mlir::LogicalResult fitToVulkan(spirv::ModuleOp module) {
-  module.walk(adaptToVulkan);
+mlir::LogicalResult fitToTarget(spirv::ModuleOp module) {
+  bool isVulkan = !targetsOpenCl(module);
+  if (isVulkan)
+    module.walk(adaptToVulkan);
+  module.walk(markSignedFactors);
+  // Upstream marks the format of a printf so, though its storage class says as much.
+  for (spirv::GlobalVariableOp variable : module.getOps<spirv::GlobalVariableOp>())
+    variable->removeAttr("Constant");
   auto passes = mlir::PassManager::on<spirv::ModuleOp>(module.getContext());
   passes.addPass(spirv::createSPIRVLowerABIAttributesPass());
   passes.addPass(spirv::createSPIRVUpdateVCEPass());
   auto complete = [&](Operation *op) -> mlir::WalkResult {
     return completeRequirements(module, op);
   };
-  if (mlir::failed(passes.run(module)) || module.walk(complete).wasInterrupted())
+  if (mlir::failed(passes.run(module)) || (isVulkan && module.walk(complete).wasInterrupted()))
     return mlir::failure();
+  if (llvm::any_of(collect(module), hasWrapDecoration))
+    allowWrapDecorations(module);
+  if (module.getOps<spirv::EntryPointOp>().empty() ||
+      llvm::any_of(module.getOps<spirv::FuncOp>(),
+                   [](spirv::FuncOp each) { return each.getLinkageAttributes().has_value(); }))
+    require(module, Capability::Linkage, spirv::Version::V_1_0);
   // Cooperative matrices exist only under the Vulkan memory model, which upstream does not choose.
-  if (llvm::is_contained(module.getVceTripleAttr().getCapabilities(),
-                         Capability::CooperativeMatrixKHR)) {
-    require(module, Capability::VulkanMemoryModel);
-    module.setMemoryModel(spirv::MemoryModel::Vulkan);
-  }
+  if (isVulkan && llvm::is_contained(module.getVceTripleAttr().getCapabilities(),
+                                     Capability::CooperativeMatrixKHR))
+    useVulkanMemoryModel(module);
   for (spirv::GlobalVariableOp variable : module.getOps<spirv::GlobalVariableOp>())
     alignTriples(module, variable);
   trimInterfaces(module);

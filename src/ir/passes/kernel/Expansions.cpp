@@ -1,5 +1,6 @@
 #include "ir/passes/kernel/Expansions.h"
 
+#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace spvrt::kernel {
@@ -71,6 +72,20 @@ bool isCarried(Type type) {
   return integer && integer.getWidth() < 64 &&
          !llvm::is_contained({0U, 1U, 8U, 16U, 32U}, integer.getWidth());
 }
+
+static bool lacks(Operation *user, spirv::Capability capability) {
+  spirv::TargetEnvAttr target = spirv::lookupTargetEnv(user);
+  return target && !llvm::is_contained(target.getCapabilities(), capability);
+}
+
+bool isCarried(Type type, Operation *user) {
+  auto vector = dyn_cast<VectorType>(type);
+  Type scalar = vector ? vector.getElementType() : type;
+  return isCarried(type) || (scalar.isSignlessInteger(8) && lacks(user, spirv::Capability::Int8)) ||
+         (scalar.isSignlessInteger(16) && lacks(user, spirv::Capability::Int16));
+}
+
+bool carriesHalves(Operation *user) { return lacks(user, spirv::Capability::Float16); }
 
 Terms viaSingle(const Site &site) {
   Type single = Float32Type::get(site.op->getContext());

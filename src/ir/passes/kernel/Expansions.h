@@ -53,6 +53,10 @@ Terms unroll(mlir::Operation *op, mlir::ImplicitLocOpBuilder &builder);
 /// Whether an integer, or a vector's, is narrower than 64 bits and neither a boolean nor a type of
 /// C or SPIR-V. It is then kept in an integer of `carrierWidth`.
 bool isCarried(mlir::Type type);
+/// Also if it has 8 or 16 bits, and the target of `user` lacks the capability for those.
+bool isCarried(mlir::Type type, mlir::Operation *user);
+/// Whether the target of `user` lacks `Float16`. An `f16` is then kept like an `i16` with its bits.
+bool carriesHalves(mlir::Operation *user);
 constexpr unsigned carrierWidth(unsigned width) { return width <= 32 ? 32 : 64; }
 
 // These two make only ops of arith and scf, from ops of arith.
@@ -66,6 +70,10 @@ void addFloatExpansions(Expansions &expansions);
 
 /// Functions of the math dialect, where SPIR-V has no instruction, or leaves results undefined.
 void addFunctionExpansions(Expansions &expansions);
+
+/// Leaves carried halves only in constants, selections and bitcasts. It must come before those
+/// of functions.
+void addHalfExpansions(Expansions &expansions, mlir::RewritePatternSet &patterns);
 
 /// A rule for `f16` that computes in `f32`.
 Terms viaSingle(const Site &site);

@@ -122,8 +122,9 @@ bool hasAll(Operation *op, FastMathFlags flags) {
 void addFloatExpansions(Expansions &expansions) {
   expansions.add<TruncFOp>(roundTo, [](Operation *op) {
     // A device may go from f64 to f16 by way of f32, and round twice.
-    bool isFar = getElementTypeOrSelf(op->getOperand(0)).isF64() && isOfHalves(op);
-    return (cast<TruncFOp>(op).getRoundingmode() || isFar) && isOrdinary(op->getOperand(0)) &&
+    bool isFar = getElementTypeOrSelf(op->getOperand(0)).isF64();
+    bool needsBits = isOfHalves(op) && (isFar || carriesHalves(op));
+    return (cast<TruncFOp>(op).getRoundingmode() || needsBits) && isOrdinary(op->getOperand(0)) &&
            isOrdinary(op->getResult(0));
   });
   expansions.add<RemFOp, MaximumFOp, MinimumFOp>(viaSingle, isOfHalves);

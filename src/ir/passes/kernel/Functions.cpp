@@ -2,6 +2,7 @@
 // some only in 32 bits, and leaves many undefined outside their domains.
 
 #include "ir/passes/kernel/Expansions.h"
+#include "ir/passes/kernel/Launches.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
@@ -22,8 +23,13 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 Term magnitude(Term x) { return x.apply("math.absf"); }
 Term withSignOf(Term sign, const Operand &x) { return sign.like(x).apply("math.copysign", sign); }
 
-/// The instruction of GLSL.std.450 that has the meaning of the op inside its domain.
-Term instruction(StringRef name, Term x) { return x.apply(("spirv.GL." + name).str()); }
+/// The instruction of GLSL.std.450, or its namesake of OpenCL.std, that has the meaning of the op
+/// inside its domain.
+Term instruction(StringRef name, Term x, ArrayRef<Operand> others = {}) {
+  if (targetsOpenCl(x.getBuilder().getBlock()->getParentOp()))
+    return x.apply("spirv.x.CL." + (name == "InverseSqrt" ? "rsqrt" : name.lower()), others, {});
+  return x.apply(((name == "Atan2" ? "spirv.x.GL." : "spirv.GL.") + name).str(), others, {});
+}
 
 /// With the coefficients from the constant one upwards.
 Term polynomial(Term x, ArrayRef<double> coefficients) {
@@ -103,14 +109,14 @@ Terms angle(const Site &site) {
   Term y = site[0], x = site[1];
   Term onAxis = withSignOf(y, select(x.isNegative(), x.like(std::numbers::pi), 0));
   return {
-      select(x.isNan() | y.isNan(), kNan, select(y == 0, onAxis, y.apply("spirv.x.GL.Atan2", x)))};
+      select(x.isNan() | y.isNan(), kNan, select(y == 0, onAxis, instruction("Atan2", y, {x})))};
 }
 
 Terms realPower(const Site &site) {
   Term x = site[0], y = site[1], base = magnitude(x);
   Term isLimit = (base == 0) | (base == kInfinity) | (magnitude(y) == kInfinity);
   Term size = select(isLimit, select((base > 1) == (y > 0), x.like(kInfinity), 0),
-                     base.apply("spirv.GL.Pow", y));
+                     instruction("Pow", base, {y}));
   size = select(base == 1, 1, size);
   auto isWhole = [](Term number) { return number.apply("math.floor") == number; };
   Term result = select(x.isNegative() & isWhole(y) & ~isWhole(y * .5), -size, size);

@@ -13,8 +13,8 @@ namespace {
 using namespace mlir;
 using namespace mlir::arith;
 
-bool lacksArithmetic(Type type) {
-  return isCarried(type) || getElementTypeOrSelf(type).isInteger(1);
+bool lacksArithmetic(Type type, Operation *user) {
+  return isCarried(type, user) || getElementTypeOrSelf(type).isInteger(1);
 }
 
 bool needsWidening(Operation *op) {
@@ -23,12 +23,12 @@ bool needsWidening(Operation *op) {
     return !isa<AddIOp, SubIOp, MulIOp>(op);
   auto comparison = dyn_cast<CmpIOp>(op);
   if (!comparison)
-    return lacksArithmetic(op->getOperand(0).getType()) ||
-           lacksArithmetic(op->getResult(0).getType());
+    return lacksArithmetic(op->getOperand(0).getType(), op) ||
+           lacksArithmetic(op->getResult(0).getType(), op);
   Type type = comparison.getLhs().getType();
   return llvm::is_contained({CmpIPredicate::eq, CmpIPredicate::ne}, comparison.getPredicate())
-             ? isCarried(type)
-             : lacksArithmetic(type);
+             ? isCarried(type, op)
+             : lacksArithmetic(type, op);
 }
 
 bool readsSign(Operation *op) {
@@ -51,7 +51,7 @@ Terms widen(const Site &site) {
 
 LogicalResult widenCounter(scf::ForOp loop, PatternRewriter &rewriter) {
   Value counter = loop.getInductionVar();
-  if (!lacksArithmetic(counter.getType()))
+  if (!lacksArithmetic(counter.getType(), loop))
     return failure();
   ImplicitLocOpBuilder builder(loop.getLoc(), rewriter);
   // A step past the narrow type's end must not wrap in the wide one either.
@@ -118,7 +118,7 @@ void addIntegerExpansions(Expansions &expansions, RewritePatternSet &patterns) {
                  RemUIOp, RemSIOp, ShLIOp, ShRUIOp, ShRSIOp, MaxSIOp, MaxUIOp, MinSIOp, MinUIOp,
                  CmpIOp, SIToFPOp, UIToFPOp, FPToSIOp, FPToUIOp>(widen, needsWidening);
   expansions.add<ExtSIOp>(extendSign, [](Operation *op) {
-    return isCarried(op->getOperand(0).getType()) || isCarried(op->getResult(0).getType());
+    return isCarried(op->getOperand(0).getType(), op) || isCarried(op->getResult(0).getType(), op);
   });
   expansions.add<IndexCastOp, IndexCastUIOp>(
       castIndex, [width = expansions.indexWidth](Operation *op) {

@@ -1,5 +1,7 @@
 #include "ir/passes/kernel/Launches.h"
 
+#include "ir/dialect/Attributes.h"
+
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -120,20 +122,53 @@ void passLayout(gpu::GPUFuncOp kernel, BlockArgument argument) {
 }
 
 void settle(gpu::GPUFuncOp kernel) {
-  if (!kernel->hasAttr(spirv::getEntryPointABIAttrName()))
+  if (!spirv::lookupLocalWorkGroupSize(kernel)) {
+    spirv::EntryPointABIAttr given = spirv::lookupEntryPointABI(kernel);
     kernel->setAttr(spirv::getEntryPointABIAttrName(),
-                    spirv::getEntryPointABIAttr(
-                        kernel.getContext(), kernel.getKnownBlockSize().value_or(kDefaultBlock)));
+                    spirv::getEntryPointABIAttr(kernel.getContext(),
+                                                kernel.getKnownBlockSize().value_or(kDefaultBlock),
+                                                given ? given.getSubgroupSize() : std::nullopt));
+  }
   for (unsigned argument : llvm::seq(kernel.getNumArguments()))
     passLayout(kernel, kernel.front().getArgument(argument));
-  bindArguments(kernel);
+  if (!targetsOpenCl(kernel))
+    bindArguments(kernel);
 }
 
 } // namespace
 
 bool holdsKernel(ModuleOp root) {
-  return root.walk([](gpu::GPUModuleOp) { return WalkResult::interrupt(); }).wasInterrupted() &&
+  auto findKernel = [](Operation *op) {
+    return isa<gpu::GPUModuleOp, gpu::LaunchOp>(op) ? WalkResult::interrupt()
+                                                    : WalkResult::advance();
+  };
+  return root.walk(findKernel).wasInterrupted() &&
          !root.walk([](spirv::ModuleOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+bool targetsOpenCl(Operation *op) {
+  spirv::TargetEnvAttr target = spirv::lookupTargetEnv(op);
+  return target && !spirv::needsInterfaceVarABIAttrs(target) &&
+         llvm::is_contained(target.getCapabilities(), spirv::Capability::Kernel);
+}
+
+SetVector<Operation *> symbolsNeededBy(Operation *symbol) {
+  SetVector<Operation *> needed;
+  needed.insert(symbol);
+  for (size_t next = 0; next < needed.size(); ++next)
+    needed[next]->walk([&](Operation *op) {
+      op->getAttrDictionary().walk([&](FlatSymbolRefAttr name) {
+        if (Operation *named = SymbolTable::lookupSymbolIn(symbol->getParentOp(), name))
+          needed.insert(named);
+      });
+    });
+  return needed;
+}
+
+void addStatement(Operation *module, StringRef text) {
+  auto builder = OpBuilder::atBlockBegin(&module->getRegion(0).front());
+  builder.create(module->getLoc(), builder.getStringAttr("spirv.x.SourceExtension"), {}, {},
+                 builder.getNamedAttr(dialect::kArgsAttr, builder.getStrArrayAttr({text})));
 }
 
 void settleLaunches(ModuleOp parent) {

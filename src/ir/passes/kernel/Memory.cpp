@@ -2,6 +2,7 @@
 
 #include "ir/dialect/Attributes.h"
 #include "ir/passes/kernel/Conversion.h"
+#include "ir/passes/kernel/Launches.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -15,22 +16,13 @@ using namespace mlir;
 /// On a `memref.get_global`: the contents of its table.
 constexpr StringLiteral kContentsAttr = "spvx.contents";
 
-DenseElementsAttr contentsOf(memref::GlobalOp global) {
-  Attribute contents = global.getConstantInitValue();
-  auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(contents);
-  if (!resource)
-    return dyn_cast_or_null<DenseElementsAttr>(contents);
-  bool isSplat = false;
-  return DenseElementsAttr::isValidRawBuffer(resource.getType(), resource.getData(), isSplat)
-             ? DenseElementsAttr::getFromRawBuffer(resource.getType(), resource.getData())
-             : nullptr;
-}
-
 /// A variable that is assigned one constant, which drivers know from glslang's tables.
 Value convertTable(memref::GetGlobalOp op, DenseElementsAttr contents, Type type,
                    OpBuilder &builder) {
-  auto block = cast<spirv::StructType>(cast<spirv::PointerType>(type).getPointeeType());
-  auto array = cast<spirv::ArrayType>(block.getElementType(0));
+  // For Vulkan, upstream wraps the array in a struct.
+  Type pointee = cast<spirv::PointerType>(type).getPointeeType();
+  auto block = dyn_cast<spirv::StructType>(pointee);
+  auto array = cast<spirv::ArrayType>(block ? block.getElementType(0) : pointee);
   Type element = array.getElementType();
   if (array.getNumElements() != contents.getNumElements()) // Narrow integers are packed.
     return nullptr;
@@ -45,7 +37,7 @@ Value convertTable(memref::GetGlobalOp op, DenseElementsAttr contents, Type type
   Value variable =
       spirv::VariableOp::create(builder, at, type, spirv::StorageClass::Function, nullptr);
   Value first = spirv::ConstantOp::getZero(builder.getI32Type(), at, builder);
-  Value member = spirv::AccessChainOp::create(builder, at, variable, first);
+  Value member = block ? spirv::AccessChainOp::create(builder, at, variable, first) : variable;
   spirv::StoreOp::create(
       builder, at, member,
       spirv::ConstantOp::create(builder, at, array, builder.getArrayAttr(elements)));
@@ -81,26 +73,32 @@ Value convertDim(memref::DimOp op, Value pointer, Type type, OpBuilder &builder)
   };
   if (!memory.isDynamicDim(*axis))
     return number(memory.getDimSize(*axis));
-  if (*axis != 0 || memory.getNumDynamicDims() != 1 || !memory.getLayout().isIdentity())
+  if (targetsOpenCl(op) || *axis != 0 || memory.getNumDynamicDims() != 1 ||
+      !memory.getLayout().isIdentity())
     return nullptr;
   Attribute member = builder.getArrayAttr({builder.getUnitAttr(), builder.getI64IntegerAttr(0)});
   Value length = instruction(builder, op, "spirv.x.ArrayLength", pointer, type,
                              builder.getNamedAttr(dialect::kArgsAttr, member));
-  // Integers of less than a byte are packed into words.
-  if (Type element = memory.getElementType();
-      element.isInteger() && llvm::is_contained({2U, 4U}, element.getIntOrFloatBitWidth()))
-    length = spirv::IMulOp::create(builder, op.getLoc(), length,
-                                   number(32 / element.getIntOrFloatBitWidth()));
   return spirv::UDivOp::create(builder, op.getLoc(), length,
                                number(ShapedType::getNumElements(memory.getShape().drop_front())));
 }
 
 } // namespace
 
+DenseElementsAttr denseOf(Attribute contents) {
+  auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(contents);
+  if (!resource)
+    return dyn_cast_or_null<DenseElementsAttr>(contents);
+  bool isSplat = false;
+  return DenseElementsAttr::isValidRawBuffer(resource.getType(), resource.getData(), isSplat)
+             ? DenseElementsAttr::getFromRawBuffer(resource.getType(), resource.getData())
+             : nullptr;
+}
+
 void localizeTables(Operation *module) {
   llvm::StringMap<DenseElementsAttr> tables;
   module->walk([&](memref::GlobalOp global) {
-    if (DenseElementsAttr contents = contentsOf(global)) {
+    if (DenseElementsAttr contents = denseOf(global.getConstantInitValue())) {
       tables[global.getSymName()] = contents;
       global.erase();
     }
@@ -116,7 +114,14 @@ void localizeTables(Operation *module) {
   });
 }
 
-void populateMemoryConversion(const TypeConverter &converter, RewritePatternSet &patterns) {
+void populateMemoryConversion(TypeConverter &converter, RewritePatternSet &patterns) {
+  // An array of SPIR-V has at least one element.
+  converter.addConversion([&converter](MemRefType type) -> std::optional<Type> {
+    if (!llvm::is_contained(type.getShape(), 0))
+      return std::nullopt;
+    return converter.convertType(
+        MemRefType::get(1, type.getElementType(), AffineMap(), type.getMemorySpace()));
+  });
   patterns.add<SharedGlobal>(converter, patterns.getContext());
   addConversion<memref::GetGlobalOp>(
       converter, patterns, [](memref::GetGlobalOp op, auto, Type type, auto &builder) -> Value {

@@ -9,12 +9,21 @@ namespace spvrt::kernel {
 /// about its sizes. The view is then unused.
 void populateViewFolding(mlir::RewritePatternSet &patterns);
 
+/// Whether memory is a kernel's argument that nothing writes, through any view.
+bool isOnlyRead(mlir::Value memory);
+
+/// Replaces each `gpu.barrier` that may stand between accesses to a buffer by an instruction that
+/// orders buffers too. Call it once views are folded.
+void orderBuffers(mlir::Operation *module);
+
+/// The elements of a dense attribute or resource. Null for any other attribute.
+mlir::DenseElementsAttr denseOf(mlir::Attribute contents);
+
 /// Gives each use of a constant `memref.global` a copy of its contents, in memory of the function's
 /// own, and erases the global. Call it before memory spaces become storage classes.
 void localizeTables(mlir::Operation *module);
 
-/// Converts those tables, globals in workgroup memory, and `memref.dim`.
-void populateMemoryConversion(const mlir::TypeConverter &converter,
-                              mlir::RewritePatternSet &patterns);
+/// Converts those tables, globals in workgroup memory, `memref.dim`, and memrefs of no elements.
+void populateMemoryConversion(mlir::TypeConverter &converter, mlir::RewritePatternSet &patterns);
 
 } // namespace spvrt::kernel

@@ -2,6 +2,7 @@
 
 #include "ir/passes/kernel/Conversion.h"
 #include "ir/passes/kernel/Expansions.h"
+#include "ir/passes/kernel/Launches.h"
 #include "ir/passes/kernel/Memory.h"
 #include "ir/passes/kernel/Transfers.h"
 
@@ -44,33 +45,42 @@ unsigned widthOf(Type type) { return getElementTypeOrSelf(type).getIntOrFloatBit
 /// The bits of a carrier above those of its integer hold anything, so they are cleared here.
 Value convertResize(Operation *op, Value given, Type type, OpBuilder &outer) {
   Type source = op->getOperand(0).getType();
-  if (!isCarried(source) && !isCarried(op->getResult(0).getType()))
+  if (!isCarried(source, op) && !isCarried(op->getResult(0).getType(), op))
     return nullptr;
   ImplicitLocOpBuilder builder(op->getLoc(), outer);
   Term x(builder, given);
-  if (isa<arith::ExtUIOp>(op) && isCarried(source))
+  if (isa<arith::ExtUIOp>(op) && isCarried(source, op))
     x = x & llvm::maskTrailingOnes<uint64_t>(widthOf(source));
   return x.resize(widthOf(type), isa<arith::ExtSIOp>(op));
 }
 
 Value convertConstant(arith::ConstantOp op, Type type, OpBuilder &builder) {
-  if (!isCarried(op.getType()))
+  bool isHalf = getElementTypeOrSelf(op).isF16() && carriesHalves(op);
+  if (!isCarried(op.getType(), op) && !isHalf)
     return nullptr;
+  Attribute value = op.getValue();
+  if (auto real = dyn_cast<FloatAttr>(value))
+    value = IntegerAttr::get(builder.getI16Type(), real.getValue().bitcastToAPInt());
+  else if (auto reals = dyn_cast<DenseFPElementsAttr>(value))
+    value = reals.bitcast(builder.getI16Type());
   auto widen = [&](const APInt &number) { return number.zext(widthOf(type)); };
   TypedAttr wide;
-  if (auto whole = dyn_cast<IntegerAttr>(op.getValue()))
+  if (auto whole = dyn_cast<IntegerAttr>(value))
     wide = IntegerAttr::get(type, widen(whole.getValue()));
-  else if (auto dense = dyn_cast<DenseIntElementsAttr>(op.getValue()))
+  else if (auto dense = dyn_cast<DenseIntElementsAttr>(value))
     wide = isa<VectorType>(type) ? TypedAttr(dense.mapValues(getElementTypeOrSelf(type), widen))
                                  : IntegerAttr::get(type, widen(*dense.begin()));
   return wide ? Value(arith::ConstantOp::create(builder, op.getLoc(), wide)) : nullptr;
 }
 
-void populateCarriedIntegers(TypeConverter &converter, RewritePatternSet &patterns) {
-  converter.addConversion([&converter](Type type) -> std::optional<Type> {
-    if (!isCarried(type))
+void populateCarriedNumbers(Operation *module, TypeConverter &converter,
+                            RewritePatternSet &patterns) {
+  converter.addConversion([&converter, module](Type type) -> std::optional<Type> {
+    bool isHalf = isa<FloatType, VectorType>(type) && getElementTypeOrSelf(type).isF16() &&
+                  carriesHalves(module);
+    if (!isCarried(type, module) && !isHalf)
       return std::nullopt;
-    Type carrier = IntegerType::get(type.getContext(), carrierWidth(widthOf(type)));
+    Type carrier = IntegerType::get(type.getContext(), isHalf ? 16 : carrierWidth(widthOf(type)));
     auto vector = dyn_cast<VectorType>(type);
     return converter.convertType(vector ? vector.clone(carrier) : carrier);
   });
@@ -85,6 +95,22 @@ void populateCarriedIntegers(TypeConverter &converter, RewritePatternSet &patter
       [](auto op, auto, Type type, auto &builder) { return convertConstant(op, type, builder); });
 }
 
+void populateOpenClConversion(const TypeConverter &converter, RewritePatternSet &patterns) {
+  auto convert = [](Operation *op, auto x, Type type, auto &builder) {
+    StringRef name = isa<math::TruncOp>(op)               ? "spirv.x.CL.trunc"
+                     : isa<math::Exp2Op>(op)              ? "spirv.x.CL.exp2"
+                     : isa<math::CtPopOp>(op)             ? "spirv.BitCount"
+                     : isa<math::CountLeadingZerosOp>(op) ? "spirv.x.CL.clz"
+                                                          : "spirv.x.CL.ctz";
+    return instruction(builder, op, name, x, type);
+  };
+  addConversion<math::TruncOp>(converter, patterns, convert);
+  addConversion<math::Exp2Op>(converter, patterns, convert);
+  addConversion<math::CtPopOp>(converter, patterns, convert);
+  addConversion<math::CountLeadingZerosOp>(converter, patterns, convert);
+  addConversion<math::CountTrailingZerosOp>(converter, patterns, convert);
+}
+
 } // namespace
 
 void expandMissingOps(MLIRContext *context, ArrayRef<Operation *> ops) {
@@ -95,6 +121,7 @@ void expandMissingOps(MLIRContext *context, ArrayRef<Operation *> ops) {
   });
   addIntegerExpansions(*expansions, patterns);
   addFloatExpansions(*expansions);
+  addHalfExpansions(*expansions, patterns);
   addFunctionExpansions(*expansions);
   patterns.add(std::move(expansions));
   patterns.add(expandTrivialComparison);
@@ -123,9 +150,12 @@ void expandMissingOps(MLIRContext *context, ArrayRef<Operation *> ops) {
                                     .enableConstantCSE(false));
 }
 
-void populateMissingOpConversion(TypeConverter &converter, RewritePatternSet &patterns) {
-  populateCarriedIntegers(converter, patterns);
+void populateMissingOpConversion(Operation *module, TypeConverter &converter,
+                                 RewritePatternSet &patterns) {
+  populateCarriedNumbers(module, converter, patterns);
   populateMemoryConversion(converter, patterns);
+  if (targetsOpenCl(module))
+    return populateOpenClConversion(converter, patterns);
   addConversion<math::TruncOp>(converter, patterns, [](auto op, auto x, Type type, auto &builder) {
     return instruction(builder, op, "spirv.x.GL.Trunc", x, type);
   });

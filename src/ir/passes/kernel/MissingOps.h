@@ -13,7 +13,9 @@ constexpr unsigned kIndexWidth = 32;
 /// are unused and have no effect.
 void expandMissingOps(mlir::MLIRContext *context, llvm::ArrayRef<mlir::Operation *> ops);
 
-/// Converts those that SPIR-V has an instruction for, and integers of the widths that it lacks.
-void populateMissingOpConversion(mlir::TypeConverter &converter, mlir::RewritePatternSet &patterns);
+/// Converts those that SPIR-V has an instruction for, and numbers of the widths that it or the
+/// target of `module` lacks.
+void populateMissingOpConversion(mlir::Operation *module, mlir::TypeConverter &converter,
+                                 mlir::RewritePatternSet &patterns);
 
 } // namespace spvrt::kernel

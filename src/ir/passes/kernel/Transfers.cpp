@@ -210,13 +210,59 @@ LogicalResult expandConstantMask(vector::ConstantMaskOp op, PatternRewriter &rew
   return success();
 }
 
-/// What a reduction of no elements gives.
+/// In order, as floats need.
+LogicalResult expandReduction(vector::ReductionOp op, PatternRewriter &rewriter) {
+  if (op.getSourceVectorType().isScalable())
+    return failure();
+  auto masking = dyn_cast<vector::MaskOp>(op->getParentOp());
+  Operation *whole = masking ? masking : op.getOperation();
+  rewriter.setInsertionPoint(whole);
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Terms elements = Term(builder, op.getVector()).elements();
+  Terms mask = masking ? Term(builder, masking.getMask()).elements() : Terms();
+  Value total = op.getAcc();
+  for (auto [index, given] : llvm::enumerate(elements)) {
+    Value element = masking ? select(mask[index], given, neutralOf(op.getKind(), given)) : given;
+    total = total ? vector::makeArithReduction(builder, op.getLoc(), op.getKind(), total, element)
+                  : element;
+  }
+  rewriter.replaceOp(whole, total);
+  return success();
+}
+
+/// The first element has the lowest bits.
+LogicalResult expandBitcast(vector::BitCastOp op, PatternRewriter &rewriter) {
+  VectorType source = op.getSourceVectorType(), result = op.getResultVectorType();
+  auto isNative = [&](VectorType type) {
+    return !isWide(type) && !isCarried(type, op) && !type.getElementType().isInteger(1) &&
+           !(type.getElementType().isF16() && carriesHalves(op));
+  };
+  if ((isNative(source) && isNative(result)) || source.isScalable() ||
+      source.getElementType().isIndex() || result.getElementType().isIndex())
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Terms from = Term(builder, op.getSource()).elements(), elements;
+  uint64_t given = source.getElementTypeBitWidth(), wanted = result.getElementTypeBitWidth();
+  for (uint64_t start = 0; start < from.size() * given; start += wanted) {
+    Term bits = from[start / given].bits();
+    bits = (start % given != 0 ? bits >> start % given : bits).resize(wanted);
+    for (uint64_t next = start / given + 1; next * given < start + wanted; ++next)
+      bits = bits | from[next].bits().resize(wanted) << (next * given - start);
+    elements.push_back(bits.as(result.getElementType()));
+  }
+  rewriter.replaceOp(op, Value(vectorOf(result, elements)));
+  return success();
+}
+
+} // namespace
+
 Term neutralOf(vector::CombiningKind kind, Term model) {
   using enum vector::CombiningKind;
   // The top bit of a narrow integer is also that of an index, which has 32.
   uint64_t sign = uint64_t{1} << (model.type().isIndex() ? 31 : model.width() - 1);
   switch (kind) {
   case ADD:
+    return model.isFloat() ? model.like(-0.0) : model.like(0);
   case OR:
   case XOR:
   case MAXUI:
@@ -241,54 +287,31 @@ Term neutralOf(vector::CombiningKind kind, Term model) {
   return model.like(std::numeric_limits<double>::quiet_NaN());
 }
 
-/// In order, as floats need.
-LogicalResult expandReduction(vector::ReductionOp op, PatternRewriter &rewriter) {
-  if (op.getSourceVectorType().isScalable())
-    return failure();
-  auto masking = dyn_cast<vector::MaskOp>(op->getParentOp());
-  Operation *whole = masking ? masking : op.getOperation();
-  rewriter.setInsertionPoint(whole);
-  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  Terms elements = Term(builder, op.getVector()).elements();
-  Terms mask = masking ? Term(builder, masking.getMask()).elements() : Terms();
-  Value total = op.getAcc();
-  for (auto [index, given] : llvm::enumerate(elements)) {
-    Value element = masking ? select(mask[index], given, neutralOf(op.getKind(), given)) : given;
-    total = total ? vector::makeArithReduction(builder, op.getLoc(), op.getKind(), total, element)
-                  : element;
-  }
-  rewriter.replaceOp(whole, total);
-  return success();
-}
-
-/// The first element has the lowest bits.
-LogicalResult expandBitcast(vector::BitCastOp op, PatternRewriter &rewriter) {
-  VectorType source = op.getSourceVectorType(), result = op.getResultVectorType();
-  auto isNative = [](VectorType type) {
-    return !isWide(type) && !isCarried(type) && !type.getElementType().isInteger(1);
+LogicalResult extendContraction(vector::ContractionOp op, PatternRewriter &rewriter) {
+  Type wanted = getElementTypeOrSelf(op.getType());
+  auto isNarrower = [&](Value factor) {
+    Type type = getElementTypeOrSelf(factor);
+    return type.isIntOrFloat() && wanted.isIntOrFloat() && type.isInteger() == wanted.isInteger() &&
+           type.getIntOrFloatBitWidth() < wanted.getIntOrFloatBitWidth();
   };
-  if ((isNative(source) && isNative(result)) || source.isScalable() ||
-      source.getElementType().isIndex() || result.getElementType().isIndex())
+  if (!isNarrower(op.getLhs()) && !isNarrower(op.getRhs()))
     return failure();
+  if (isa<vector::MaskOp>(op->getParentOp()))
+    rewriter.setInsertionPoint(op->getParentOp());
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  Terms from = Term(builder, op.getSource()).elements(), elements;
-  uint64_t given = source.getElementTypeBitWidth(), wanted = result.getElementTypeBitWidth();
-  for (uint64_t start = 0; start < from.size() * given; start += wanted) {
-    Term bits = from[start / given].bits();
-    bits = (start % given != 0 ? bits >> start % given : bits).resize(wanted);
-    for (uint64_t next = start / given + 1; next * given < start + wanted; ++next)
-      bits = bits | from[next].bits().resize(wanted) << (next * given - start);
-    elements.push_back(bits.as(result.getElementType()));
-  }
-  rewriter.replaceOp(op, Value(vectorOf(result, elements)));
+  rewriter.modifyOpInPlace(op, [&] {
+    for (OpOperand &operand : op->getOpOperands().take_front(2))
+      if (Term factor(builder, operand.get()); isNarrower(factor))
+        operand.set(factor.isFloat() ? factor.convert(wanted)
+                                     : factor.resize(wanted.getIntOrFloatBitWidth(), true));
+  });
   return success();
 }
-
-} // namespace
 
 void populateTransferExpansions(RewritePatternSet &patterns) {
   patterns.add<AccessPattern, ElementwisePattern>(patterns.getContext());
   patterns.add(expandCreateMask).add(expandConstantMask).add(expandReduction).add(expandBitcast);
+  patterns.add(extendContraction);
 }
 
 } // namespace spvrt::kernel

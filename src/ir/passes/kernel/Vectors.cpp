@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace spvrt::kernel {
@@ -200,7 +201,10 @@ struct ScalarizePattern : ConversionPattern {
     bool applies = isa<vector::LoadOp, vector::StoreOp>(op) ||
                    llvm::any_of(op->getOperandTypes(), isWide) ||
                    llvm::any_of(op->getResultTypes(), isWide);
-    if (!applies || op->getNumRegions() != 0 || op->hasTrait<OpTrait::IsTerminator>())
+    bool takesItWhole =
+        op->getNumRegions() != 0 || op->hasTrait<OpTrait::IsTerminator>() ||
+        isa<ub::PoisonOp, spirv::UndefOp, CallOpInterface, UnrealizedConversionCastOp>(op);
+    if (!applies || takesItWhole)
       return failure();
     if (succeeded(Scalarizer(op, operands, *getTypeConverter(), rewriter).run()))
       return success();

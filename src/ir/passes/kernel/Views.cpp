@@ -198,7 +198,26 @@ LogicalResult foldMetadata(memref::ExtractStridedMetadataOp op, PatternRewriter 
   return success();
 }
 
+bool hasOnlyReaders(Value memory) {
+  return llvm::all_of(memory.getUsers(), [&](Operation *user) {
+    if (!isa<MemoryEffectOpInterface>(user) || user->hasTrait<OpTrait::IsTerminator>() ||
+        hasEffect<MemoryEffects::Write>(user, memory))
+      return false;
+    return llvm::all_of(user->getResults(), [](Value result) {
+      return !isa<BaseMemRefType>(result.getType()) || hasOnlyReaders(result);
+    });
+  });
+}
+
 } // namespace
+
+bool isOnlyRead(Value memory) {
+  while (Value source = sourceOf(memory))
+    memory = source;
+  auto argument = dyn_cast<BlockArgument>(memory);
+  auto kernel = argument ? dyn_cast<gpu::GPUFuncOp>(argument.getOwner()->getParentOp()) : nullptr;
+  return kernel && kernel.isKernel() && hasOnlyReaders(memory);
+}
 
 void populateViewFolding(RewritePatternSet &patterns) {
   patterns.add(foldAccess<memref::LoadOp, 0>).add(foldAccess<memref::StoreOp, 1>);

@@ -1,6 +1,7 @@
 // The way back from raising: each op becomes the instruction that means the same.
 
 #include "ir/dialect/UpstreamOps.h"
+#include "ir/passes/kernel/Poison.h"
 #include "ir/passes/scf/Equivalents.h"
 #include "ir/passes/scf/Form.h"
 
@@ -50,7 +51,7 @@ private:
         mlir::matchPattern(op->getOperand(1), mlir::m_ConstantInt(&bits)) && bits.isAllOnes())
       return create(isBoolean(op->getResult(0)) ? "LogicalNot" : "Not", op->getOperand(0));
     if (mlir::isa<arith::SubIOp>(op) && !isBoolean(op->getResult(0)) &&
-        mlir::matchPattern(op->getOperand(0), mlir::m_Zero()))
+        !kernel::hasWrapDecoration(op) && mlir::matchPattern(op->getOperand(0), mlir::m_Zero()))
       return create("SNegate", op->getOperand(1));
     if (mlir::isa<arith::ExtUIOp, arith::UIToFPOp>(op) && isBoolean(op->getOperand(0)))
       return create("Select",
@@ -145,6 +146,7 @@ void lowerRaisedOps(spirv::ModuleOp module) {
     if (op->getNumResults() != 1 || dialect == "spirv" || dialect == "scf")
       return;
     if (Value lowered = OpLowering(op).run()) {
+      kernel::copyWrapDecorations(op, lowered.getDefiningOp());
       op->getResult(0).replaceAllUsesWith(lowered);
       op->erase();
     }

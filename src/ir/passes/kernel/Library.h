@@ -1,0 +1,25 @@
+#pragma once
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+// Functions that are no kernels.
+
+namespace spvrt::kernel {
+
+/// Moves the functions and globals among the ops of `parent` into a new `gpu.module`. Null if it
+/// has none. It is an error if it has any other op but modules.
+mlir::FailureOr<mlir::gpu::GPUModuleOp> gatherBareFunctions(mlir::ModuleOp parent);
+
+/// Exports the public functions that are no entry points, and imports those that are only declared.
+void addLinkage(mlir::spirv::ModuleOp module);
+
+/// A function of SPIR-V has one result, so this makes a tuple of several.
+void packResults(mlir::Operation *module);
+
+/// Converts those tuples to structs.
+void populateTupleConversion(mlir::TypeConverter &converter, mlir::RewritePatternSet &patterns,
+                             mlir::ConversionTarget &target);
+
+} // namespace spvrt::kernel
