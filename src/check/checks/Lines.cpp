@@ -2,6 +2,7 @@
 
 #include "check/lines/Locate.h"
 #include "check/lines/Sources.h"
+#include "ir/translate/Kernels.h"
 
 #include <algorithm>
 
@@ -70,11 +71,14 @@ private:
     // A kernel has been through passes before it is lowered, and has kept its locations so far.
     if (const std::string &kernel = forms.mlir.liftedPassed;
         !forms.input.unlowered.empty() && !kernel.empty()) {
-      Result<Words> lowered = exportModule(kernel, kUnloweredName);
+      // Where its ops stand in the text after the passes says nothing of the user's file.
+      Result<std::string> located = toBytecode(kernel, kUnloweredName);
+      Result<Words> lowered = located ? exportModule(*located, kUnloweredName) : located.error();
       if (!lowered)
         return {};
       marked.words =
-          writeLines(linesOfMlir(kernel, kUnloweredName, original().files().front()), *lowered);
+          writeLines(linesOfMlir(*located, kUnloweredName, original().files().front()), *lowered);
+      marked.rules = rulesForLowered(forms.input.rules, *lowered);
       transforms.scfPasses.reset();
     }
     MlirLeg leg = throughMlir(marked, {}, transforms);

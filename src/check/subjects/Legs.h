@@ -29,6 +29,9 @@ struct MlirLeg {
 /// What the locations in a kernel call its file, once it has been through passes.
 constexpr std::string_view kUnloweredName = "input.mlir";
 
+/// A kernel asks only for the version that it needs, so passes may make that a newer one.
+ValidateOptions rulesForLowered(ValidateOptions rules, WordSpan words);
+
 /// Imports, prints, parses, verifies, transforms, exports and validates.
 MlirLeg throughMlir(const Input &input, const OnActivity &onActivity, const Transforms &transforms);
 

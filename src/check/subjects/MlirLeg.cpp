@@ -77,12 +77,14 @@ private:
     leg.words = std::move(*exported);
 
     announce(onActivity, "spirv-val");
-    std::optional<Violation> violation = findViolation(leg.words, input.rules);
+    ValidateOptions rules =
+        input.unlowered.empty() ? input.rules : rulesForLowered(input.rules, leg.words);
+    std::optional<Violation> violation = findViolation(leg.words, rules);
     if (!violation)
       return true;
     std::optional<MlirPlace> place = findPlace(text, name, *violation);
     return fail(Kind::InvalidOutput,
-                formatted("the exported module is invalid for {}: {}{}{}", input.rules.env.name,
+                formatted("the exported module is invalid for {}: {}{}{}", rules.env.name,
                           violation->message, place ? noteOn(*place) : "",
                           explainViolations(leg.words, {"output.spv"})));
   }
@@ -111,6 +113,12 @@ private:
 };
 
 } // namespace
+
+ValidateOptions rulesForLowered(ValidateOptions rules, WordSpan words) {
+  if (words[1] > rules.env.spirv)
+    rules.env = candidateEnvs(words).front();
+  return rules;
+}
 
 MlirLeg throughMlir(const Input &input, const OnActivity &onActivity,
                     const Transforms &transforms) {

@@ -1,5 +1,6 @@
 // Runs a pass pipeline in an opt tool, ours or the user's.
 
+#include "ir/passes/kernel/Launches.h"
 #include "ir/passes/protect/Protect.h"
 #include "ir/translate/Text.h"
 #include "spvrt/Mlir.h"
@@ -88,11 +89,13 @@ Result<std::string> runPasses(std::string_view mlir, std::string_view name,
                               std::string_view pipeline, const PassOptions &options,
                               PassEffects *effects) {
   std::string bytes, before;
+  bool isKernel = false;
   {
     Context context;
     Result<mlir::OwningOpRef<mlir::ModuleOp>> root = parseMlir(mlir, name, context);
     if (!root)
       return root.error();
+    isKernel = kernel::holdsKernel(**root);
     absorbAnnotations(**root);
     if (Guards guards = options.guards ? addGuards(**root) : Guards(); effects)
       effects->guards.merge(guards);
@@ -121,7 +124,8 @@ Result<std::string> runPasses(std::string_view mlir, std::string_view name,
   std::string after = printMlir(**root);
   if (effects)
     effects->changed |= after != before;
-  return after;
+  // The locations of a kernel are the lines of the user's file.
+  return isKernel ? printMlir(**root, /*withLocations=*/true) : after;
 }
 
 } // namespace spvrt

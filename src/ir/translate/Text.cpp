@@ -104,7 +104,7 @@ static bool mayHaveNames(mlir::Operation *root) {
       .wasInterrupted();
 }
 
-std::string printMlir(mlir::Operation *op) {
+std::string printMlir(mlir::Operation *op, bool withLocations) {
   // Without printed locations, ops would get places in the text, which must not pass for lines.
   bool hasStrings = op->walk<mlir::WalkOrder::PreOrder>([](mlir::Operation *each) {
                         if (dialect::hasName(each, "spirv.x.String"))
@@ -118,7 +118,7 @@ std::string printMlir(mlir::Operation *op) {
   op->print(out, mlir::OpPrintingFlags()
                      .assumeVerified()
                      .printNameLocAsPrefix(mayHaveNames(op))
-                     .enableDebugInfo(hasStrings));
+                     .enableDebugInfo(withLocations || hasStrings));
   out.SetUnbuffered();
   if (!text.ends_with('\n'))
     text += '\n';

@@ -40,7 +40,7 @@ Result<mlir::OwningOpRef<mlir::ModuleOp>> parseMlir(std::string_view source, std
 Result<mlir::spirv::ModuleOp> findSpirvModule(mlir::Operation *root, std::string_view name);
 
 /// The text of a verified op. Values have their source names; locations are printed if they are
-/// lines of the program.
-std::string printMlir(mlir::Operation *op);
+/// lines of the program, or `withLocations`.
+std::string printMlir(mlir::Operation *op, bool withLocations = false);
 
 } // namespace spvrt
