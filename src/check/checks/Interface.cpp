@@ -3,13 +3,37 @@
 #include "prove/interface/Interface.h"
 #include "check/checks/Blame.h"
 #include "check/checks/Proving.h"
+#include "spirv/binary/StatedSubgroups.h"
+#include "support/Format.h"
 
 #include <algorithm>
 
 namespace spvrt {
 namespace {
 
+/// The same instructions are another program if no size of subgroups suits both versions.
+std::optional<Verdict> findClashOfSubgroups(const Forms &shader, std::string_view chosen) {
+  Result<binary::Module> first = binary::Module::parse(shader.input.words),
+                         second = binary::Module::parse(shader.mlir.words);
+  if (!first || !second)
+    return std::nullopt;
+  std::vector<EntryPoint> others = findEntryPoints(shader.mlir.words);
+  for (const EntryPoint &entry : findEntryPoints(shader.input.words)) {
+    binary::SubgroupSizes before = binary::statedSubgroupSizes(*first, entry.name);
+    binary::SubgroupSizes after =
+        binary::statedSubgroupSizes(*second, others.size() == 1 ? others[0].name : entry.name);
+    if ((chosen.empty() || chosen == entry.name) &&
+        std::max(before.least, after.least) > std::min(before.most, after.most))
+      return Verdict::fail(Kind::InterfaceDiffers,
+                           formatted("the original needs {}, and the second version {}",
+                                     before.describe(), after.describe()));
+  }
+  return std::nullopt;
+}
+
 Verdict compareInterfaces(const Walk &walk, const Forms &shader) {
+  if (std::optional<Verdict> clash = findClashOfSubgroups(shader, walk.options.input.entryPoint))
+    return *clash;
   Result<model::PremisesByEntry> premises = findPremises(walk, walk.options.run.inputs);
   if (!premises)
     return failureOf(premises.error(), Kind::UsageError);

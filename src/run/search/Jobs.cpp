@@ -36,16 +36,6 @@ binary::SubgroupSizes statedSizesOf(const EntryOf &version) {
              : binary::SubgroupSizes();
 }
 
-/// Nothing unless no size of subgroups suits both versions.
-std::optional<Verdict> findClashOfSubgroups(const EntryOf &original, const EntryOf &candidate) {
-  binary::SubgroupSizes before = statedSizesOf(original), after = statedSizesOf(candidate);
-  if (std::max(before.least, after.least) <= std::min(before.most, after.most))
-    return std::nullopt;
-  return Verdict::fail(Kind::InterfaceDiffers,
-                       formatted("the original needs {}, and the second version {}",
-                                 before.describe(), after.describe()));
-}
-
 /// Lists the candidates that stand for one entry point, and returns the modules to run.
 std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
                                    const EntryPoints &all, size_t entry) {
@@ -56,10 +46,7 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
     if (!module.entryPoint.empty() && (module.entryPoint != job.entryPoint || !match))
       continue;
     job.candidates.push_back({.index = index, .name = name, .likeness = likeness, .focus = focus});
-    if (auto clash =
-            match ? findClashOfSubgroups(modules[0], {module.words, *match}) : std::nullopt)
-      job.candidates.back().refusal = std::move(clash);
-    else if (match)
+    if (match)
       modules.push_back({module.words, *match, !plan::isKnownEqual(likeness),
                          likeness == run::Likeness::ProvedWhereDefined});
     else

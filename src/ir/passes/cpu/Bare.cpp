@@ -1,5 +1,6 @@
 // Functions that no entry point calls, and which so have no runtime behind them.
 
+#include "ir/passes/scf/Form.h"
 #include "ir/passes/cpu/Scalarizer.h"
 #include "ir/passes/scf/Equivalents.h"
 
@@ -23,6 +24,16 @@ Value castTo(ScalarBuilder &builder, Value value, Type type) {
              : mlir::UnrealizedConversionCastOp::create(builder, type, value).getResult(0);
 }
 
+/// Control never gets to these, so it may as well go on.
+void eraseUnreachableExits(mlir::ModuleOp lifted) {
+  lifted.walk([](Operation *op) {
+    auto name = op->getAttrOfType<mlir::StringAttr>(scf::kExitNameAttr);
+    if (dialect::hasName(op, dialect::kExitOp) && name &&
+        (name == spirv::UnreachableOp::getOperationName() || name == scf::kUnreachableOp))
+      op->erase();
+  });
+}
+
 /// Zero will do for what SPIR-V leaves undefined.
 void settleUndefined(mlir::ModuleOp output) {
   auto source = output.lookupSymbol<mlir::func::FuncOp>("spvUndefined");
@@ -37,6 +48,7 @@ void settleUndefined(mlir::ModuleOp output) {
 
 void Scalarizer::lowerFunctions() {
   builder.followsVulkan = false;
+  eraseUnreachableExits(lifted);
   lifted.walk([&](Operation *op) {
     if (op->getParentOfType<spirv::FuncOp>() &&
         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<spirv::PointerType>)) {
@@ -53,6 +65,7 @@ void Scalarizer::lowerFunctions() {
 
 void Scalarizer::expandInstructions() {
   builder.followsVulkan = false;
+  eraseUnreachableExits(lifted);
   lifted.walk([&](Operation *op) {
     if (op->getName().getDialectNamespace() != "spirv" || op->getNumResults() != 1 ||
         op->getNumOperands() == 0 || isOneInstruction(op) ||

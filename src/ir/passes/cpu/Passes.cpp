@@ -135,7 +135,7 @@ mlir::LogicalResult scalarize(mlir::ModuleOp root, const ScalarizeOptions &optio
       return mlir::failure();
     }
     mlir::IRRewriter rewriter(root.getContext());
-    for (auto function : root.getOps<mlir::FunctionOpInterface>())
+    for (auto function : root.getOps<mlir::func::FuncOp>())
       (void)mlir::runRegionDCE(rewriter, function->getRegions());
   }
   return mlir::success();

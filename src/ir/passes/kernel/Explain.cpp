@@ -72,7 +72,7 @@ std::string explainType(Type type, const TypeConverter &converter, const spirv::
     if (!space)
       return formatv("the memory space of {0} is no storage class", type);
     std::string lacking = findLacking(element, space.getValue(), target);
-    return lacking.empty() ? formatv("{0} has a layout or elements that SPIR-V lacks", type).str()
+    return lacking.empty() ? formatv("{0} needs a constant layout, and elements that are numbers or vectors", type).str()
                            : formatv("memory of {0} needs {1}", element, lacking).str();
   }
   std::string lacking = findLacking(type, std::nullopt, target);
@@ -100,6 +100,10 @@ StringRef explainKind(Operation *op) {
            "lowered, with static sizes";
   if (isa<memref::GlobalOp, memref::GetGlobalOp>(op))
     return "a global must be a constant, or uninitialized workgroup memory";
+  if (isa<memref::LoadOp, memref::StoreOp>(op))
+    return "outside the arguments of a kernel, a memref needs constant strides and a constant offset";
+  if (isa<memref::CopyOp>(op))
+    return "a copy must be written as loads and stores first";
   if (isa<memref::DimOp>(op))
     return "the dimension must be a constant, and its size static or the outermost of a buffer";
   if (isa<ViewLikeOpInterface>(op))

@@ -185,12 +185,8 @@ mlir::LogicalResult lowerAllOf(mlir::ModuleOp parent) {
   for (mlir::ModuleOp inner : llvm::to_vector(parent.getOps<mlir::ModuleOp>()))
     if (mlir::failed(scf::isLifted(inner) ? lowerLifted(inner) : lowerAllOf(inner)))
       return mlir::failure();
-  if (isHost)
-    return lowerKernelsOf(parent);
-  mlir::FailureOr<gpu::GPUModuleOp> functions = kernel::gatherBareFunctions(parent);
-  if (mlir::failed(functions))
-    return mlir::failure();
-  return *functions ? lowerKernel(*functions) : mlir::success();
+  return mlir::failure((!isHost && mlir::failed(kernel::gatherBareFunctions(parent))) ||
+                       mlir::failed(lowerKernelsOf(parent)));
 }
 
 } // namespace

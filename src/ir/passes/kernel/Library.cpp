@@ -33,9 +33,26 @@ struct TuplePattern : OpConversionPattern<UnrealizedConversionCastOp> {
   }
 };
 
+/// A function with the attribute of an entry point is a kernel, whose arguments need bindings.
+void makeKernel(func::FuncOp function) {
+  OpBuilder builder(function);
+  auto kernel = gpu::GPUFuncOp::create(builder, function.getLoc(), function.getName(),
+                                       function.getFunctionType());
+  kernel->setDiscardableAttrs(function->getDiscardableAttrDictionary());
+  kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), builder.getUnitAttr());
+  kernel.setArgAttrsAttr(function.getArgAttrsAttr());
+  kernel.getBody().takeBody(function.getBody());
+  function.erase();
+  for (auto end : collect<func::ReturnOp>(kernel)) {
+    builder.setInsertionPoint(end);
+    gpu::ReturnOp::create(builder, end.getLoc());
+    end.erase();
+  }
+}
+
 } // namespace
 
-FailureOr<gpu::GPUModuleOp> gatherBareFunctions(ModuleOp parent) {
+LogicalResult gatherBareFunctions(ModuleOp parent) {
   gpu::GPUModuleOp module;
   for (Operation &op : llvm::make_early_inc_range(*parent.getBody())) {
     if (isa<ModuleOp, spirv::ModuleOp>(op))
@@ -45,8 +62,11 @@ FailureOr<gpu::GPUModuleOp> gatherBareFunctions(ModuleOp parent) {
     if (OpBuilder builder(&op); !module)
       module = gpu::GPUModuleOp::create(builder, op.getLoc(), "functions");
     op.moveBefore(module.getBody(), module.getBody()->end());
+    if (auto function = dyn_cast<func::FuncOp>(op);
+        function && spirv::lookupEntryPointABI(function) && !function.isExternal() && function.getNumResults() == 0)
+      makeKernel(function);
   }
-  return module;
+  return success();
 }
 
 void addLinkage(spirv::ModuleOp module) {

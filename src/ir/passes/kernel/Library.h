@@ -8,9 +8,10 @@
 
 namespace spvrt::kernel {
 
-/// Moves the functions and globals among the ops of `parent` into a new `gpu.module`. Null if it
-/// has none. It is an error if it has any other op but modules.
-mlir::FailureOr<mlir::gpu::GPUModuleOp> gatherBareFunctions(mlir::ModuleOp parent);
+/// Moves the functions and globals among the ops of `parent`, if it has any, into a new
+/// `gpu.module`, where a `func.func` with a `spirv.entry_point_abi` is a kernel. Any other op but a
+/// module is an error.
+mlir::LogicalResult gatherBareFunctions(mlir::ModuleOp parent);
 
 /// Exports the public functions that are no entry points, and imports those that are only declared.
 void addLinkage(mlir::spirv::ModuleOp module);
