@@ -1,5 +1,7 @@
 #include "model/view/Entry.h"
 
+#include "model/view/Layout.h"
+
 #include <algorithm>
 
 namespace spvrt::model {
@@ -99,6 +101,20 @@ std::array<uint32_t, 3> Entry::workgroupSize() const {
   if (!size[0] || !size[1] || !size[2])
     throw Unsupported("the workgroup size is 0");
   return {size[0], size[1], size[2]};
+}
+
+uint64_t Entry::sharedBytes() const {
+  uint64_t plain = 0, blocks = 0; // Blocks overlay each other.
+  for (Id variable : variables) {
+    if (module.storage(variable) != StorageClass::Workgroup)
+      continue;
+    Id type = module.contents(variable);
+    if (module.decoration(type, Decoration::Block))
+      blocks = std::max(blocks, packedSize(module, type));
+    else
+      plain += packedSize(module, type);
+  }
+  return plain + blocks;
 }
 
 } // namespace spvrt::model

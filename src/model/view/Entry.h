@@ -26,6 +26,8 @@ public:
   std::vector<Id> workgroupSizeIds() const;
   /// Throws Unsupported.
   std::array<uint32_t, 3> workgroupSize() const;
+  /// The least that its shared memory takes in any layout. Throws Unsupported.
+  uint64_t sharedBytes() const;
 
   bool isMesh() const { return model == Model::MeshEXT || model == Model::MeshNV; }
   bool isRayStage() const {

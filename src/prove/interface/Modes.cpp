@@ -269,6 +269,11 @@ void compareModes(const Version &original, const Version &second, Host host, Cha
   if (memoryModelOf(original) != memoryModelOf(second))
     changes.add(formatted("the memory model changes from {} to {}", memoryModelOf(original),
                           memoryModelOf(second)));
+  constexpr uint64_t kGuaranteedSharedBytes = 16384; // The least maxComputeSharedMemorySize.
+  if (uint64_t bytes = host == Host::Stays ? second.entry.sharedBytes() : 0;
+      bytes > kGuaranteedSharedBytes && bytes > original.entry.sharedBytes())
+    changes.add(formatted("shared memory grows from {} to {} bytes, and Vulkan guarantees only {}",
+                          original.entry.sharedBytes(), bytes, kGuaranteedSharedBytes));
   compareSpecConstants(original, second, host, changes);
 }
 

@@ -148,20 +148,61 @@ void compareAlignments(const Version &original, const Version &second, Changes &
   }
 }
 
+/// Whether a value is a buffer reference that is declared to overlap no other, or holds one.
+bool declaresRestrict(const model::Module &module, const Instruction &value) {
+  if (module.isAddress(value.type) && module[value.type].opcode() == Op::OpTypePointer)
+    for (uint32_t member = 0, block = module.element(value.type);
+         module[block].opcode() == Op::OpTypeStruct && member < countParts(module, block); ++member)
+      if (module.decoration(block, Decoration::Restrict, member))
+        return true;
+  return module.decoration(value.result, Decoration::RestrictPointer) ||
+         (module.decoration(value.result, Decoration::Restrict) && module.isAddress(value.type));
+}
+
+bool isThroughRestrictPointer(const model::Module &module, const Instruction &access) {
+  size_t pointers = access.opcode() == Op::OpStore ? 1 : access.operands.size();
+  for (size_t index = 0; index < pointers; ++index) {
+    if (!access.operands[index].isId() || !module.isAddress(module[access.operand(index)].type))
+      continue;
+    const Instruction &root = module[module.rootOf(access.operand(index))];
+    if (declaresRestrict(module, root) ||
+        (root.opcode() == Op::OpLoad &&
+         module.decoration(module.rootOf(root.operand(0)), Decoration::RestrictPointer)))
+      return true;
+  }
+  return false;
+}
+
+/// For each address that a version accesses, whether any access to it is through a Restrict
+/// pointer.
+std::map<Term, bool> findRestrictAddresses(const Version &version) {
+  std::map<Term, bool> addresses;
+  for (const Use &use : version.uses)
+    if (use.isUsed() && !use.place.root && use.access->target != scalar::kNone)
+      for (auto [value, address] : version.termsOf(use.access->target))
+        addresses[address] |= isThroughRestrictPointer(version.declared, *use.access->instruction);
+  return addresses;
+}
+
+/// An address that only the second version accesses may be Restrict if all of the original's are.
+bool gainsRestrict(const Version &original, const Version &second) {
+  if (!hasRestrictPointers(second.entry))
+    return false;
+  if (!hasRestrictPointers(original.entry))
+    return true;
+  std::map<Term, bool> before = findRestrictAddresses(original);
+  bool allWereRestrict = std::ranges::all_of(before, [](auto each) { return each.second; });
+  return std::ranges::any_of(findRestrictAddresses(second), [&](auto now) {
+    auto old = before.find(now.first);
+    return now.second && !(old == before.end() ? allWereRestrict : old->second);
+  });
+}
+
 } // namespace
 
 bool hasRestrictPointers(const model::Entry &entry) {
   const model::Module &module = entry.module;
-  auto isRestrict = [&](const Instruction &own) {
-    if (module.isAddress(own.type) && module[own.type].opcode() == Op::OpTypePointer)
-      for (uint32_t member = 0, block = module.element(own.type);
-           module[block].opcode() == Op::OpTypeStruct && member < countParts(module, block);
-           ++member)
-        if (module.decoration(block, Decoration::Restrict, member))
-          return true;
-    return module.decoration(own.result, Decoration::RestrictPointer) ||
-           (module.decoration(own.result, Decoration::Restrict) && module.isAddress(own.type));
-  };
+  auto isRestrict = [&](const Instruction &own) { return declaresRestrict(module, own); };
   return module.hasCapability(spv::Capability::PhysicalStorageBufferAddresses) &&
          (std::ranges::any_of(entry.variables, [&](Id id) { return isRestrict(module[id]); }) ||
           std::ranges::any_of(entry.functions, [&](const auto &function) {
@@ -172,7 +213,7 @@ bool hasRestrictPointers(const model::Entry &entry) {
 void compareQualifiers(const Version &original, const Version &second, Changes &changes) {
   compareStorage(original, second, changes);
   compareAlignments(original, second, changes);
-  if (hasRestrictPointers(second.entry) && !hasRestrictPointers(original.entry))
+  if (gainsRestrict(original, second))
     changes.add("a buffer reference gains Restrict");
 }
 

@@ -111,7 +111,7 @@ public:
   std::vector<Change> all;
 };
 
-/// Execution modes, the memory model and specialization constants.
+/// Execution modes, the size of shared memory, the memory model and specialization constants.
 void compareModes(const Version &original, const Version &second, Host host, Changes &changes);
 /// Stage inputs and outputs.
 void compareStageVariables(const Version &original, const Version &second, Changes &changes);

@@ -69,6 +69,36 @@ TEST(BufferReferences, PromiseNoMore) {
   EXPECT_EQ(afterUndoing(kAddressed, {{"AliasedPointer", "RestrictPointer"}}), "");
 }
 
+TEST(BufferReferences, GainRestrictBesideOneThatHasIt) {
+  std::string two =
+      edited(kAddressed, {{"OpDecorate %held AliasedPointer", "OpDecorate %held RestrictPointer\n"
+                                                              "OpDecorate %other AliasedPointer"},
+                          {"%p = ", "%other = OpVariable %holder Function\n%p = "},
+                          {"OpStore %r %u1", "OpStore %other %r\n%s = OpLoad %address %other\n"
+                                             "OpStore %s %u1"}});
+  EXPECT_EQ(afterEdits(two, {{"AliasedPointer", "RestrictPointer"}}),
+            "a buffer reference gains Restrict");
+  EXPECT_EQ(afterUndoing(two, {{"AliasedPointer", "RestrictPointer"}}), "");
+  EXPECT_EQ(afterEdits(two, {{"Aligned 16", "Aligned 8"}}), "");
+}
+
+TEST(SharedMemory, GrowsOnlyWithinWhatEveryDeviceHas) {
+  auto withWords = [](int count) {
+    return validModule(Shader{.globals = "%count = OpConstant %uint " + std::to_string(count) +
+                                         "\n%tile = OpTypeArray %uint %count\n"
+                                         "%sharedTile = OpTypePointer Workgroup %tile\n"
+                                         "%sharedUint = OpTypePointer Workgroup %uint\n"
+                                         "%s = OpVariable %sharedTile Workgroup",
+                              .body = "%p = OpAccessChain %sharedUint %s %u1\nOpStore %p %u1"}
+                           .text());
+  };
+  EXPECT_EQ(compare(withWords(64), withWords(4097), "", Host::Stays)->at(0).what,
+            "shared memory grows from 256 to 16388 bytes, and Vulkan guarantees only 16384");
+  EXPECT_TRUE(compare(withWords(64), withWords(4096), "", Host::Stays)->empty());
+  EXPECT_TRUE(compare(withWords(9000), withWords(8000), "", Host::Stays)->empty());
+  EXPECT_TRUE(compare(withWords(64), withWords(4097), "", Host::MayChange)->empty());
+}
+
 TEST(TessellationModes, MayHaveMovedToTheOtherStage) {
   std::string shader =
       Shader{.model = "TessellationEvaluation",

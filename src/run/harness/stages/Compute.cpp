@@ -8,19 +8,6 @@
 namespace spvrt::harness {
 namespace {
 
-uint64_t sharedMemory(const Shader &shader) {
-  uint64_t plain = 0, aliased = 0;
-  for (const auto &[variable, use] : shader.uses)
-    if (shader.module.storage(variable) == spv::StorageClass::Workgroup) {
-      Id type = shader.module.contents(variable);
-      if (shader.module.decoration(type, spv::Decoration::Block))
-        aliased = std::max(aliased, packedSize(shader.module, type));
-      else
-        plain += packedSize(shader.module, type);
-    }
-  return plain + aliased;
-}
-
 /// Whether the shader numbers its invocations across workgroups of this size, as opposed to giving
 /// each workgroup an item of its own, however large the workgroup is.
 bool numbersAcrossGroups(const Shader &shader, uint32_t size) {
@@ -74,7 +61,7 @@ Compute::Compute(const StageContext &context, std::string_view kind) : Stage(con
       draft.requireLimit(formatted("max{}WorkGroupSize[{}]", kind, axis), size[axis]);
     draft.requireLimit(formatted("max{}WorkGroupInvocations", kind),
                        uint64_t{size[0]} * size[1] * size[2]);
-    draft.requireLimit(formatted("max{}SharedMemorySize", kind), sharedMemory(*version));
+    draft.requireLimit(formatted("max{}SharedMemorySize", kind), version->sharedBytes());
   }
 }
 
