@@ -10,6 +10,9 @@ namespace spvrt {
 struct ImportOptions {
   /// Produce MLIR bytecode instead of text.
   bool bytecode = false;
+  /// Use only what upstream's serializer takes. What has no effect is dropped where upstream cannot
+  /// hold it, and anything else that upstream lacks is an error of the kind `Unsupported`.
+  bool upstream = false;
 };
 
 /// Translates a SPIR-V binary to a verified `spirv.module`, printed with its locations.
@@ -37,6 +40,8 @@ struct MlirPlace {
   unsigned line = 0, column = 0;
   /// The name of the op that was exported. In a kernel, that is the result of lowering.
   std::string op;
+  /// What the text calls the op's block, such as `^bb1`, or the op itself if it is a function.
+  std::string name;
 };
 
 /// For each instruction of what `exportModule` gives, the op that it was made for. A type or a

@@ -32,7 +32,8 @@ spvrt_mlir_library(deserialize FOLDERS deserialize PUBLIC spvrt_dialect PRIVATE 
 spvrt_mlir_library(serialize FOLDERS serialize PUBLIC spvrt_dialect PRIVATE spvrt_flatten)
 spvrt_mlir_library(passes FOLDERS passes passes/kernel passes/protect passes/scf
   PUBLIC spvrt_dialect
-  PRIVATE spvrt_flatten MLIRAffineToStandard MLIRAffineTransforms MLIRArithToSPIRV
+  PRIVATE spvrt_deserialize spvrt_flatten spvrt_repair spvrt_serialize
+    MLIRAffineToStandard MLIRAffineTransforms MLIRArithToSPIRV
     MLIRArithTransforms MLIRFuncToSPIRV MLIRGPUToSPIRV MLIRIndexToSPIRV MLIRMathToSPIRV
     MLIRMathTransforms MLIRMemRefToSPIRV MLIRSCFTransforms MLIRSCFUtils MLIRSPIRVTransforms
     MLIRUBToSPIRV MLIRVectorToSPIRV MLIRVectorTransforms)
@@ -42,6 +43,8 @@ spvrt_mlir_library(cpu_passes FOLDERS passes/cpu
   PRIVATE spvrt_flatten MLIRArithToLLVM MLIRControlFlowToLLVM MLIREmitCDialect MLIRFuncToLLVM
     MLIRReconcileUnrealizedCasts MLIRSCFToControlFlow LLVMAsmParser LLVMBitReader LLVMBitWriter
     LLVMCore)
+spvrt_mlir_library(upstream FOLDERS upstream
+  PUBLIC spvrt_dialect PRIVATE spvrt_deserialize spvrt_edit MLIRSPIRVSerialization)
 spvrt_mlir_library(translate FOLDERS translate
   PUBLIC spvrt_support
-  PRIVATE spvrt_deserialize spvrt_passes spvrt_serialize MLIRParser MLIRBytecodeWriter)
+  PRIVATE spvrt_deserialize spvrt_passes spvrt_serialize spvrt_upstream MLIRParser MLIRBytecodeWriter)

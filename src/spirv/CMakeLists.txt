@@ -14,4 +14,6 @@ spvrt_library(tools FOLDERS tools PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV
 spvrt_library(diff FOLDERS diff
   PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV-Headers::SPIRV-Headers)
 spvrt_library(cfg FOLDERS cfg PUBLIC spvrt_binary)
-spvrt_library(explain FOLDERS explain PUBLIC spvrt_support PRIVATE spvrt_cfg spvrt_tools)
+spvrt_library(structurize FOLDERS structurize PUBLIC spvrt_cfg)
+spvrt_library(explain FOLDERS explain PUBLIC spvrt_support PRIVATE spvrt_structurize spvrt_tools)
+spvrt_library(repair FOLDERS repair PUBLIC spvrt_explain PRIVATE spvrt_edit spvrt_structurize)

@@ -61,12 +61,17 @@ struct Values {
 
 class ProgramMaker {
 public:
-  explicit ProgramMaker(uint32_t seed) : dice(seed), blocks(randomGraph(dice)) {}
+  ProgramMaker(uint32_t seed, Damage damage)
+      : dice(seed), damaging(~seed), damage(damage), blocks(randomGraph(dice)) {}
 
   std::string make() {
     hasLines = dice.oneIn(4);
     if (dice.oneIn(8))
       addDeadBlock();
+    for (uint32_t left = 1 + damaging.below(4); damage == Damage::EdgesAdded && left > 0; --left)
+      addEdge();
+    for (uint32_t left = 1 + damaging.below(3); damage == Damage::MergesMoved && left > 0; --left)
+      moveMerge();
     findDominators();
     std::vector<int> order = shuffledOrder();
     defined.resize(blocks.size());
@@ -118,6 +123,32 @@ private:
         merges.push_back(block.merge);
     dead = static_cast<int>(blocks.size());
     blocks.push_back(merges.empty() ? Block() : Block{Block::End::Branch, {dice.pick(merges)}});
+  }
+
+  /// Any but the entry, whose variables would be declared again, and the dead block.
+  int anyBlock() {
+    return 1 + static_cast<int>(damaging.below(blocks.size() - 1 - (dead != kNoBlock)));
+  }
+
+  void addEdge() {
+    Block &block = blocks[damaging.oneIn(10) ? 0 : anyBlock()];
+    block.targets.insert(block.targets.begin() + damaging.below(block.targets.size() + 1),
+                         anyBlock());
+    block.burnsFuel = block.end == Block::End::Branch && damaging.oneIn(2);
+    if (block.end != Block::End::Switch)
+      block.end = block.targets.size() == 1   ? Block::End::Branch
+                  : block.targets.size() == 2 ? Block::End::Conditional
+                                              : Block::End::Switch;
+  }
+
+  void moveMerge() {
+    std::vector<int *> places;
+    for (Block &block : blocks)
+      for (int *place : {&block.merge, &block.continueTarget})
+        if (*place != kNoBlock)
+          places.push_back(place);
+    if (!places.empty())
+      *damaging.pick(places) = anyBlock();
   }
 
   /// By the definition, so as to share nothing with the code under test.
@@ -245,6 +276,9 @@ private:
     else if (block.merge != kNoBlock)
       code << "OpSelectionMerge " << label(block.merge) << " "
            << dice.pick<std::string>({"None", "None", "DontFlatten"}) << "\n";
+    if (damage == Damage::AllMergesRemoved ||
+        (damage == Damage::SomeMergesRemoved && damaging.oneIn(3)))
+      code.str("");
 
     switch (block.end) {
     case Block::End::Return:
@@ -266,7 +300,8 @@ private:
     return code.str() + "\n";
   }
 
-  Dice dice;
+  Dice dice, damaging;
+  Damage damage;
   std::vector<Block> blocks;
   int dead = kNoBlock;
   bool hasLines = false;
@@ -281,6 +316,8 @@ private:
 
 } // namespace
 
-std::string randomProgram(uint32_t seed) { return ProgramMaker(seed).make(); }
+std::string randomProgram(uint32_t seed, Damage damage) {
+  return ProgramMaker(seed, damage).make();
+}
 
 } // namespace spvrt::random

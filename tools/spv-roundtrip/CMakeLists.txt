@@ -22,7 +22,7 @@ spvrt_program(spv-roundtrip
     RunOptions.cpp
     TranslateCommands.cpp
     Workers.cpp
-  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_explain spvrt_qualify spvrt_reduce
+  PRIVATE CLI11::CLI11 spvrt_bundle spvrt_explain spvrt_qualify spvrt_reduce spvrt_repair
     tomlplusplus::tomlplusplus)
 target_compile_definitions(spv-roundtrip PRIVATE
   SPVRT_MLIR_VERSION="${LLVM_PACKAGE_VERSION}")

@@ -1,9 +1,12 @@
 #include "Commands.h"
 #include "Isolation.h"
 #include "Options.h"
+#include "check/input/MlirPlace.h"
 #include "check/report/Terminal.h"
 #include "spirv/explain/Explain.h"
+#include "spirv/repair/Repair.h"
 #include "support/Files.h"
+#include "support/Format.h"
 #include "support/Text.h"
 
 #include <iostream>
@@ -12,7 +15,7 @@ namespace spvrt::tool {
 namespace {
 
 struct Arguments {
-  std::string in, out;
+  std::string in, out, repaired;
   InputOptions input{.validate = false};
 };
 
@@ -28,13 +31,56 @@ Result<> draw(const std::string &dot, const std::string &path, double seconds) {
   return writeFile(path, *picture);
 }
 
+/// Returns the exit status. Only a valid module is written.
+int repair(const Arguments &arguments, Isolated &process, const Input &input) {
+  process.begin("the repair of control flow");
+  Result<Repaired> repaired = repairControlFlow(input.words, originOf(input, arguments.in));
+  if (!repaired)
+    return fail(repaired.error());
+  std::ostream &terminal = arguments.repaired == "-" ? std::cerr : std::cout;
+  for (const std::vector<std::string> *lines : {&repaired->changes, &repaired->warnings})
+    for (const std::string &line : *lines)
+      terminal << report::printable(line) << "\n";
+
+  process.begin("spirv-val");
+  InputOptions options = arguments.input;
+  options.validate = true;
+  options.kind = InputKind::Binary;
+  if (Result<Input> valid = parseInput(asBytes(repaired->words), arguments.repaired, options);
+      !valid) {
+    std::cerr << report::printable(formatted("{}: error: nothing was written, as the module has a "
+                                             "fault that is not one of control flow\n{}",
+                                             arguments.in, valid.error().message))
+              << "\n";
+    return ExitFailed;
+  }
+  process.begin("writing the output", false);
+  if (Result<> written = writeFile(arguments.repaired, asBytes(repaired->words)); !written)
+    return fail(written.error());
+  terminal << (repaired->changes.empty() ? "nothing to repair"
+                                         : counted(repaired->changes.size(), "repair"))
+           << (repaired->warnings.empty() ? ""
+                                          : ", " + counted(repaired->warnings.size(), "warning"))
+           << "\n";
+  return ExitSuccess;
+}
+
 int run(const Arguments &arguments, Isolated &process) {
   Result<Input> input = process.load(arguments.in, arguments.input);
   if (!input)
     return fail(input.error());
+  if (!arguments.repaired.empty()) {
+    Outputs outputs;
+    Result<> spared = outputs.add(arguments.repaired, "--repair");
+    if (spared)
+      spared = outputs.spare(arguments.in);
+    if (spared)
+      spared = process.spareRead(outputs);
+    return spared ? repair(arguments, process, *input) : fail(spared.error());
+  }
   process.begin("the analysis of control flow");
   Result<Explanation> explanation =
-      explainControlFlow(input->words, {arguments.in, input->assembly()});
+      explainControlFlow(input->words, originOf(*input, arguments.in));
   if (!explanation)
     return fail(explanation.error());
 
@@ -58,12 +104,20 @@ int run(const Arguments &arguments, Isolated &process) {
 
 Command addCfgCommand(CLI::App &app) {
   auto arguments = std::make_shared<Arguments>();
-  CLI::App *parser = app.add_subcommand("cfg", "Check, explain and draw structured control flow");
+  CLI::App *parser =
+      app.add_subcommand("cfg", "Check, explain, draw and repair structured control flow");
   parser->add_option("IN", arguments->in, "A shader, valid or not")->required();
-  parser->add_option("-o,--output", arguments->out, "Draw the graph: .svg, .png, .pdf or .dot")
-      ->type_name("FILE");
+  CLI::Option *picture =
+      parser->add_option("-o,--output", arguments->out, "Draw the graph: .svg, .png, .pdf or .dot")
+          ->type_name("FILE");
+  parser
+      ->add_option("--repair", arguments->repaired,
+                   "Write a valid, structured binary that computes the same")
+      ->type_name("FILE")
+      ->excludes(picture);
   addInputOptions(*parser, arguments->input);
-  parser->footer("Example:\n  spv-roundtrip cfg broken.spv -o broken.svg");
+  parser->footer("Examples:\n  spv-roundtrip cfg broken.spv -o broken.svg\n  spv-roundtrip cfg "
+                 "broken.spv --repair repaired.spv");
   return isolated(parser, &arguments->out,
                   [arguments](Isolated &process) { return run(*arguments, process); });
 }

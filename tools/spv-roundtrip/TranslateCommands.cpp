@@ -13,6 +13,7 @@ struct Arguments {
   InputOptions input;
   bool bytecode = false;
   bool lines = false;
+  bool upstream = false;
 };
 
 int runImport(const Arguments &arguments, Isolated &process) {
@@ -26,7 +27,8 @@ int runImport(const Arguments &arguments, Isolated &process) {
   if (!words)
     return fail(words.error());
   process.begin("the import to MLIR");
-  Result<std::string> mlir = importModule(*words, {.bytecode = arguments.bytecode});
+  Result<std::string> mlir =
+      importModule(*words, {.bytecode = arguments.bytecode, .upstream = arguments.upstream});
   if (!mlir)
     return fail({mlir.error().kind, arguments.in + ": error: " + mlir.error().message});
   return process.write(*mlir);
@@ -54,8 +56,12 @@ Command addImportCommand(CLI::App &app) {
   CLI::App *parser = app.add_subcommand("import", "Translate a shader to MLIR");
   addFiles(*parser, *arguments, "A shader");
   parser->add_flag("--bytecode", arguments->bytecode, "Write MLIR bytecode instead of text");
-  parser->add_flag("-g,--lines", arguments->lines,
-                   "Give each op the line of GLSL that it comes from");
+  CLI::Option *lines = parser->add_flag("-g,--lines", arguments->lines,
+                                        "Give each op the line of GLSL that it comes from");
+  parser
+      ->add_flag("--upstream", arguments->upstream,
+                 "Use only what stock mlir-translate --serialize-spirv takes")
+      ->excludes(lines);
   addInputOptions(*parser, arguments->input);
   parser->footer("Example:\n  spv-roundtrip import water.frag -o water.mlir");
   return isolated(parser, &arguments->out,

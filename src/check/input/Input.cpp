@@ -285,7 +285,7 @@ private:
     message += violation.message + note;
     if (!input.rules.scalarBlockLayout && !findViolation(input.words, {input.rules.env, true}))
       message += "\nnote: it is valid with --scalar-block-layout";
-    message += explainViolations(input.words, {name, input.assembly()});
+    message += explainViolations(input.words, originOf(input, name));
     return {ErrorKind::InvalidInput, place + ": error: " + message};
   }
 

@@ -13,6 +13,16 @@ std::optional<MlirPlace> findPlace(std::string_view mlir, std::string_view name,
   return (*places)[index];
 }
 
+Origin originOf(const Input &input, const std::string &name) {
+  Origin origin{name, input.assembly()};
+  if (input.kind != InputKind::Mlir || input.source.empty())
+    return origin;
+  if (Result<std::vector<MlirPlace>> places = locateInstructions(input.source, name))
+    for (MlirPlace &place : *places)
+      origin.ops.push_back({place.file == name ? place.line : 0, std::move(place.name)});
+  return origin;
+}
+
 std::string toString(const MlirPlace &place) {
   return formatted("{}:{}:{}", place.file, place.line, place.column);
 }

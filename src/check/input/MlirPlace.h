@@ -1,5 +1,7 @@
 #pragma once
 
+#include "spirv/explain/Explain.h"
+#include "spvrt/Check.h"
 #include "spvrt/Spirv.h"
 #include "spvrt/Translate.h"
 
@@ -8,6 +10,9 @@ namespace spvrt {
 /// The op of `mlir` whose instruction spirv-val rejects in the exported module, if it names one.
 std::optional<MlirPlace> findPlace(std::string_view mlir, std::string_view name,
                                    const Violation &violation);
+
+/// Where the instructions of an input stand in its text. It refers to `input`.
+Origin originOf(const Input &input, const std::string &name);
 
 /// As `file:line:column`.
 std::string toString(const MlirPlace &place);

@@ -16,9 +16,10 @@ using dialect::Section;
 static thread_local bool isProbing = false;
 
 ModuleImporter::ModuleImporter(const binary::Module &source, mlir::MLIRContext &context,
-                               llvm::SmallVectorImpl<spirv::StructType> &structs)
+                               llvm::SmallVectorImpl<spirv::StructType> &structs,
+                               TypeIdentity identity)
     : source(source), context(&context), builder(&context), nowhere(builder.getUnknownLoc()),
-      noAttrs(builder.getDictionaryAttr({})), structs(structs),
+      noAttrs(builder.getDictionaryAttr({})), structs(structs), identity(identity),
       facts(std::max<Id>(source.bound(), 1)),
       silence(&context, [](mlir::Diagnostic &) { return mlir::success(isProbing); }) {
   globals.resize(source.bound());
@@ -54,6 +55,8 @@ void ModuleImporter::scan() {
     for (const binary::Operand &operand : instruction.operands)
       if (Id id = instruction.words[operand.offset]; operand.isId()) {
         ++facts[id].uses;
+        facts[id].isPartOfAnnotatedType |=
+            instruction.spec->role == binary::Role::Type && isAnnotated(instruction.result);
         if (instruction.isExtInst() && definition(id).opcode() == OpLabel)
           taggedLabels.insert(id);
       }
@@ -114,6 +117,8 @@ mlir::OwningOpRef<spirv::ModuleOp> ModuleImporter::run() {
 
   for (auto [op, id, implied] : unannotated)
     annotate(op, id, implied);
+  if (hasGraphs)
+    raiseGraphs(*module);
   return module;
 }
 
@@ -151,7 +156,7 @@ Result<mlir::OwningOpRef<mlir::spirv::ModuleOp>> deserialize(WordSpan words,
 
 Result<mlir::OwningOpRef<mlir::spirv::ModuleOp>>
 deserialize(WordSpan words, mlir::MLIRContext &context,
-            llvm::SmallVectorImpl<mlir::spirv::StructType> &structs) {
+            llvm::SmallVectorImpl<mlir::spirv::StructType> &structs, TypeIdentity identity) {
   Result<binary::Module> source = binary::Module::parse(words);
   if (!source)
     return source.error();
@@ -162,7 +167,7 @@ deserialize(WordSpan words, mlir::MLIRContext &context,
   context.printOpOnDiagnostic(false);
   llvm::scope_exit restore([&] { context.printOpOnDiagnostic(printsOps); });
   try {
-    return importer::ModuleImporter(*source, context, structs).run();
+    return importer::ModuleImporter(*source, context, structs, identity).run();
   } catch (dialect::Failure &failure) {
     return std::move(failure.error);
   }

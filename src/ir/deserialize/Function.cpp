@@ -100,15 +100,43 @@ spirv::FuncOp createFunction(ModuleImporter &module, const cfg::Function &functi
   return op;
 }
 
+/// In a kernel, merge instructions need not form constructs. Then they are imported like any other
+/// instruction, and name their blocks by tags.
+void demoteMergesToHints(cfg::Function &function, llvm::DenseSet<Id> &taggedLabels) {
+  cfg::Ancestry reachable = cfg::dominators(function.branchGraph());
+  auto isLost = [&](Index named) { return named != kNone && !reachable.has(named); };
+  for (auto [index, block] : llvm::enumerate(function.blocks)) {
+    if (reachable.has(index) && (isLost(block.merge) || isLost(block.continueTarget)))
+      continue; // Only its declaration keeps that block.
+    for (Index *named : {&block.merge, &block.continueTarget})
+      if (*named != kNone)
+        taggedLabels.insert(function.blocks[std::exchange(*named, kNone)].label->result);
+    block.mergeInstruction = nullptr;
+  }
+}
+
 } // namespace
+
+bool ModuleImporter::isKernel() const {
+  auto has = [&](spv::Capability which) {
+    return llvm::any_of(source.instructions(), [&](const Instruction &each) {
+      return each.opcode() == OpCapability && spv::Capability(each.operand(0)) == which;
+    });
+  };
+  return has(spv::Capability::Kernel) && !has(spv::Capability::Shader);
+}
 
 /// Imports the function that starts at `instruction`, and moves that to its OpFunctionEnd.
 void ModuleImporter::importFunction(const Instruction *&instruction) {
   cfg::Function function = dialect::unwrap(cfg::Function::read(source, *instruction));
   spirv::FuncOp op = createFunction(*this, function);
   if (!function.blocks.empty()) {
-    cfg::ConstructTree tree = dialect::unwrap(cfg::ConstructTree::build(source, function));
-    FunctionImporter(*this, function, tree, op).run();
+    Result<cfg::ConstructTree> tree = cfg::ConstructTree::build(source, function);
+    if (!tree && isKernel()) {
+      demoteMergesToHints(function, taggedLabels);
+      tree = cfg::ConstructTree::build(source, function);
+    }
+    FunctionImporter(*this, function, dialect::unwrap(std::move(tree)), op).run();
   }
   instruction = &function.instructions.back();
 }

@@ -17,6 +17,7 @@ void ModuleImporter::importDeclaration(const Instruction &instruction) {
       opcode == OpFunctionEnd)
     fail(instruction, "it must be inside a function");
 
+  hasGraphs |= instruction.spec->name == "GraphARM";
   if (opcode == OpTypeForwardPointer)
     importForwardPointer(instruction);
   else if (role == Role::Type && instruction.result)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/deserialize/Deserialize.h"
 #include "ir/deserialize/Verdicts.h"
 #include "ir/dialect/Attributes.h"
 #include "ir/dialect/Errors.h"
@@ -66,7 +67,7 @@ using ValueLookup = llvm::function_ref<mlir::Value(Id)>;
 class ModuleImporter {
 public:
   ModuleImporter(const binary::Module &source, mlir::MLIRContext &context,
-                 llvm::SmallVectorImpl<spirv::StructType> &structs);
+                 llvm::SmallVectorImpl<spirv::StructType> &structs, TypeIdentity identity);
 
   // Deserialize.cpp
   mlir::OwningOpRef<spirv::ModuleOp> run();
@@ -142,6 +143,7 @@ public:
 
   // Function.cpp
   void importFunction(const Instruction *&instruction);
+  bool isKernel() const;
 
   const binary::Module &source;
   mlir::MLIRContext *context;
@@ -190,9 +192,14 @@ private:
   mlir::Type arrayType(const Instruction &instruction, mlir::Type element);
   mlir::Type imageType(const Instruction &instruction);
   mlir::Type cooperativeMatrixType(const Instruction &instruction);
+  mlir::Type tensorType(const Instruction &instruction);
   bool importStruct(const Instruction &instruction);
   mlir::Type standIn(const Instruction &instruction);
   llvm::SmallString<48> identifierOf(const Instruction &instruction);
+
+  // Graphs.cpp
+  /// Replaces the generic ops of all graphs by upstream's, if those lose nothing.
+  void raiseGraphs(spirv::ModuleOp module);
 
   // Constants.cpp
   void importConstant(const Instruction &instruction);
@@ -217,7 +224,8 @@ private:
 
   struct Facts {
     /// How many operands name the id.
-    uint32_t uses : 31;
+    uint32_t uses : 30;
+    uint32_t isPartOfAnnotatedType : 1;
     uint32_t isLocal : 1;
     uint32_t firstAnnotation;
     uint32_t annotationCount;
@@ -226,6 +234,7 @@ private:
 
   /// Gets each identified struct that is made.
   llvm::SmallVectorImpl<spirv::StructType> &structs;
+  const TypeIdentity identity;
   std::vector<Facts> facts;
   llvm::DenseSet<Id> taggedLabels;
   mlir::ScopedDiagnosticHandler silence;
@@ -248,6 +257,7 @@ private:
   /// The names in use, each with the last suffix tried on it.
   Names symbols;
   Names identifiers;
+  bool hasGraphs = false;
   /// Whether a name in the binary looks like a generated one.
   bool imitatesGenerated = false;
   /// The first OpString of each text, and the first OpExtInstImport of each set.

@@ -52,7 +52,8 @@ struct StructLayout {
     }
   }
 
-  void addDecoration(const Instruction &annotation, size_t memberCount, mlir::Builder &builder) {
+  void addDecoration(const Instruction &annotation, size_t memberCount, mlir::Builder &builder,
+                     TypeIdentity identity) {
     bool member = annotation.opcode() == OpMemberDecorate;
     // Upstream cannot parse an empty struct with decorations.
     if (member ? annotation.operand(1) >= memberCount
@@ -64,7 +65,9 @@ struct StructLayout {
       return;
     mlir::Attribute value = builder.getUnitAttr();
     if (!parameters.empty()) {
-      if (parameters[0].kind->encoding != binary::Encoding::Integer)
+      // Upstream holds a built-in by its number, which reads worse than an annotation.
+      if (parameters[0].kind->encoding != binary::Encoding::Integer &&
+          (identity == TypeIdentity::Kept || decoration != spirv::Decoration::BuiltIn))
         return;
       value = builder.getI64IntegerAttr(annotation.operand(3));
     }
@@ -114,11 +117,14 @@ void ModuleImporter::importType(const Instruction &instruction) {
     if (instruction.opcode() == OpTypeStruct) {
       if (nestedWeight <= kMaxNestedWeight && importStruct(instruction))
         return;
-    } else if (mlir::Type type = naturalType(instruction); type && takenTypes.insert(type).second) {
+    } else if (mlir::Type type = naturalType(instruction);
+               type && (identity == TypeIdentity::Structural || takenTypes.insert(type).second)) {
       global.type = type;
       mlir::Type lengthType;
       if (mlir::isa<spirv::ArrayType>(type) && !unsignedConstant(instruction.operand(1)))
         lengthType = globals[definition(instruction.operand(1)).type].type;
+      // A decorated type is kept, used or not.
+      bool needsDeclaration = isAnnotated(id) && !facts[id].isPartOfAnnotatedType;
       if (mlir::isa<spirv::ArrayType, spirv::RuntimeArrayType>(type)) {
         bool first = true; // The stride that arrayType took.
         consume(id, [&](const Instruction &each) {
@@ -126,7 +132,7 @@ void ModuleImporter::importType(const Instruction &instruction) {
                  each.operand(2) != 0 && std::exchange(first, false);
         });
       }
-      if (lengthType || isAnnotated(id) || hasLine(instruction)) {
+      if (lengthType || needsDeclaration || isAnnotated(id) || hasLine(instruction)) {
         mlir::Operation *op = declare(instruction, mlir::TypeAttr::get(type));
         if (lengthType)
           op->setAttr(dialect::kLengthTypeAttr, mlir::TypeAttr::get(lengthType));
@@ -206,6 +212,8 @@ mlir::Type ModuleImporter::naturalType(const Instruction &instruction) {
     return builder.getFunctionType(inputs, results);
   }
   default:
+    if (instruction.spec->name == "TypeTensorARM")
+      return tensorType(instruction);
     return instruction.spec->name == "TypeCooperativeMatrixKHR" ? cooperativeMatrixType(instruction)
                                                                 : nullptr;
   }
@@ -253,6 +261,30 @@ mlir::Type ModuleImporter::cooperativeMatrixType(const Instruction &instruction)
   return spirv::CooperativeMatrixType::get(element, number(2), number(3), *scope, *use);
 }
 
+/// Export writes the rank and the shape with 32-bit unsigned constants.
+mlir::Type ModuleImporter::tensorType(const Instruction &instruction) {
+  mlir::Type element = typeOf(instruction.operand(0), instruction);
+  if (!element.isIntOrFloat())
+    return {};
+  llvm::SmallVector<int64_t> shape;
+  if (instruction.operands.size() > 1) {
+    uint32_t rank = unsignedConstant(instruction.operand(1)).value_or(0);
+    if (rank == 0 || rank > kMaxDepth)
+      return {};
+    shape.assign(rank, mlir::ShapedType::kDynamic);
+  }
+  if (instruction.operands.size() > 2) {
+    const Instruction &sizes = definition(instruction.operand(2));
+    if (!globals[sizes.result].constant || sizes.operands.size() != shape.size() ||
+        globals[sizes.type].type != spirv::ArrayType::get(builder.getI32Type(), shape.size()))
+      return {};
+    for (auto [index, size] : llvm::enumerate(shape))
+      if (size = unsignedConstant(sizes.operand(index)).value_or(0); size == 0 || size > INT32_MAX)
+        return {};
+  }
+  return spirv::TensorArmType::get(shape, element);
+}
+
 bool ModuleImporter::importStruct(const Instruction &instruction) {
   Id id = instruction.result;
   llvm::SmallVector<mlir::Type> members;
@@ -271,17 +303,23 @@ bool ModuleImporter::importStruct(const Instruction &instruction) {
   StructLayout layout;
   layout.addOffsets(all, members.size());
   for (const Instruction *each : all)
-    layout.addDecoration(*each, members.size(), builder);
+    layout.addDecoration(*each, members.size(), builder, identity);
   llvm::sort(layout.members);
   llvm::sort(layout.whole);
   consume(id, [&](const Instruction &each) { return layout.held.contains(&each); });
 
   // An identifier has one body in a whole context, where other modules may live.
   StructType type;
-  do
-    type = StructType::getIdentified(context, identifierOf(instruction));
-  while (mlir::failed(type.trySetBody(members, layout.offsets, layout.members, layout.whole)));
-  globals[id].type = structs.emplace_back(type);
+  if (identity == TypeIdentity::Structural) {
+    type = members.empty() ? StructType::getEmpty(context)
+                           : StructType::get(members, layout.offsets, layout.members, layout.whole);
+  } else {
+    do
+      type = StructType::getIdentified(context, identifierOf(instruction));
+    while (mlir::failed(type.trySetBody(members, layout.offsets, layout.members, layout.whole)));
+    structs.push_back(type);
+  }
+  globals[id].type = type;
 
   // A struct that is decorated or named is kept, used or not.
   if (all.empty() && realTypes.empty() && !hasLine(instruction))

@@ -158,6 +158,8 @@ private:
     emitPhis(index, phis, phis.size());
 
     for (mlir::Operation *op : body.drop_front(lead.size())) {
+      if (isMisplacedHint(op, block))
+        continue;
       if (!hasLateVariables || !isVariable(op))
         emitOp(op);
       else if (op->getNumOperands() == 1) // It is initialized each time that control passes here.
@@ -167,6 +169,18 @@ private:
     module.endBlock(section);
     for (mlir::Operation *op : block.after)
       emitOp(op);
+  }
+
+  /// A kernel's merge instruction that a pass has parted from its branch.
+  bool isMisplacedHint(mlir::Operation *op, const FlatBlock &block) {
+    if (op->isRegistered())
+      return false;
+    dialect::GrammarOp instruction = module.meaningOf(op).instruction;
+    if (!instruction || instruction.isExtended())
+      return false;
+    size_t leastEdges = instruction.spec->opcode == word(OpLoopMerge) ? 1 : 2;
+    return (leastEdges == 1 || instruction.spec->opcode == word(OpSelectionMerge)) &&
+           (op != block.body.back() || block.edges.size() < leastEdges);
   }
 
   bool mayLead(mlir::Operation *op) {

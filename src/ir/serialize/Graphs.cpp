@@ -1,4 +1,5 @@
-// Upstream's ops for SPV_ARM_graph. An imported graph is a run of `spirv.x.*` ops instead.
+// Upstream's ops for SPV_ARM_graph. A graph that they cannot hold is a run of `spirv.x.*` ops
+// instead.
 
 #include "ir/serialize/ModuleExporter.h"
 
@@ -23,7 +24,7 @@ void ModuleExporter::exportGraph(spirv::GraphARMOp graph, Id id) {
     for (mlir::Type type : side)
       signature.push_back(typeId(type));
   emitNamed("GraphARM", {declare(opcodeNamed(*this, "TypeGraphARM"), signature, 0, nullptr), id});
-  annotate(id, nullptr, graph.getSymName());
+  annotate(id, graph->getDiscardableAttrDictionary(), graph.getSymName());
 
   llvm::DenseMap<mlir::Value, Id> ids;
   for (mlir::BlockArgument input : graph.getArguments())

@@ -51,8 +51,13 @@ parseWithPlaces(const llvm::SourceMgr &sources, mlir::MLIRContext &context, Text
   llvm::StringRef name = sources.getMemoryBuffer(sources.getMainFileID())->getBufferIdentifier();
   for (const mlir::AsmParserState::OperationDefinition &definition : state.getOpDefs()) {
     auto [line, column] = sources.getLineAndColumn(definition.loc.Start);
-    places[definition.op] = mlir::FileLineColLoc::get(&context, name, line, column);
+    places.ops[definition.op] = mlir::FileLineColLoc::get(&context, name, line, column);
   }
+  // A region's first block that has no label is defined by the opening brace.
+  for (const mlir::AsmParserState::BlockDefinition &each : state.getBlockDefs())
+    if (llvm::SMRange label = each.definition.loc;
+        label.isValid() && *label.Start.getPointer() == '^')
+      places.labels[each.block].assign(label.Start.getPointer(), label.End.getPointer());
   return mlir::detail::constructContainerOpForParserIfNecessary<mlir::ModuleOp>(
       &block, &context, mlir::UnknownLoc::get(&context));
 }

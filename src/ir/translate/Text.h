@@ -29,7 +29,11 @@ private:
 };
 
 /// Where ops stand in a text, whatever their `loc(...)` says.
-using TextPlaces = llvm::DenseMap<mlir::Operation *, mlir::FileLineColLoc>;
+struct TextPlaces {
+  llvm::DenseMap<mlir::Operation *, mlir::FileLineColLoc> ops;
+  /// The labels of the blocks that have one.
+  llvm::DenseMap<mlir::Block *, std::string> labels;
+};
 
 /// Parses and verifies text or bytecode. Text also fills `places`.
 Result<mlir::OwningOpRef<mlir::ModuleOp>> parseMlir(std::string_view source, std::string_view name,

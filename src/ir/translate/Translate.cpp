@@ -4,6 +4,7 @@
 #include "ir/dialect/Erase.h"
 #include "ir/translate/KeptContext.h"
 #include "ir/translate/Text.h"
+#include "ir/upstream/Upstream.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
@@ -45,7 +46,9 @@ thread_local KeptContext forImport, forExport;
 Result<std::string> importWith(mlir::MLIRContext &context, WordSpan words,
                                const ImportOptions &options,
                                llvm::SmallVectorImpl<spirv::StructType> &structs) {
-  Result<mlir::OwningOpRef<spirv::ModuleOp>> module = deserialize(words, context, structs);
+  Result<mlir::OwningOpRef<spirv::ModuleOp>> module = options.upstream
+                                                          ? upstream::deserialize(words, context)
+                                                          : deserialize(words, context, structs);
   if (!module)
     return module.error();
   llvm::scope_exit erase([&] { eraseTree(module->release()); });
@@ -118,14 +121,17 @@ Result<std::vector<MlirPlace>> locateInstructions(std::string_view mlir, std::st
     return root.error();
   llvm::scope_exit erase([&] { eraseTree(root->release()); });
   if (!findSpirvModule(**root, name))
-    inText.clear(); // Lowering replaces the ops, and hands on their locations.
+    inText = TextPlaces(); // Lowering replaces the ops, and hands on their locations.
   std::vector<mlir::Operation *> origins;
   SPVRT_TRY(lowerAndSerialize(**root, name, &origins));
 
   std::vector<MlirPlace> places;
   for (mlir::Operation *op : origins) {
     MlirPlace &place = places.emplace_back(MlirPlace{.op = op->getName().getStringRef().str()});
-    if (auto file = inText.lookup_or(op, op->getLoc()->findInstanceOf<mlir::FileLineColLoc>())) {
+    auto function = mlir::dyn_cast<spirv::FuncOp>(op);
+    place.name = function ? "@" + function.getName().str() : inText.labels.lookup(op->getBlock());
+    if (auto file =
+            inText.ops.lookup_or(op, op->getLoc()->findInstanceOf<mlir::FileLineColLoc>())) {
       place.file = file.getFilename().str();
       place.line = file.getLine();
       place.column = file.getColumn();

@@ -102,4 +102,34 @@ Ancestry dominators(const Digraph &graph) {
   return {parents, order};
 }
 
+/// Kosaraju's algorithm, with an entry added that leads to every node.
+std::vector<std::vector<Index>> findCycles(size_t nodeCount, const EdgeList &edges) {
+  EdgeList rooted, reversed;
+  for (Index node = 0; node < nodeCount; ++node)
+    rooted.emplace_back(0, node + 1);
+  for (auto [from, to] : edges) {
+    rooted.emplace_back(from + 1, to + 1);
+    reversed.emplace_back(to, from);
+  }
+  Digraph predecessors(nodeCount, reversed);
+  std::vector<bool> seen(nodeCount);
+  std::vector<std::vector<Index>> cycles;
+  for (Index shifted : Digraph(nodeCount + 1, rooted).reversePostOrder()) {
+    Index first = shifted - 1;
+    if (shifted == 0 || seen[first])
+      continue;
+    std::vector<Index> component{first};
+    seen[first] = true;
+    for (size_t next = 0; next < component.size(); ++next)
+      for (Index predecessor : predecessors.successors(component[next]))
+        if (!seen[predecessor]) {
+          seen[predecessor] = true;
+          component.push_back(predecessor);
+        }
+    if (component.size() > 1 || std::ranges::count(predecessors.successors(first), first) != 0)
+      cycles.push_back(std::move(component));
+  }
+  return cycles;
+}
+
 } // namespace spvrt::cfg

@@ -54,4 +54,7 @@ private:
 /// The dominator tree. It has exactly the nodes that the entry reaches.
 Ancestry dominators(const Digraph &graph);
 
+/// The strongly connected components that have an edge, of any graph.
+std::vector<std::vector<Index>> findCycles(size_t nodeCount, const EdgeList &edges);
+
 } // namespace spvrt::cfg

@@ -60,12 +60,12 @@ Result<> readBlocks(const Module &module, const Instruction &begin, Function &fu
 /// `labels` has for each instruction of the function the block that it starts, or kNone. It is
 /// empty if there is only the entry block.
 Result<> readEdges(const Module &module, const Function &function, std::span<const Index> labels,
-                   Block &block) {
+                   bool isStrict, Block &block) {
   auto target = [&](const Instruction &user, size_t operand, Index &index) -> Result<> {
     const Instruction &label = *module.definition(user.operand(operand));
     size_t place = &label - function.instructions.data();
     index = &label == function.blocks[0].label ? 0 : place < labels.size() ? labels[place] : kNone;
-    if (index == kNone || index == 0)
+    if (index == kNone || (index == 0 && isStrict))
       return module.errorAt(user, "%" + std::to_string(label.result) +
                                       (index == 0 ? " is the entry block, which cannot be a target"
                                                   : " is not a block of this function"));
@@ -83,7 +83,7 @@ Result<> readEdges(const Module &module, const Function &function, std::span<con
 
   if (const Instruction *merge = block.mergeInstruction) {
     bool isLoop = merge->opcode() == OpLoopMerge;
-    if (opcode != OpBranchConditional && opcode != (isLoop ? OpBranch : OpSwitch))
+    if (isStrict && opcode != OpBranchConditional && opcode != (isLoop ? OpBranch : OpSwitch))
       return module.errorAt(*merge, "Op" + std::string(branch.spec->name) + " cannot follow it");
     SPVRT_TRY(target(*merge, 0, block.merge));
     if (isLoop)
@@ -109,14 +109,14 @@ Digraph graphOf(const Function &function, bool structural) {
 
 } // namespace
 
-Result<Function> Function::read(const Module &module, const Instruction &begin) {
+Result<Function> Function::read(const Module &module, const Instruction &begin, Leniency leniency) {
   Function function;
   SPVRT_TRY(readBlocks(module, begin, function));
   std::vector<Index> labels(function.blocks.size() > 1 ? function.instructions.size() : 0, kNone);
   for (Index i = 1; i < function.blocks.size(); ++i)
     labels[function.blocks[i].label - function.instructions.data()] = i;
   for (Block &block : function.blocks)
-    SPVRT_TRY(readEdges(module, function, labels, block));
+    SPVRT_TRY(readEdges(module, function, labels, leniency == Leniency::Strict, block));
   return function;
 }
 

@@ -26,8 +26,13 @@ struct Block {
 
 /// The blocks and edges of one function, whether or not they obey the rules of structure.
 struct Function {
+  /// Whether to accept a branch to the entry block, and a merge instruction before a terminator
+  /// that cannot have one.
+  enum class Leniency : uint8_t { Strict, ForRepair };
+
   /// `begin` is an OpFunction of `module`.
-  static Result<Function> read(const binary::Module &module, const binary::Instruction &begin);
+  static Result<Function> read(const binary::Module &module, const binary::Instruction &begin,
+                               Leniency leniency = Leniency::Strict);
 
   /// From OpFunction to OpFunctionEnd.
   std::span<const binary::Instruction> instructions;

@@ -49,19 +49,24 @@ std::string_view Inst::string(size_t index) const {
   return bytes.substr(0, bytes.find('\0'));
 }
 
+Inst copyOf(const binary::Instruction &instruction) {
+  size_t first = 1 + instruction.spec->hasType + instruction.spec->hasResult;
+  Inst inst{instruction.opcode(), instruction.type, instruction.result,
+            Words(instruction.words.begin() + first, instruction.words.end())};
+  for (const binary::Operand &operand : instruction.operands)
+    if (operand.isId())
+      inst.ids.push_back(operand.offset - first);
+  return inst;
+}
+
 Editor::Editor(const binary::Module &module)
     : version(module.version()), bound(std::max(module.bound(), 1U)),
       firstOriginal(module.instructions().data()) {
   for (const binary::Instruction &from : module.instructions()) {
-    size_t first = 1 + from.spec->hasType + from.spec->hasResult;
     std::list<Inst> &section = !code.empty() || from.opcode() == Op::OpFunction ? code : globals;
-    Inst &inst = section.emplace_back(from.opcode(), from.type, from.result,
-                                      Words(from.words.begin() + first, from.words.end()));
+    Inst &inst = section.emplace_back(copyOf(from));
     positions.push_back(std::prev(section.end()));
     inst.origin = positions.size();
-    for (const binary::Operand &operand : from.operands)
-      if (operand.isId())
-        inst.ids.push_back(operand.offset - first);
     define(inst);
 
     const Words &operands = inst.operands;
@@ -114,6 +119,15 @@ void Editor::decorate(Id id, spv::Decoration which, Words operands) {
     return;
   operands.insert(operands.begin(), {id, word(which)});
   globals.emplace_back(Op::OpDecorate, 0, 0, std::move(operands));
+}
+
+void Editor::copyDecorations(Id from, Id to) {
+  for (auto it = decorations.lower_bound({from, {}});
+       it != decorations.end() && it->first.first == from; ++it) {
+    spv::Decoration which = it->first.second;
+    bool hasOperand = !binary::operandKind("Decoration").find(word(which))->parameters.empty();
+    decorate(to, which, Words(hasOperand, it->second));
+  }
 }
 
 void Editor::decorateMember(Id id, uint32_t member, spv::Decoration which, Words operands) {

@@ -38,6 +38,9 @@ struct Inst {
   std::string_view string(size_t index) const;
 };
 
+/// A copy that can be changed, with no `origin`.
+Inst copyOf(const binary::Instruction &instruction);
+
 /// A module that is being rewritten, or written from nothing.
 class Editor {
 public:
@@ -69,6 +72,8 @@ public:
   /// Does nothing if `id` has that decoration.
   void decorate(Id id, spv::Decoration which, Words operands = {});
   void decorateMember(Id id, uint32_t member, spv::Decoration which, Words operands = {});
+  /// Gives `to` the decorations of the value `from`.
+  void copyDecorations(Id from, Id to);
   void capability(spv::Capability which) { declare(spv::Op::OpCapability, 0, {word(which)}); }
   void extension(std::string_view name);
 

@@ -35,10 +35,9 @@ Result<Explanation> explainControlFlow(WordSpan words, const Origin &origin) {
     }
     if (function->blocks.empty())
       continue;
-    explain::Nest nest(*function);
-    auto violations = explain::findViolations(*function, nest, saysShader || !isKernel);
-    explain::Subject subject{names, *function, nest, violations};
-    for (const explain::Violation &violation : violations)
+    explain::Diagnosis diagnosis(*function, saysShader || !isKernel);
+    explain::Subject subject{names, *function, diagnosis};
+    for (const explain::Violation &violation : diagnosis.violations)
       result.violations.push_back(subject.describe(violation));
     result.tree += subject.tree();
     result.dot += subject.dot();

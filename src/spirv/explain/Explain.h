@@ -23,6 +23,15 @@ struct Origin {
   std::string name;
   /// The text that it was assembled from, if any. Its own ids and lines are then used.
   std::string_view assembly;
+
+  struct Op {
+    /// 0 if it has none.
+    unsigned line;
+    /// Of its block, such as `^bb1`, or of the function that it is. May be empty.
+    std::string name;
+  };
+  /// For a module that was exported from MLIR text, the op that each instruction was made for.
+  std::vector<Op> ops;
 };
 
 /// The module need not be valid. An error means that it cannot be split into instructions.

@@ -37,7 +37,7 @@ std::string Subject::dot() const {
     return "b" + std::to_string(function.blocks[index].label->result);
   };
   std::set<std::pair<Index, Index>> offending;
-  for (const Violation &violation : violations)
+  for (const Violation &violation : diagnosis.violations)
     offending.emplace(violation.from, violation.to);
   auto declare = [&](Index index) {
     const cfg::Block &each = function.blocks[index];

@@ -10,7 +10,9 @@ using Kind = Construct::Kind;
 
 class Builder {
 public:
-  Builder(const cfg::Function &function, Nest &nest) : blocks(function.blocks), nest(nest) {}
+  Builder(const cfg::Function &function, const std::set<std::pair<Index, Index>> &intruding,
+          Nest &nest)
+      : blocks(function.blocks), intruding(intruding), nest(nest) {}
 
   void run() {
     nest.constructs.emplace_back();
@@ -52,7 +54,8 @@ private:
       const cfg::Block &block = blocks[index];
       if (block.merge == kNone) {
         for (Index successor : block.successors)
-          claim(successor, construct);
+          if (!intruding.contains({index, successor}))
+            claim(successor, construct);
         continue;
       }
       Kind kind = block.terminator->opcode() == spv::Op::OpSwitch ? Kind::Switch : Kind::Selection;
@@ -79,6 +82,8 @@ private:
       flood(continuing);
     }
     for (Index successor : header.successors) {
+      if (intruding.contains({entry, successor}))
+        continue;
       if (kind != Kind::Switch)
         claim(successor, construct);
       else if (!nest.isLive(successor))
@@ -88,15 +93,16 @@ private:
   }
 
   const std::vector<cfg::Block> &blocks;
+  const std::set<std::pair<Index, Index>> &intruding;
   Nest &nest;
   std::deque<Index> pending;
 };
 
 } // namespace
 
-Nest::Nest(const cfg::Function &function)
+Nest::Nest(const cfg::Function &function, const std::set<std::pair<Index, Index>> &intruding)
     : home(function.blocks.size(), kNone), headed(home), merged(home) {
-  Builder(function, *this).run();
+  Builder(function, intruding, *this).run();
   std::vector<Index> parents;
   parents.reserve(constructs.size());
   for (const Construct &construct : constructs)

@@ -2,6 +2,8 @@
 
 #include "spirv/cfg/Function.h"
 
+#include <set>
+
 namespace spvrt::explain {
 
 using cfg::Index;
@@ -28,7 +30,9 @@ struct Construct {
 /// Here a block belongs to the outermost construct that reaches it without passing a header. For a
 /// valid function that is the same, and in an invalid one the faults stay at single edges.
 struct Nest {
-  explicit Nest(const cfg::Function &function);
+  /// The edges of `intruding` claim no block.
+  explicit Nest(const cfg::Function &function,
+                const std::set<std::pair<Index, Index>> &intruding = {});
 
   /// Construct 0 is the function, and parents come before their children. A continue construct is a
   /// child of its loop. A loop whose header is its own continue target has none.

@@ -151,7 +151,6 @@ private:
     if (blocks[from].continueTarget == from && to != from && to != blocks[from].merge)
       return report({Rule::LongSingleBlockLoop, from, to});
     if (kind == EdgeKind::Back) {
-
       if (backEdgeBlock[to] != kNone)
         report({Rule::SecondBackEdge, from, to, backEdgeBlock[to]});
       backEdgeBlock[to] = from;

@@ -14,7 +14,13 @@ enum class Rule : uint8_t {
   MergeElsewhere,
   ContinueTargetElsewhere,
   MissingMerge,
+  MissingLoopMerge,
+  SelectionMergeOnLoop,
+  Irreducible,
+  JumpIntoLoop,
   IllegalExit,
+  BreakFromOuterLoop,
+  ContinueOfOuterLoop,
   IllegalEntry,
   StrayEdgeToMerge,
   BackEdgeToNonHeader,
@@ -37,9 +43,12 @@ struct Violation {
   Index to = kNone;
   /// A third block that the rule is about.
   Index other = kNone;
+  /// Further blocks: those of a cycle, or the headers of the loops that an edge leaves.
+  std::vector<Index> blocks;
 };
 
-/// In the order of the blocks. Without the Shader capability only the order of blocks is a rule.
+/// Each breach of a rule, also where several have one cause. In the order of the blocks. Without
+/// the Shader capability only the order of blocks is a rule.
 std::vector<Violation> findViolations(const cfg::Function &function, const Nest &nest,
                                       bool isShader);
 

@@ -7,17 +7,17 @@ namespace spvrt::explain {
 namespace {
 
 using binary::Instruction;
-using spv::Op;
 using Kind = Construct::Kind;
 
 struct Text {
   /// `{f}`, `{t}` and `{o}` are the violation's blocks; `{F}` and `{T}` the constructs of the first
-  /// two.
+  /// two; `{b}` its further blocks, and `{n}` their number.
   std::string_view finding;
   std::string_view rule;
 };
 
 Text textOf(Rule rule) {
+  constexpr std::string_view kBackEdgeRule = "a back edge must lead to a block with OpLoopMerge";
   switch (rule) {
   case Rule::BlockOrder:
     return {"{f} comes before {o}, which dominates it",
@@ -44,19 +44,35 @@ Text textOf(Rule rule) {
     return {"{f} has a choice of ways, but no OpSelectionMerge",
             "every OpSwitch needs a merge, and so does a conditional branch unless one of its two "
             "targets is a merge block or a continue target"};
+  case Rule::MissingLoopMerge:
+    return {"{f} is the header of a loop, but has no OpLoopMerge", kBackEdgeRule};
+  case Rule::SelectionMergeOnLoop:
+    return {"{f} is the header of a loop, but has OpSelectionMerge in place of OpLoopMerge",
+            kBackEdgeRule};
+  case Rule::Irreducible:
+    return {"the cycle of {b} is irreducible: it has two entries, {o} and {t}",
+            "a loop is entered only at its header, so no OpLoopMerge can describe this cycle"};
+  case Rule::JumpIntoLoop:
+    return {"the edge {f} -> {t} jumps into the loop {o}, and so makes it irreducible",
+            "a loop may only be entered at its header"};
+  case Rule::BreakFromOuterLoop:
+    return {"the edge {f} -> {t} breaks out of {n} loops, {b}",
+            "a break may leave only the innermost loop"};
+  case Rule::ContinueOfOuterLoop:
+    return {"the edge {f} -> {t} continues the loop {o} from inside {b}",
+            "only the innermost loop may be continued"};
   case Rule::IllegalExit:
     return {"the edge {f} -> {t} leaves {F} for a block of {T}",
             "a construct may only be left to its own merge block, by a break or a continue of the "
             "innermost loop, or by a break of the innermost switch"};
   case Rule::IllegalEntry:
-    return {"the edge {f} -> {t} enters {T} from {F}",
+    return {"the edge {f} -> {t} jumps into {T} from {F}",
             "a construct may only be entered at its header"};
   case Rule::StrayEdgeToMerge:
     return {"the edge {f} -> {t} reaches a merge block from outside its construct",
             "a header must dominate its merge block"};
   case Rule::BackEdgeToNonHeader:
-    return {"the edge {f} -> {t} goes back to a block that has no OpLoopMerge",
-            "a back edge must lead to a loop header"};
+    return {"the edge {f} -> {t} goes back to a block that has no OpLoopMerge", kBackEdgeRule};
   case Rule::StrayBackEdge:
     return {"the edge {f} -> {t} goes back to a loop header from {F}",
             "the back edge must come from the loop's continue construct, outside any construct "
@@ -65,7 +81,7 @@ Text textOf(Rule rule) {
     return {"no edge from its continue construct goes back to the loop header {f}",
             "a loop must have exactly one back edge"};
   case Rule::SecondBackEdge:
-    return {"the edge {f} -> {t} is a second back edge, beside the one from {o}",
+    return {"the loop {t} has two back edges, from {f} and from {o}",
             "a loop must have exactly one back edge"};
   case Rule::ContinueEndsEarly:
     return {"{f} ends the continue construct of the loop {o} without the back edge",
@@ -106,53 +122,6 @@ std::string_view toString(EdgeKind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-Names::Names(const binary::Module &module, const Origin &origin)
-    : module(module), origin(origin), assembly(indexAssembly(origin.assembly)) {
-  for (const Instruction &instruction : module.instructions())
-    if (instruction.opcode() == Op::OpName)
-      debugNames.emplace(instruction.operand(0), instruction.string(1));
-}
-
-std::string Names::id(binary::Id id) const {
-  if (id - 1 < assembly.ids.size())
-    return std::string(assembly.ids[id - 1]);
-  std::string text = "%" + std::to_string(id);
-  if (auto found = debugNames.find(id); found != debugNames.end() && !found->second.empty()) {
-    std::string name(found->second.substr(0, found->second.find('(')));
-    std::ranges::replace_if(name, [](unsigned char c) { return c >= 0x7F || c < ' '; }, '?');
-    text += "[" + name + "]";
-  }
-  return text;
-}
-
-std::string Names::sourceOf(const cfg::Block &block) const {
-  constexpr uint32_t kDebugLine = 103;
-  auto textOfString = [&](binary::Id id) {
-    const Instruction &string = *module.definition(id);
-    return string.opcode() == Op::OpString ? std::string(string.string(0)) : "?";
-  };
-  for (auto it = block.body.rbegin(); it != block.body.rend() && it->opcode() != Op::OpNoLine;
-       ++it) {
-    if (it->opcode() == Op::OpLine)
-      return textOfString(it->operand(0)) + ":" + std::to_string(it->operand(1));
-    if (!it->extended || it->extended->name != "DebugLine" || it->operand(1) != kDebugLine)
-      continue;
-    const Instruction &source = *module.definition(it->operand(2));
-    const Instruction &line = *module.definition(it->operand(3));
-    if (source.isExtInst() && source.operands.size() > 2 && source.operands[2].isId() &&
-        line.opcode() == Op::OpConstant)
-      return textOfString(source.operand(2)) + ":" + std::to_string(line.operand(0));
-  }
-  return {};
-}
-
-std::string Names::placeOf(const cfg::Block &block, const Instruction &instruction) const {
-  if (size_t index = &instruction - module.instructions().data(); index < assembly.lines.size())
-    return origin.name + ":" + std::to_string(assembly.lines[index]);
-  std::string source = sourceOf(block);
-  return source.empty() ? origin.name : source;
-}
-
 std::string Subject::construct(Index index) const {
   constexpr std::string_view kKinds[] = {"function", "selection", "switch",
                                          "case",     "loop",      "continue construct"};
@@ -162,7 +131,7 @@ std::string Subject::construct(Index index) const {
 }
 
 std::string Subject::describe(const Violation &violation) const {
-  auto [rule, from, to, other] = violation;
+  const auto &[rule, from, to, other, further] = violation;
   const cfg::Block &at = function.blocks[from];
   const Instruction *instruction =
       isAboutMergeInstruction(rule) ? at.mergeInstruction : at.terminator;
@@ -178,6 +147,10 @@ std::string Subject::describe(const Violation &violation) const {
     char key = finding[i + 1];
     if (key == 'F' || key == 'T')
       text += "the " + construct(key == 'F' ? nest.source(from) : nest.home[to]);
+    else if (key == 'b')
+      text += names.blocks(function, further);
+    else if (key == 'n')
+      text += further.size() == 2 ? "two" : std::to_string(further.size());
     else
       text += block(key == 'f' ? from : (key == 't' ? to : other));
     i += 2;
@@ -191,10 +164,15 @@ std::string Subject::describe(const Violation &violation) const {
   text += (around != 0 ? "..., in " : "") + construct(0);
   if (std::string source = names.sourceOf(at); !source.empty() && source != place)
     text += "\n  source: " + source;
-  if (!isAboutExit(rule))
-    return text;
+  if (isAboutExit(rule) && rule != Rule::IllegalEntry)
+    text += "\n  legal exits:" + exitsOf(from);
+  for (const structurize::Change *fix : diagnosis.fixesOf(violation))
+    text += "\n  fix: " + explain::describe(names, function, diagnosis.structure->graph, *fix);
+  return text;
+}
 
-  text += "\n  legal exits:";
+std::string Subject::exitsOf(Index from) const {
+  std::string text;
   for (auto [kind, target] : legalExits(function, nest, nest.source(from)))
     text += " " + block(target) + " (" + std::string(toString(kind)) + "),";
   if (nest.constructs[nest.source(from)].kind == Kind::Case)

@@ -1,44 +1,24 @@
 #pragma once
 
-#include "spirv/explain/Explain.h"
-#include "spirv/explain/Rules.h"
-#include "spvrt/Spirv.h"
-
-#include <unordered_map>
+#include "spirv/explain/Causes.h"
+#include "spirv/explain/Names.h"
 
 namespace spvrt::explain {
-
-/// What the user calls a module's ids, and where its instructions came from.
-class Names {
-public:
-  Names(const binary::Module &module, const Origin &origin);
-
-  std::string id(binary::Id id) const;
-  /// `file:line` from debug information, or nothing.
-  std::string sourceOf(const cfg::Block &block) const;
-  /// The line of the assembly if there is one, else the block's source, else the file.
-  std::string placeOf(const cfg::Block &block, const binary::Instruction &instruction) const;
-
-private:
-  const binary::Module &module;
-  const Origin &origin;
-  AssemblyIndex assembly;
-  std::unordered_map<binary::Id, std::string_view> debugNames;
-};
 
 /// One function, analysed.
 struct Subject {
   const Names &names;
   const cfg::Function &function;
-  const Nest &nest;
-  const std::vector<Violation> &violations;
+  const Diagnosis &diagnosis;
+  const Nest &nest = diagnosis.nest;
 
   std::string name() const { return names.id(function.instructions.front().result); }
-  std::string block(Index index) const { return names.id(function.blocks[index].label->result); }
+  std::string block(Index index) const { return names.block(function, index); }
   /// Such as `loop %head`.
   std::string construct(Index index) const;
 
   std::string describe(const Violation &violation) const;
+  std::string exitsOf(Index from) const;
   std::string tree() const;
   /// A cluster of a Graphviz graph.
   std::string dot() const;
@@ -50,5 +30,9 @@ struct Subject {
 };
 
 std::string_view toString(EdgeKind kind);
+
+/// What a change does, as an instruction: `declare OpSelectionMerge %join in %entry`.
+std::string describe(const Names &names, const cfg::Function &function,
+                     const structurize::Graph &graph, const structurize::Change &change);
 
 } // namespace spvrt::explain

@@ -3,6 +3,7 @@
 #include "ir/passes/scf/Form.h"
 #include "ir/passes/scf/Invariance.h"
 #include "ir/passes/scf/Lifter.h"
+#include "spirv/repair/Repair.h"
 #include "spvrt/Mlir.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -77,6 +78,29 @@ private:
   llvm::DenseSet<mlir::Type> handleTypes;
 };
 
+/// An OpenCL kernel may have any control flow, and gets that of a shader first.
+mlir::LogicalResult structurizeKernel(spirv::ModuleOp &module) {
+  if (module.getMemoryModel() != spirv::MemoryModel::OpenCL || !module.getVceTriple())
+    return mlir::success();
+  auto fail = [&](const Error &error) {
+    return module.emitOpError("cannot be lifted: ") << error.message;
+  };
+  Result<Words> words = serialize(module);
+  Result<Repaired> repaired = words ? repairControlFlow(*words, {"the kernel"}) : words.error();
+  if (!repaired)
+    return fail(repaired.error());
+  if (repaired->changes.empty())
+    return mlir::success();
+  Result<mlir::OwningOpRef<spirv::ModuleOp>> structured =
+      deserialize(repaired->words, *module.getContext());
+  if (!structured)
+    return fail(structured.error());
+  mlir::OpBuilder(module).insert(**structured);
+  (*structured)->setSymNameAttr(module.getSymNameAttr());
+  std::exchange(module, structured->release()).erase();
+  return mlir::success();
+}
+
 } // namespace
 } // namespace scf
 
@@ -87,6 +111,8 @@ mlir::LogicalResult liftToScf(mlir::ModuleOp root) {
   llvm::SmallVector<spirv::ModuleOp> modules;
   root.walk([&](spirv::ModuleOp module) { modules.push_back(module); });
   for (spirv::ModuleOp module : modules) {
+    if (mlir::failed(scf::structurizeKernel(module)))
+      return mlir::failure();
     scf::ModuleLifter lifter(module);
     for (spirv::FuncOp function : module.getOps<spirv::FuncOp>())
       if (!function.isExternal() && mlir::failed(lifter.lift(function)))
