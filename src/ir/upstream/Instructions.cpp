@@ -23,22 +23,28 @@ Editor::Position afterVariables(Editor::Position function) {
   return function;
 }
 
+bool belongsToInvocation(spv::StorageClass storage, spv::ExecutionModel model) {
+  using enum spv::ExecutionModel;
+  return storage == spv::StorageClass::Private ||
+         (storage == spv::StorageClass::Output &&
+          llvm::is_contained({Vertex, TessellationEvaluation, Geometry, Fragment}, model));
+}
+
 class Constants {
 public:
   explicit Constants(Editor &module) : module(module) {}
 
   void run() {
     foldWorkgroupSize();
-    std::set<Id> entries;
+    std::map<Id, spv::ExecutionModel> entries;
     std::vector<std::pair<Id, Id>> initializers;
     for (Inst &inst : module.globals)
       if (inst.opcode == OpEntryPoint)
-        entries.insert(inst.operands[1]);
+        entries.emplace(inst.operands[1], spv::ExecutionModel(inst.operands[0]));
       else if (inst.opcode == OpVariable && inst.operands.size() > 1 && entries.size() == 1 &&
-               llvm::is_contained({spv::StorageClass::Private, spv::StorageClass::Output},
-                                  spv::StorageClass(inst.operands[0])))
+               belongsToInvocation(spv::StorageClass(inst.operands[0]), entries.begin()->second))
         initializers.emplace_back(inst.result, takeInitializer(inst));
-    std::set<Id> named;
+    std::set<Id> named; // From SPIR-V 1.4, the entry point lists only the variables that are.
     for (const Inst &inst : module.code)
       for (uint16_t index : inst.ids)
         named.insert(inst.operands[index]);

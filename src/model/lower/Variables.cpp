@@ -146,6 +146,9 @@ Pointer Lowering::declareMemory(Id variable, Pointer pointer) {
           Decoration::InputAttachmentIndex, Decoration::Offset})
       memory.key += formatted(" {}", module.decoration(variable, which).value_or(kNone));
     memory.key += memory.isZeroed && !choices.expands ? " zeroed" : "";
+    // Invocations share these outputs, so stores in place of the initializer would race.
+    memory.key +=
+        storage == Output && module.initializer(variable) && !choices.expands ? " initialized" : "";
     Values parameters;
     if (block && !isBlock && memory.kind == Kind::Constant)
       describe(block, memory.key, parameters);
