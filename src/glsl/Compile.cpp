@@ -3,6 +3,7 @@
 #include "glsl/Dialect.h"
 #include "glsl/Includer.h"
 #include "glsl/Lines.h"
+#include "glsl/Locations.h"
 #include "glsl/Preprocess.h"
 #include "support/Files.h"
 #include "support/Format.h"
@@ -271,6 +272,7 @@ private:
     glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &logger, &output);
     if (std::string log = logger.getAllMessages(); contains(log, "error: "))
       return Error{ErrorKind::InvalidInput, name + ": " + std::string(trim(log))};
+    glsl::dropLocationsOfPlacedBlocks(words);
     return words;
   }
 

@@ -36,6 +36,8 @@ constexpr std::string_view kNeeds = "spvNeeds";
 /// What SPIRV-Cross is told besides the module.
 struct Directions {
   uint32_t version = 450;
+  /// Whether OpKill and OpTerminateInvocation are `terminateInvocation`, and not `discard`.
+  bool terminatesOnDiscard = false;
   /// Results that get a variable, instead of being spelled out where they are used.
   std::set<uint32_t> temporaries;
   /// By the function that stands for each.
@@ -60,6 +62,8 @@ struct Directions {
   std::set<std::string> extensions;
   /// The names of built-ins that SPIRV-Cross may not know.
   std::map<uint32_t, std::string> builtIns;
+  /// Functions to declare before those of the module.
+  std::vector<Spelling> prototypes;
   /// Declarations to follow the header.
   std::vector<std::string> declarations;
 };

@@ -6,6 +6,7 @@
 #include "check/report/Journal.h"
 #include "run/judge/Runner.h"
 #include "support/Files.h"
+#include "support/Format.h"
 #include "support/Text.h"
 
 #include <csignal>
@@ -193,6 +194,11 @@ private:
     if (stage == shader.stages.end() || !check || check->status != Status::Pass)
       return fail({ErrorKind::Unsupported,
                    shader.path + ": error: no GLSL is written, as the glsl check did not pass"});
+    if (auto failed = std::ranges::find(shader.checks, Status::Fail, &report::Check::status);
+        failed != shader.checks.end())
+      return fail({ErrorKind::Unsupported,
+                   formatted("{}: error: no GLSL is written, as the {} check failed", shader.path,
+                             failed->name)});
     Result<> written = writeFile(arguments.emitGlsl, stage->content);
     return written ? ExitSuccess : fail(written.error());
   }

@@ -24,6 +24,10 @@ std::string ExactCompiler::run(const EntryPoint &entryPoint) {
   if (ir.addressing_model == spv::AddressingModelLogical &&
       get_entry_points_and_stages().size() > 1)
     set_enabled_interface_variables(get_active_interface_variables());
+  if (directions.terminatesOnDiscard) {
+    backend.discard_literal = "terminateInvocation";
+    require_extension("GL_EXT_terminate_invocation");
+  }
   forced_temporaries.insert(directions.temporaries.begin(), directions.temporaries.end());
   for (const std::string &extension : directions.extensions)
     require_extension(extension);
@@ -122,6 +126,8 @@ void ExactCompiler::emit_function_prototype(SPIRFunction &function, const Bitset
       if (isSharedBlock(variable))
         emitSharedBlock(variable);
     });
+    for (const Spelling &prototype : directions.prototypes)
+      helpers.insert(spell(prototype));
     buffer << std::string(kHelpersMark);
   }
   CompilerGLSL::emit_function_prototype(function, flags);

@@ -34,6 +34,7 @@ private:
   std::string image_type_glsl(const SPIRType &type, uint32_t id = 0) override;
   std::string constant_expression_vector(const SPIRConstant &constant, uint32_t column) override;
 
+  void replace_illegal_names() override;
   std::string builtin_to_glsl(spv::BuiltIn builtIn, spv::StorageClass storage) override;
   using CompilerGLSL::variable_decl;
   std::string variable_decl(const SPIRVariable &variable) override;

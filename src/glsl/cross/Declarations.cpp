@@ -94,6 +94,25 @@ std::string ExactCompiler::constant_expression_vector(const SPIRConstant &consta
   return shortenLiterals(text, type.basetype == SPIRType::Double);
 }
 
+/// SPIRV-Cross renames keywords only where they name variables, functions and types. So the name of
+/// each other result is lent to a function that nothing calls.
+void ExactCompiler::replace_illegal_names() {
+  std::vector<std::pair<ID, ID>> loans;
+  for (const auto &[id, meta] : ir.meta)
+    if (!meta.decoration.alias.empty() &&
+        (ir.ids[id].empty() || ir.ids[id].get_type() == TypeConstant ||
+         ir.ids[id].get_type() == TypeConstantOp))
+      loans.emplace_back(id, 0);
+  for (auto &[id, borrower] : loans) {
+    borrower = ir.increase_bound_by(1);
+    set<SPIRFunction>(borrower, 0, 0);
+    set_name(borrower, get_name(id));
+  }
+  CompilerGLSL::replace_illegal_names();
+  for (auto [id, borrower] : loans)
+    set_name(id, get_name(borrower));
+}
+
 std::string ExactCompiler::builtin_to_glsl(spv::BuiltIn builtIn, spv::StorageClass storage) {
   auto found = directions.builtIns.find(builtIn);
   return found == directions.builtIns.end() ? CompilerGLSL::builtin_to_glsl(builtIn, storage)

@@ -57,20 +57,4 @@ void simplifySelectors(PreparedModule &editor) {
   }
 }
 
-void pinIndexedLoads(PreparedModule &editor) {
-  std::set<Id> dependsOnPhi; // Definitions come before their uses, other than those by phis.
-  for (const Inst &inst : editor.code) {
-    bool depends = inst.opcode == Op::OpPhi || std::ranges::any_of(inst.ids, [&](uint16_t index) {
-                     return dependsOnPhi.contains(inst.operands[index]);
-                   });
-    if (!depends || inst.type == 0)
-      continue;
-    dependsOnPhi.insert(inst.result);
-    Op scalar = editor.scalarOf(inst.type).opcode;
-    if (inst.opcode == Op::OpLoad && (scalar == Op::OpTypeInt || scalar == Op::OpTypeFloat ||
-                                      scalar == Op::OpTypeBool || scalar == Op::OpTypeStruct))
-      editor.directions.temporaries.insert(inst.result);
-  }
-}
-
 } // namespace spvrt::glsl

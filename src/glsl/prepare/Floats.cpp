@@ -23,6 +23,21 @@ bool onlyMovesBits(Op opcode) {
          opcode == Op::OpVectorExtractDynamic;
 }
 
+std::optional<spv::BuiltIn> inputBuiltInAt(const PreparedModule &editor, Id pointer) {
+  while (editor.definition(pointer).has(Trait::PlainAccessChain))
+    pointer = editor.definition(pointer).operands[0];
+  std::optional<uint32_t> builtIn = editor.decoration(pointer, spv::Decoration::BuiltIn);
+  if (!builtIn || editor.storageOf(pointer) != spv::StorageClass::Input)
+    return std::nullopt;
+  return spv::BuiltIn(*builtIn);
+}
+
+/// As GL_KHR_shader_subgroup declares them.
+bool isMediump(spv::BuiltIn builtIn) {
+  return builtIn == spv::BuiltIn::SubgroupSize ||
+         builtIn == spv::BuiltIn::SubgroupLocalInvocationId;
+}
+
 } // namespace
 
 void spellOutComparisons(PreparedModule &editor) {
@@ -55,10 +70,18 @@ void preventFolding(PreparedModule &editor) {
       continue;
     Id &first = it->operands[ids.front()];
     Id firstType = editor.definition(first).type;
-    if (it->opcode != Op::OpConvertUToPtr &&
-        (onlyMovesBits(it->opcode) ||
-         (!isFloat(editor, it->type) && !isFloat(editor, firstType)))) {
+    // glslang also takes a member of a constant address for that constant.
+    bool makesAddress = editor.definition(it->type).opcode == Op::OpTypePointer &&
+                        (it->opcode == Op::OpConvertUToPtr || it->opcode == Op::OpBitcast);
+    if (!makesAddress && (onlyMovesBits(it->opcode) ||
+                          (!isFloat(editor, it->type) && !isFloat(editor, firstType)))) {
       foldable.insert(it->result);
+      continue;
+    }
+    // A variable would do for glslang, but a driver then folds in another order: 0 * x before 0 /
+    // 0.
+    if (!makesAddress && !editor.isLongVector(it->type) && !editor.isLongVector(firstType)) {
+      editor.unfolded.insert(it->result);
       continue;
     }
     first = editor.insert(it, Op::OpCopyObject, firstType, {first});
@@ -75,7 +98,15 @@ void keepPrecision(PreparedModule &editor) {
            editor.storageOf(inst.result) == spv::StorageClass::UniformConstant &&
            isRelaxed(inst.result);
   });
+  bool hasRelaxed = std::ranges::any_of(editor.globals, [&](const Inst &inst) {
+    return inst.opcode == Op::OpDecorate && isRelaxed(inst.operands[0]);
+  });
   for (auto it = editor.code.begin(); it != editor.code.end(); ++it) {
+    if (it->opcode == Op::OpLoad && !isRelaxed(it->result) &&
+        editor.definition(it->type).has(Trait::BasicType))
+      if (std::optional<spv::BuiltIn> builtIn = inputBuiltInAt(editor, it->operands[0]);
+          builtIn && (hasRelaxed || isMediump(*builtIn)))
+        editor.directions.temporaries.insert(it->result);
     if (it->type == 0 || isRelaxed(it->result) || it->opcode == Op::OpPhi ||
         (!it->spec().isPure && !isStd450(editor, *it)))
       continue;

@@ -58,7 +58,11 @@ class Chooser {
 public:
   explicit Chooser(PreparedModule &editor)
       : editor(editor),
-        hasMemoryModel(editor.given.hasCapability(spv::Capability::VulkanMemoryModel)) {}
+        hasMemoryModel(editor.given.hasCapability(spv::Capability::VulkanMemoryModel)) {
+    for (const Inst &inst : editor.code)
+      if (inst.has(Trait::ComparesDepth))
+        std::ranges::copy(descriptorsOf(inst.operands[0]), std::inserter(compared, compared.end()));
+  }
 
   bool isNeededFor(const Inst &inst) const {
     Op op = inst.opcode;
@@ -71,17 +75,21 @@ public:
     if (op == Op::OpControlBarrier || op == Op::OpMemoryBarrier)
       return hasMemoryModel || !isPlainBarrier(inst);
     if (inst.has(Trait::ImageOperation))
-      return hasOddImageOperands(inst);
+      return hasOddImageOperands(inst) || readsShadowImage(inst);
     if (inst.has(Trait::ReducesSubgroup) &&
         inst.operands[1] > word(spv::GroupOperation::ClusteredReduce))
       return true;
-    return isInexact(inst) || changesWidthOddly(inst) || computesWithForeignType(inst);
+    return isInexact(inst) || changesWidthOddly(inst) || hasOddIntegers(inst) ||
+           computesWithForeignType(inst);
   }
 
   bool isPlainAtomic(const Inst &inst) const {
     Op op = inst.opcode;
     const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
-    if (ordersByOtherSign(editor, inst))
+    const Inst &texel = editor.definition(inst.operands[0]);
+    bool isMultisampled = texel.opcode == Op::OpImageTexelPointer &&
+                          editor.definition(editor.pointeeOf(texel.operands[0])).operands[4] != 0;
+    if (ordersByOtherSign(editor, inst) || isMultisampled)
       return false;
     // GLSL's plain functions are relaxed, at the scope of the device.
     return !hasMemoryModel && op != Op::OpAtomicLoad && op != Op::OpAtomicStore &&
@@ -135,6 +143,41 @@ private:
            editor.scalarOf(image->operands[0]).operands[0] == 64;
   }
 
+  /// The variables or parameters that an image and its sampler come from.
+  Words descriptorsOf(Id image) const {
+    Words found{image};
+    if (const Inst &made = editor.definition(image); made.opcode == Op::OpSampledImage)
+      found = made.operands;
+    for (Id &id : found)
+      while (editor.definition(id).opcode == Op::OpLoad ||
+             editor.definition(id).opcode == Op::OpCopyObject ||
+             editor.definition(id).has(Trait::PlainAccessChain))
+        id = editor.definition(id).operands[0];
+    return found;
+  }
+
+  /// GLSL samples a shadow sampler only with a reference.
+  bool readsShadowImage(const Inst &inst) const {
+    const Inst &type = editor.typeOf(inst.operands[0]);
+    return type.opcode == Op::OpTypeSampledImage && inst.has(Trait::ImageAccess) &&
+           !inst.has(Trait::ComparesDepth) && inst.opcode != Op::OpImageQueryLod &&
+           (editor.definition(type.operands[0]).operands[2] == 1 ||
+            std::ranges::any_of(descriptorsOf(inst.operands[0]),
+                                [&](Id id) { return compared.contains(id); }));
+  }
+
+  /// GLSL's functions for these take integers of 32 bits and of one signedness.
+  bool hasOddIntegers(const Inst &inst) const {
+    bool isLdexp = inst.opcode == Op::OpExtInst && inst.operands[1] == GLSLstd450Ldexp &&
+                   editor.definition(inst.operands[0]).string(0) == "GLSL.std.450";
+    if (!isLdexp && (inst.opcode < Op::OpIAddCarry || inst.opcode > Op::OpSMulExtended))
+      return false;
+    Id type = editor.definition(inst.operands.back()).type;
+    const Words &format = editor.scalarOf(type).operands;
+    return !editor.isLongVector(type) &&
+           (format[0] != 32 || (!isLdexp && format[1] != (inst.opcode == Op::OpSMulExtended)));
+  }
+
   /// SPIRV-Cross replaces these with formulas that give other results for some operands.
   bool isInexact(const Inst &inst) const {
     if (inst.opcode != Op::OpExtInst)
@@ -177,6 +220,8 @@ private:
 
   PreparedModule &editor;
   bool hasMemoryModel;
+  /// The images and samplers that a depth is compared through.
+  std::set<Id> compared;
 };
 
 /// SPIRV-Cross's analyses know what a call may do to its arguments, and whether its function is
@@ -253,7 +298,8 @@ Result<> callIntrinsics(PreparedModule &editor) {
   Chooser chooser(editor);
   std::vector<Inst *> chosen;
   for (Inst &inst : editor.code)
-    if (editor.natives.contains(inst.result) || chooser.isNeededFor(inst))
+    if (editor.natives.contains(inst.result) || editor.unfolded.contains(inst.result) ||
+        chooser.isNeededFor(inst))
       chosen.push_back(&inst);
   for (Inst *inst : chosen) {
     Words arguments;

@@ -71,6 +71,15 @@ void declareFastMathDefault(PreparedModule &editor, Id type, Id flagsConstant) {
 } // namespace
 
 Result<> declareExecutionModes(PreparedModule &editor) {
+  auto has = [&](Mode mode) { return editor.entry.mode(mode).has_value(); };
+  if (editor.entry.model == spv::ExecutionModel::TessellationEvaluation && !has(Mode::Triangles) &&
+      !has(Mode::Quads) && !has(Mode::Isolines))
+    return unsayable("an evaluation shader that leaves its domain to the control shader");
+  // From SPIR-V 1.6, glslang compiles `discard` to a demotion.
+  editor.directions.terminatesOnDiscard = std::ranges::any_of(editor.code, [&](const Inst &inst) {
+    return inst.opcode == Op::OpTerminateInvocation ||
+           (inst.opcode == Op::OpKill && editor.version >= 0x10600);
+  });
   for (const model::Instruction *mode : editor.entry.modes) {
     const Inst &inst = *editor.positionOf(*mode);
     if (Mode(inst.operands[1]) == newer::kFPFastMathDefault) {

@@ -11,8 +11,31 @@ namespace {
 
 using spv::Op;
 
-/// No intrinsic can take a pointer to a texel, so GLSL's own function is called, with its scope and
-/// semantics.
+/// GLSL's functions order texels by the signedness of the image. For the other, one intrinsic gives
+/// the pointer to the texel straight to a second, since no variable may hold it.
+Spelling spellThroughTexelPointer(PreparedModule &editor, const Inst &atomic) {
+  const Inst &texel = editor.definition(atomic.operands[0]);
+  std::string pointer =
+      formatted("spirv_type({}, id = {}, {}, $)", kNeeds, edit::word(Op::OpTypePointer),
+                edit::word(spv::StorageClass::Image));
+  std::string first = formatted("spvTexel{}", atomic.result),
+              second = formatted("spvOp{}{}", atomic.spec().name, atomic.result);
+  auto typeOf = [&](Id value) { return editor.definition(value).type; };
+  editor.directions.prototypes.push_back(
+      {formatted("spirv_instruction({0}, id = {1})\n{2} {3}(spirv_by_reference coherent volatile "
+                 "restrict readonly writeonly $, $, $);\n"
+                 "spirv_instruction({0}, id = {4})\n$ {5}({2}, $, $, $);",
+                 kNeeds, edit::word(texel.opcode), pointer, first, edit::word(atomic.opcode),
+                 second),
+       {atomic.type, editor.pointeeOf(texel.operands[0]), typeOf(texel.operands[1]),
+        typeOf(texel.operands[2]), atomic.type, atomic.type, typeOf(atomic.operands[1]),
+        typeOf(atomic.operands[2]), atomic.type}});
+  return {formatted("{}({}($, $, $), $, $, $)", second, first),
+          {texel.operands[0], texel.operands[1], texel.operands[2], atomic.operands[1],
+           atomic.operands[2], atomic.operands[3]}};
+}
+
+/// An atomic on a texel is a call of GLSL's own function, with its scope and semantics.
 Result<Spelling> spellImageAtomic(PreparedModule &editor, const Inst &inst) {
   constexpr std::pair<Op, const char *> kNames[] = {{Op::OpAtomicLoad, "Load"},
                                                     {Op::OpAtomicStore, "Store"},
@@ -33,9 +56,10 @@ Result<Spelling> spellImageAtomic(PreparedModule &editor, const Inst &inst) {
   const Inst &type = editor.definition(editor.pointeeOf(inst.operands[0]));
   const Inst &texel = editor.definition(inst.operands[0]);
   bool compares = inst.opcode == Op::OpAtomicCompareExchange;
-  if (known == std::end(kNames) || texel.opcode != Op::OpImageTexelPointer ||
-      ordersByOtherSign(editor, inst))
+  if (known == std::end(kNames) || texel.opcode != Op::OpImageTexelPointer)
     return unsayable(formatted("Op{} on this image", inst.spec().name));
+  if (ordersByOtherSign(editor, inst))
+    return spellThroughTexelPointer(editor, inst);
 
   Spelling call{formatted("imageAtomic{}($, $", known->second),
                 {texel.operands[0], texel.operands[1]}};

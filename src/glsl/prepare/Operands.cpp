@@ -16,6 +16,24 @@ bool isInvocationId(const PreparedModule &editor, Id value) {
              edit::word(spv::BuiltIn::InvocationId);
 }
 
+bool isBlock(const PreparedModule &editor, Id type) {
+  return editor.decoration(type, spv::Decoration::Block) ||
+         editor.decoration(type, spv::Decoration::BufferBlock);
+}
+
+void copyMembers(PreparedModule &editor, PreparedModule::Position copy) {
+  const Words &members = editor.definition(editor.pointeeOf(copy->operands[0])).operands;
+  for (uint32_t member = 0; member < members.size(); ++member) {
+    Inst part = *copy;
+    for (Id &pointer : std::span(part.operands).first(2))
+      pointer = editor.add(copy, Op::OpAccessChain,
+                           editor.pointerType(editor.storageOf(pointer), members[member]),
+                           {pointer, editor.constant(member)});
+    editor.code.insert(copy, part);
+  }
+  *copy = {Op::OpNop};
+}
+
 } // namespace
 
 void normalizeOperands(PreparedModule &editor) {
@@ -25,6 +43,11 @@ void normalizeOperands(PreparedModule &editor) {
       if (std::optional<uint32_t> number = editor.valueOf(operands.back()))
         operands.back() =
             editor.declare(Op::OpConstant, editor.type(Op::OpTypeInt, {32, 1}), {*number});
+    } else if (it->opcode == Op::OpEmitMeshTasksEXT && operands.size() > 3) {
+      Id mention = editor.add(it, Op::OpCopyObject, editor.type(Op::OpTypeVoid), {operands[3]});
+      editor.natives[mention] = {"$", {operands[3]}};
+    } else if (it->opcode == Op::OpCopyMemory && isBlock(editor, editor.pointeeOf(operands[0]))) {
+      copyMembers(editor, it);
     } else if (editor.entry.model == spv::ExecutionModel::TessellationControl &&
                it->has(Trait::PlainAccessChain) && operands.size() > 1 &&
                editor.storageOf(operands[0]) == spv::StorageClass::Output &&

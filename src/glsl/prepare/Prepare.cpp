@@ -116,6 +116,13 @@ std::optional<uint32_t> PreparedModule::valueOf(Id id) const {
   return constant.opcode == Op::OpConstant ? std::optional(constant.operands[0]) : std::nullopt;
 }
 
+Id PreparedModule::withoutArrays(Id type) const {
+  while (definition(type).opcode == Op::OpTypeArray ||
+         definition(type).opcode == Op::OpTypeRuntimeArray)
+    type = definition(type).operands[0];
+  return type;
+}
+
 bool PreparedModule::isLongVector(Id type) const {
   return definition(type).opcode == Op::OpTypeVector && definition(type).operands[1] > 4;
 }
@@ -145,12 +152,16 @@ Result<> prepare(PreparedModule &editor) {
   closeLeadingGaps(editor);
   SPVRT_TRY(redeclareMeshOutputs(editor));
   SPVRT_TRY(splitOrderedAccesses(editor));
+  dropBrokenQualifiers(editor);
+  resizePatchOutputs(editor);
+  SPVRT_TRY(keepInitializers(editor));
   SPVRT_TRY(declareVariables(editor));
   normalizeOperands(editor);
   copySpecializedArrays(editor);
   keepPrecision(editor);
   hoistEscapingValues(editor);
   pinIndexedLoads(editor);
+  pinMovableReads(editor);
 
   SPVRT_TRY(buildConstants(editor));
   indexComponents(editor);

@@ -41,12 +41,16 @@ struct PreparedModule : edit::Editor {
     return composite.operands[composite.opcode == spv::Op::OpTypeStruct ? member : 0];
   }
 
+  Id withoutArrays(Id type) const;
+
   /// The module and its entry point as they were given, without any change.
   const model::Module &given;
   const model::Entry entry;
   Directions directions;
   /// The results that are written in GLSL's own words, although SPIRV-Cross would use others.
   std::map<Id, Spelling> natives;
+  /// The results that must come from an intrinsic, although GLSL has words for them.
+  std::set<Id> unfolded;
 };
 
 /// Its OpEntryPoint, or null.
@@ -112,7 +116,8 @@ Result<> splitOrderedAccesses(PreparedModule &editor);
 Result<> dropVariablePointers(PreparedModule &editor);
 
 /// glslang gives an operation the precision of the sampler that its operand comes from. SPIRV-Cross
-/// declares its precise copy of a phi in too narrow a scope.
+/// declares its precise copy of a phi in too narrow a scope. Built-ins are mediump, or take the
+/// precision of the operation that uses them.
 void keepPrecision(PreparedModule &editor);
 
 /// A value may be used after the selection that computes it, if the other arms never get there.
@@ -123,7 +128,8 @@ void hoistEscapingValues(PreparedModule &editor);
 void copySpecializedArrays(PreparedModule &editor);
 
 /// glslang wants some operands in one very form: the index of a control shader's output as
-/// `gl_InvocationID`, and the number of a payload as an `int`.
+/// `gl_InvocationID`, the number of a payload as an `int`, and a task's payload in some statement.
+/// It cannot assign a block.
 void normalizeOperands(PreparedModule &editor);
 
 /// glslang evaluates an operation on constants itself, in double precision.
@@ -151,6 +157,20 @@ void simplifySelectors(PreparedModule &editor);
 /// A load is moved to where its value is used, although a phi in its index may have changed by
 /// then.
 void pinIndexedLoads(PreparedModule &editor);
+
+/// A load is moved past a store through another address, and a derivative or a subgroup operation
+/// behind `&&`, `||` or `?:`, where not all invocations evaluate it.
+void pinMovableReads(PreparedModule &editor);
+
+/// SPIRV-Cross drops the initializer of shared memory, and writes that of a patch output in one
+/// invocation, while the others may be ahead.
+Result<> keepInitializers(PreparedModule &editor);
+
+/// glslang refuses a read of what is `writeonly`, and a write to what is `readonly`.
+void dropBrokenQualifiers(PreparedModule &editor);
+
+/// A control shader's outputs must have as many elements as the patch has vertices.
+void resizePatchOutputs(PreparedModule &editor);
 
 /// SPIRV-Cross drops float controls and other newer execution modes.
 Result<> declareExecutionModes(PreparedModule &editor);

@@ -180,6 +180,11 @@ public:
         if (editor.typeOf(operands[index]).operands[0] == 64)
           editor.directions.extensions.insert("GL_EXT_shader_64bit_indexing");
       }
+    } else if (inst.opcode == Op::OpVectorExtractDynamic ||
+               inst.opcode == Op::OpVectorInsertDynamic) {
+      if (needsIndices(editor, editor.definition(operands[0]).type) &&
+          editor.isConstant(operands.back()))
+        editor.directions.temporaries.insert(operands.back() = hide(operands.back()));
     } else if (inst.has(Trait::CooperativeMatrixLength)) {
       editor.natives[inst.result] = {"$($(0).length())", {inst.type, operands[0]}};
       become(Op::OpCopyObject, {});

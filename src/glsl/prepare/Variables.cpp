@@ -64,13 +64,6 @@ bool isRaw(const PreparedModule &editor, const Inst &variable) {
          !isAmong(nameOf("StorageClass", variable.operands[0]), kKnownStorage);
 }
 
-Id withoutArrays(const PreparedModule &editor, Id type) {
-  while (editor.definition(type).opcode == Op::OpTypeArray ||
-         editor.definition(type).opcode == Op::OpTypeRuntimeArray)
-    type = editor.definition(type).operands[0];
-  return type;
-}
-
 } // namespace
 
 Result<> declareVariables(PreparedModule &editor) {
@@ -92,7 +85,7 @@ Result<> declareVariables(PreparedModule &editor) {
       directions.extensions.insert("GL_QCOM_tile_shading");
     }
     auto storage = Storage(inst.operands[0]);
-    Id type = withoutArrays(editor, editor.pointeeOf(inst.result));
+    Id type = editor.withoutArrays(editor.pointeeOf(inst.result));
     if (isRaw(editor, inst))
       raw.insert(inst.result);
     // SPIRV-Cross declares a struct for these only if it is no block.
