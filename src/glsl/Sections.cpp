@@ -27,6 +27,13 @@ std::optional<Heading> headingOf(std::string_view line) {
                                                     : parseStage(name)};
 }
 
+/// Whether it is a line in whose place Godot puts its macros, or the code of a material.
+bool isPlaceholder(std::string_view line) {
+  constexpr std::array<std::string_view, 4> kNames{"VERSION_DEFINES", "GLOBALS",
+                                                   "MATERIAL_UNIFORMS", "CODE"};
+  return trim(line).starts_with('#') && std::ranges::count(kNames, Source(line).token(1)) > 0;
+}
+
 } // namespace
 
 std::vector<ShaderStage> stagesOfSections(std::string_view text) {
@@ -44,7 +51,7 @@ std::string sectionOf(std::string_view text, ShaderStage stage) {
   for (std::string_view line : splitLines(text)) {
     if (std::optional<Heading> heading = headingOf(line))
       isKept = heading->stage == stage;
-    else if (isKept && trim(line) != "#VERSION_DEFINES") // Where Godot puts its macros.
+    else if (isKept && !isPlaceholder(line))
       section += line;
     section += '\n';
   }
