@@ -16,7 +16,11 @@ endfunction()
 
 spvrt_targets_in(${PROJECT_SOURCE_DIR}/tools programs)
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS ${programs})
+# `capture` finds its layer by this path from its own folder.
+set(layerDir ${CMAKE_INSTALL_BINDIR}/../lib/spv-roundtrip)
+cmake_path(NORMAL_PATH layerDir)
+install(TARGETS ${programs} LIBRARY DESTINATION ${layerDir})
+install(FILES ${PROJECT_BINARY_DIR}/lib/spv-roundtrip/spv-roundtrip-layer.json DESTINATION ${layerDir})
 
 spvrt_targets_in(${PROJECT_SOURCE_DIR}/src libraries)
 foreach(library IN LISTS libraries ITEMS spvrt_mlir_headers)

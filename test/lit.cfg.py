@@ -49,6 +49,10 @@ if subprocess.run(hide.split(), capture_output=True, check=False).returncode == 
 if radv := os.environ.get("SPVRT_RADV"):
     config.available_features.add("radv")
     config.environment["SPVRT_RADV"] = radv
+# An FFmpeg that has the Vulkan filters, such as conda-forge's.
+if ffmpeg := os.environ.get("SPVRT_FFMPEG"):
+    config.available_features.add("ffmpeg")
+    config.environment["SPVRT_FFMPEG"] = ffmpeg
 if url := os.environ.get("SPVRT_CLONE_URL"):
     config.available_features.add("clone-url")
     config.environment["SPVRT_CLONE_URL"] = url

@@ -13,6 +13,8 @@ from pathlib import Path
 
 # Where the programs look for what the archive carries: see src/support/Prefix.h.
 CARRIED = "libexec/spv-roundtrip"
+# Where `capture` looks for its Vulkan layer.
+LAYER = "lib/spv-roundtrip"
 # The parts of glibc, which must be the machine's own.
 C_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|pthread|rt|resolv|util))\.so")
 # The Debian packages whose code is compiled into the programs.
@@ -136,6 +138,9 @@ def main() -> None:
             source = args.build / "bin" / program
             archive.add_binary(source, f"bin/{program}", f"$ORIGIN/../{CARRIED}/lib")
             archive.carry_libraries(source)
+        layer = f"{LAYER}/libspv-roundtrip-layer.so"
+        archive.add_binary(args.build / layer, layer, "")
+        shutil.copy(args.build / LAYER / "spv-roundtrip-layer.json", archive.root / LAYER)
         archive.carry_from_prefix("lib/libvulkan.so.1")
         archive.carry_from_prefix("bin/spirv-reduce")
         if not args.small:

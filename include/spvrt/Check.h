@@ -30,6 +30,10 @@ struct InputOptions {
   /// By a suffix such as `hlsl`, the program that makes SPIR-V from such files, with its arguments.
   /// `{in}` and `{out}` stand for the files, and `{defines}` for a `-D` for each macro.
   std::map<std::string, std::vector<std::string>> compilers;
+  /// Chooses among the modules of a file that has several, such as the arrays of a C header.
+  std::string module;
+  /// A module that breaks only rules of Vulkan is no error, and gets a `violation`.
+  bool waivesVulkanRules = false;
 };
 
 /// A shader of any kind, as SPIR-V.
@@ -46,6 +50,8 @@ struct Input {
   std::vector<std::string> warnings;
   /// The text or bytecode of a kernel or a lifted module, of which `words` is the lowering.
   std::string unlowered;
+  /// If `rules` waives some, the error for the first of those.
+  std::string violation;
 
   /// The source, if that is assembly.
   std::string_view assembly() const {

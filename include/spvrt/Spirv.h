@@ -35,6 +35,12 @@ TargetEnv universalEnvFor(uint32_t version);
 struct ValidateOptions {
   TargetEnv env;
   bool scalarBlockLayout = false;
+  /// The other layouts of blocks that a device may offer.
+  bool relaxedBlockLayout = false, uniformBufferStandardLayout = false,
+       workgroupScalarBlockLayout = false;
+  /// Rules of `env` that need not hold, as `findBrokenRules` names them. The core rules always
+  /// must.
+  std::vector<std::string> waivedRules;
 };
 
 /// What spirv-val objects to.
@@ -46,6 +52,11 @@ struct Violation {
 
 /// The first rule that the module breaks, if any.
 std::optional<Violation> findViolation(WordSpan words, const ValidateOptions &options);
+
+/// The rules of the environment that a module breaks. Nothing if it breaks a core rule of SPIR-V.
+/// spirv-val stops at the first fault, so one that is not a single instruction hides later ones.
+std::optional<std::vector<std::string>> findBrokenRules(WordSpan words,
+                                                        const ValidateOptions &options);
 
 /// Succeeds if spirv-val accepts the module. The message has no place; the caller adds the file.
 Result<> validate(WordSpan words, const ValidateOptions &options);

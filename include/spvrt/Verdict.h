@@ -34,6 +34,8 @@ enum class Kind : uint8_t {
   // Translating
   UsageError,
   InvalidInput,
+  /// The input is valid SPIR-V, and breaks a rule of Vulkan. The other checks go on.
+  InvalidForVulkan,
   ImportFailed,
   TransformFailed,
   ExportFailed,

@@ -10,7 +10,7 @@ spvrt_library(binary FOLDERS binary SOURCES ${tables}
   PUBLIC spvrt_support SPIRV-Headers::SPIRV-Headers)
 spvrt_library(edit FOLDERS edit PUBLIC spvrt_binary)
 spvrt_library(lines FOLDERS lines PUBLIC spvrt_support PRIVATE spvrt_edit)
-spvrt_library(tools FOLDERS tools PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV-Tools-opt)
+spvrt_library(tools FOLDERS tools PUBLIC spvrt_support PRIVATE spvrt_binary SPIRV-Tools SPIRV-Tools-opt)
 spvrt_library(diff FOLDERS diff
   PUBLIC spvrt_support PRIVATE SPIRV-Tools SPIRV-Headers::SPIRV-Headers)
 spvrt_library(cfg FOLDERS cfg PUBLIC spvrt_binary)

@@ -11,6 +11,7 @@ constexpr std::pair<Kind, std::string_view> kKindNames[] = {
     {Kind::None, "none"},
     {Kind::UsageError, "usage_error"},
     {Kind::InvalidInput, "invalid_input"},
+    {Kind::InvalidForVulkan, "invalid_for_vulkan"},
     {Kind::ImportFailed, "import_failed"},
     {Kind::TransformFailed, "transform_failed"},
     {Kind::ExportFailed, "export_failed"},

@@ -23,6 +23,7 @@ spvrt_fuzzer(instrument Instrument.cpp spvrt_binary spvrt_harness spvrt_tools)
 spvrt_fuzzer(amber Amber.cpp spvrt_amber)
 target_compile_definitions(fuzz-amber PRIVATE
   SPVRT_SCRIPT_PATH="${SPVRT_SHARED_DIR}/amber/language/fuzzed.amber")
+spvrt_fuzzer(fossilize Fossilize.cpp spvrt_capture)
 spvrt_fuzzer(bundle Bundle.cpp spvrt_bundle spvrt_judge spvrt_report spvrt_tools)
 spvrt_fuzzer(reports Reports.cpp spvrt_corpus)
 # Their mutator is mostly JSON, which the sanitizers make slow to compile and to run.

@@ -4,9 +4,11 @@ The project's programs and `mlir-opt` must be on the PATH.
 """
 
 import re
+import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 LARGEST = 32768
@@ -80,6 +82,22 @@ def reports():
             command = ["spv-roundtrip", path, "absent.comp", *options]
             command += [] if "-" in options else ["--json", "-"]
             yield subprocess.run(command, capture_output=True).stdout
+
+
+def fossilize():
+    """The sample, and its modules and pipelines with each payload inflated for the mutator."""
+    archive = (ROOT / "test/capture/Inputs/pipelines.foz").read_bytes()
+    yield archive
+    at, entries = 16, []
+    while at < len(archive):
+        digits, size, packing = struct.unpack_from("<40sII", archive, at)
+        payload = archive[at + 56 : at + 56 + size]
+        at += 56 + size
+        if int(digits[8:24], 16) in (4, 6, 7):
+            payload = zlib.decompress(payload) if packing == 2 else payload
+            entries.append(digits + struct.pack("<4I", len(payload), 1, 0, len(payload)) + payload)
+    for first in range(len(entries)):
+        yield archive[:16] + b"".join(entries[first : first + 2])
 
 
 passes = prepare = instrument = deserialize

@@ -2,6 +2,7 @@
 #include "Options.h"
 #include "RunOptions.h"
 #include "Workers.h"
+#include "check/report/Describe.h"
 #include "check/report/Terminal.h"
 #include "run/amber/Script.h"
 #include "run/bundle/Bundle.h"
@@ -18,15 +19,14 @@ struct Arguments {
   corpus::CorpusOptions corpus{.purpose = Job::Purpose::Bundle};
 };
 
-/// Prints the checks that did not pass, and returns the exit status for a shader that is left out.
+/// Prints the checks that did not pass, and returns the exit status for the shader.
 int explain(const report::Shader &shader) {
   bool isLeftOut = shader.stages.empty();
   for (const report::Check &check : shader.checks) {
     if (check.status == Status::Pass || check.kind == Kind::TurnedOff)
       continue;
     if (isLeftOut && check.status != Status::Skipped) {
-      bool hasPlace = check.name == "input" &&
-                      (check.kind == Kind::InvalidInput || check.kind == Kind::UsageError);
+      bool hasPlace = check.name == "input" && report::isDiagnostic(check.kind);
       return fail({shader.usageError ? ErrorKind::Usage : ErrorKind::InvalidInput,
                    (hasPlace ? "" : shader.path + ": error: ") + check.reason});
     }
@@ -34,11 +34,11 @@ int explain(const report::Shader &shader) {
       std::cerr << report::printable(formatted("{}: note: {} {}: {}\n", shader.path, check.name,
                                                toString(check.status), check.reason));
   }
-  return isLeftOut ? ExitFailed : ExitSuccess;
+  return isLeftOut || shader.checks.front().failed(false) ? ExitFailed : ExitSuccess;
 }
 
 Result<corpus::Entries> findShaders(Arguments &arguments, const CLI::App &command) {
-  auto entries = findSubjects(arguments.inputs, arguments.against, arguments.output,
+  auto entries = findSubjects(arguments.inputs, arguments.against, {arguments.output},
                               arguments.corpus.pool.checks, command);
   if (!entries)
     return entries;

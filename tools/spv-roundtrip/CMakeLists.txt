@@ -2,6 +2,8 @@ spvrt_program(spv-roundtrip
   SOURCES
     Optimized.cpp # First, see there.
     BundleCommand.cpp
+    CaptureCommand.cpp
+    CaptureManifest.cpp
     CfgCommand.cpp
     CheckCommand.cpp
     CompareCommand.cpp
@@ -34,4 +36,4 @@ if(SPVRT_ALLOCATOR)
   find_library(allocator ${SPVRT_ALLOCATOR} NO_CACHE REQUIRED)
   target_link_libraries(spv-roundtrip PRIVATE ${allocator})
 endif()
-add_dependencies(spv-roundtrip spv-roundtrip-runner)
+add_dependencies(spv-roundtrip spv-roundtrip-layer spv-roundtrip-runner)

@@ -70,7 +70,7 @@ Result<> checkTransformOptions(const CLI::App &app) {
 Command addCheckCommand(CLI::App &app) {
   auto arguments = std::make_shared<CorpusArguments>();
   app.add_option("INPUT", arguments->inputs,
-                 "Shaders, folders to search, or .toml manifests; - is standard input");
+                 "Shaders, folders, .toml manifests or .foz archives; - is standard input");
   addRoundTripOptions(app, arguments->corpus.pool);
   addCorpusOptions(app, *arguments);
 
@@ -82,6 +82,10 @@ Command addCheckCommand(CLI::App &app) {
       ->type_name("FILE")
       ->excludes("--no-glsl")
       ->excludes("--resume")
+      ->group("Report");
+  app.add_option("--emit-spirv", arguments->corpus.emitSpirv,
+                 "Write each exported module, as 'capture --replace' takes them")
+      ->type_name("DIR")
       ->group("Report");
   app.footer("Examples:\n  spv-roundtrip water.frag\n"
              "  spv-roundtrip shaders/ --html report.html");

@@ -28,6 +28,9 @@ struct Command {
 /// Prints the error, and returns the exit status for its kind.
 int fail(const Error &error);
 
+/// Prints a line to standard error.
+void warn(std::string_view line);
+
 /// Takes the place of the last such line on standard error, if that is a terminal.
 void showProgress(const std::string &line);
 
@@ -47,6 +50,10 @@ Command addRecordCommand(CLI::App &app);
 Command addReduceCommand(CLI::App &app);
 Command addRunCommand(CLI::App &app);
 Command addMergeCommand(CLI::App &app);
+
+/// If the command is `capture`, this takes the words from `--` on off the command line. They must
+/// reach the program as they are, and the parser would read `[a,b]` as a list.
+Command addCaptureCommand(CLI::App &app, int &argc, char **argv);
 
 /// The main job, which is `app` itself.
 Command addCheckCommand(CLI::App &app);

@@ -3,6 +3,7 @@
 #include "Options.h"
 #include "RunOptions.h"
 #include "Workers.h"
+#include "check/report/Describe.h"
 #include "check/report/Formats.h"
 #include "check/report/Terminal.h"
 #include "support/Files.h"
@@ -41,8 +42,9 @@ int comparePair(CorpusArguments &arguments, const CLI::App &command) {
   if (!shader)
     return fail(shader.error());
   // Only a comparison that could be made is reported.
-  if (const report::Check &input = shader->checks.front(); input.status != Status::Pass) {
-    bool hasPlace = input.kind == Kind::InvalidInput || input.kind == Kind::UsageError;
+  const report::Check &input = shader->checks.front();
+  if (input.status != Status::Pass && input.kind != Kind::InvalidForVulkan) {
+    bool hasPlace = report::isDiagnostic(input.kind);
     int status = fail({shader->usageError ? ErrorKind::Usage : ErrorKind::InvalidInput,
                        (hasPlace ? "" : job.path + ": error: ") + input.reason});
     return input.status == Status::Inconclusive ? ExitUndecided : status;
@@ -50,7 +52,8 @@ int comparePair(CorpusArguments &arguments, const CLI::App &command) {
   for (const report::Check &each : shader->checks)
     if (each.kind == Kind::UsageError)
       return fail({ErrorKind::Usage, job.path + ": error: " + each.reason});
-  shader->checks.erase(shader->checks.begin());
+  if (input.status == Status::Pass)
+    shader->checks.erase(shader->checks.begin());
 
   std::ostream &terminal = arguments.report.json == "-" ? std::cerr : std::cout;
   terminal << report::toEvidenceText(

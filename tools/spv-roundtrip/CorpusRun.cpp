@@ -2,6 +2,8 @@
 
 #include "Commands.h"
 #include "Workers.h"
+#include "check/corpus/Emit.h"
+#include "check/report/Describe.h"
 #include "check/report/Formats.h"
 #include "check/report/Journal.h"
 #include "run/judge/Runner.h"
@@ -66,6 +68,7 @@ private:
     report.environment = describeEnvironment(arguments.corpus.pool.checks);
     SPVRT_TRY(readEarlierRun());
     chooseDetails();
+    SPVRT_TRY(corpus::clearEmitted(entries, arguments.corpus.emitSpirv));
 
     catchStopSignals();
     report::Journal journal(arguments.report.json, report);
@@ -136,6 +139,7 @@ private:
     if (!arguments.corpus.keep.empty())
       for (const corpus::Entry &entry : entries.all())
         SPVRT_TRY(outputs.add(std::filesystem::path(arguments.corpus.keep) / entry.name, "--keep"));
+    SPVRT_TRY(corpus::addEmitted(entries, arguments.corpus.emitSpirv, outputs));
     for (const std::string &plugin : arguments.corpus.pool.checks.transforms.passOptions.plugins)
       SPVRT_TRY(outputs.spare(plugin));
     if (std::error_code ignored;
@@ -178,7 +182,7 @@ private:
     shown.reused = shader.reused;
     std::string diagnostics;
     if (report::Check &input = shown.checks.front();
-        style.everyCheck && (input.kind == Kind::InvalidInput || input.kind == Kind::UsageError)) {
+        style.everyCheck && report::isDiagnostic(input.kind)) {
       diagnostics = report::printable(input.reason) + "\n";
       input.reason = std::string(splitDiagnostic(input.reason).text);
     }
@@ -266,8 +270,8 @@ bool CorpusArguments::isPlainPair() const {
 }
 
 Result<corpus::Entries> CorpusArguments::findSubjects(const CLI::App &command) {
-  Result<corpus::Entries> found =
-      tool::findSubjects(inputs, against, corpus.keep, corpus.pool.checks, command);
+  Result<corpus::Entries> found = tool::findSubjects(
+      inputs, against, {corpus.keep, corpus.emitSpirv}, corpus.pool.checks, command);
   if (!found || sides == SideOptions())
     return found;
   corpus::Entries entries;

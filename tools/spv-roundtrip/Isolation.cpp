@@ -3,11 +3,10 @@
 #include "Manifest.h"
 #include "Options.h"
 #include "RunOptions.h"
-#include "check/report/Terminal.h"
+#include "check/capture/Fossilize.h"
 #include "support/Files.h"
 #include "support/Format.h"
-
-#include <iostream>
+#include "support/Text.h"
 
 namespace spvrt::tool {
 
@@ -22,24 +21,33 @@ Result<Input> Isolated::load(const std::string &file, RoundTripOptions &options)
   SPVRT_TRY(outputs.spare(file));
   begin("reading the file", false);
   ReadLog log;
-  if (corpus::isManifest(file)) {
-    Result<std::vector<corpus::Entry>> entries = readManifest(file, options, command);
+  corpus::Entry entry{{file}};
+  if (bool isManifest = corpus::isManifest(file); isManifest || capture::isArchive(file)) {
+    Result<corpus::Entries> entries = corpus::discover({&file, 1}, searchOf(options, command));
     if (!entries)
       return entries.error();
+    entry = (*entries)[0];
     if (entries->size() != 1)
-      return Error{ErrorKind::Usage, formatted("{}: error: this command takes one shader, and the "
-                                               "manifest lists {}; -D chooses among permutations",
-                                               file, entries->size())};
-    path = entries->front().path;
-    options = entries->front().optionsOver(options);
-    read.merge(entries->front().dependencies);
+      return Error{ErrorKind::Usage,
+                   formatted("{}: error: this command takes one shader, and the {} lists {}; {}",
+                             file, isManifest ? "manifest" : "archive", entries->size(),
+                             isManifest ? "-D chooses among permutations"
+                                        : "choose one such as --module " + entry.module)};
+    path = entry.path;
+    options = entry.optionsOver(options);
+    read.merge(entry.dependencies);
+    SPVRT_TRY(outputs.spare(path));
   }
   options.run.entryPoint = options.input.entryPoint;
   options.input.onActivity = [this](std::string_view step) { begin(step); };
-  Result<Input> input = loadInput(path, options.input);
+  Result<std::string> bytes = entry.read();
+  Result<Input> input = bytes ? parseInput(*bytes, path, options.input) : bytes.error();
   if (input)
-    for (const std::string &warning : input->warnings)
-      std::cerr << report::printable(warning) << "\n";
+    std::ranges::for_each(input->warnings, warn);
+  if (input && !input->violation.empty()) {
+    auto [place, text] = splitDiagnostic(input->violation);
+    warn(formatted("{}: warning: {}", place, text));
+  }
   read.merge(log.files);
   SPVRT_TRY(spareRead(outputs));
   return input;

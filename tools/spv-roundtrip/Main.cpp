@@ -12,8 +12,10 @@
 
 namespace spvrt::tool {
 
+void warn(std::string_view line) { std::cerr << report::printable(line) << "\n"; }
+
 int fail(const Error &error) {
-  std::cerr << report::printable(error.message) << "\n";
+  warn(error.message);
   bool aboutShader = error.kind == ErrorKind::InvalidInput || error.kind == ErrorKind::Unsupported;
   return aboutShader ? ExitFailed : ExitUsage;
 }
@@ -42,9 +44,19 @@ static int dispatch(int argc, char **argv) {
   addGenerateOption(app);
   app.require_subcommand(0, 1);
   std::vector<Command> commands = {
-      addImportCommand(app), addExportCommand(app), addDiffCommand(app),    addCompareCommand(app),
-      addBundleCommand(app), addRecordCommand(app), addDevicesCommand(app), addCfgCommand(app),
-      addMergeCommand(app),  addRunCommand(app),    addReduceCommand(app),  addQualifyCommand(app),
+      addImportCommand(app),
+      addExportCommand(app),
+      addDiffCommand(app),
+      addCompareCommand(app),
+      addBundleCommand(app),
+      addRecordCommand(app),
+      addDevicesCommand(app),
+      addCfgCommand(app),
+      addMergeCommand(app),
+      addRunCommand(app),
+      addReduceCommand(app),
+      addQualifyCommand(app),
+      addCaptureCommand(app, argc, argv),
   };
   Command mainJob = addCheckCommand(app);
   try {

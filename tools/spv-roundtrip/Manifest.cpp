@@ -1,5 +1,6 @@
 #include "Manifest.h"
 
+#include "Commands.h"
 #include "Options.h"
 #include "RunOptions.h"
 #include "run/plan/Scalar.h"
@@ -256,7 +257,8 @@ private:
       fail(pattern.source(), formatted("no file matches '{}'", textOf(pattern)));
     for (std::string &path : paths)
       path = fs::path(path).lexically_normal();
-    Result<corpus::Entries> found = corpus::discover(paths, {options->input});
+    Result<corpus::Entries> found =
+        corpus::discover(paths, {.options = options->input, .onWarning = warn});
     if (!found)
       throw Error(found.error());
     return *found;
@@ -293,8 +295,6 @@ void nameEntries(std::vector<Entry> &entries, const fs::path &folder) {
     entry.name = name.string() + entry.variant;
   }
 }
-
-} // namespace
 
 Result<std::vector<Entry>> readManifest(const std::string &path, const RoundTripOptions &common,
                                         const CLI::App &command) {
@@ -339,6 +339,15 @@ Result<std::vector<Entry>> readManifest(const std::string &path, const RoundTrip
   } catch (const Error &cause) {
     return cause;
   }
+}
+
+} // namespace
+
+corpus::Search searchOf(const RoundTripOptions &common, const CLI::App &command) {
+  return {
+      .options = common.input,
+      .readManifest = [&](const std::string &path) { return readManifest(path, common, command); },
+      .onWarning = warn};
 }
 
 } // namespace spvrt::tool

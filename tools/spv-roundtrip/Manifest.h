@@ -6,10 +6,10 @@
 
 namespace spvrt::tool {
 
-/// The subjects of a manifest: each file with each permutation of its defines. Its keys are read as
-/// the options of those names. `common` are the options that `command` has parsed, which count for
-/// more. An error has the form `path:line: error: ...`.
-Result<std::vector<corpus::Entry>>
-readManifest(const std::string &path, const RoundTripOptions &common, const CLI::App &command);
+/// A search that reads manifests. Their subjects are each file with each permutation of its
+/// defines, and their keys are read as the options of those names. `common` are the options that
+/// `command` has parsed, which count for more. Both must outlive it. An error in a manifest has the
+/// form `path:line: error: ...`.
+corpus::Search searchOf(const RoundTripOptions &common, const CLI::App &command);
 
 } // namespace spvrt::tool

@@ -46,6 +46,12 @@ void addInputOptions(CLI::App &parser, InputOptions &options) {
                   "The entry point to run and emit (default: all)")
       ->type_name("NAME")
       ->group(group);
+  parser
+      .add_option("--module", options.module,
+                  "One module of a Fossilize archive, or one array of a C header (default: all)")
+      ->type_name("NAME")
+      ->take_last()
+      ->group(group);
   parser.add_option("-I", options.includeDirs, "A folder to search for #include")
       ->type_name("DIR")
       ->allow_extra_args(false)

@@ -11,7 +11,7 @@ namespace spvrt::tool {
 /// --target-env and --scalar-block-layout.
 void addValidationOptions(CLI::App &parser, InputOptions &options);
 
-/// Those, and -S, -e, -I, -D, --preamble and --compiler.
+/// Those, and -S, -e, --module, -I, -D, --preamble and --compiler.
 void addInputOptions(CLI::App &parser, InputOptions &options);
 
 /// The input options for the first of two versions alone, and for the second.

@@ -153,7 +153,7 @@ private:
   }
 
   Result<> addUsersShaders(std::vector<Subject> &subjects) {
-    auto found = findSubjects(arguments.inputs, "", folder, options, command);
+    auto found = findSubjects(arguments.inputs, "", {folder}, options, command);
     if (!found)
       return found.error();
     Outputs outputs;

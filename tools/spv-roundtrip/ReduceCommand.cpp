@@ -4,7 +4,6 @@
 #include "Options.h"
 #include "RunOptions.h"
 #include "Workers.h"
-#include "check/input/Read.h"
 #include "check/reduce/Reduce.h"
 #include "check/report/Formats.h"
 #include "check/report/Resume.h"
@@ -76,7 +75,7 @@ private:
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
   Result<reduce::Request> prepare() {
-    auto entries = findSubjects({&arguments.path, 1}, "", "", arguments.pool.checks, command);
+    auto entries = findSubjects({&arguments.path, 1}, "", {}, arguments.pool.checks, command);
     if (!entries)
       return entries.error();
     if (entries->size() != 1)
@@ -84,7 +83,7 @@ private:
                    formatted("{}: error: this command takes one shader, and here are {}",
                              arguments.path, entries->size())};
     entry = (*entries)[0];
-    Result<std::string> bytes = readInput(entry.path);
+    Result<std::string> bytes = entry.read();
     if (!bytes)
       return bytes.error();
     Outputs outputs;

@@ -51,6 +51,7 @@ Result<> save(const Launched &launched, const fs::path &folder, const Isolated &
 }
 
 int runOnce(Arguments &arguments, Isolated &process) {
+  arguments.options.input.waivesVulkanRules = true;
   Result<Input> input = process.load(arguments.path, arguments.options);
   if (!input)
     return fail(input.error());

@@ -62,16 +62,15 @@ void catchStopSignals() {
 int stopSignal() { return caughtSignal; }
 
 Result<corpus::Entries> findSubjects(std::span<const std::string> inputs,
-                                     const std::string &against, const std::string &excluded,
+                                     const std::string &against, std::vector<std::string> excluded,
                                      RoundTripOptions &options, const CLI::App &command) {
   if (!against.empty() && inputs.size() != 1)
     return Error{ErrorKind::Usage, "error: --against needs exactly one input"};
   if (!against.empty() && !corpus::isCollection(inputs[0]) && !corpus::isCollection(against))
     return corpus::Entries({{inputs[0]}, "", "", {against}});
   options.run.inputs.mayNotFit = inputs.size() > 1 || corpus::isCollection(inputs[0]);
-  corpus::Search search{options.input, excluded, [&](const std::string &path) {
-                          return readManifest(path, options, command);
-                        }};
+  corpus::Search search = searchOf(options, command);
+  search.excluded = std::move(excluded);
   auto entries = against.empty() ? corpus::discover(inputs, search)
                                  : corpus::discoverPairs(inputs[0], against, search);
   options.run.inputs.mayNotFit |= entries && entries->size() > 1;

@@ -18,10 +18,10 @@ void catchStopSignals();
 int stopSignal();
 
 /// The subjects that a command's inputs stand for or, with `against`, the pairs of its one input
-/// and that. `excluded` is a folder to leave out. Where there are several, an override in `options`
+/// and that. `excluded` are folders to leave out. Where there are several, an override in `options`
 /// need not fit each.
 Result<corpus::Entries> findSubjects(std::span<const std::string> inputs,
-                                     const std::string &against, const std::string &excluded,
+                                     const std::string &against, std::vector<std::string> excluded,
                                      RoundTripOptions &options, const CLI::App &command);
 
 /// It is an error if an output would replace one of the shaders, or a file that an option has read.

@@ -10,6 +10,7 @@ namespace spvrt {
 Result<Verdict> checkInput(Walk &walk) {
   const Job &job = walk.job;
   InputOptions options = walk.options.input;
+  options.waivesVulkanRules = true;
   options.onActivity = walk.announcer();
   options.onActivity("reading the file");
   Result<std::string> bytes = job.bytes ? *job.bytes : readInput(job.path);
@@ -19,7 +20,8 @@ Result<Verdict> checkInput(Walk &walk) {
   ReadLog log;
   Verdict verdict = walk.subject->load(*bytes, options);
   walk.dependencies = std::move(log.files);
-  if (verdict.failed() && (job.details != Details::Never || !job.keep.empty()))
+  if (verdict.failed() && verdict.kind != Kind::InvalidForVulkan &&
+      (job.details != Details::Never || !job.keep.empty()))
     walk.subject->loadInvalid(*bytes, options);
   return verdict;
 }

@@ -45,6 +45,8 @@ struct Job {
   /// What the solver may be asked for.
   enum class Solver : uint8_t { Nothing, Proofs, ProofsAndCounterexamples };
   Solver solver = Solver::ProofsAndCounterexamples;
+  /// A file in which to save the exported module, or nothing.
+  std::string emit;
 };
 
 /// What is being done for a shader.

@@ -91,7 +91,7 @@ private:
 
 std::vector<File> addLines(Walk &walk, std::map<std::string_view, Verdict> &verdicts) {
   if (walk.job.lines == Lines::Never || walk.subject->has(Subject::Trait::Expectations) ||
-      !walk.verdictOf("input")->passed())
+      !walk.hasInput())
     return {};
   const Forms &forms = walk.subject->shaders.front();
   Versions versions(walk);

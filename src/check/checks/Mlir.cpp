@@ -2,6 +2,7 @@
 
 #include "check/checks/Blame.h"
 #include "run/judge/Sources.h"
+#include "support/Files.h"
 
 #include <algorithm>
 
@@ -17,6 +18,9 @@ Result<Verdict> checkMlir(Walk &walk) {
     all.guards.insert(shader.mlir.effects.guards.begin(), shader.mlir.effects.guards.end());
     return shader.mlir.verdict;
   });
+  if (verdict.passed() && !walk.job.emit.empty() &&
+      !walk.subject->has(Subject::Trait::Expectations))
+    SPVRT_TRY(writeFile(walk.job.emit, asBytes(walk.subject->shaders.front().mlir.words)));
   if ((transforms.passes || transforms.scfPasses) && !walk.subject->shaders.empty())
     verdict.passEffects = std::move(all);
   if (verdict.passed() && transforms.any()) {

@@ -66,7 +66,7 @@ bool canBeSimulated(const Walk &walk) {
     return false;
   const Verdict *mlir = walk.verdictOf("mlir");
 
-  if ((mlir && (mlir->isSameProgram || !mlir->passed())) || !walk.verdictOf("input")->passed() ||
+  if ((mlir && (mlir->isSameProgram || !mlir->passed())) || !walk.hasInput() ||
       walk.subject->has(Subject::Trait::Expectations) || walk.job.purpose == Job::Purpose::Bundle)
     return false;
   return std::ranges::any_of(walk.subject->entryPoints(0), [](const EntryPoint &each) {

@@ -56,6 +56,13 @@ const Verdict *Walk::verdictOf(std::string_view check) const {
   return found == verdicts.end() ? nullptr : &found->second;
 }
 
+bool Walk::hasInput() const {
+  const Verdict *input = verdictOf("input");
+  // A reduction must not slip into a module that is invalid.
+  return input && (input->passed() ||
+                   (input->kind == Kind::InvalidForVulkan && job.purpose != Job::Purpose::Try));
+}
+
 bool Walk::hasGlsl() const { return verdictOf("glsl") && verdictOf("glsl")->passed(); }
 
 std::optional<Verdict> Walk::findObstacle(const CheckRow &row) const {
@@ -68,7 +75,8 @@ std::optional<Verdict> Walk::findObstacle(const CheckRow &row) const {
   for (std::string_view name : row.needs) {
     const Verdict *needed = verdictOf(name);
     // A script that has no shader to translate may still expect something.
-    if (!needed || needed->passed() || needed->kind == Kind::NoShader)
+    if (!needed || needed->passed() || needed->kind == Kind::NoShader ||
+        (name == "input" && hasInput()))
       continue;
     if (needed->status == Status::Skipped && findCheck(name)->needs.empty())
       return *needed;
@@ -127,7 +135,7 @@ Result<report::Shader> Walk::report() {
   shader.unusedOverrides = unusedOverrides;
   shader.lacksName =
       verdictOf("input")->failed() && glsl::isAboutUndeclaredName(verdictOf("input")->reason);
-  if (!subject->has(Subject::Trait::Expectations) && verdictOf("input")->passed()) {
+  if (!subject->has(Subject::Trait::Expectations) && hasInput()) {
     shader.targetEnv = subject->shaders.front().input.rules.env.name;
     report::addRemarks(shader.checks.front(), subject->shaders.front().input);
   }
@@ -147,8 +155,9 @@ Result<report::Shader> Walk::report() {
 
 void Walk::addBundledRuns(report::Shader &shader) {
   for (std::string_view name : findCheck("run")->needs)
-    if (const Verdict *verdict = verdictOf(name);
-        verdict && !verdict->passed() && verdict->status != Status::Skipped)
+    if (const Verdict *verdict = verdictOf(name); verdict && !verdict->passed() &&
+                                                  verdict->status != Status::Skipped &&
+                                                  verdict->kind != Kind::InvalidForVulkan)
       return;
   auto run = std::ranges::find(shader.checks, "run", &report::Check::name);
   if (findSettled(job, "run") || (findSettled(job, "input") && !job.against.empty()))

@@ -39,6 +39,9 @@ public:
 
   // The rest is for the checks.
 
+  /// Whether `input` has left modules for the other checks, though they may break rules of Vulkan.
+  bool hasInput() const;
+
   /// Names the steps of the current check. `failure` is its verdict, if only the cause is sought.
   OnActivity announcer(const Verdict *failure = nullptr,
                        Step::Phase phase = Step::Phase::Translating) const;

@@ -1,7 +1,9 @@
 #include "check/corpus/Corpus.h"
 
+#include "check/corpus/Emit.h"
 #include "check/input/Compilers.h"
 #include "check/report/Describe.h"
+#include "check/subjects/Legs.h"
 #include "run/search/Jobs.h"
 #include "support/Files.h"
 #include "support/Format.h"
@@ -40,20 +42,25 @@ Job makeJob(const Entry &entry, const CorpusOptions &options) {
     job.options = entry.optionsOver(options.pool.checks);
   if (entry.hasOwnOptions() || entry.against.hasOwnOptions())
     job.againstInput = entry.against.optionsOver(options.pool.checks).input;
-  if (entry.refusal)
-    job.settled = {report::describe("input", *entry.refusal)};
-  for (auto [path, bytes] :
-       {std::pair(&job.path, &job.bytes), std::pair(&job.against, &job.againstBytes)}) {
-    if (!isStream(*path))
+  // The launches are those of the first version, unless only the second is known with its use.
+  if (entry.against.archived && !entry.archived && entry.runArguments.empty())
+    job.options.emplace(entry.optionsOver(options.pool.checks)).run =
+        entry.against.optionsOver(options.pool.checks).run;
+  for (auto [version, bytes] :
+       {std::pair<const Version *, std::optional<std::string> *>(&entry, &job.bytes),
+        {&entry.against, &job.againstBytes}}) {
+    if (!isStream(version->path) && !version->archived)
       continue;
-    if (Result<std::string> read = readFile(*path)) {
+    if (Result<std::string> read = version->read()) {
       *bytes = std::move(*read);
-    } else if (*path == "-") {
+    } else if (version->path == "-" || version->archived) {
       bytes->emplace(); // A worker's own standard input is its channel.
-      job.settled = {
-          report::describe("input", Verdict::fail(Kind::UsageError, read.error().message))};
+      job.settled = {report::describe("input", failureOf(read.error(), Kind::InvalidInput))};
     }
   }
+  if (entry.refusal)
+    job.settled = {report::describe("input", *entry.refusal)};
+  job.emit = emittedFile(entry, options.emitSpirv);
   if (!options.keep.empty())
     job.keep = entry.name.empty() ? fs::path(options.keep) : fs::path(options.keep) / entry.name;
   return job;
@@ -61,13 +68,13 @@ Job makeJob(const Entry &entry, const CorpusOptions &options) {
 
 /// The earlier run's report, unless this run asks for stages that it did not save.
 std::optional<report::Shader> findReusable(const Entry &entry, CorpusOptions &options) {
-  // What another compiler reads is not known.
+  // What another compiler reads is not known, and no digest is stored of a second archive.
   const InputOptions &input = options.pool.checks.input;
   if (!options.earlier.has(entry.label()) || isStream(entry.path) || !options.keep.empty() ||
-      findCompiler(entry.path, input) || findCompiler(entry.against.path, input))
+      !options.emitSpirv.empty() || entry.against.archived || findCompiler(entry.path, input) ||
+      findCompiler(entry.against.path, input))
     return std::nullopt;
-  std::optional<report::Shader> shader =
-      options.earlier.take(entry.label(), digestOfFile(entry.path));
+  std::optional<report::Shader> shader = options.earlier.take(entry.label(), entry.digest());
   if (!shader || entry.refusal || shader->arguments != entry.arguments())
     return std::nullopt;
   Details details = detailsOf(entry, options);

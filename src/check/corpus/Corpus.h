@@ -17,6 +17,8 @@ struct CorpusOptions {
   report::EarlierRun earlier;
   Job::Purpose purpose = Job::Purpose::Check;
   Lines lines = Lines::Never;
+  /// A folder that gets each exported module, or nothing.
+  std::string emitSpirv;
 };
 
 struct Listener {

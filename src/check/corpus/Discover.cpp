@@ -1,9 +1,12 @@
 #include "check/corpus/Discover.h"
 
+#include "check/capture/Fossilize.h"
+#include "check/corpus/Archives.h"
+#include "check/corpus/Corpus.h"
 #include "check/input/Compilers.h"
+#include "check/input/Read.h"
+#include "check/subjects/Legs.h"
 #include "glsl/Sections.h"
-#include "run/amber/Script.h"
-#include "run/plan/OptionTable.h"
 #include "support/Files.h"
 #include "support/Format.h"
 #include "support/Text.h"
@@ -17,6 +20,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool isArchiveName(const fs::path &path) { return toLower(path.extension().string()) == ".foz"; }
+
+/// With the archives, and the manifests of captures.
 Result<std::deque<std::string>> shadersIn(const fs::path &root, const Search &search) {
   std::deque<std::string> found;
   std::set<fs::path> visited; // Links may form a cycle.
@@ -31,17 +37,19 @@ Result<std::deque<std::string>> shadersIn(const fs::path &root, const Search &se
       if (path.filename().string().starts_with('.'))
         continue;
       if (!it->is_directory(ignored)) {
-        if (!it->is_other(ignored) && (findCompiler(path, search.options) || isShaderFile(path)))
+        if (!it->is_other(ignored) &&
+            (isArchiveName(path) || (path.filename() == kCaptureManifest && search.readManifest) ||
+             findCompiler(path, search.options) || isShaderFile(path)))
           found.push_back(path);
-      } else if (!fs::equivalent(path, search.excluded, ignored)) {
+      } else if (std::ranges::none_of(search.excluded, [&](const std::string &each) {
+                   return fs::equivalent(path, each, ignored);
+                 })) {
         pending.insert(path);
       }
     }
     if (code)
       return Error{ErrorKind::System, folder.string() + ": error: cannot read: " + code.message()};
   }
-  if (found.empty())
-    return Error{ErrorKind::Usage, root.string() + ": error: there is no shader in this folder"};
   std::ranges::sort(found);
   return found;
 }
@@ -86,48 +94,109 @@ std::string absoluteLabel(const Entry &entry) {
   return fs::absolute(entry.path, ignored).lexically_normal().string() + entry.variant;
 }
 
-/// What an argument sets: its option and, in a table such as that of `--set`, its name.
-std::string keyOf(const Argument &argument) {
-  size_t equals = argument.back().find('=');
-  return argument.front() +
-         (equals == std::string::npos ? "" : " " + argument.back().substr(0, equals));
-}
+/// Gives each subject one entry, with a name of its own.
+class Finder {
+public:
+  explicit Finder(const Search &search) : search(search) {}
 
-/// Both versions get the same launches, so a manifest gives those from either side.
-void joinManifests(Entry &entry, const Entry &second) {
-  if (!entry.options) {
-    std::tie(entry.options, entry.manifestArguments, entry.runArguments, entry.origin) =
-        std::tie(second.options, second.manifestArguments, second.runArguments, second.origin);
-    return;
+  Result<> addInput(const std::string &input) {
+    if (std::error_code ignored; input != "-" && fs::is_directory(input, ignored))
+      return addFolder(input);
+    if (isManifest(input) && search.readManifest)
+      return addAll(search.readManifest(input));
+    if (!capture::isArchive(input)) {
+      addFile(input, input == "-" ? "stdin" : fs::path(input).filename().string());
+      return {};
+    }
+    Result<std::vector<Entry>> listed = listArchive(input, "", search);
+    if (listed && listed->empty())
+      return Error{ErrorKind::Usage,
+                   formatted("{}: error: there is no module {}in this archive", input,
+                             search.options.module.empty() ? "" : search.options.module + " ")};
+    return addAll(std::move(listed));
   }
-  auto joined = std::make_shared<RoundTripOptions>(*entry.options);
-  for (const Argument &argument : second.runArguments) {
-    bool isSet = std::ranges::count(entry.runArguments, keyOf(argument), keyOf) > 0;
-    auto join = [&]<typename T>(T &own, const T &theirs) {
-      if (isSet && own != theirs)
-        entry.refusal = std::make_shared<Verdict>(Verdict::fail(
-            Kind::UsageError,
-            formatted("{}: error: {} is not as in {}, and both versions get the same launches",
-                      second.origin, keyOf(argument), entry.origin)));
-      own = theirs;
-    };
-    run::forEachOption(
-        [&]<typename T>(const run::OptionRow &row, T &own, const T &theirs) {
-          if (argument.front() != row.name)
-            return;
-          if constexpr (codec::Map<T>) {
-            std::string name = argument.back().substr(0, argument.back().find('='));
-            join(own[name], theirs.at(name));
-          } else {
-            join(own, theirs);
-          }
-        },
-        joined->run, second.options->run);
-    if (!isSet)
-      entry.runArguments.push_back(argument);
+
+  Entries entries;
+
+private:
+  Result<> addFolder(const std::string &folder) {
+    Result<std::deque<std::string>> found = shadersIn(folder, search);
+    if (!found)
+      return found.error();
+    auto nameOf = [&](const fs::path &path) { return path.lexically_relative(folder); };
+    size_t before = offered;
+    std::set<fs::path> captured;
+    for (const fs::path path : *found) {
+      if (path.filename() != kCaptureManifest)
+        continue;
+      Result<std::vector<Entry>> listed = search.readManifest(path);
+      if (!listed)
+        return listed.error();
+      for (Entry &entry : *listed) {
+        captured.insert(entry.path);
+        entry.name = nameOf(path).parent_path() / entry.name;
+        add(std::move(entry));
+      }
+    }
+    for (; !found->empty(); found->pop_front())
+      if (fs::path path = found->front(); isArchiveName(path))
+        addArchive(path, nameOf(path));
+      else if (path.filename() != kCaptureManifest && !captured.contains(path.lexically_normal()))
+        addFile(path, nameOf(path));
+    if (offered == before)
+      return Error{ErrorKind::Usage, folder + ": error: there is no shader in this folder"};
+    return {};
   }
-  entry.options = std::move(joined);
-}
+
+  /// In a folder, one that cannot be read costs only itself.
+  void addArchive(const std::string &path, const std::string &name) {
+    Result<> added = addAll(listArchive(path, name, search));
+    if (added)
+      return;
+    Entry entry{{path}, name};
+    entry.refusal = std::make_shared<Verdict>(failureOf(added.error(), Kind::InvalidInput));
+    add(std::move(entry));
+  }
+
+  void addFile(const std::string &path, const std::string &name) {
+    std::vector<Entry> parts;
+    for (ShaderStage stage : stagesOf(path, search.options))
+      parts.push_back({{.path = path, .stage = stage}, name, formatted("[{}]", toString(stage))});
+    if (mayHoldDumps(path) && search.options.module.empty() && !isStream(path))
+      for (const Dump &dump : findDumpsIn(path))
+        parts.push_back({{.path = path, .module = dump.name}, name, "[" + dump.name + "]"});
+    if (parts.size() < 2)
+      parts = {{{path}, name}};
+    for (Entry &part : parts) {
+      part.name += part.variant;
+      add(std::move(part));
+    }
+  }
+
+  Result<> addAll(Result<std::vector<Entry>> listed) {
+    if (!listed)
+      return listed.error();
+    for (Entry &entry : *listed)
+      add(std::move(entry));
+    return {};
+  }
+
+  void add(Entry entry) {
+    ++offered;
+    if (!labels.claim(entry))
+      return;
+    std::string name = entry.name;
+    for (int n = 2; !names.claim(entry); ++n)
+      entry.name = name + "-" + std::to_string(n);
+    entries.add(std::move(entry));
+  }
+
+  const Search &search;
+  Keys labels{entries, absoluteLabel};
+  Keys names{entries, [](const Entry &entry) { return entry.name; }};
+  /// With those that were there already.
+  size_t offered = 0;
+};
 
 } // namespace
 
@@ -135,99 +204,15 @@ bool isManifest(const fs::path &path) { return toLower(path.extension().string()
 
 bool isCollection(const fs::path &path) {
   std::error_code ignored;
-  return isManifest(path) || (path != "-" && fs::is_directory(path, ignored));
+  return isManifest(path) || capture::isArchive(path) ||
+         (path != "-" && fs::is_directory(path, ignored));
 }
 
 Result<Entries> discover(std::span<const std::string> inputs, const Search &search) {
-  Entries entries;
-  Keys labels(entries, absoluteLabel),
-      names(entries, [](const Entry &entry) { return entry.name; });
-  std::error_code ignored;
-  auto add = [&](Entry entry) {
-    if (!labels.claim(entry))
-      return;
-    std::string name = entry.name;
-    for (int n = 2; !names.claim(entry); ++n)
-      entry.name = name + "-" + std::to_string(n);
-    entries.add(std::move(entry));
-  };
-  auto addFile = [&](const std::string &path, const std::string &name) {
-    std::vector<ShaderStage> stages = stagesOf(path, search.options);
-    if (stages.empty())
-      add({{path}, name});
-    for (ShaderStage stage : stages) {
-      Entry entry{{.path = path, .stage = stage}, name, formatted("[{}]", toString(stage))};
-      entry.name += entry.variant;
-      add(std::move(entry));
-    }
-  };
-  for (const std::string &input : inputs) {
-    if (input != "-" && fs::is_directory(input, ignored)) {
-      Result<std::deque<std::string>> found = shadersIn(input, search);
-      if (!found)
-        return found.error();
-      for (; !found->empty(); found->pop_front())
-        addFile(found->front(), fs::path(found->front()).lexically_relative(input));
-    } else if (isManifest(input) && search.readManifest) {
-      Result<std::vector<Entry>> listed = search.readManifest(input);
-      if (!listed)
-        return listed.error();
-      std::ranges::for_each(*listed, add);
-    } else {
-      addFile(input, input == "-" ? "stdin" : fs::path(input).filename().string());
-    }
-  }
-  return entries;
-}
-
-Result<Entries> discoverPairs(const std::string &first, const std::string &second,
-                              const Search &search) {
-  if (!isCollection(first) || !isCollection(second))
-    return Error{ErrorKind::Usage,
-                 formatted("{}: error: a folder or a manifest is compared only with another",
-                           isCollection(first) ? second : first)};
-  Result<Entries> firsts = discover({&first, 1}, search), others = discover({&second, 1}, search);
-  if (!firsts || !others)
-    return firsts ? others : firsts;
-  std::vector<Entry> entries;
-  std::ranges::copy(firsts->all(), std::back_inserter(entries));
-  std::map<std::string, Entry> unpaired;
-  for (const Entry &other : others->all())
-    unpaired.emplace(other.name, other);
-  auto pair = [&](Entry &entry, const std::string &name) {
-    if (auto other =
-            entry.against.path.empty() ? unpaired.extract(name) : decltype(unpaired)::node_type()) {
-      entry.against = static_cast<const Version &>(other.mapped());
-      entry.dependencies.merge(other.mapped().dependencies);
-      joinManifests(entry, other.mapped());
-    }
-  };
-  for (Entry &entry : entries)
-    pair(entry, entry.name);
-  for (Entry &entry : entries)
-    pair(entry, entry.name.ends_with(".spv") ? entry.name.substr(0, entry.name.size() - 4)
-                                             : entry.name + ".spv");
-
-  auto leaveAlone = [](Entry &entry, const std::string &other) {
-    entry.against.path =
-        fs::path(isManifest(other) ? fs::path(other).parent_path().string() : other) /
-        entry.name.substr(0, entry.name.size() -
-                                 (entry.name.ends_with(entry.variant) ? entry.variant.size() : 0));
-    entry.refusal = std::make_shared<Verdict>(
-        Verdict::inconclusive(Kind::Unpaired, formatted("it has no counterpart in {}", other)));
-  };
-  for (Entry &entry : entries)
-    if (entry.against.path.empty())
-      leaveAlone(entry, second);
-    else if (amber::isScript(entry.path, ""))
-      entry.refusal = std::make_shared<Verdict>(
-          Verdict::skipped(Kind::Unsupported, "scripts are not compared with each other"));
-  for (auto &[name, other] : unpaired)
-    leaveAlone(entries.emplace_back(std::move(other)), first);
-  Entries pairs;
-  for (Entry &entry : entries)
-    pairs.add(std::move(entry));
-  return pairs;
+  Finder finder(search);
+  for (const std::string &input : inputs)
+    SPVRT_TRY(finder.addInput(input));
+  return std::move(finder.entries);
 }
 
 void keepShard(Entries &entries, report::Shard &shard) {
@@ -235,7 +220,7 @@ void keepShard(Entries &entries, report::Shard &shard) {
   Entries kept;
   for (const Entry &entry : entries.all()) {
     names += entry.name + '\0';
-    digests += digestOfFile(entry.path) + digestOfFile(entry.against.path);
+    digests += entry.digest() + entry.against.digest();
     for (const std::vector<Argument> &list :
          {entry.inputArguments(), entry.against.inputArguments(), entry.runArguments})
       for (const Argument &argument : list)

@@ -1,11 +1,18 @@
 #pragma once
 
+#include "check/capture/Use.h"
 #include "spvrt/Check.h"
 
 namespace spvrt::corpus {
 
 /// An option, and then its value unless it is a flag.
 using Argument = std::vector<std::string>;
+
+/// A module of a Fossilize archive, as one of its pipelines uses it.
+struct Archived {
+  uint64_t offset = 0;
+  capture::Settings settings;
+};
 
 /// A file, and what makes it one of the shaders that can be built from that file.
 struct Version {
@@ -23,7 +30,15 @@ struct Version {
   /// The overrides that it shares with all shaders of its manifest.
   std::set<std::string> defaultOverrides;
 
-  bool hasOwnOptions() const { return options || stage; }
+  /// Of a file with several, as `--module` names it.
+  std::string module;
+  std::shared_ptr<const Archived> archived;
+
+  /// The bytes of its file, or of its module in an archive.
+  Result<std::string> read() const;
+  /// Of those bytes, or "".
+  std::string digest() const;
+  bool hasOwnOptions() const { return options || stage || !module.empty(); }
   RoundTripOptions optionsOver(const RoundTripOptions &common) const;
   /// All that a command needs to read it, besides the common options.
   std::vector<Argument> inputArguments() const;
@@ -45,6 +60,8 @@ struct Entry : Version {
   std::shared_ptr<const Verdict> refusal;
 
   std::string label() const { return path + variant; }
+  /// The name of its SPIR-V in a folder of modules. All uses of one binary have the same.
+  std::string nameOfModule() const;
   /// What a command needs besides the common options to check it.
   std::vector<std::string> ownOptions() const;
   /// Those and its files, or nothing if its path is enough.

@@ -42,13 +42,13 @@ void from_json(const nlohmann::json &json, TargetEnv &env) {
 // NOLINTEND(readability-identifier-naming)
 
 SPVRT_FIELDS(InputOptions, env, stage, entryPoint, includeDirs, defines, scalarBlockLayout,
-             validate, kind, preamble, compilers)
+             validate, kind, preamble, compilers, module)
 SPVRT_FIELDS(PassOptions, command, plugins, timeout, guards)
 SPVRT_FIELDS(Transforms, passes, passOptions, viaScf, scfPasses)
 SPVRT_FIELDS(RoundTripOptions, input, run, transforms, cpuPath, noRun, noGlsl, required)
 SPVRT_FIELDS(Error, kind, message)
 SPVRT_FIELDS(Job, path, bytes, keep, details, settled, against, againstBytes, purpose, options,
-             againstInput, lines, solver)
+             againstInput, lines, solver, emit)
 SPVRT_FIELDS(Step, check, activity, failure, failureKind, phase, launches)
 
 namespace corpus {

@@ -1,22 +1,22 @@
 #include "spvrt/Check.h"
 
+#include "check/capture/Fossilize.h"
 #include "check/input/Compilers.h"
+#include "check/input/Dumps.h"
 #include "check/input/MlirPlace.h"
+#include "check/input/Padding.h"
 #include "check/input/Read.h"
+#include "check/input/Rules.h"
 #include "glsl/Sections.h"
 #include "glsl/Source.h"
-#include "spirv/binary/Module.h"
 #include "spirv/explain/Explain.h"
 #include "spvrt/Glsl.h"
 #include "spvrt/Spirv.h"
 #include "spvrt/Translate.h"
-#include "support/Files.h"
 #include "support/Format.h"
 #include "support/Text.h"
 
 #include <algorithm>
-#include <array>
-#include <fstream>
 #include <functional>
 
 namespace spvrt {
@@ -25,29 +25,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kBytecodeMagic = "ML\xEFR";
-
-std::optional<InputKind> kindOfSuffix(const fs::path &path) {
-  std::string suffix = toLower(path.extension().string());
-  if (suffix == ".spv")
-    return InputKind::Binary;
-  if (suffix == ".spvasm")
-    return InputKind::Assembly;
-  if (suffix == ".mlir" || suffix == ".mlirbc")
-    return InputKind::Mlir;
-  return std::nullopt;
-}
-
-/// Assembly is also kept under names such as `a.asm.frag`, and standard input has no name.
-InputKind kindOfText(const fs::path &path, std::string_view text) {
-  if (std::optional<InputKind> kind = kindOfSuffix(path); kind && kind != InputKind::Binary)
-    return *kind;
-  glsl::Source source(text);
-  if (source.token(0) == ";" || source.token(0) == "OpCapability")
-    return InputKind::Assembly;
-  if (source.has({"spirv", ".", "module"}) || source.has({"gpu", ".", "module"}))
-    return InputKind::Mlir;
-  return kindOfSuffix(path).value_or(InputKind::Glsl);
-}
 
 /// The first word after `key` in the comments that open an assembly file.
 std::string headerComment(std::string_view text, std::string_view key) {
@@ -62,12 +39,6 @@ std::string headerComment(std::string_view text, std::string_view key) {
     }
   }
   return {};
-}
-
-bool startsAsSpirv(const fs::path &path) {
-  std::array<char, 4> start{};
-  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  return hasSpirvMagic({start.data(), start.size()});
 }
 
 class Loader {
@@ -87,13 +58,17 @@ private:
     return {kind, name + ": error: " + message};
   }
 
+  void addNote(const std::string &note) {
+    input.note += (input.note.empty() || note.empty() ? "" : "; ") + note;
+  }
+
   Result<> dispatch(std::string_view bytes) {
     if (const auto *compiler = findCompiler(path, options); compiler && !options.kind) {
       Result<std::string> compiled = runCompiler(*compiler, path, options);
       if (!compiled)
         return compiled.error();
       if (!options.defines.empty() && std::ranges::count(*compiler, "{defines}") == 0)
-        input.note = "its compiler gets no macros, since --compiler has no {defines}";
+        addNote("its compiler gets no macros, since --compiler has no {defines}");
       Result<Words> words = wordsFromBytes(*compiled);
       return words ? accept(std::move(*words), options.env)
                    : error("what its compiler wrote: " + words.error().message);
@@ -101,9 +76,11 @@ private:
     if (hasSpirvMagic(bytes)) {
       if (options.kind == InputKind::Mlir)
         return error("this is a SPIR-V binary, not MLIR");
-      Result<Words> words = wordsFromBytes(bytes);
-      return words ? accept(std::move(*words), options.env) : error(words.error().message);
+      return loadBinary(bytes);
     }
+    if (capture::hasArchiveMagic(bytes))
+      return error("this is a Fossilize archive, which is taken only where a folder is",
+                   ErrorKind::Usage);
     if (bytes.starts_with(kBytecodeMagic))
       return loadMlir(bytes);
 
@@ -111,6 +88,9 @@ private:
     if (text && trim(*text).empty())
       return error("the file is empty");
     input.kind = text ? kindOfText(path, *text) : kindOfSuffix(path).value_or(InputKind::Glsl);
+    if (text && !options.kind && (input.kind == InputKind::Glsl || input.kind == InputKind::Binary))
+      if (std::vector<Dump> dumps = findDumps(*text); !dumps.empty())
+        return loadDump(dumps);
     input.kind = options.kind.value_or(input.kind);
     if (input.kind == InputKind::Binary)
       return error(wordsFromBytes(bytes).error().message);
@@ -120,6 +100,37 @@ private:
     if (input.kind == InputKind::Mlir)
       return loadMlir(input.source);
     return input.kind == InputKind::Assembly ? loadAssembly() : loadGlsl();
+  }
+
+  Result<> loadBinary(std::string_view bytes) {
+    input.kind = InputKind::Binary;
+    Result<size_t> padding = measurePadding(bytes);
+    if (!padding)
+      return error(padding.error().message);
+    Result<Words> words = wordsFromBytes(bytes.substr(0, bytes.size() - *padding));
+    if (!words)
+      return error(words.error().message);
+    if (*padding != 0)
+      addNote(
+          formatted("the padding after the module, {}, is left out", counted(*padding, "byte")));
+    return accept(std::move(*words), options.env);
+  }
+
+  Result<> loadDump(std::span<const Dump> dumps) {
+    auto dump = std::ranges::find(dumps, options.module, &Dump::name);
+    if (dumps.size() == 1 && options.module.empty())
+      dump = dumps.begin();
+    if (dump == dumps.end()) {
+      std::string names;
+      for (const Dump &each : dumps)
+        names += (names.empty() ? "" : ", ") + each.name;
+      return error("it has these modules: " + names + "; choose one with --module",
+                   ErrorKind::Usage);
+    }
+    if (!dump->bytes)
+      return Error{ErrorKind::InvalidInput, name + ":" + dump->bytes.error().message};
+    addNote("it is SPIR-V written as numbers");
+    return loadBinary(*dump->bytes);
   }
 
   Result<> loadMlir(std::string_view mlir) {
@@ -157,14 +168,15 @@ private:
     Result<Words> words = build(*version);
     if (!options.validate && words && !findViolation(*words, {candidateEnvs(*words).back(), true}))
       return accept(std::move(*words), env);
+    Input fresh = input;
     Result<> stated = words ? accept(std::move(*words), env) : words.error();
-    if (stated && options.validate)
+    if (stated && options.validate && input.violation.empty())
       return {};
     // The comment is the disassembler's, and stays when people add newer instructions by hand.
-    Input asStated = input;
-    if (buildAtLowest(env, build) && !findViolation(input.words, input.rules)) {
-      input.note = "it is not valid as the SPIR-V " + std::string(version->name.substr(3)) +
-                   " of its Version comment";
+    Input asStated = std::exchange(input, std::move(fresh));
+    if (buildAtLowest(env, build) && input.violation.empty() && !violationOfInput()) {
+      addNote(formatted("it is not valid as the SPIR-V {} of its Version comment",
+                        version->name.substr(3)));
       return {};
     }
     input = std::move(asStated);
@@ -216,8 +228,7 @@ private:
       Result<Words> words = build(*env);
       return words ? accept(std::move(*words), env) : words.error();
     }
-    std::optional<Input> oldest;
-    std::string complaint;
+    std::vector<Attempt> attempts;
     Error failure; // The newest environment's complaint is the one that no flag cures.
     for (const TargetEnv &target : vulkanEnvsFor(spirvVersion(1, 3))) {
       Result<Words> words = build(target);
@@ -228,17 +239,21 @@ private:
       input.words = std::move(*words);
       TargetEnv lowest = candidateEnvs(input.words).front();
       input.rules.env = lowest.isVulkan() ? target : lowest;
-      std::optional<Violation> violation = violationOfInput();
-      if (!violation)
+      if (!violationOfInput())
         return {};
-      if (!oldest)
-        oldest = input;
-      if (std::exchange(complaint, violation->message) != violation->message)
-        failure = explain(*violation);
+      attempts.push_back({std::make_shared<Words>(input.words), input.rules});
     }
-    if (!oldest || options.validate)
+    if (attempts.empty())
       return failure;
-    input = std::move(*oldest);
+    if (input.kind == InputKind::Assembly && isForOpenGl(input.words))
+      for (uint32_t version : {spirvVersion(1, 0), (*attempts.front().words)[1]})
+        if (Result<Words> words = build(openGlEnvFor(version)); words && accept(*words, env))
+          return {};
+    Result<> settled = settle(attempts);
+    if (settled || options.validate)
+      return settled;
+    input.words = *attempts.front().words;
+    input.rules = attempts.front().rules;
     return {};
   }
 
@@ -246,17 +261,38 @@ private:
   Result<> accept(Words words, const std::optional<TargetEnv> &env) {
     input.words = std::move(words);
     std::vector<TargetEnv> candidates = env ? std::vector{*env} : candidateEnvs(input.words);
-    std::optional<Violation> first;
     for (const TargetEnv &candidate : candidates) {
       input.rules.env = candidate;
-      std::optional<Violation> violation = options.validate ? violationOfInput() : std::nullopt;
-      if (!violation)
+      if (!options.validate || !violationOfInput())
         return {};
-      if (!first)
-        first = std::move(violation);
     }
-    input.rules.env = candidates.front();
-    return explain(*first);
+    if (!env && input.rules.env.isVulkan() && isForOpenGl(input.words)) {
+      SPVRT_TRY(accept(Words(input.words), openGlEnvFor(input.words[1])));
+      addNote("it is SPIR-V for OpenGL");
+      return {};
+    }
+    std::vector<Attempt> attempts;
+    auto shared = std::make_shared<Words>(std::move(input.words));
+    for (const TargetEnv &candidate : candidates) {
+      input.rules.env = candidate;
+      attempts.push_back({shared, input.rules});
+    }
+    return settle(attempts);
+  }
+
+  /// Takes the attempt that comes closest, when none is valid as it stands.
+  Result<> settle(std::span<const Attempt> attempts) {
+    Fit fit = findFit(attempts, options.onActivity);
+    input.words = *fit.attempt->words;
+    input.rules = std::move(fit.rules);
+    if (fit.violation) {
+      Error failure = explain(*fit.violation);
+      if (input.rules.waivedRules.empty() || !options.waivesVulkanRules)
+        return failure;
+      input.violation = std::move(failure.message);
+    }
+    addNote(describeLayouts(input.rules, fit.attempt->rules));
+    return {};
   }
 
   std::optional<Violation> violationOfInput() const {
@@ -283,8 +319,9 @@ private:
       message = "instruction " + std::to_string(violation.instruction) + ": " + message;
     }
     message += violation.message + note;
-    if (!input.rules.scalarBlockLayout && !findViolation(input.words, {input.rules.env, true}))
-      message += "\nnote: it is valid with --scalar-block-layout";
+    if (input.rules.env.isVulkan() && isForOpenGl(input.words))
+      message += formatted("\nnote: it is SPIR-V for OpenGL, which --target-env {} takes",
+                           openGlEnvFor(input.words[1]).name);
     message += explainViolations(input.words, {name, input.assembly()});
     return {ErrorKind::InvalidInput, place + ": error: " + message};
   }
@@ -304,38 +341,9 @@ Result<Input> parseInput(std::string_view bytes, const fs::path &path,
   return Loader(path, options).load(bytes);
 }
 
-Result<std::string> readInput(const fs::path &path) {
-  constexpr uint64_t kLargestModule = binary::kMaxModuleWords * 4;
-  if (std::error_code sizeless; path != "-" && fs::file_size(path, sizeless) > kLargestModule &&
-                                !sizeless && startsAsSpirv(path))
-    return Error{ErrorKind::Unsupported,
-                 formatted("{}: error: the module's size is over the limit of {} MiB",
-                           path.string(), kLargestModule >> 20)};
-  return readFile(path);
-}
-
 Result<Input> loadInput(const fs::path &path, const InputOptions &options) {
   Result<std::string> bytes = readInput(path);
   return bytes ? parseInput(*bytes, path, options) : bytes.error();
-}
-
-bool isShaderFile(const fs::path &path) {
-  std::string suffix = toLower(path.extension().string());
-  std::optional<ShaderStage> stage = stageOfPath(path);
-  if (kindOfSuffix(path) || suffix == ".amber" ||
-      (stage && suffix == "." + std::string(toString(*stage))))
-    return true;
-  if (!stage && suffix != ".glsl" && suffix != ".slang")
-    return startsAsSpirv(path);
-  // `.glsl` is also the suffix of headers, and `.cs` and `.fs` those of other languages.
-  Result<std::string> text = readFile(path);
-  if (!text || hasSpirvMagic(*text) || (stage && suffix == ".glsl"))
-    return true;
-  if (suffix == ".slang") // Both libretro's GLSL and the language Slang have it.
-    return !glsl::stagesOfSections(*text).empty();
-  glsl::Source source(*text);
-  return source.hasMain() || source.isShadertoy() || source.has({"pragma", "shader_stage"}) ||
-         (stage && source.has({"#", "version"}));
 }
 
 } // namespace spvrt

@@ -88,7 +88,8 @@ bool Oracle::isTheFailure(const report::Shader &shader) const {
     return false;
   // These kinds take in whatever another program may say or do, so a crash could turn into a
   // complaint about what the reduction has broken.
-  return (target.kind != Kind::InvalidInput && target.kind != Kind::TransformFailed) ||
+  return (target.kind != Kind::InvalidInput && target.kind != Kind::InvalidForVulkan &&
+          target.kind != Kind::TransformFailed) ||
          report::causeOf(*failure) == report::causeOf(target);
 }
 

@@ -71,8 +71,7 @@ std::string causeOf(const Verdict &verdict) {
   case Kind::OriginalMissesExpectation:
     return "the original already misses an expectation";
   default:
-    return generalize(verdict.reason,
-                      verdict.kind != Kind::InvalidInput && verdict.kind != Kind::UsageError);
+    return generalize(verdict.reason, !isDiagnostic(verdict.kind));
   }
 }
 

@@ -8,6 +8,11 @@ namespace spvrt::report {
 
 Check describe(std::string name, Verdict verdict);
 
+/// Whether the reason for an `input` of this kind has the form `place: error: cause`.
+constexpr bool isDiagnostic(Kind kind) {
+  return kind == Kind::InvalidInput || kind == Kind::InvalidForVulkan || kind == Kind::UsageError;
+}
+
 /// Adds the note and the warnings that came of loading `input`.
 void addRemarks(Check &check, const Input &input);
 

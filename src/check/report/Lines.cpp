@@ -38,7 +38,7 @@ std::vector<SourceLine> explainingLines(const Verdict &verdict) {
        verdict.kind == Kind::NothingWritten))
     std::copy_n(evidence.unreached->begin(), std::min(evidence.unreached->size(), kFewLines),
                 std::back_inserter(lines));
-  if (verdict.kind == Kind::InvalidInput)
+  if (verdict.kind == Kind::InvalidInput || verdict.kind == Kind::InvalidForVulkan)
     if (std::optional<SourceLine> line = parsePlace(splitDiagnostic(verdict.reason).place, true))
       lines.emplace_back(std::move(*line)).role = Role::Error;
   return lines;

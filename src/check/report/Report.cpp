@@ -64,7 +64,8 @@ const Check *Shader::findUnsettled() const {
       run && isSettled && (lacksEvidence(*run) || differsWhereUndefined) ? run : nullptr;
   auto findOpen = [&](std::initializer_list<std::string_view> names) -> const Check * {
     for (const Check &check : checks)
-      if (check.status != Status::Pass && check.kind != Kind::NoShader && &check != excused &&
+      if (check.status != Status::Pass && check.kind != Kind::NoShader &&
+          check.kind != Kind::InvalidForVulkan && &check != excused &&
           std::ranges::count(names, check.name) > 0)
         return &check;
     return nullptr;

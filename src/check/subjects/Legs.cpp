@@ -1,5 +1,6 @@
 #include "check/subjects/Legs.h"
 
+#include "check/input/Rules.h"
 #include "prove/interface/Interface.h"
 #include "spirv/binary/Module.h"
 #include "support/Format.h"
@@ -102,6 +103,11 @@ std::string glslFileName(size_t index) {
 GlslLeg throughGlsl(WordSpan words, const ValidateOptions &rules, const EntryPoint &entryPoint,
                     size_t index, const OnActivity &onActivity) {
   GlslLeg leg{entryPoint};
+  if (!rules.env.isVulkan() && isForOpenGl(words)) {
+    leg.verdict = Verdict::skipped(Kind::Unsupported,
+                                   "it is SPIR-V for OpenGL, and only Vulkan's GLSL is given back");
+    return leg;
+  }
   announce(onActivity, "SPIRV-Cross");
   Result<std::string> glsl = emitGlsl(words, entryPoint);
   if (!glsl) {

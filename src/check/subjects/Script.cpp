@@ -1,5 +1,6 @@
 #include "check/subjects/Script.h"
 
+#include "check/input/Rules.h"
 #include "run/judge/Sources.h"
 #include "spirv/tools/Optimize.h"
 #include "support/Format.h"
@@ -38,6 +39,19 @@ std::string placeInScript(std::string_view message, const amber::Shader &shader)
   return result;
 }
 
+/// A script says what it requires of the device, so its shaders get no looser layout than that.
+Result<> checkLayout(const Input &input, const amber::Shader &shader, const InputOptions &options) {
+  ValidateOptions stated{input.rules.env, input.kind == InputKind::Glsl
+                                              ? input.rules.scalarBlockLayout
+                                              : options.scalarBlockLayout};
+  if (describeLayouts(input.rules, stated).empty())
+    return {};
+  if (Result<> valid = validate(input.words, stated); !valid)
+    return Error{ErrorKind::InvalidInput,
+                 shader.file.string() + ": error: " + valid.error().message};
+  return {};
+}
+
 Result<Input> compile(const amber::Shader &shader, InputOptions options) {
   constexpr std::array kinds{InputKind::Glsl, InputKind::Assembly, InputKind::Binary};
   options.kind = kinds.at(static_cast<size_t>(shader.language));
@@ -59,9 +73,10 @@ Result<Input> compile(const amber::Shader &shader, InputOptions options) {
   for (const std::optional<TargetEnv> &env : envs) {
     options.env = env;
     Result<Input> input = parseInput(shader.source, shader.file, options);
-    if (input)
+    Result<> valid = input ? checkLayout(*input, shader, options) : input.error();
+    if (valid)
       return input;
-    failure = failure.value_or(Error{ErrorKind::InvalidInput, input.error().message});
+    failure = failure.value_or(Error{ErrorKind::InvalidInput, valid.error().message});
   }
   return *failure;
 }
@@ -114,6 +129,7 @@ Verdict ScriptSubject::load(std::string_view bytes, const InputOptions &options)
 }
 
 Result<> ScriptSubject::compileShaders(InputOptions options) {
+  options.waivesVulkanRules = false;
   options.scalarBlockLayout |= loosensLayout(script.plan);
   for (const amber::Shader &shader : script.shaders) {
     auto failure = [&](const std::string &message) {

@@ -9,6 +9,11 @@
 namespace spvrt {
 namespace {
 
+Verdict verdictOn(const Input &input) {
+  return input.violation.empty() ? Verdict::pass()
+                                 : Verdict::fail(Kind::InvalidForVulkan, input.violation);
+}
+
 class ShaderSubject : public Subject {
 public:
   explicit ShaderSubject(const std::string &file) {
@@ -25,7 +30,7 @@ public:
     if (!entryPoint.empty() && chosenIn(shaders[0].input.words).empty())
       return Verdict::fail(Kind::UsageError,
                            formatted("{}: error: no entry point is called '{}'", path, entryPoint));
-    return Verdict::pass();
+    return verdictOn(shaders[0].input);
   }
 
   void loadInvalid(std::string_view bytes, const InputOptions &options) override {
@@ -89,9 +94,11 @@ public:
   bool has(Trait trait) const override { return trait == Trait::Any; }
 
   Verdict load(std::string_view bytes, const InputOptions &options) override {
-    if (Verdict first = ShaderSubject::load(bytes, options); !first.passed())
+    Verdict first = ShaderSubject::load(bytes, options);
+    if (!first.passed() && first.kind != Kind::InvalidForVulkan)
       return first;
     InputOptions own = secondOptions.value_or(options);
+    own.waivesVulkanRules = !first.passed();
     own.onActivity = [&](std::string_view activity) {
       announce(options.onActivity, formatted("{}, on {},", activity, second));
     };
@@ -99,9 +106,15 @@ public:
         secondBytes ? parseInput(*secondBytes, second, own) : loadInput(second, own);
     if (!input)
       return failureOf(input.error(), Kind::InvalidInput);
+    if (!input->violation.empty()) { // It may break only those rules that the original breaks.
+      ValidateOptions rules = input->rules;
+      rules.waivedRules = shaders[0].input.rules.waivedRules;
+      if (Result<> valid = validate(input->words, rules); !valid)
+        return Verdict::fail(Kind::InvalidInput, second + ": error: " + valid.error().message);
+    }
     shaders[0].mlir.words = input->words;
     shaders[0].second = std::move(*input);
-    return Verdict::pass();
+    return first;
   }
 
 private:

@@ -75,6 +75,14 @@ public:
         std::ranges::any_of(findings.results, hasFailed))
       return std::nullopt;
     bool lacksFeature = std::ranges::any_of(findings.results, isRefused);
+    // It leaves the push constants unvaried, so a changed program earns no pass by it alone.
+    if (std::optional<Pair> host = pair.needsSearch() ? std::nullopt : withHostLaunch();
+        host && hasWorked(search(*host, question, 0, true, stem).results)) {
+      Comparison comparison(*host, stem);
+      comparison.findings.notes.emplace_back(
+          "the host's launch was taken, since the shader does not work with generated ones");
+      return comparison.conclude();
+    }
     for (const Alternative &alternative : alternatives) {
       if (alternative.role != (lacksFeature ? Role::ForMatrices : Role::ForPlaceholders))
         continue;
@@ -95,6 +103,7 @@ public:
 
   Result<Verdict> conclude() {
     tryListed();
+    tryHostLaunch();
     trySubgroupSizes();
     if (pair.needsSearch() && !pair.chosenLaunch && policy.options.launches != 0 &&
         !policy.isBrief) {
@@ -167,6 +176,24 @@ private:
       doubt.reason.insert(0, formatted("with {}, ", plan::describe(alternative.added)));
       findings.results.push_back({Type::Final, std::move(doubt)});
     }
+  }
+
+  std::optional<Pair> withHostLaunch() const {
+    auto host = std::ranges::find(alternatives, Role::OfHost, &Alternative::role);
+    return host == alternatives.end() || pair.chosenLaunch ? std::nullopt
+                                                           : pair.withInputs(host->added);
+  }
+
+  void tryHostLaunch() {
+    std::optional<Pair> host = findings.isOver ? std::nullopt : withHostLaunch();
+    if (!host)
+      return;
+    Findings own = search(*host, question, 0, true, stem);
+    if (hasWorked(own.results) || std::ranges::any_of(own.results, hasFailed))
+      merge(*host, std::move(own));
+    else
+      findings.notes.emplace_back("the host's launch does not count, since with generated buffers "
+                                  "it is not clean or writes nothing");
   }
 
   /// The simulator has them take turns, since they cost it nothing.

@@ -46,6 +46,8 @@ struct Alternative {
     ForPlaceholders,
     /// It takes the place of defaults that give matrices which the device lacks.
     ForMatrices,
+    /// The application has made this launch. It counts only as far as it is clean.
+    OfHost,
   };
   Role role = Role::Guess;
   run::Inputs added;

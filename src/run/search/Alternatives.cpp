@@ -28,6 +28,8 @@ std::vector<Alternative> Generator::alternatives() const {
         {.added = {.imageSize = {{72, 40}}},
          .varied = {
              {{Input::Kind::TargetSize}, "the size of multisampled images", "--image-size"}}});
+  if (hostLaunch)
+    all.push_back(*hostLaunch);
   return all;
 }
 

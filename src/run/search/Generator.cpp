@@ -104,6 +104,7 @@ Generator::Generator(std::shared_ptr<const Programs> given)
       }
   }
   assumptions.solve(parameters, *draw(Source::Fill, 0));
+  hostLaunch = findHostLaunch();
   if (inputs.fill.empty())
     return;
   if (auto named = parseName(inputs.fill))

@@ -52,6 +52,8 @@ public:
   }
 
 private:
+  /// The launch of `--host-dispatch`, `--host-draw` and `--host-push`. Throws BadOverride.
+  std::optional<plan::Alternative> findHostLaunch() const;
   /// Before the assumptions are enforced.
   std::optional<plan::Launch> draw(plan::Launch::Source source, uint32_t number) const;
   /// The launch with as few changes as make it satisfy the assumptions.
@@ -78,6 +80,7 @@ private:
   bool hasLoops = false;
   plan::FloatControls controls;
   std::optional<plan::Launch> chosen;
+  std::optional<plan::Alternative> hostLaunch;
 };
 
 /// Such as `plain`, `special 2`, `zero`, `search 37` or `single 3`.

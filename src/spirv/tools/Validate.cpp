@@ -1,24 +1,122 @@
 #include "spvrt/Spirv.h"
 
+#include "spirv/binary/Module.h"
 #include "spirv/tools/ToolsCall.h"
+#include "support/Text.h"
+
+#include <algorithm>
+#include <regex>
 
 namespace spvrt {
+namespace {
 
-std::optional<Violation> findViolation(WordSpan words, const ValidateOptions &options) {
+/// Each costs a validation.
+constexpr size_t kMostViolations = 64;
+
+std::optional<Violation> runValidator(WordSpan words, const ValidateOptions &options,
+                                      bool friendlyNames) {
   spvtools::ValidatorOptions settings;
   settings.SetScalarBlockLayout(options.scalarBlockLayout);
+  settings.SetRelaxBlockLayout(options.relaxedBlockLayout);
+  settings.SetUniformBufferStandardLayout(options.uniformBufferStandardLayout);
+  settings.SetWorkgroupScalarBlockLayout(options.workgroupScalarBlockLayout);
+  settings.SetFriendlyNames(friendlyNames);
   spv_const_binary_t binary{words.data(), words.size()};
-  // Friendly names cost a pass over the module, so they are only made for a message.
-  for (bool friendlyNames : {false, true}) {
-    ToolsCall call(options.env);
-    settings.SetFriendlyNames(friendlyNames);
-    if (spvValidateWithOptions(call.context.CContext(), settings, &binary, &call.diagnostic) ==
-        SPV_SUCCESS)
-      break;
-    if (friendlyNames)
-      return Violation{call.message(), call.diagnostic ? call.diagnostic->position.index : 0};
+  ToolsCall call(options.env);
+  if (spvValidateWithOptions(call.context.CContext(), settings, &binary, &call.diagnostic) ==
+      SPV_SUCCESS)
+    return std::nullopt;
+  // spirv-val suggests its own options, which we do not have.
+  static const std::regex kAdvice(R"( \(or use the --[\w-]+ command line flag\))");
+  return Violation{std::regex_replace(call.message(), kAdvice, ""),
+                   call.diagnostic ? call.diagnostic->position.index : 0};
+}
+
+ValidateOptions coreRulesFor(WordSpan words) {
+  return {universalEnvFor(words.size() > 1 ? words[1] : 0)};
+}
+
+/// Its VUID, or else its message without ids and other numbers.
+std::string ruleOf(const Violation &violation) {
+  static const std::regex kVuid(R"(^\[VUID-[\w-]{1,200}\])"), kNumber(R"(\d{1,20})");
+  std::string line(firstLine(violation.message));
+  std::smatch vuid;
+  return std::regex_search(line, vuid, kVuid) ? vuid.str() : std::regex_replace(line, kNumber, "");
+}
+
+/// Replaces an instruction that computes a number by OpUndef, or removes one that has no result and
+/// adds its number to `removed`. False for any other.
+bool takeOut(Words &words, size_t number, std::vector<size_t> &removed) {
+  using enum spv::Op;
+  Result<binary::Module> module = binary::Module::parse(words);
+  if (!module || number - 1 >= module->instructions().size())
+    return false;
+  const binary::Instruction &instruction = module->instructions()[number - 1];
+  auto start = words.begin() + (instruction.words.data() - words.data());
+  auto end = start + std::ssize(instruction.words);
+  if (instruction.result == 0) {
+    removed.push_back(number);
+  } else {
+    const binary::Instruction *type = module->definition(instruction.type);
+    constexpr std::array kNumbers{OpTypeBool, OpTypeInt, OpTypeFloat, OpTypeVector};
+    if (!type || std::ranges::count(kNumbers, type->opcode()) == 0 ||
+        instruction.opcode() == OpUndef)
+      return false;
+    *start = 3 << spv::WordCountShift | static_cast<uint32_t>(OpUndef);
+    start += 3;
   }
+  words.erase(start, end);
+  return true;
+}
+
+/// spirv-val reports one violation, so the next is found by taking the instruction at fault out,
+/// for as long as the core rules allow that. The module must obey those.
+std::vector<Violation> findViolations(WordSpan words, const ValidateOptions &options) {
+  std::vector<Violation> found;
+  std::vector<size_t> removed;
+  Words rest(words.begin(), words.end());
+  while (found.size() < kMostViolations) {
+    std::optional<Violation> next = runValidator(rest, options, false);
+    if (!next)
+      break;
+    bool isNewRule = found.empty() || ruleOf(found.back()) != ruleOf(*next);
+    if (!found.empty() && isNewRule && runValidator(rest, coreRulesFor(words), false))
+      break;
+    size_t number = next->instruction;
+    for (auto earlier = removed.rbegin(); earlier != removed.rend(); ++earlier)
+      next->instruction += next->instruction >= *earlier;
+    found.push_back(std::move(*next));
+    if (!takeOut(rest, number, removed))
+      break;
+  }
+  return found;
+}
+
+} // namespace
+
+std::optional<Violation> findViolation(WordSpan words, const ValidateOptions &options) {
+  // Friendly names cost a pass over the module, so they are only made for a message.
+  if (!runValidator(words, options, false))
+    return std::nullopt;
+  if (options.waivedRules.empty())
+    return runValidator(words, options, true);
+  if (std::optional<Violation> violation = findViolation(words, coreRulesFor(words)))
+    return violation;
+  for (Violation &violation : findViolations(words, options))
+    if (std::ranges::count(options.waivedRules, ruleOf(violation)) == 0)
+      return std::move(violation);
   return std::nullopt;
+}
+
+std::optional<std::vector<std::string>> findBrokenRules(WordSpan words,
+                                                        const ValidateOptions &options) {
+  if (runValidator(words, coreRulesFor(words), false))
+    return std::nullopt;
+  std::vector<std::string> rules;
+  for (const Violation &violation : findViolations(words, options))
+    if (std::string rule = ruleOf(violation); std::ranges::count(rules, rule) == 0)
+      rules.push_back(std::move(rule));
+  return rules;
 }
 
 Result<> validate(WordSpan words, const ValidateOptions &options) {

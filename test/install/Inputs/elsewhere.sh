@@ -18,6 +18,10 @@ env -i "$tool" --strict --no-glsl --scf-passes cse --via llvm pick.comp | grep '
 env -i "$tool" --version | grep '^device: .*llvmpipe'
 env -i "$tool" reduce pick.comp --no-guards --passes sccp -o reduced
 grep -q OpReturnValue reduced/reduced.spvasm
+for archive in 'with space' small; do
+  env -i "$archive/bin/spv-roundtrip" capture --strict -o "$archive.capture" -- "$tool" pick.comp --no-glsl
+  grep -q host_dispatch "$archive.capture/capture.toml"
+done
 
 # Of the machine's libraries, only the C library is needed.
 find 'with space' small -type f -path '*/bin/*' -o -name '*.so*' -type f | while read -r file; do
