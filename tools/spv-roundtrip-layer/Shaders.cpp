@@ -174,8 +174,8 @@ std::vector<Tracked *> takePipeline(Device &device, Info &info, Copies &copies) 
   if (const auto *binaries = findInChain<VkPipelineBinaryInfoKHR>(
           info.pNext, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
       binaries && binaries->binaryCount > 0) {
-    missBinary(binaries->pPipelineBinaries, binaries->binaryCount * sizeof(uint64_t),
-               "the binary of a pipeline");
+    missBinary(static_cast<const void *>(binaries->pPipelineBinaries),
+               binaries->binaryCount * sizeof(uint64_t), "the binary of a pipeline");
     return shaders;
   }
 #endif

@@ -45,7 +45,7 @@ std::string ruleOf(const Violation &violation) {
 }
 
 /// Replaces an instruction that computes a number by OpUndef, or removes one that has no result and
-/// adds its number to `removed`. False for any other.
+/// puts its number first in `removed`. False for any other.
 bool takeOut(Words &words, size_t number, std::vector<size_t> &removed) {
   using enum spv::Op;
   Result<binary::Module> module = binary::Module::parse(words);
@@ -55,7 +55,7 @@ bool takeOut(Words &words, size_t number, std::vector<size_t> &removed) {
   auto start = words.begin() + (instruction.words.data() - words.data());
   auto end = start + std::ssize(instruction.words);
   if (instruction.result == 0) {
-    removed.push_back(number);
+    removed.insert(removed.begin(), number);
   } else {
     const binary::Instruction *type = module->definition(instruction.type);
     constexpr std::array kNumbers{OpTypeBool, OpTypeInt, OpTypeFloat, OpTypeVector};
@@ -83,8 +83,8 @@ std::vector<Violation> findViolations(WordSpan words, const ValidateOptions &opt
     if (!found.empty() && isNewRule && runValidator(rest, coreRulesFor(words), false))
       break;
     size_t number = next->instruction;
-    for (auto earlier = removed.rbegin(); earlier != removed.rend(); ++earlier)
-      next->instruction += next->instruction >= *earlier;
+    for (size_t earlier : removed)
+      next->instruction += next->instruction >= earlier;
     found.push_back(std::move(*next));
     if (!takeOut(rest, number, removed))
       break;
