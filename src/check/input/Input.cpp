@@ -322,7 +322,7 @@ private:
     if (input.rules.env.isVulkan() && isForOpenGl(input.words))
       message += formatted("\nnote: it is SPIR-V for OpenGL, which --target-env {} takes",
                            openGlEnvFor(input.words[1]).name);
-    message += explainViolations(input.words, {name, input.assembly()});
+    message += explainViolations(input.words, originOf(input, name));
     return {ErrorKind::InvalidInput, place + ": error: " + message};
   }
 
