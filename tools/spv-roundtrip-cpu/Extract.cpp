@@ -5,6 +5,7 @@
 #include "ir/passes/cpu/Scalars.h"
 #include "ir/passes/kernel/Expansions.h"
 #include "ir/passes/kernel/Launches.h"
+#include "ir/passes/kernel/Library.h"
 #include "ir/passes/kernel/MissingOps.h"
 #include "ir/passes/kernel/Retype.h"
 #include "ir/passes/kernel/Tensors.h"
@@ -236,7 +237,8 @@ void isolate(gpu::GPUFuncOp kernel, ModuleOp root) {
 LogicalResult extractKernel(ModuleOp root, StringRef name) {
   root.getContext()->loadDialect<LLVM::LLVMDialect>();
   root.getContext()->loadAllAvailableDialects();
-  if (failed(kernel::outlineLaunches(root)))
+  auto gather = [](ModuleOp parent) -> WalkResult { return kernel::gatherBareFunctions(parent); };
+  if (failed(kernel::outlineLaunches(root)) || root.walk(gather).wasInterrupted())
     return failure();
   root.walk<WalkOrder::PreOrder>(kernel::settleLaunches);
   gpu::GPUFuncOp found;

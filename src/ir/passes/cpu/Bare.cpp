@@ -1,8 +1,8 @@
 // Functions that no entry point calls, and which so have no runtime behind them.
 
-#include "ir/passes/scf/Form.h"
 #include "ir/passes/cpu/Scalarizer.h"
 #include "ir/passes/scf/Equivalents.h"
+#include "ir/passes/scf/Form.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -22,6 +22,19 @@ Value castTo(ScalarBuilder &builder, Value value, Type type) {
   return value.getType() == type
              ? value
              : mlir::UnrealizedConversionCastOp::create(builder, type, value).getResult(0);
+}
+
+/// Upstream would give LLVM a mask of signed or unsigned integers, which it lacks.
+void makeSignless(spirv::NotOp op, ScalarBuilder &builder) {
+  Type given = op.getType(),
+       signless = builder.getIntegerType(mlir::getElementTypeOrSelf(given).getIntOrFloatBitWidth());
+  if (auto vector = mlir::dyn_cast<mlir::VectorType>(given))
+    signless = vector.clone(signless);
+  builder.setInsertionPoint(op);
+  builder.setLoc(op.getLoc());
+  Value flipped = spirv::NotOp::create(builder, castTo(builder, op.getOperand(), signless));
+  op.replaceAllUsesWith(castTo(builder, flipped, given));
+  op.erase();
 }
 
 /// Control never gets to these, so it may as well go on.
@@ -66,6 +79,7 @@ void Scalarizer::lowerFunctions() {
 void Scalarizer::expandInstructions() {
   builder.followsVulkan = false;
   eraseUnreachableExits(lifted);
+  lifted.walk([&](spirv::NotOp op) { makeSignless(op, builder); });
   lifted.walk([&](Operation *op) {
     if (op->getName().getDialectNamespace() != "spirv" || op->getNumResults() != 1 ||
         op->getNumOperands() == 0 || isOneInstruction(op) ||

@@ -2,6 +2,7 @@
 
 #include "ir/passes/cpu/Scalarizer.h"
 #include "ir/passes/kernel/Explain.h"
+#include "ir/passes/scf/Equivalents.h"
 #include "ir/passes/scf/Form.h"
 #include "spvrt/Mlir.h"
 
@@ -42,10 +43,30 @@ void wrapBareFunctions(mlir::ModuleOp root) {
   }
 }
 
-bool hasEntryPoint(mlir::ModuleOp lifted) {
-  return llvm::any_of(*lifted.getBody(), [](Operation &op) {
+bool hasEntryPoint(Operation *module) {
+  return llvm::any_of(module->getRegion(0).front(), [](Operation &op) {
     return mlir::isa<spirv::EntryPointOp>(op) || dialect::hasName(&op, "spirv.x.EntryPoint");
   });
+}
+
+/// Lifting erases what nothing uses, but whoever converts a single op wants to see its result.
+mlir::LogicalResult liftKeepingUnused(mlir::ModuleOp root) {
+  constexpr llvm::StringLiteral kUseOp = "spirv.x.use";
+  for (spirv::ModuleOp module : root.getOps<spirv::ModuleOp>())
+    if (!hasEntryPoint(module))
+      module.walk([&](Operation *op) {
+        if (op->getNumResults() != 1 || !op->use_empty() ||
+            !scf::isPlain(op->getResult(0).getType()))
+          return;
+        mlir::OpBuilder builder(op->getNextNode());
+        builder.create(op->getLoc(), builder.getStringAttr(kUseOp), op->getResults());
+      });
+  mlir::LogicalResult lifted = liftToScf(root);
+  root.walk([&](Operation *op) {
+    if (dialect::hasName(op, kUseOp))
+      op->erase();
+  });
+  return lifted;
 }
 
 /// Replaces a lifted module by functions in `root`. Throws dialect::Failure.
@@ -119,7 +140,7 @@ void narrowSelector(mlir::scf::IndexSwitchOp op) {
 mlir::LogicalResult scalarize(mlir::ModuleOp root, const ScalarizeOptions &options) {
   root.getContext()->loadDialect<mlir::func::FuncDialect>();
   wrapBareFunctions(root);
-  if (mlir::failed(liftToScf(root)))
+  if (mlir::failed(options.bare == Bare::Expanded ? liftKeepingUnused(root) : liftToScf(root)))
     return mlir::failure();
   for (mlir::ModuleOp inner : llvm::to_vector(root.getOps<mlir::ModuleOp>())) {
     if (!scf::isLifted(inner)) {

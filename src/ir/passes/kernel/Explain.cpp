@@ -72,8 +72,11 @@ std::string explainType(Type type, const TypeConverter &converter, const spirv::
     if (!space)
       return formatv("the memory space of {0} is no storage class", type);
     std::string lacking = findLacking(element, space.getValue(), target);
-    return lacking.empty() ? formatv("{0} needs a constant layout, and elements that are numbers or vectors", type).str()
-                           : formatv("memory of {0} needs {1}", element, lacking).str();
+    return lacking.empty()
+               ? formatv("{0} needs a constant layout, and elements that are numbers or vectors",
+                         type)
+                     .str()
+               : formatv("memory of {0} needs {1}", element, lacking).str();
   }
   std::string lacking = findLacking(type, std::nullopt, target);
   return lacking.empty() ? formatv("SPIR-V has no type for {0}", type).str()
@@ -101,7 +104,8 @@ StringRef explainKind(Operation *op) {
   if (isa<memref::GlobalOp, memref::GetGlobalOp>(op))
     return "a global must be a constant, or uninitialized workgroup memory";
   if (isa<memref::LoadOp, memref::StoreOp>(op))
-    return "outside the arguments of a kernel, a memref needs constant strides and a constant offset";
+    return "outside the arguments of a kernel, a memref needs constant strides and a constant "
+           "offset";
   if (isa<memref::CopyOp>(op))
     return "a copy must be written as loads and stores first";
   if (isa<memref::DimOp>(op))

@@ -181,12 +181,12 @@ mlir::LogicalResult lowerKernelsOf(mlir::ModuleOp parent) {
 }
 
 mlir::LogicalResult lowerAllOf(mlir::ModuleOp parent) {
-  bool isHost = kernel::holdsKernel(parent) || !parent.getOps<gpu::GPUModuleOp>().empty();
+  if (mlir::failed(kernel::gatherBareFunctions(parent)))
+    return mlir::failure();
   for (mlir::ModuleOp inner : llvm::to_vector(parent.getOps<mlir::ModuleOp>()))
     if (mlir::failed(scf::isLifted(inner) ? lowerLifted(inner) : lowerAllOf(inner)))
       return mlir::failure();
-  return mlir::failure((!isHost && mlir::failed(kernel::gatherBareFunctions(parent))) ||
-                       mlir::failed(lowerKernelsOf(parent)));
+  return lowerKernelsOf(parent);
 }
 
 } // namespace

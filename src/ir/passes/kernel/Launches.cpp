@@ -3,6 +3,7 @@
 #include "ir/dialect/Attributes.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
@@ -139,8 +140,9 @@ void settle(gpu::GPUFuncOp kernel) {
 
 bool holdsKernel(ModuleOp root) {
   auto findKernel = [](Operation *op) {
-    return isa<gpu::GPUModuleOp, gpu::LaunchOp>(op) ? WalkResult::interrupt()
-                                                    : WalkResult::advance();
+    bool isEntryPoint = isa<func::FuncOp>(op) && op->hasAttr(spirv::getEntryPointABIAttrName());
+    return isEntryPoint || isa<gpu::GPUModuleOp, gpu::LaunchOp>(op) ? WalkResult::interrupt()
+                                                                    : WalkResult::advance();
   };
   return root.walk(findKernel).wasInterrupted() &&
          !root.walk([](spirv::ModuleOp) { return WalkResult::interrupt(); }).wasInterrupted();

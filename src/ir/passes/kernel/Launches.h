@@ -5,8 +5,8 @@
 
 namespace spvrt::kernel {
 
-/// Whether `root` has a `gpu.module` or a `gpu.launch`, and no `spirv.module` that was made from
-/// it.
+/// Whether `root` has a `gpu.module`, a `gpu.launch` or a `func.func` that is an entry point, and
+/// no `spirv.module` that was made from it.
 bool holdsKernel(mlir::ModuleOp root);
 
 /// Whether the target of an op is OpenCL, whose kernels have parameters in place of bindings.

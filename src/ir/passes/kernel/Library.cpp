@@ -38,7 +38,8 @@ void makeKernel(func::FuncOp function) {
   OpBuilder builder(function);
   auto kernel = gpu::GPUFuncOp::create(builder, function.getLoc(), function.getName(),
                                        function.getFunctionType());
-  kernel->setDiscardableAttrs(function->getDiscardableAttrDictionary());
+  for (NamedAttribute attr : function->getDiscardableAttrs())
+    kernel->setAttr(attr.getName(), attr.getValue());
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), builder.getUnitAttr());
   kernel.setArgAttrsAttr(function.getArgAttrsAttr());
   kernel.getBody().takeBody(function.getBody());
@@ -53,6 +54,8 @@ void makeKernel(func::FuncOp function) {
 } // namespace
 
 LogicalResult gatherBareFunctions(ModuleOp parent) {
+  if (!collect<gpu::GPUModuleOp>(parent).empty())
+    return success();
   gpu::GPUModuleOp module;
   for (Operation &op : llvm::make_early_inc_range(*parent.getBody())) {
     if (isa<ModuleOp, spirv::ModuleOp>(op))
@@ -63,7 +66,8 @@ LogicalResult gatherBareFunctions(ModuleOp parent) {
       module = gpu::GPUModuleOp::create(builder, op.getLoc(), "functions");
     op.moveBefore(module.getBody(), module.getBody()->end());
     if (auto function = dyn_cast<func::FuncOp>(op);
-        function && spirv::lookupEntryPointABI(function) && !function.isExternal() && function.getNumResults() == 0)
+        function && spirv::lookupEntryPointABI(function) && !function.isExternal() &&
+        function.getNumResults() == 0)
       makeKernel(function);
   }
   return success();

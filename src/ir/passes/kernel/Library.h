@@ -10,7 +10,7 @@ namespace spvrt::kernel {
 
 /// Moves the functions and globals among the ops of `parent`, if it has any, into a new
 /// `gpu.module`, where a `func.func` with a `spirv.entry_point_abi` is a kernel. Any other op but a
-/// module is an error.
+/// module is an error. Where there is a `gpu.module` already, functions are the host's, and stay.
 mlir::LogicalResult gatherBareFunctions(mlir::ModuleOp parent);
 
 /// Exports the public functions that are no entry points, and imports those that are only declared.
