@@ -105,8 +105,14 @@ void keepPrecision(PreparedModule &editor) {
     if (it->opcode == Op::OpLoad && !isRelaxed(it->result) &&
         editor.definition(it->type).has(Trait::BasicType))
       if (std::optional<spv::BuiltIn> builtIn = inputBuiltInAt(editor, it->operands[0]);
-          builtIn && (hasRelaxed || isMediump(*builtIn)))
+          builtIn && (hasRelaxed || isMediump(*builtIn))) {
+        // The constructor gives it the module's signedness, where GLSL's is the other.
+        Id loaded = editor.add(it, Op::OpLoad, it->type, {it->operands[0]});
+        *it = {Op::OpCopyObject, it->type, it->result, {loaded}, {0}};
+        editor.natives[it->result] = {"$($)", {it->type, loaded}};
         editor.directions.temporaries.insert(it->result);
+        continue;
+      }
     if (it->type == 0 || isRelaxed(it->result) || it->opcode == Op::OpPhi ||
         (!it->spec().isPure && !isStd450(editor, *it)))
       continue;
