@@ -45,6 +45,8 @@ enum class Kind : uint8_t {
   InvalidGlsl,
   // Running
   BitsDiffer,
+  /// Outputs differ, but by no more than errors of rounding in the original explain.
+  RoundingDiffers,
   ProvedButDiffers,
   MissingEntryPoint,
   ExpectationMissed,
@@ -169,6 +171,8 @@ struct Evidence {
   std::vector<uint32_t> subgroupSizes;
   /// A launch was lost to a timeout or to the loss of the device, so another run may show more.
   bool wasDisturbed = false;
+  /// The outputs that differed by rounding on some launch.
+  std::vector<std::string> roundedOutputs;
   /// Launches that could not be used, each with its cause, and other limits of the verdict.
   std::vector<std::string> notes;
 
@@ -194,7 +198,8 @@ struct Evidence {
   }
 };
 
-/// The first place at which two runs differ, and how much differs in all.
+/// The first place at which two runs differ, and how much differs in all. Where some outputs differ
+/// by more than rounding, it tells only of those.
 struct Difference {
   std::string resource;
   /// A member, such as `items[3].x`, or a pixel.
@@ -217,6 +222,12 @@ struct Difference {
   /// Those floats by their error: element k counts those whose distance in ULPs has k binary
   /// digits.
   std::vector<uint64_t> ulpsHistogram;
+  /// False if that version has left the place as it was before the launch.
+  bool isWrittenBefore = true, isWrittenAfter = true;
+  /// It shows only on extreme floats, or where the original's result is not finite.
+  bool isOutOfRange = false;
+  /// The outputs of the launch, each judged by itself. All empty if rounding was not looked into.
+  std::vector<std::string> differentOutputs, roundedOutputs, sameOutputs;
 
   bool operator==(const Difference &) const = default;
 };
@@ -264,8 +275,8 @@ struct Verdict {
   std::vector<std::string> repeatOptions;
   /// Of the original and of the second version.
   std::array<Trace, 2> traces;
-  /// The PNG files that were saved in `Options::keep`.
-  std::vector<std::string> pictures;
+  /// The PNG files that were saved in `Options::keep`, and the .npy files of a failure.
+  std::vector<std::string> pictures, arrays;
 
   std::optional<WrongPass> wrongPass;
   std::optional<OriginalGlsl> originalGlsl;

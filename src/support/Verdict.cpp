@@ -20,6 +20,7 @@ constexpr std::pair<Kind, std::string_view> kKindNames[] = {
     {Kind::GlslNotEmitted, "glsl_not_emitted"},
     {Kind::InvalidGlsl, "invalid_glsl"},
     {Kind::BitsDiffer, "bits_differ"},
+    {Kind::RoundingDiffers, "rounding_differs"},
     {Kind::ProvedButDiffers, "proved_but_differs"},
     {Kind::MissingEntryPoint, "missing_entry_point"},
     {Kind::ExpectationMissed, "expectation_missed"},

@@ -22,6 +22,9 @@ bool isWorthRefuting(const Walk &walk, const Verdict &searched) {
   if (!proof || (proof->proof && proof->proof->settles) || !hasSearched || searched.failed() ||
       searched.status == Status::Skipped || walk.subject->has(Subject::Trait::Expectations))
     return false;
+  // The solver would offer inputs on which the versions round differently, and no others.
+  if (!searched.evidence.roundedOutputs.empty())
+    return false;
   const Forms &shader = walk.subject->shaders.front();
   return run::findLikeness(shader.input.words, shader.mlir.words, run::Likeness::Changed) ==
          run::Likeness::Changed;

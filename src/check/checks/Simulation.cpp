@@ -35,7 +35,10 @@ Result<Verdict> search(Walk &walk, const run::Inputs *added, Walk::Execution exe
   if (verdict.failed() || verdict.difference)
     std::ranges::copy(found.addedOptions, std::back_inserter(verdict.repeatOptions));
   found.verdict = verdict;
-  if (found.suspect) {
+  // A difference by rounding, or one that it may yet excuse, must wait for the whole search.
+  bool isPreliminary = execution.isBrief && !added && verdict.difference &&
+                       (verdict.kind == Kind::RoundingDiffers || verdict.difference->isOutOfRange);
+  if (found.suspect && !isPreliminary) {
     found.inputs = plan::combined(found.inputs, found.suspect->added);
     std::ranges::move(plan::optionsOf(found.suspect->added),
                       std::back_inserter(found.addedOptions));
@@ -132,7 +135,7 @@ Result<Verdict> checkSimulation(Walk &walk) {
   }
   const Verdict &run = *walk.verdictOf("run");
   bool isConfirmed =
-      run.failed() && run.kind == Kind::BitsDiffer && verdict.kind == Kind::BitsDiffer;
+      run.failed() && run.kind == verdict.kind && verdict.difference && verdict.kind != Kind::Race;
   verdict.advice = report::describeWitness(isConfirmed);
   if (run.failed()) {
     verdict.wrongPass = run.wrongPass;

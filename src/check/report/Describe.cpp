@@ -28,10 +28,12 @@ std::string generalize(std::string_view message, bool namesStep) {
     if (isName || isWordCharacter(text[i]))
       while (end < text.size() && (isWordCharacter(text[end]) || text[end] == '.'))
         ++end;
-    if (isName || std::isdigit(static_cast<unsigned char>(text[i])))
+    std::string_view token = text.substr(i, end - i);
+    bool isDimension = token.size() > 1 && token[1] == 'D'; // Such as `2D` and `1DArray`.
+    if (isName || (std::isdigit(static_cast<unsigned char>(text[i])) && !isDimension))
       cause += 'N';
     else
-      cause += text.substr(i, end - i);
+      cause += token;
     i = end;
   }
   return cause;
@@ -45,6 +47,9 @@ std::string causeOf(const Verdict &verdict) {
     return difference && difference->wordsDiffering == difference->wordsDifferingInNanBits
                ? "only the bits of NaNs differ"
                : "an output differs";
+  case Kind::RoundingDiffers:
+    return verdict.failed() ? "outputs differ only by rounding; see --allow-rounding"
+                            : "rounding would hide a real difference";
   case Kind::ProvedButDiffers:
     return "the versions are proved equal, and differ on the device";
   case Kind::DriverRounding:
@@ -78,7 +83,7 @@ std::string causeOf(const Verdict &verdict) {
 /// The launch on which a run differed, as the arguments that repeat it.
 std::string launchOf(const Verdict &verdict) {
   const std::optional<run::Difference> &difference = verdict.difference;
-  if (difference && !difference->fill.empty() && verdict.repeatOptions.size() <= 4)
+  if (difference && !difference->fill.empty() && verdict.repeatOptions.empty())
     return formatted(" (--seed {}, fill '{}')", difference->seed, difference->fill);
   std::string words;
   for (const std::string &word : verdict.repeatOptions)

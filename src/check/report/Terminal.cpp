@@ -53,9 +53,11 @@ std::string checkLines(const Check &check, const TerminalStyle &style) {
 
 Check abridged(const Shader &shader, Check check) {
   if (repeatsRun(shader, check)) {
-    check.reason = check.status == Status::Fail
-                       ? formatted("as above; {}", describeWitness(check.kind == Kind::BitsDiffer))
-                       : "as above";
+    check.reason =
+        check.status == Status::Fail
+            ? formatted("as above; {}", describeWitness(check.kind == Kind::BitsDiffer ||
+                                                        check.kind == Kind::RoundingDiffers))
+            : "as above";
     check.summary.clear();
     check.notes.clear();
     check.verdict.reset();
@@ -120,9 +122,12 @@ std::string toEvidenceText(const Shader &shader) {
   std::string text = shader.path + (shader.reused ? " (reused)\n" : "\n");
   for (const Check &whole : shader.checks) {
     Check check = abridged(shader, whole);
+    std::vector<std::string_view> lines = splitLines(check.reason);
     text += formatted("  {:10} {}{}{}\n", check.name, toString(check.status),
-                      check.reason.empty() ? "" : ": " + check.reason,
+                      check.reason.empty() ? "" : formatted(": {}", firstLine(check.reason)),
                       check.summary.empty() ? "" : formatted(" [{}]", check.summary));
+    for (size_t index = 1; index < lines.size(); ++index)
+      text += formatted("{:13}{}\n", "", lines[index]);
     for (const std::string &note : check.notes)
       text += formatted("{:13}note: {}\n", "", note);
     text += toText(linesOf(check), 13);
@@ -137,7 +142,9 @@ void Summary::add(const Shader &shader) {
   unsettled += findSkipped(shader) != nullptr;
   unchanged += std::ranges::any_of(shader.checks, &Check::isUnchanged);
   reused += shader.reused;
-  neverRan += !shader.find("run") || !shader.find("run")->ran;
+  bool hasRun = shader.find("run") && shader.find("run")->ran;
+  neverRan += !hasRun;
+  passedUnrun += !hasRun && shader.status() == Status::Pass;
   lackingNames += shader.lacksName;
   for (const Check &check : shader.checks) {
     auto row = std::ranges::find(rows, check.name, &Row::check);
@@ -182,7 +189,10 @@ std::string Summary::toText(const TerminalStyle &style) const {
   const char *separator = ": ";
   for (Status status : kStatuses)
     if (size_t count = statuses[static_cast<size_t>(status)]; count > 0)
-      last += formatted("{}{} {}", std::exchange(separator, ", "), count, colored(status, style));
+      last += formatted("{}{} {}{}", std::exchange(separator, ", "), count, colored(status, style),
+                        status == Status::Pass && passedUnrun != 0
+                            ? formatted(" ({} without a run)", passedUnrun)
+                            : "");
   for (auto [name, count] :
        {std::pair("known failures", known), std::pair("thin passes", thin),
         std::pair("not settled", unsettled), std::pair("unchanged by the passes", unchanged),

@@ -55,7 +55,7 @@ private:
   std::map<std::pair<Status, std::string>, Cause> causes;
   ByStatus statuses{};
   size_t shaders = 0, known = 0, thin = 0, unsettled = 0, unchanged = 0, reused = 0, neverRan = 0,
-         lackingNames = 0;
+         passedUnrun = 0, lackingNames = 0;
 };
 
 /// The Summary of all shaders of a report.

@@ -32,6 +32,7 @@ void forEachField(auto &evidence, auto visit)
   visit("changed_blocks_total", evidence.changedBlocksTotal);
   visit("single_invocation", evidence.isSingleInvocation);
   visit("subgroup_sizes", evidence.subgroupSizes);
+  visit("rounded_outputs", evidence.roundedOutputs);
 }
 
 void forEachField(auto &difference, auto visit)
@@ -52,6 +53,12 @@ void forEachField(auto &difference, auto visit)
   visit("ulps_histogram", difference.ulpsHistogram);
   visit("seed", difference.seed);
   visit("fill", difference.fill);
+  visit("written_before", difference.isWrittenBefore);
+  visit("written_after", difference.isWrittenAfter);
+  visit("out_of_range", difference.isOutOfRange);
+  visit("different_outputs", difference.differentOutputs);
+  visit("rounded_outputs", difference.roundedOutputs);
+  visit("same_outputs", difference.sameOutputs);
 }
 
 void forEachField(auto &proof, auto visit)
@@ -86,6 +93,8 @@ Json writeEvidence(const run::Evidence &evidence) {
   Json json = writeFields(evidence);
   if (!evidence.isSingleInvocation) // An earlier release did not say.
     json.erase("single_invocation");
+  if (evidence.roundedOutputs.empty())
+    json.erase("rounded_outputs");
   json["unclean"] = Json::object();
   for (auto [kind, count] : evidence.unclean)
     json["unclean"][std::string(toString(kind))] = count;
@@ -188,6 +197,8 @@ void writeDetails(const Verdict &verdict, Json &check) {
     check["difference"]["lines"] = {{"before", nullptr}, {"after", nullptr}};
   if (!verdict.pictures.empty())
     check["pictures"] = verdict.pictures;
+  if (!verdict.arrays.empty())
+    check["arrays"] = verdict.arrays;
   if (verdict.originalGlsl)
     check["original"] = kOriginals[static_cast<size_t>(*verdict.originalGlsl)];
   for (const SourceLine &line : verdict.lines) {
@@ -210,6 +221,7 @@ void readDetails(const Json &check, Verdict &verdict) {
   readField(check, "against_driver", verdict.againstDriver);
   readField(check, "repeat", verdict.repeatOptions);
   readField(check, "pictures", verdict.pictures);
+  readField(check, "arrays", verdict.arrays);
   if (check.contains("evidence"))
     readEvidence(check["evidence"], verdict.evidence);
   if (check.contains("difference"))

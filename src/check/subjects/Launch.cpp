@@ -3,6 +3,7 @@
 #include "check/report/Formats.h"
 #include "ir/translate/Kernels.h"
 #include "run/cpu/Executor.h"
+#include "run/judge/Arrays.h"
 #include "run/judge/Execute.h"
 #include "run/judge/Footprint.h"
 #include "run/judge/Pictures.h"
@@ -20,16 +21,13 @@ namespace {
 
 std::map<std::string, std::string> filesOf(const run::Executed &executed) {
   std::map<std::string, std::string> files;
-  for (size_t index = 0; index < executed.plan.resources.size(); ++index) {
+  std::vector<std::string> stems = run::fileStemsOf(
+      executed.plan, [](const plan::Resource &each) { return each.observed && !each.isOnlyRead; });
+  for (size_t index = 0; index < stems.size(); ++index) {
     const plan::Resource &resource = executed.plan.resources[index];
-    if (!resource.observed || resource.isOnlyRead)
+    const std::string &stem = stems[index];
+    if (stem.empty())
       continue;
-    std::string label = resource.label.empty() ? "outputs" : resource.label.substr(0, 200);
-    std::ranges::replace_if(
-        label, [](unsigned char letter) { return !std::isalnum(letter) && letter != '.'; }, '_');
-    std::string stem = label;
-    for (int number = 2; files.contains(stem + ".npy"); ++number)
-      stem = formatted("{}-{}", label, number);
     files[stem + ".npy"] = plan::toNpy(resource, executed.outcome.contents[index]);
     if (resource.format != VK_FORMAT_UNDEFINED)
       files[stem + ".png"] = run::toPng(resource, executed.outcome.contents[index]);

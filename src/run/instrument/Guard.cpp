@@ -1,6 +1,7 @@
 #include "run/instrument/Guard.h"
 
 #include "run/instrument/Marks.h"
+#include "run/instrument/Rewrites.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -31,6 +32,8 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
   put(slot::kTotalBudget, std::min<uint64_t>(form.totalBudget / slot::kIterationUnit, UINT32_MAX));
   put(slot::kStart, word(start));
   put(slot::kUndefined, static_cast<uint32_t>(form.undefinedResult.value_or(0)));
+  if (form.noise)
+    put(slot::kNoise, packed(*form.noise));
   for (uint32_t object : layout.marked) {
     put(slot::marksBase(object), report.data.size() / 4);
     size_t bytes = plan.resources[setting.bindings[object].elements[0].resource].data.size();

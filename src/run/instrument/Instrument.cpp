@@ -114,6 +114,8 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
                           {setting.findsPoison,
                            canDeferDemotion(shader) || !shader.has(Op::OpDemoteToHelperInvocation),
                            variant.replacesUndefined});
+    if (variant.addsNoise)
+      addNoise(shader, *report);
   }
   result.hasUnwritten = startVariables(shader, editor, variant.start);
   if (report && variant.isWatching)

@@ -71,7 +71,7 @@ struct Variant {
   bool isSingle = false;
   plan::Start start = plan::Start::Usual;
   bool isWatching = false, replacesUndefined = false, marksAccesses = false;
-  bool seeksRaces = true, findsAllRaces = false;
+  bool seeksRaces = true, findsAllRaces = false, addsNoise = false;
 
   auto operator<=>(const Variant &) const = default;
 };

@@ -31,8 +31,8 @@ constexpr uint32_t kTagBits = 15, kTagShift = 16, kTagMask = 17;
 constexpr uint32_t kWriter = 18, kOtherWriter = 19, kOverrun = 20;
 /// In: the watched access. Out: one that it races with, plus `kRivalWrites` if both write.
 constexpr uint32_t kWatchedAccess = 21, kRival = 22, kRivalWrites = 1U << 31;
-/// In: `plan::Form::undefinedResult`.
-constexpr uint32_t kUndefined = 23;
+/// In: `plan::Form::undefinedResult`, or else `packed` of its noise.
+constexpr uint32_t kUndefined = 23, kNoise = kUndefined;
 /// Out: the invocations that ran an instruction whose result depends on their order.
 constexpr uint32_t kContenders = 24;
 /// Out: `plan::Profile::activeInvocations`.

@@ -2,6 +2,7 @@
 
 #include "run/instrument/Shadow.h"
 #include "run/plan/Launch.h"
+#include "run/plan/Simulation.h"
 
 // Small rewrites of a shader's functions, which Instrument.cpp puts together.
 
@@ -40,6 +41,11 @@ bool guardCalls(const Shader &shader, const plan::RayTracing &rays, Report &repo
 
 /// Adds NoContraction to every float operation, and says whether there is any.
 bool pinFloats(const Shader &shader, EntryBuilder &editor);
+
+/// Moves the results of float operations by the noise that the report gives, and the operands of
+/// those that round more than once.
+void addNoise(const Shader &shader, Report &report);
+uint32_t packed(const plan::Noise &noise);
 
 /// Gives undefined values, and variables that may be read unwritten, a value that depends only on
 /// their type and on `start`. Says whether there are any.

@@ -2,6 +2,8 @@
 
 #include "run/judge/Comparison.h"
 
+#include "run/judge/Arrays.h"
+#include "run/judge/Pictures.h"
 #include "run/judge/Search.h"
 #include "run/judge/Totals.h"
 #include "run/judge/Trace.h"
@@ -35,6 +37,7 @@ Question questionOf(const Pair &pair) {
                     .isSearched = pair.isSearched,
                     .hasStoredLaunches = !pair.job.launches,
                     .needsOrdinaryFills = pair.policy.schedule != Schedule::Open,
+                    .allowsRounding = pair.policy.options.allowRounding,
                     .minCoverage = pair.policy.options.minCoverage,
                     .labels = {pair.programs->labels(0), pair.programs->labels(pair.version)}};
   if (pair.needsSearch())
@@ -51,9 +54,7 @@ bool hasWorked(const std::deque<LaunchResult> &results) {
   return totals.usefulLaunches != 0 && !totals.isSingleInvocation();
 }
 
-bool hasFailed(const LaunchResult &result) {
-  return result.objection && result.objection->failed();
-}
+bool endsSearch(const LaunchResult &result) { return result.endsSearch(); }
 
 bool isRefused(const LaunchResult &result) {
   return result.type != Type::Compared && result.objection &&
@@ -66,18 +67,18 @@ public:
   Comparison(const Pair &given, const std::string &stem)
       : pair(given), policy(pair.policy), stem(stem), question(questionOf(pair)),
         alternatives(pair.launches->alternatives()),
-        findings(search(pair, question, policy.options.launches, policy.isBrief, stem)),
+        findings(search(pair, question, policy.options.launches, policy.isBrief)),
         isWorking(hasWorked(findings.results)) {}
 
   /// The verdict of the first values that make the shader work, if the defaults do not.
   std::optional<Result<Verdict>> replacePlaceholders() {
     if (isWorking || pair.chosenLaunch || policy.isHasty ||
-        std::ranges::any_of(findings.results, hasFailed))
+        std::ranges::any_of(findings.results, endsSearch))
       return std::nullopt;
     bool lacksFeature = std::ranges::any_of(findings.results, isRefused);
     // It leaves the push constants unvaried, so a changed program earns no pass by it alone.
     if (std::optional<Pair> host = pair.needsSearch() ? std::nullopt : withHostLaunch();
-        host && hasWorked(search(*host, question, 0, true, stem).results)) {
+        host && hasWorked(search(*host, question, 0, true).results)) {
       Comparison comparison(*host, stem);
       comparison.findings.notes.emplace_back(
           "the host's launch was taken, since the shader does not work with generated ones");
@@ -89,7 +90,7 @@ public:
       for (const plan::NamedInput &constant : alternative.varied)
         placeholders.insert(constant.option);
       std::optional<Pair> other = pair.withInputs(alternative.added);
-      if (!other || !hasWorked(search(*other, question, kTrialLaunches, true, stem).results))
+      if (!other || !hasWorked(search(*other, question, kTrialLaunches, true).results))
         continue;
       Comparison comparison(*other, stem);
       comparison.findings.notes.push_back(
@@ -110,10 +111,10 @@ public:
       findFixedInputs();
       tryGuesses();
     }
-    if (!findings.pictures)
-      return findings.pictures.error();
-
-    auto [verdict, cited] = decide(question, findings.results);
+    auto [verdict, cited, failed] = decide(question, findings.results);
+    if (failed && policy.onFailure)
+      policy.onFailure(pair.job, failed->shownLaunch, failed->addedInputs);
+    SPVRT_TRY(keep(failed ? failed->outputs : nullptr, verdict));
     if (cited && !verdict.failed())
       verdict.traces[0].faults = traceFaults(*cited);
     for (bool isCandidate : {false, true})
@@ -127,7 +128,7 @@ public:
     if (policy.options.hasTolerance())
       notes.push_back(describeTolerance(policy.options));
     std::ranges::copy(findSubgroupSizes(), std::back_inserter(verdict.evidence.subgroupSizes));
-    verdict.pictures = std::move(*findings.pictures);
+
     return std::move(verdict);
   }
 
@@ -135,6 +136,26 @@ private:
   static constexpr uint32_t kTrialLaunches = 20;
 
   uint32_t briefLaunches() const { return (policy.options.launches + 9) / 10; }
+
+  /// Saves the launch that has failed. One with a fault has no outputs, and gets no pictures of its
+  /// own.
+  Result<> keep(const std::shared_ptr<const Outputs> &failure, Verdict &verdict) const {
+    const std::filesystem::path &folder = policy.options.keep;
+    if (const Outputs *drawn =
+            (failure && !failure->before.contents.empty() ? failure : findings.outputs).get()) {
+      Result<std::vector<std::string>> pictures =
+          savePictures(folder, stem, drawn->plan, drawn->before, drawn->after);
+      if (!pictures)
+        return pictures.error();
+      verdict.pictures = std::move(*pictures);
+    }
+    Result<std::vector<std::string>> arrays =
+        failure ? saveArrays(folder, stem, *failure) : std::vector<std::string>();
+    if (!arrays)
+      return arrays.error();
+    verdict.arrays = std::move(*arrays);
+    return {};
+  }
 
   /// Adds the results under other inputs, but for those that say nothing about the versions.
   void merge(const Pair &other, Findings own) {
@@ -144,11 +165,10 @@ private:
     for (LaunchResult &result : own.results) {
       bool isOfCleanLaunch = result.first && result.first->faults.empty() && !isRefused(result);
       if (isOfCleanLaunch && result.type != Type::SetAside &&
-          (result.objection || (addsEvidence && !result.isSingleInvocation)))
-        findings.isOver |= hasFailed(findings.results.emplace_back(std::move(result)));
+          (result.objection || !result.rounding.outputs.empty() ||
+           (addsEvidence && !result.isSingleInvocation)))
+        findings.isOver |= endsSearch(findings.results.emplace_back(std::move(result)));
     }
-    if (findings.isOver || !own.pictures)
-      findings.pictures = std::move(own.pictures);
   }
 
   void tryListed() {
@@ -163,8 +183,8 @@ private:
       if (other) {
         Findings own =
             search(*other, question, std::max(briefLaunches(), policy.options.launches / count),
-                   policy.isBrief, stem);
-        if (hasWorked(own.results) || std::ranges::any_of(own.results, hasFailed)) {
+                   policy.isBrief);
+        if (hasWorked(own.results) || std::ranges::any_of(own.results, endsSearch)) {
           merge(*other, std::move(own));
           continue;
         }
@@ -188,8 +208,8 @@ private:
     std::optional<Pair> host = findings.isOver ? std::nullopt : withHostLaunch();
     if (!host)
       return;
-    Findings own = search(*host, question, 0, true, stem);
-    if (hasWorked(own.results) || std::ranges::any_of(own.results, hasFailed))
+    Findings own = search(*host, question, 0, true);
+    if (hasWorked(own.results) || std::ranges::any_of(own.results, endsSearch))
       merge(*host, std::move(own));
     else
       findings.notes.emplace_back("the host's launch does not count, since with generated buffers "
@@ -207,7 +227,7 @@ private:
       if (std::optional<Pair> other = size == device.subgroupSize || findings.isOver
                                           ? std::nullopt
                                           : pair.withInputs({.subgroupSize = size}))
-        merge(*other, search(*other, question, briefLaunches(), true, stem));
+        merge(*other, search(*other, question, briefLaunches(), true));
   }
 
   std::set<uint32_t> findSubgroupSizes() const {
@@ -246,7 +266,7 @@ private:
       bool hasRun = left != 0;
       if (std::optional<Pair> other = hasRun ? pair.withInputs(guess.added) : std::nullopt) {
         --left;
-        Findings own = search(*other, question, briefLaunches(), true, stem);
+        Findings own = search(*other, question, briefLaunches(), true);
         hasRun = std::ranges::none_of(own.results, isRefused);
         merge(*other, std::move(own));
       }

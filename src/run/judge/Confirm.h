@@ -16,6 +16,7 @@ struct Finding {
   /// For `Compared`.
   plan::Outcome before, after;
   plan::Written written;
+  RoundingResult rounding;
 
   bool failed() const { return objection && objection->failed(); }
 };

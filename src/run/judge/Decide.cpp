@@ -17,10 +17,29 @@ using Doubt = std::optional<Verdict>;
 struct Facts {
   Facts(const Question &question, const std::deque<LaunchResult> &results)
       : question(question), results(results) {
-    for (const LaunchResult &result : results)
+    for (const LaunchResult &result : results) {
       totals.add(result);
+      rounded.insert(result.rounding.outputs.begin(), result.rounding.outputs.end());
+    }
     for (size_t version : {0, 1})
       untested[version] = question.changedCode[version].findUntested(totals.tested[version]);
+  }
+
+  /// Whether its failure is on floats out of range, in outputs that are rounded differently anyway.
+  bool isExcused(const LaunchResult &result) const {
+    return !result.rounding.outOfRange.empty() &&
+           std::ranges::includes(rounded, result.rounding.outOfRange);
+  }
+
+  /// A real difference on any launch comes before one of rounding. Null if none fails.
+  const LaunchResult *worstFailure() const {
+    auto rankOf = [&](const LaunchResult &result) {
+      if (!result.objection || !result.objection->failed() || isExcused(result))
+        return 0;
+      return result.endsSearch() ? 3 : result.objection->kind == Kind::RoundingDiffers ? 1 : 2;
+    };
+    auto worst = std::ranges::max_element(results, {}, rankOf);
+    return worst != results.end() && rankOf(*worst) != 0 ? &*worst : nullptr;
   }
 
   bool needsEvidence() const {
@@ -49,6 +68,8 @@ struct Facts {
   const Question &question;
   const std::deque<LaunchResult> &results;
   Totals totals;
+  /// The outputs that differ by rounding on some launch.
+  std::set<std::string> rounded;
   std::array<std::vector<const Node *>, 2> untested;
 };
 
@@ -74,14 +95,15 @@ Verdict weighAgainstProof(Verdict failure, Likeness likeness) {
 }
 
 Doubt findFailure(const Facts &facts) {
-  for (const LaunchResult &result : facts.results)
-    if (result.objection && result.objection->failed())
-      return weighAgainstProof(*result.objection, facts.question.likeness);
+  if (const LaunchResult *worst = facts.worstFailure())
+    return weighAgainstProof(*worst->objection, facts.question.likeness);
   return std::nullopt;
 }
 
 Doubt findObjection(const Facts &facts) {
   for (const LaunchResult &result : facts.results) {
+    if (facts.isExcused(result))
+      continue;
     if (result.objection && result.type != Type::SetAside)
       return result.objection;
     if (result.objection && facts.question.needsOrdinaryFills && !result.isExtreme) {
@@ -126,6 +148,29 @@ Doubt findTooFewLaunches(const Facts &facts) {
   return Verdict::inconclusive(Kind::NothingWritten, std::move(reason),
                                facts.advice("see that the script starts its outputs with other "
                                             "values than the shaders write"));
+}
+
+/// Where an error in the last bit can move much of the output anywhere, it would hide any fault.
+Doubt findUnstableOutput(const Facts &facts) {
+  constexpr uint64_t kWordsForEachJump = 16;
+  uint64_t jumps = 0, words = 0;
+  for (const LaunchResult &result : facts.results) {
+    jumps += result.rounding.jumps;
+    words += result.isUseful() ? result.written.words : 0;
+  }
+  if (jumps * kWordsForEachJump > words)
+    return Verdict::inconclusive(
+        Kind::RoundingDiffers,
+        formatted("rounding may explain all that differs, but it moves {} of {} words so far that "
+                  "a real difference would not be told from it",
+                  jumps, words),
+        "compare with --atol or --rtol, on inputs like the application's");
+  if (facts.rounded.empty() || facts.question.allowsRounding)
+    return std::nullopt;
+  return Verdict::inconclusive(
+      Kind::RoundingDiffers,
+      "the outputs differ by rounding, and only on launches with floats out of range",
+      "--allow-rounding lets that pass");
 }
 
 Doubt findLowCoverage(const Facts &facts) {
@@ -234,7 +279,7 @@ Doubt findUnvariedInput(const Facts &facts) {
 }
 
 Verdict findVerdict(const Facts &facts) {
-  for (auto findDoubt : {findFailure, findObjection, findTooFewLaunches})
+  for (auto findDoubt : {findFailure, findObjection, findTooFewLaunches, findUnstableOutput})
     if (Doubt doubt = findDoubt(facts))
       return *doubt;
   if (facts.needsEvidence())
@@ -280,7 +325,14 @@ Evidence findEvidence(const Facts &facts) {
     if (std::ranges::count(evidence.notes, text) == 0)
       evidence.notes.push_back(std::move(text));
   };
+  evidence.roundedOutputs.assign(facts.rounded.begin(), facts.rounded.end());
+  if (facts.question.allowsRounding && !facts.worstFailure())
+    for (const std::string &output : facts.rounded)
+      note(output + " differs by rounding, which --allow-rounding lets pass");
   for (const LaunchResult &result : facts.results) {
+    if (facts.isExcused(result))
+      note("what differs by rounding was not compared on NaNs, infinities and extreme floats, nor "
+           "where the original is not finite");
     if (result.hasOtherNans)
       note("NaNs with other bits count as equal; see --exact-nans");
     if (result.hasOtherZeros)
@@ -305,7 +357,7 @@ Evidence findEvidence(const Facts &facts) {
 Decision decide(const Question &question, const std::deque<LaunchResult> &results) {
   Facts facts(question, results);
   const Totals &totals = facts.totals;
-  Decision decision{findVerdict(facts)};
+  Decision decision{.verdict = findVerdict(facts), .failed = facts.worstFailure()};
   Verdict &verdict = decision.verdict;
   verdict.evidence = findEvidence(facts);
   std::vector<std::string> &notes = verdict.evidence.notes;

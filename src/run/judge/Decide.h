@@ -17,6 +17,8 @@ struct Question {
   bool hasStoredLaunches = false;
   /// An ordinary fill that is set aside stands in the way of a pass.
   bool needsOrdinaryFills = false;
+  /// As `Options::allowRounding`.
+  bool allowsRounding = false;
   /// In percent.
   double minCoverage = 0;
   /// Of the original and of the candidate.
@@ -32,6 +34,8 @@ struct Decision {
   Verdict verdict;
   /// The unclean launch whose fault its reason or a note tells of, if any.
   const LaunchResult *cited = nullptr;
+  /// The launch whose failure it is, if it fails.
+  const LaunchResult *failed = nullptr;
 };
 
 /// The verdict that the results earn. It depends on nothing but its arguments.

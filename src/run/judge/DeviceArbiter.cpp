@@ -3,6 +3,7 @@
 
 #include "run/judge/Confirm.h"
 #include "run/judge/Differences.h"
+#include "run/judge/Rounding.h"
 #include "run/judge/Simulated.h"
 
 #include <cstring>
@@ -101,14 +102,19 @@ public:
     if (!differsAgain(found))
       return object(Status::Inconclusive, Kind::NotRepeatable,
                     "the second version differed once, and not when it was run again: ");
-    if (!pair.isPinned && executeBoth(pair, probe, {.isPinned = true}, true))
+    if (!pair.isPinned && !pair.policy.options.allowRounding &&
+        executeBoth(pair, probe, {.isPinned = true}, true))
       return object(Status::Inconclusive, Kind::DriverRounding,
                     "the driver rounds the two differently, and with --pin-floats they agree: ");
     if (!pair.policy.isHasty && onlyDefinesUndefined(found))
       return {Type::SetAside,
               Verdict::inconclusive(Kind::UndefinedResult,
                                     "the original writes a value that it has left undefined")};
-    return object(Status::Fail, Kind::BitsDiffer, "");
+    return judgeOutputs(found, [&](const plan::Noise &noise) -> std::optional<Outcome> {
+      Prober::Trial trial = Prober(pair).runForm(probe, false, {.noise = noise});
+      return trial.isSafe() && !trial.wasSampled ? std::optional(std::move(trial.outcome))
+                                                 : std::nullopt;
+    });
   }
 };
 

@@ -11,7 +11,8 @@ namespace {
 
 /// Joins the verdict on one more entry point to those before.
 void join(Verdict &all, Verdict next) {
-  if (isWorse(next.status, all.status)) {
+  if (isWorse(next.status, all.status) ||
+      (next.failed() && all.kind == Kind::RoundingDiffers && next.kind != all.kind)) {
     std::swap(all, next);
     std::swap(all.evidence, next.evidence);
     all.pictures.swap(next.pictures);
@@ -33,6 +34,8 @@ void join(Verdict &all, Verdict next) {
   all.evidence.isSingleInvocation |= next.evidence.isSingleInvocation;
   all.evidence.notes.insert(all.evidence.notes.end(), next.evidence.notes.begin(),
                             next.evidence.notes.end());
+  std::ranges::copy(next.evidence.roundedOutputs, std::back_inserter(all.evidence.roundedOutputs));
+  all.arrays.insert(all.arrays.end(), next.arrays.begin(), next.arrays.end());
   all.pictures.insert(all.pictures.end(), next.pictures.begin(), next.pictures.end());
 }
 

@@ -3,8 +3,25 @@
 #include "run/plan/Launch.h"
 #include "run/plan/Profile.h"
 #include "run/plan/Written.h"
+#include "spvrt/Run.h"
 
 namespace spvrt::run {
+
+/// What noise has told of the outputs that differ on a launch.
+struct RoundingResult {
+  /// The outputs in which some scalars differ by rounding, and how many of those differ by much.
+  std::set<std::string> outputs;
+  uint64_t jumps = 0;
+  /// Set if all else that differs does so on extreme floats, or where the original's result is not
+  /// finite. That is a failure only in an output that differs by rounding on no launch.
+  std::set<std::string> outOfRange;
+};
+
+/// A launch with what both versions have written.
+struct Outputs {
+  plan::Plan plan;
+  plan::Outcome before, after;
+};
 
 /// All that one launch has shown. Nothing changes it afterwards.
 struct LaunchResult {
@@ -37,6 +54,18 @@ struct LaunchResult {
   /// The same for zeros and denormals.
   bool hasOtherZeros = false;
 
+  RoundingResult rounding;
+  /// For a failure: the smallest launch that shows it, the inputs that were added to the user's for
+  /// it and, if they are to be kept, its outputs.
+  plan::Launch shownLaunch;
+  Inputs addedInputs;
+  std::shared_ptr<const Outputs> outputs;
+
+  /// Whether it has a failure that no other launch can outrank or excuse.
+  bool endsSearch() const {
+    return objection && objection->failed() && objection->kind != Kind::RoundingDiffers &&
+           rounding.outOfRange.empty();
+  }
   bool isUseful() const { return type == Type::Compared && written.words != 0; }
 };
 

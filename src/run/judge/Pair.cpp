@@ -51,7 +51,8 @@ plan::Outcome Pair::executeUnguarded(plan::Plan plan, const plan::Launch &launch
 }
 
 std::optional<plan::Mismatch> Pair::compare(const plan::Plan &plan, const plan::Outcome &before,
-                                            const plan::Outcome &after) const {
+                                            const plan::Outcome &after,
+                                            std::vector<plan::DifferingScalar> *all) const {
   const Options &options = policy.options;
   // A driver may choose these anew for each program that it compiles.
   bool isRecompiled = (!isSameProgram() && !options.exactNans) || policy.isSimulated;
@@ -61,7 +62,8 @@ std::optional<plan::Mismatch> Pair::compare(const plan::Plan &plan, const plan::
       plan, before, after,
       {options.toleranceUlps, options.absoluteTolerance, options.relativeTolerance,
        options.hasTolerance() || policy.isSimulated || (areNansOpen && !options.exactNans),
-       isRecompiled && !controls.keepsSignedZeros, isRecompiled && !controls.fixesDenormals});
+       isRecompiled && !controls.keepsSignedZeros, isRecompiled && !controls.fixesDenormals},
+      all);
 }
 
 } // namespace spvrt::run

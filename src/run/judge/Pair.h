@@ -29,6 +29,14 @@ struct Pair {
   /// What the launches have besides the inputs of the job.
   Inputs added;
 
+  /// The failures that do not end the search, and need not be recorded twice: one by rounding, and
+  /// one for each output that differs on floats out of range.
+  struct Recorded {
+    bool hasRounding = false;
+    std::set<std::string> outOfRange;
+  };
+  std::shared_ptr<Recorded> recorded = std::make_shared<Recorded>();
+
   /// The same versions with other launches. Nothing if those cannot be made.
   std::optional<Pair> withInputs(const Inputs &more) const;
 
@@ -52,7 +60,8 @@ struct Pair {
 
   /// How two outcomes differ in what the policy counts.
   std::optional<plan::Mismatch> compare(const plan::Plan &plan, const plan::Outcome &before,
-                                        const plan::Outcome &after) const;
+                                        const plan::Outcome &after,
+                                        std::vector<plan::DifferingScalar> *all = nullptr) const;
 };
 
 } // namespace spvrt::run

@@ -59,7 +59,8 @@ bool Prober::simulate(Trial &trial, bool isCandidate) const {
   const Policy &policy = pair.policy;
   const Probe &probe = *trial.probe;
   const plan::Form &form = trial.form;
-  plan::Conditions conditions{.mostIterations = form.budget,
+  plan::Conditions conditions{.noise = form.noise,
+                              .mostIterations = form.budget,
                               .mostWork = kShortSimulation,
                               .watch = form.watch,
                               .marksAccesses = form.marksAccesses};
@@ -240,7 +241,18 @@ bool Prober::takeSecond(Probe &probe, Trial &trial, const Outcome &before) {
   probe.usesUndefined = probe.second->gravestFault() == Kind::UndefinedResult &&
                         !probe.second->isUnsafe() &&
                         (!needsTest || usesUndefined(probe, trial.form));
-  probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome).has_value();
+  std::vector<plan::DifferingScalar> differing;
+  probe.mayDiffer = pair.compare(probe.plan, before, trial.outcome,
+                                 probe.second->has(Kind::Race) ? &differing : nullptr)
+                        .has_value();
+  probe.leavesOutputUnwritten =
+      std::ranges::any_of(differing,
+                          [&](const plan::DifferingScalar &each) {
+                            return each.after ==
+                                   plan::readBits(probe.plan.resources[each.resource].data,
+                                                  each.place.offset, each.place.scalar.bits);
+                          }) &&
+      probe.second->faults.at(Kind::Race).isOfTwoStores;
   probe.isDelayed = pair.policy.isSimulated && trial.hasAtomics && !probe.mayDiffer &&
                     probe.second->faults.empty() && !probe.wasSampled &&
                     differsIfDelayed(pair, probe, before);

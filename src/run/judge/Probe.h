@@ -33,6 +33,9 @@ struct Probe {
   std::optional<plan::Outcome> failure;
   /// False if both guarded copies ran cleanly and wrote the same.
   bool mayDiffer = true;
+  /// Two stores of the second version collide, and it leaves a scalar as it was that the original
+  /// changes.
+  bool leavesOutputUnwritten = false;
   /// They differ only if the simulator delays the atomics of the second version.
   bool isDelayed = false;
   /// An undefined result of the second version reaches an output, a branch or an address.

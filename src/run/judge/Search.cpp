@@ -2,7 +2,7 @@
 
 #include "run/judge/Examine.h"
 #include "run/judge/Footprint.h"
-#include "run/judge/Pictures.h"
+
 #include "run/judge/Simulated.h"
 #include "run/judge/Totals.h"
 
@@ -30,9 +30,9 @@ constexpr double kBatchSeconds = 0.02;
 
 class Search {
 public:
-  Search(Pair given, const Question &question, uint32_t budget, const std::string &stem)
-      : pair(std::move(given)), policy(pair.policy), launches(*pair.launches), stem(stem),
-        question(question), wholeBudget(budget), prober(pair) {}
+  Search(Pair given, const Question &question, uint32_t budget)
+      : pair(std::move(given)), policy(pair.policy), launches(*pair.launches), question(question),
+        wholeBudget(budget), prober(pair) {}
 
   Findings run(bool isBrief) {
     if (policy.isSimulated) {
@@ -56,7 +56,7 @@ public:
       if (!isBrief)
         searchFurther();
     }
-    return {std::move(results), std::move(notes), std::move(pictures), isOver};
+    return {std::move(results), std::move(notes), std::move(usual), isOver};
   }
 
 private:
@@ -271,8 +271,8 @@ private:
     if (probe.first && !probe.isUnclean() && probe.launch.source == Source::Fill &&
         !probe.plan.extreme)
       longestClean = std::max(longestClean, probe.first->iterations);
-    Examined examined = examine(pair, prober, probe, iterationsFor(probe.launch));
-    const LaunchResult &result = results.emplace_back(std::move(examined.result));
+    LaunchResult &result =
+        results.emplace_back(examine(pair, prober, probe, iterationsFor(probe.launch)));
     totals.add(result);
     if (policy.onProgress)
       policy.onProgress();
@@ -284,23 +284,21 @@ private:
     const Verdict &objection = result.objection.value_or(Verdict());
     bool isSetAside = result.type == LaunchResult::Type::SetAside;
     crashes += isSetAside && objection.kind == Kind::Crashed;
-    isOver |= result.type == LaunchResult::Type::Final || objection.failed() ||
+    isOver |= result.type == LaunchResult::Type::Final || result.endsSearch() ||
               objection.kind == Kind::TimedOut || crashes == kMostCrashes;
     // What else differs is to be told from the driver's rounding.
     pair.isPinned |= objection.kind == Kind::DriverRounding && !policy.isSimulated;
 
     bool isFirstFill = probe.launch.source == Source::Fill && probe.launch.number == 0;
-    if (examined.outputs && pictures && (pictures->empty() || isFirstFill || objection.failed())) {
-      const auto &[plan, before, after] = *examined.outputs;
-      pictures = savePictures(policy.options.keep, stem, plan, before, after);
-      isOver |= !pictures;
-    }
+    if (!objection.failed())
+      if (std::shared_ptr<const Outputs> outputs = std::exchange(result.outputs, nullptr);
+          outputs && (!usual || isFirstFill))
+        usual = std::move(outputs);
   }
 
   Pair pair;
   const Policy &policy;
   const plan::LaunchSource &launches;
-  const std::string &stem;
   const Question &question;
   const uint32_t wholeBudget;
   Prober prober;
@@ -309,7 +307,7 @@ private:
   std::vector<std::string> notes;
   /// Empty unless the simulator is to vary it.
   std::vector<uint32_t> subgroupSizes;
-  Result<std::vector<std::string>> pictures = std::vector<std::string>();
+  std::shared_ptr<const Outputs> usual;
   /// The most iterations of an invocation on an ordinary fill.
   uint32_t longestClean = 0;
   int crashes = 0;
@@ -318,9 +316,8 @@ private:
 
 } // namespace
 
-Findings search(const Pair &pair, const Question &question, uint32_t launches, bool isBrief,
-                const std::string &stem) {
-  return Search(pair, question, launches, stem).run(isBrief);
+Findings search(const Pair &pair, const Question &question, uint32_t launches, bool isBrief) {
+  return Search(pair, question, launches).run(isBrief);
 }
 
 } // namespace spvrt::run

@@ -1,6 +1,7 @@
 #include "run/judge/Simulated.h"
 
 #include "run/judge/Differences.h"
+#include "run/judge/Rounding.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,10 +14,6 @@ using Type = LaunchResult::Type;
 
 /// The searched launches whose atomics are delayed too.
 constexpr uint32_t kDelayedLaunches = 64;
-/// At least and at most so many patterns of noise are tried.
-constexpr uint32_t kReruns = 3, kMostNoises = 12;
-/// A difference is put down to rounding up to this multiple of what noise does to the same scalar.
-constexpr double kSpreads = 16;
 
 /// The simulator is reached through the programs of a job, so there is nothing to execute here.
 class NoDevice final : public Backend {
@@ -35,24 +32,6 @@ void excuse(const plan::ByteRange &range, const Outcome &before, Outcome &after)
   if (std::span<const std::byte> bytes = bytesOf(before, range);
       !bytes.empty() && !after.contents[range.resource].empty())
     std::ranges::copy(bytes, &after.contents[range.resource][range.begin]);
-}
-
-/// Excuses each scalar that is not much further from `before` than it is in `noisy`.
-void excuseNear(const plan::Resource &resource, const plan::Bytes &before, const plan::Bytes &noisy,
-                plan::Bytes &after) {
-  for (size_t byte = 0; byte < before.size(); ++byte) {
-    if (before[byte] == after[byte])
-      continue;
-    auto [scalar, offset] =
-        plan::placeOf(resource, 8 * byte + std::countr_zero(uint8_t(before[byte] ^ after[byte])));
-    uint64_t bits = plan::readBits(before, offset, scalar.bits);
-    auto distanceTo = [&](const plan::Bytes &other) {
-      return std::abs(scalar.toNumber(plan::readBits(other, offset, scalar.bits)) -
-                      scalar.toNumber(bits));
-    };
-    if (distanceTo(after) <= kSpreads * distanceTo(noisy))
-      plan::writeBits(after, offset, scalar.bits, bits);
-  }
 }
 
 /// Excuses what the workgroups that have not run may yet change: what only one version has written,
@@ -109,20 +88,11 @@ public:
         excuse(range, first.outcome, after);
   }
 
-  /// Whether noise in the original's floats moves each scalar that differs about as far.
-  bool isRounding(const Outcome &before, Outcome after) const {
-    std::optional<plan::Mismatch> rest = pair.compare(probe.plan, before, after);
-    // One pattern may miss a scalar by chance, so they go on while few are left.
-    uint64_t few = std::max<uint64_t>(rest->words / 2, 2);
-    for (uint32_t noise = 1; rest && noise <= (rest->words <= few ? kMostNoises : kReruns); ++noise)
-      if (plan::Simulation noisy = run(false, {.noise = noise}); noisy.isFinished) {
-        for (uint32_t index = 0; index < probe.plan.resources.size(); ++index)
-          if (probe.plan.resources[index].observed)
-            excuseNear(probe.plan.resources[index], before.contents[index],
-                       noisy.outcome.contents[index], after.contents[index]);
-        rest = pair.compare(probe.plan, before, after);
-      }
-    return !rest;
+  Finding judge(const Outcome &before, const Outcome &after, const plan::Mismatch &mismatch) const {
+    return judgeOutputs({pair, probe, before, after, mismatch}, [&](const plan::Noise &noise) {
+      plan::Simulation noisy = run(false, {.noise = noise});
+      return noisy.isFinished ? std::optional(std::move(noisy.outcome)) : std::nullopt;
+    });
   }
 
 private:
@@ -262,7 +232,9 @@ Finding confirmBySimulation(const Pair &pair, const Probe &probe) {
   }
   if (probe.isDelayed) {
     rerunner.excuseOrder(first, rest);
-    if (pair.compare(probe.plan, before, rest) && !rerunner.isRounding(before, rest))
+    if (std::optional<plan::Mismatch> mismatch = pair.compare(probe.plan, before, rest);
+        mismatch &&
+        rerunner.judge(before, rest, *mismatch).objection->kind != Kind::RoundingDiffers)
       objectIfDifferent(
           Status::Fail, Kind::Race,
           "with the second version only, the result depends on the order of atomics: ");
@@ -270,9 +242,8 @@ Finding confirmBySimulation(const Pair &pair, const Probe &probe) {
                  Status::Inconclusive, Kind::UndefinedResult,
                  "the versions differ only where the order of invocations decides: ")) {
     rerunner.excuseOrder(first, rest);
-    if (objectIfDifferent(Status::Fail, Kind::BitsDiffer, "") && rerunner.isRounding(before, rest))
-      objectIfDifferent(Status::Inconclusive, Kind::DriverRounding,
-                        "the versions differ no more than rounding explains: ");
+    if (std::optional<plan::Mismatch> mismatch = pair.compare(probe.plan, before, rest))
+      finding = rerunner.judge(before, rest, *mismatch);
   }
   finding.written = probe.written;
   finding.before = std::move(first.outcome);

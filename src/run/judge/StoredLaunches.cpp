@@ -108,6 +108,8 @@ std::optional<plan::Prepared> StoredPrograms::prepare(plan::Plan plan, const pla
                                                       uint32_t version, const plan::Form &form) {
   if (!form.isGuarded())
     return plan::Prepared{std::move(plan), versions[version]};
+  if (form.noise)
+    return std::nullopt;
 
   std::pair key(version, std::string());
   for (const plan::Pipeline &pipeline : plan.pipelines)

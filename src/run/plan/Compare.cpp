@@ -11,8 +11,8 @@ namespace {
 
 /// The scalar of `field`, which starts at byte `base`, that holds `byte`. Its path is appended to
 /// `name`, if that is given.
-std::optional<Place> findScalar(const Field &field, uint64_t base, uint64_t byte,
-                                std::string *name) {
+std::optional<Place> findScalar(const Field &field, uint64_t base, uint64_t byte, std::string *name,
+                                bool withIndices = true) {
   base += field.offset;
   if (byte < base)
     return std::nullopt;
@@ -26,12 +26,13 @@ std::optional<Place> findScalar(const Field &field, uint64_t base, uint64_t byte
   } else if (field.count && !field.members.empty()) {
     uint64_t index = field.stride ? (byte - base) / field.stride : 0;
     if (name)
-      *name += "[" + std::to_string(index) + "]";
+      *name += "[" + (withIndices ? std::to_string(index) : "") + "]";
     if (index < field.count)
-      place = findScalar(field.members.front(), base + index * field.stride, byte, name);
+      place =
+          findScalar(field.members.front(), base + index * field.stride, byte, name, withIndices);
   } else {
     for (auto member = field.members.begin(); !place && member != field.members.end(); ++member)
-      place = findScalar(*member, base, byte, name);
+      place = findScalar(*member, base, byte, name, withIndices);
   }
   if (name && !place)
     name->resize(nameSize);
@@ -108,7 +109,8 @@ Place placeOf(const Resource &resource, uint64_t bit) {
 }
 
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
-                                const FloatTolerance &tolerance) {
+                                const FloatTolerance &tolerance,
+                                std::vector<DifferingScalar> *all) {
   Mismatch mismatch;
   bool firstIsNan = true;
   for (uint32_t index = 0; index < plan.resources.size(); ++index) {
@@ -141,6 +143,8 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
           mismatch.after = b;
           firstIsNan = nan;
         }
+        if (all && isNew)
+          all->push_back({index, place, a, b});
         differs = true;
         onlyNan &= nan;
       }
@@ -149,6 +153,12 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
     }
   }
   return mismatch.words ? std::optional(mismatch) : std::nullopt;
+}
+
+std::string describeMember(const Resource &resource, const Place &place) {
+  std::string name;
+  findScalar(resource.layout, 0, place.offset / 8, &name, false);
+  return name.empty() ? "its padding" : name;
 }
 
 std::string describe(const Resource &resource, const Place &place) {

@@ -37,12 +37,23 @@ struct FloatTolerance {
   bool denormalsAreZeros = false;
 };
 
-/// Compares the observed resources bit for bit, but for what the tolerance allows.
+struct DifferingScalar {
+  uint32_t resource;
+  Place place;
+  uint64_t before, after;
+};
+
+/// Compares the observed resources bit for bit, but for what the tolerance allows. Each scalar that
+/// differs is added to `all`, if that is given.
 std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const Outcome &after,
-                                const FloatTolerance &tolerance = {});
+                                const FloatTolerance &tolerance = {},
+                                std::vector<DifferingScalar> *all = nullptr);
 
 /// The scalar that holds `bit`. Padding counts as bytes.
 Place placeOf(const Resource &resource, uint64_t bit);
+
+/// The member of a buffer that holds the place, without indices: `lights[].color.x`.
+std::string describeMember(const Resource &resource, const Place &place);
 
 /// Such as `lights[2].color.x` or `pixel (3, 4), R`.
 std::string describe(const Resource &resource, const Place &place);

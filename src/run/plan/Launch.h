@@ -109,6 +109,10 @@ public:
   }
   /// Launches that differ from this one by one smaller number.
   virtual std::vector<Launch> smallerThan(const Launch &) const { return {}; }
+  /// The same launch, with the values of all its parameters in `values`.
+  virtual Launch spelledOut(const Launch &launch) const { return launch; }
+  /// Whether its inputs may hold NaNs, infinities, denormals or the largest floats.
+  virtual bool hasExtremeFloats(const Launch &) const { return false; }
   /// The searched launch of this number, with the parameters and the dispatch of `model`.
   virtual std::optional<Launch> like(const Launch & /*model*/, uint32_t /*number*/) const {
     return std::nullopt;

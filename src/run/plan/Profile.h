@@ -51,6 +51,8 @@ struct Fault {
   bool isUndefinedBehavior = false;
   /// The other access of a race, or the use of an undefined value. 0 if it is not known.
   uint32_t other = 0;
+  /// The simulator has seen that both accesses of a race are stores.
+  bool isOfTwoStores = false;
 };
 
 /// The races that a guarded copy could not have seen.

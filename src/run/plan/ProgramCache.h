@@ -22,6 +22,8 @@ struct Form {
   std::optional<int32_t> undefinedResult;
   /// One number that changes no result, and one that makes a float a NaN.
   static constexpr int32_t kDriversResult = 0x12345678, kNan = 0x7FC00000;
+  /// Never together with `undefinedResult`.
+  std::optional<Noise> noise;
   /// It reports which bytes of its buffers it has accessed.
   bool marksAccesses = false;
   /// False if the simulator has done that.

@@ -27,6 +27,17 @@ constexpr uint32_t kDelayingSchedule = 4;
 /// Of a large grid.
 constexpr uint64_t kSampledGroups = 12;
 
+/// Errors that are added to the results of float operations, to see how far rounding can move an
+/// output.
+struct Noise {
+  /// Each number stands for another pattern of signs.
+  uint16_t pattern = 0;
+  uint8_t ulps = 1;
+  /// A sum or a product whose last bits are zero is taken to be exact, and stays. So ties stay
+  /// ties.
+  bool sparesExact = false;
+};
+
 /// The choices that Vulkan leaves to a device, and the limits of one simulation.
 struct Conditions {
   /// Unless the plan requires another.
@@ -35,8 +46,7 @@ struct Conditions {
   uint32_t schedule = 0;
   /// Only the lanes follow the schedule.
   bool keepsWorkgroupOrder = false;
-  /// Each number but 0 moves the results of float operations by one ULP, in another pattern.
-  uint32_t noise = 0;
+  std::optional<Noise> noise;
   /// Of a large grid, only the `kSampledGroups` run that this number chooses.
   std::optional<uint64_t> sample;
   /// A workgroup has one invocation.

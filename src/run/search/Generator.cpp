@@ -179,7 +179,7 @@ FillStyle Generator::styleOf(const Launch &launch, uint64_t stream) const {
   constexpr std::array kinds{
       Plain, Plain, Plain, Signed, Signed, Signed, Signed, Binary, FillKind::Constants, Wide};
   FillStyle style{.kind = kinds[random.below(kinds.size())], .mixes = random.percent(15)};
-  if (randomFor(launch, Nans).percent(5) && random.percent(60))
+  if (mayDrawSpecial(launch) && random.percent(60))
     style = {Special};
   // Integers are often indices into other buffers, or else packed bits.
   if (random.percent(70))
@@ -325,8 +325,25 @@ bool Generator::isSingleInvocation(const Launch &launch) const {
          (launch.source == Source::Single || launch.isOnePixel || invocations(launch) == 1);
 }
 
+Launch Generator::spelledOut(const Launch &launch) const {
+  Launch other = launch;
+  if (launch.source == Source::Fill && !chosen)
+    other.values = parameters.read(plan(launch));
+  return other;
+}
+
+bool Generator::mayDrawSpecial(const Launch &launch) const {
+  if (launch.source == Source::Fill)
+    return FillKind(launch.number % kFillKinds) == FillKind::Special;
+  return launch.source != Source::Zero && randomFor(launch, Nans).percent(5);
+}
+
+bool Generator::hasExtremeFloats(const Launch &launch) const {
+  return mayDrawSpecial(launch) && !programs.inputs.wellScaled;
+}
+
 std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
-  if (launch.source == Source::Fill || chosen)
+  if (chosen)
     return {};
   std::vector<Launch> smaller = programs.stage->smallerThan(launch);
   for (std::vector<uint64_t> &values : parameters.smallerThan(launch.values))

@@ -21,6 +21,8 @@ public:
   }
   bool grow(plan::Launch &launch, uint32_t resource, uint64_t bytes, uint32_t version,
             uint64_t neededByFirstFill) const override;
+  plan::Launch spelledOut(const plan::Launch &launch) const override;
+  bool hasExtremeFloats(const plan::Launch &launch) const override;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override;
   std::optional<plan::Launch> like(const plan::Launch &model, uint32_t number) const override;
   std::optional<plan::Launch> sweep(uint32_t step, uint32_t number) const override;
@@ -52,6 +54,7 @@ public:
   }
 
 private:
+  bool mayDrawSpecial(const plan::Launch &launch) const;
   /// The launch of `--host-dispatch`, `--host-draw` and `--host-push`. Throws BadOverride.
   std::optional<plan::Alternative> findHostLaunch() const;
   /// Before the assumptions are enforced.

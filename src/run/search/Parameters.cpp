@@ -266,6 +266,15 @@ void Parameters::write(plan::Plan &plan, const std::vector<uint64_t> &values) co
     put(member, value);
 }
 
+std::vector<uint64_t> Parameters::read(const plan::Plan &plan) const {
+  std::vector<uint64_t> values;
+  values.reserve(searched.size());
+  for (const Searched &member : searched)
+    values.push_back(plan::readBits(plan.resources[member.block->resource].data, member.offset * 8,
+                                    member.scalar.bits));
+  return values;
+}
+
 void Parameters::moderate(plan::Plan &plan) const {
 
   for (const Searched &member : searched) {

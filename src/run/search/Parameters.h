@@ -42,6 +42,8 @@ public:
 
   /// Writes the values, if there are any, and what the user has set.
   void write(plan::Plan &plan, const std::vector<uint64_t> &values) const;
+  /// The values that the searched members have in a plan.
+  std::vector<uint64_t> read(const plan::Plan &plan) const;
   /// Cuts the bounds that a fill has made so large that sums of them would wrap around.
   void moderate(plan::Plan &plan) const;
   /// The lists that differ from `values` by one smaller value.

@@ -96,9 +96,10 @@ const std::optional<Programs::Made> &Programs::find(uint32_t version,
 std::optional<Programs::Made> Programs::make(uint32_t version, const instrument::Variant &variant) {
   const Shader &shader = *versions[version];
   instrument::Setting own = setting;
-  own.mayRace &= variant.seeksRaces && !(variant.isSingle && shader.model == Model::GLCompute);
+  own.mayRace &= variant.seeksRaces && !variant.addsNoise &&
+                 !(variant.isSingle && shader.model == Model::GLCompute);
   // Where the simulator has sought the races, it has followed the poison too.
-  own.findsPoison &= variant.seeksRaces;
+  own.findsPoison &= variant.seeksRaces && !variant.addsNoise;
   instrument::Rewritten rewritten;
   try {
     rewritten = instrument::rewrite(shader, variant, own);
@@ -129,7 +130,8 @@ std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Lau
                      .replacesUndefined = form.undefinedResult.has_value(),
                      .marksAccesses = form.marksAccesses,
                      .seeksRaces = form.seeksRaces,
-                     .findsAllRaces = form.findsAllRaces && form.seeksRaces});
+                     .findsAllRaces = form.findsAllRaces && form.seeksRaces,
+                     .addsNoise = form.noise.has_value()});
   if (!made)
     return std::nullopt;
   if (!form.isGuarded())

@@ -166,13 +166,12 @@ void Machine::addNoise(Value value) {
     return;
   Register &own = registers[value];
   own.isSpread = false;
-  for (uint32_t lane = 0; lane < (own.isUniform ? 1 : lanes); ++lane) {
-    uint64_t bits = get(own, lane), moved = bits + random() % 3 - 1;
-    if (double number = scalar::toDouble(bits, operation.width);
-        number != 0 && std::isfinite(number) &&
-        std::isfinite(scalar::toDouble(moved, operation.width)))
-      put(own, lane, moved, own.poisonAt(lane));
-  }
+  bool mayBeExact = dispatch->conditions.noise->sparesExact && operation.op == Op::Arithmetic &&
+                    op != FDiv && !scalar::isApproximate(op);
+  uint64_t lastBits = operation.width == 16 ? 0xF : 0xFFF;
+  for (uint32_t lane = 0; lane < (own.isUniform ? 1 : lanes); ++lane)
+    if (uint64_t bits = get(own, lane); !mayBeExact || (bits & lastBits) != 0)
+      put(own, lane, jitter(bits, operation.width), own.poisonAt(lane));
 }
 
 } // namespace spvrt::simulate

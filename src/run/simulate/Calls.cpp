@@ -99,9 +99,10 @@ uint32_t Machine::poisonOf(Values values, uint32_t lane) const {
 }
 
 uint64_t Machine::jitter(uint64_t bits, scalar::Width width) {
-  if (dispatch->conditions.noise == 0)
+  if (!dispatch->conditions.noise)
     return bits;
-  uint64_t moved = bits + random() % 3 - 1;
+  uint64_t ulps = dispatch->conditions.noise->ulps,
+           moved = random() / 16 % 2 != 0 ? bits + ulps : bits - ulps;
   double number = scalar::toDouble(bits, width);
   return number != 0 && std::isfinite(number) && std::isfinite(scalar::toDouble(moved, width))
              ? moved

@@ -48,8 +48,8 @@ void Machine::run(Dispatch &given) {
   result = &given.simulation;
   const plan::Conditions &conditions = given.conditions;
   subgroupSize = conditions.subgroupSize;
-  if (conditions.schedule != 0 || conditions.noise != 0)
-    random.seed(conditions.schedule << 16 | conditions.noise);
+  if (conditions.schedule != 0 || conditions.noise)
+    random.seed(conditions.schedule << 16 | conditions.noise.value_or(plan::Noise()).pattern);
   races.emplace(lanes, subgroupSize, kernel.entry.model != model::Model::GLCompute);
   result->profile.coverage.add(kernel.coverage);
   result->mayDifferOnDevice |= kernel.isSteeredByApproximation;
@@ -272,7 +272,7 @@ void Machine::execute(Value value) {
       applyFloatControls(value);
     if (mayBePoison(value))
       spreadPoison(value);
-    if (dispatch->conditions.noise != 0)
+    if (dispatch->conditions.noise)
       addNoise(value);
     break;
   case Op::Relax:

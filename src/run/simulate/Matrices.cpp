@@ -242,8 +242,10 @@ void Machine::multiplyMatrices(Value value, const Instruction &instruction) {
           line[column] += factor * b[step * out.columns + column];
         // A device may round each partial sum.
         if constexpr (std::is_same_v<Number, double>)
-          for (size_t column = 0; dispatch->conditions.noise != 0 && column < out.columns; ++column)
-            line[column] *= 1 + std::ldexp(int(random() % 3) - 1, -out.format->fractionBits);
+          for (size_t column = 0; dispatch->conditions.noise && column < out.columns; ++column)
+            line[column] *=
+                1 + std::ldexp((int(random() % 3) - 1) * dispatch->conditions.noise->ulps,
+                               -out.format->fractionBits);
       }
     return std::pair(std::move(sums), std::move(poison));
   };

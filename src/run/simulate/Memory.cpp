@@ -107,6 +107,8 @@ void Machine::reportRace(const char *own, const Races::History &history, const R
                               "hold both",
                               name)),
          instruction, rival.instruction);
+  if (auto race = result->profile.faults.find(Kind::Race); race != result->profile.faults.end())
+    race->second.isOfTwoStores = !own && &rival == &history.write;
 }
 
 Loaded Machine::load(Place place, uint32_t size, uint32_t lane, uint32_t instruction) {
