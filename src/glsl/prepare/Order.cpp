@@ -49,6 +49,13 @@ bool mayWriteSharedMemory(const PreparedModule &editor, const Inst &inst) {
          inst.opcode != Op::OpPhi;
 }
 
+/// Whether fewer invocations may take part in what follows it.
+bool mayLoseInvocations(const PreparedModule &editor, const Inst &inst) {
+  return inst.spec().role == binary::Role::Terminator ||
+         inst.opcode == Op::OpDemoteToHelperInvocation ||
+         (inst.opcode == Op::OpFunctionCall && editor.entry.model == spv::ExecutionModel::Fragment);
+}
+
 } // namespace
 
 void pinIndexedLoads(PreparedModule &editor) {
@@ -79,16 +86,16 @@ void pinMovableReads(PreparedModule &editor) {
     for (uint16_t at : inst.opcode == Op::OpPhi ? std::span(inst.ids) : std::span<const uint16_t>())
       reaches[inst.operands[at]].last = 0;
 
-  size_t place = 0, nextWrite = 0, blockEnd = 0;
+  size_t place = 0, nextWrite = 0, nextLoss = 0;
   for (const Inst &inst : std::views::reverse(editor.code)) {
     ++place;
     if (inst.spec().role == binary::Role::Terminator)
-      blockEnd = nextWrite = place;
+      nextWrite = place;
     Reach reach = inst.result != 0 ? reaches[inst.result] : Reach();
     bool isConvergent =
         (!inst.isExtInst() && inst.has(Trait::Convergent)) || inst.opcode == Op::OpFunctionCall;
     if (inst.type != 0 && inst.opcode != Op::OpPhi && isAssignable(editor, inst.type) &&
-        ((isConvergent && (reach.isConditional || reach.last < blockEnd)) ||
+        ((isConvergent && (reach.isConditional || reach.last < nextLoss)) ||
          (reach.last < nextWrite && readsAliasedMemory(editor, inst))))
       editor.directions.temporaries.insert(inst.result);
     if (editor.directions.temporaries.contains(inst.result))
@@ -102,6 +109,8 @@ void pinMovableReads(PreparedModule &editor) {
     }
     if (mayWriteSharedMemory(editor, inst))
       nextWrite = place;
+    if (mayLoseInvocations(editor, inst))
+      nextLoss = place;
   }
 }
 

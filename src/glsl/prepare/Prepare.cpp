@@ -144,6 +144,7 @@ Result<> prepare(PreparedModule &editor) {
   SPVRT_TRY(typeUntypedPointers(editor));
   requireExtensions(editor);
   SPVRT_TRY(dropVariablePointers(editor));
+  SPVRT_TRY(bindPointerParameters(editor));
   SPVRT_TRY(declareExecutionModes(editor));
   declareWorkgroupDefaults(editor);
   expandReplicates(editor);

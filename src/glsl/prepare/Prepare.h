@@ -115,6 +115,10 @@ Result<> splitOrderedAccesses(PreparedModule &editor);
 /// SPIRV-Cross refuses the capabilities for variable pointers, even where none is used.
 Result<> dropVariablePointers(PreparedModule &editor);
 
+/// GLSL copies an argument in and out, which is wrong for shared memory and for a variable that the
+/// callee also reaches by another name. So the callee names a global variable itself.
+Result<> bindPointerParameters(PreparedModule &editor);
+
 /// glslang gives an operation the precision of the sampler that its operand comes from. SPIRV-Cross
 /// declares its precise copy of a phi in too narrow a scope. Built-ins are mediump, or take the
 /// precision of the operation that uses them.
@@ -159,7 +163,7 @@ void simplifySelectors(PreparedModule &editor);
 void pinIndexedLoads(PreparedModule &editor);
 
 /// A load is moved past a store through another address, and a derivative or a subgroup operation
-/// behind `&&`, `||` or `?:`, where not all invocations evaluate it.
+/// behind `&&`, `||`, `?:` or a discard, where not all invocations evaluate it.
 void pinMovableReads(PreparedModule &editor);
 
 /// SPIRV-Cross drops the initializer of shared memory, and writes that of a patch output in one
