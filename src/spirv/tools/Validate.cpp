@@ -5,6 +5,7 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <cstring>
 #include <regex>
 
 namespace spvrt {
@@ -71,7 +72,7 @@ bool takeOut(Words &words, size_t number, std::vector<size_t> &removed) {
 
 /// spirv-val reports one violation, so the next is found by taking the instruction at fault out,
 /// for as long as the core rules allow that. The module must obey those.
-std::vector<Violation> findViolations(WordSpan words, const ValidateOptions &options) {
+std::vector<Violation> findViolationsInTurn(WordSpan words, const ValidateOptions &options) {
   std::vector<Violation> found;
   std::vector<size_t> removed;
   Words rest(words.begin(), words.end());
@@ -89,6 +90,54 @@ std::vector<Violation> findViolations(WordSpan words, const ValidateOptions &opt
     if (!takeOut(rest, number, removed))
       break;
   }
+  return found;
+}
+
+/// The extensions that SPIR-V 1.5 and 1.6 took in.
+constexpr std::array<std::string_view, 9> kPromoted{
+    "SPV_EXT_demote_to_helper_invocation", "SPV_EXT_descriptor_indexing",
+    "SPV_EXT_shader_viewport_index_layer", "SPV_KHR_8bit_storage",
+    "SPV_KHR_integer_dot_product",         "SPV_KHR_non_semantic_info",
+    "SPV_KHR_physical_storage_buffer",     "SPV_KHR_terminate_invocation",
+    "SPV_KHR_vulkan_memory_model"};
+
+/// The module as SPIR-V 1.4 with those extensions, if it is newer and obeys the core rules that
+/// way.
+std::optional<Words> asVersion14(WordSpan words) {
+  Result<binary::Module> module = binary::Module::parse(words);
+  if (!module || words[1] <= spirvVersion(1, 4))
+    return std::nullopt;
+  auto rest = std::ranges::find_if(module->instructions(), [](const binary::Instruction &each) {
+    return each.opcode() != spv::Op::OpCapability;
+  });
+  WordSpan start = words.first(rest->words.data() - module->allWords().data());
+  Words older(start.begin(), start.end());
+  older[1] = spirvVersion(1, 4);
+  for (std::string_view name : kPromoted) {
+    Words extension(2 + name.size() / sizeof(uint32_t));
+    extension[0] =
+        extension.size() << spv::WordCountShift | static_cast<uint32_t>(spv::Op::OpExtension);
+    std::memcpy(&extension[1], name.data(), name.size());
+    older.insert(older.end(), extension.begin(), extension.end());
+  }
+  older.insert(older.end(), words.begin() + std::ssize(start), words.end());
+  if (runValidator(older, coreRulesFor(older), false))
+    return std::nullopt;
+  return older;
+}
+
+/// The most common fault, an explicit layout on a local or private variable, cannot be taken out.
+/// But SPIR-V 1.4 allows it, and so shows what it hides.
+std::vector<Violation> findViolations(WordSpan words, const ValidateOptions &options) {
+  constexpr std::string_view kExplicitLayout = "[VUID-StandaloneSpirv-None-10684]";
+  std::vector<Violation> found = findViolationsInTurn(words, options);
+  if (found.empty() || ruleOf(found.back()) != kExplicitLayout)
+    return found;
+  if (std::optional<Words> older = asVersion14(words))
+    for (Violation &violation : findViolationsInTurn(*older, options)) {
+      violation.instruction -= violation.instruction > kPromoted.size() ? kPromoted.size() : 0;
+      found.push_back(std::move(violation));
+    }
   return found;
 }
 
