@@ -131,16 +131,17 @@ private:
                              notation == Notation::Bytes ? "bytes" : "words"));
   }
 
-  /// The name in `uint32_t name[N] = {`, `name: [u32; N] = [` and the like.
+  /// The name in `uint32_t name[N] = {`, `name: [u32; N] = [` and the like. What is in
+  /// parentheses, or takes them, is an attribute.
   std::string nameBefore(size_t start) const {
     int depth = 0;
     constexpr size_t kLongestDeclaration = 32;
     for (size_t back = 2; back <= std::min(start, kLongestDeclaration); ++back) {
       std::string_view token = source.token(start - back);
-      depth += (token == "]") - (token == "[");
+      depth += (token == "]" || token == ")") - (token == "[" || token == "(");
       if (depth == 0 && (token == ";" || token == "}"))
         break;
-      if (depth == 0 && glsl::isIdentifier(token))
+      if (depth == 0 && glsl::isIdentifier(token) && source.token(start - back + 1) != "(")
         return std::string(token);
     }
     return {};
