@@ -16,6 +16,18 @@ Sweep Builder::sweepSelection(Index header, const Scope &scope, ConstructKind ki
     if (Sweep sweep(graph, scope, kind, header, fallback); sweep.endsAt(fallback))
       return sweep;
 
+  // A shortcut for an arm that ends early. A walk along the other would make a series of these
+  // take quadratic time.
+  if (const std::vector<Edge> &edges = graph[header].edges;
+      kind == ConstructKind::Selection && !scope.isContinuing) {
+    auto [lower, rest] = std::ranges::minmax({edges[0].to, edges[1].to}, {},
+                                             [&](Index to) { return graph[to].height; });
+    if (graph[lower].height < graph[rest].height && graph[rest].parents.size() == 1 &&
+        !scope.isExit(rest))
+      if (Sweep early(graph, scope, kind, header, rest); early.endsAt(rest))
+        return early;
+  }
+
   Sweep whole(graph, scope, kind, header, kNone);
   if (!std::ranges::all_of(whole.targets(), [&](Index to) { return scope.isExit(to); }))
     return whole;
