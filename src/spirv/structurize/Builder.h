@@ -32,6 +32,8 @@ private:
   Index declaredMerge(Index header, const Scope &scope) const;
   /// The construct up to the declared merge block, if that can be had.
   std::optional<Sweep> sweepAsDeclared(Index header, const Scope &scope, ConstructKind kind) const;
+  /// Those blocks of `among` that forward edges within it reach from `start`, itself included.
+  std::vector<Index> blocksFrom(Index start, std::set<Index> among) const;
   /// Declares the block at which `sweep` ends, or one that is added, and walks on from there.
   Change close(Index header, const Scope &scope, const Sweep &sweep);
   void report(Change change, const Scope &scope);

@@ -110,6 +110,10 @@ void Builder::makeLoop(Index header, const Scope &scope) {
     std::ranges::copy_if(sweep.blocks, std::back_inserter(change.reconverging),
                          [&](Index block) { return !cycle.contains(block); });
   Index continueTarget = node.merge.continueTarget = chooseContinueTarget(header, cycle);
+  // Invocations need not meet at a declared continue target that is now part of the body.
+  if (Index declared = node.declared.continueTarget;
+      declared != continueTarget && declared != header)
+    std::ranges::copy(blocksFrom(declared, cycle), std::back_inserter(change.reconverging));
   report(std::move(change), scope);
   if (continueTarget == header)
     return;

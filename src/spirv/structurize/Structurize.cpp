@@ -87,8 +87,23 @@ std::optional<Sweep> Builder::sweepAsDeclared(Index header, const Scope &scope,
   return sweep;
 }
 
+std::vector<Index> Builder::blocksFrom(Index start, std::set<Index> among) const {
+  std::vector<Index> found;
+  if (among.erase(start) != 0)
+    found.push_back(start);
+  for (size_t next = 0; next < found.size(); ++next)
+    for (const Edge &edge : graph[found[next]].edges)
+      if (!edge.isBackEdge && among.erase(edge.to) != 0)
+        found.push_back(edge.to);
+  return found;
+}
+
 Change Builder::close(Index header, const Scope &scope, const Sweep &sweep) {
   Change change{.kind = Change::Kind::MergeDeclared, .at = header, .targets = sweep.targets()};
+  // Invocations no longer meet at a declared merge block that is now inside the construct.
+  if (Index declared = graph[header].declared.block;
+      std::ranges::count(sweep.blocks, declared) != 0)
+    change.reconverging = blocksFrom(declared, {sweep.blocks.begin(), sweep.blocks.end()});
   std::vector<Index> &targets = change.targets;
   Index &merge = graph[header].merge.block;
   if (targets.size() == 1 && !scope.isExit(targets[0])) {
