@@ -31,6 +31,29 @@ Result<> draw(const std::string &dot, const std::string &path, double seconds) {
   return writeFile(path, *picture);
 }
 
+/// Assembly gets the oldest version of SPIR-V in which it is valid, which shows only after the
+/// repair. An error is that of the version that it came with.
+Result<> validateRepaired(const Arguments &arguments, const Input &input, Words &words) {
+  InputOptions options = arguments.input;
+  options.validate = true;
+  options.kind = InputKind::Binary;
+  Result<Input> valid = parseInput(asBytes(words), arguments.repaired, options);
+  if (valid)
+    return {};
+  if (input.kind != InputKind::Assembly || options.env)
+    return valid.error();
+  for (const TargetEnv &env : vulkanEnvsFor(words[1])) {
+    if (env.spirv <= words[1])
+      continue;
+    words[1] = env.spirv;
+    if (parseInput(asBytes(words), arguments.repaired, options)) {
+      warn(formatted("{}: note: the result is valid only for {} or later", arguments.in, env.name));
+      return {};
+    }
+  }
+  return valid.error();
+}
+
 /// Returns the exit status. Only a valid module is written.
 int repair(const Arguments &arguments, Isolated &process, const Input &input) {
   process.begin("the repair of control flow");
@@ -43,13 +66,9 @@ int repair(const Arguments &arguments, Isolated &process, const Input &input) {
       terminal << report::printable(line) << "\n";
 
   process.begin("spirv-val");
-  InputOptions options = arguments.input;
-  options.validate = true;
-  options.kind = InputKind::Binary;
-  if (Result<Input> valid = parseInput(asBytes(repaired->words), arguments.repaired, options);
-      !valid) {
-    std::cerr << report::printable(formatted("{}: error: nothing was written, as the module has a "
-                                             "fault that is not one of control flow\n{}",
+  if (Result<> valid = validateRepaired(arguments, input, repaired->words); !valid) {
+    std::cerr << report::printable(formatted("{}: error: nothing was written, as the module is "
+                                             "still not valid after the repair\n{}",
                                              arguments.in, valid.error().message))
               << "\n";
     return ExitFailed;

@@ -17,6 +17,15 @@ Id operandFor(const Instruction &phi, const cfg::Block &parent) {
   return 0;
 }
 
+bool isAmbiguous(const Instruction &phi) {
+  std::unordered_map<Id, Id> values;
+  for (size_t index = 0; index + 1 < phi.operands.size(); index += 2)
+    if (values.try_emplace(phi.operand(index + 1), phi.operand(index)).first->second !=
+        phi.operand(index))
+      return true;
+  return false;
+}
+
 } // namespace
 
 Values::Values(edit::Editor &editor, const binary::Module &module, const cfg::Function &function,
@@ -43,6 +52,9 @@ Result<> Values::checkInput() const {
     const cfg::Block &block = function.blocks[index];
     if (!dominatedBefore.has(index))
       continue;
+    for (const Instruction &phi : block.body)
+      if (phi.opcode() == Op::OpPhi && isAmbiguous(phi))
+        return module.errorAt(phi, "it has different values for one of the branches to its block");
     for (const Instruction *each = block.label; each <= block.terminator; ++each)
       for (size_t i = 0; each->opcode() != Op::OpPhi && i < each->operands.size(); ++i)
         if (each->operands[i].isId())
