@@ -1,6 +1,7 @@
 // Variables that SPIR-V allows to be declared or initialized in ways that GLSL does not.
 
 #include "glsl/prepare/Prepare.h"
+#include "support/Format.h"
 
 #include <algorithm>
 
@@ -16,14 +17,19 @@ Result<> keepInitializers(PreparedModule &editor) {
   for (Inst &variable : editor.globals) {
     if (variable.opcode != Op::OpVariable || variable.operands.size() < 2)
       continue;
-    initializesPatch |= Storage(variable.operands[0]) == Storage::Output &&
+    auto storage = Storage(variable.operands[0]);
+    initializesPatch |= storage == Storage::Output &&
                         editor.entry.model == spv::ExecutionModel::TessellationControl;
-    if (Storage(variable.operands[0]) != Storage::Workgroup)
+    if (storage == Storage::Private || storage == Storage::Output)
       continue;
+    if (storage != Storage::Workgroup)
+      return unsayable(formatted("an initializer in the storage class {}",
+                                 nameOf("StorageClass", word(storage))));
     if (editor.decoration(editor.withoutArrays(editor.pointeeOf(variable.result)),
                           Decoration::Block))
       return unsayable("an initializer of a block in shared memory");
-    // Vulkan allows only OpConstantNull here.
+    if (editor.definition(variable.operands[1]).opcode != Op::OpConstantNull)
+      return unsayable("an initializer of shared memory other than OpConstantNull");
     variable.operands.pop_back();
     variable.ids.clear();
     editor.directions.extensions.insert("GL_EXT_null_initializer");

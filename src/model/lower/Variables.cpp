@@ -133,6 +133,10 @@ Pointer Lowering::declareMemory(Id variable, Pointer pointer) {
            (storage == Uniform && !isBufferBlock))
     memory.kind = Kind::Constant;
   memory.isZeroed = storage == Workgroup && module.initializer(variable);
+  // Vulkan allows no other, but modules that break its rules are taken too.
+  if (memory.isZeroed && module[module.initializer(variable)].opcode() != spv::Op::OpConstantNull)
+    throw model::Unsupported(
+        "it initializes shared memory with something other than OpConstantNull");
   memory.mayAlias = memory.kind == Kind::Buffer && isAnywhere(Decoration::Aliased);
   memory.isFixed = (module.decoration(variable, Decoration::NonWritable) ||
                     (members != 0 && countMembers(Decoration::NonWritable) == members)) &&
