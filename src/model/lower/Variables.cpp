@@ -3,6 +3,7 @@
 #include "model/lower/Lowering.h"
 #include "support/Format.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace spvrt::scalar {
@@ -27,6 +28,29 @@ bool belongsToInvocation(StorageClass storage) {
          (storage >= CallableDataKHR && storage <= IncomingRayPayloadKHR) ||
          storage == model::newer::kHitObjectAttribute ||
          storage == model::newer::kHitObjectAttributeNV;
+}
+
+/// Whether it is an input or an output with neither a location nor a built-in meaning.
+bool lacksLocation(const model::Module &module, Id variable) {
+  if (module.storage(variable) != Input && module.storage(variable) != Output)
+    return false;
+  Id type = module.withoutArrays(module.contents(variable));
+  return std::ranges::none_of(
+      std::array{Decoration::Location, Decoration::BuiltIn, Decoration::PerTaskNV},
+      [&](Decoration which) {
+        return module.decoration(variable, which) || module.decoration(type, which, 0);
+      });
+}
+
+/// Inputs and outputs are told apart by their locations, which an invalid module may lack.
+void requireIdentity(const model::Module &module, Id variable) {
+  if (!lacksLocation(module, variable))
+    return;
+  for (const Instruction &other : module.globals())
+    if (other.opcode() == spv::Op::OpVariable && other.result != variable &&
+        module.storage(other.result) == module.storage(variable) &&
+        lacksLocation(module, other.result))
+      throw model::Unsupported("several of its inputs or outputs have no location");
 }
 
 } // namespace
@@ -59,6 +83,12 @@ Pointer Lowering::declare(Id variable) {
   StorageClass storage = module.storage(variable);
   bool hasType = !current->has(Trait::Untyped) || current->operands.size() > 1;
   Id type = hasType ? module.contents(variable) : 0;
+  if (hasType)
+    requireIdentity(module, variable);
+  // In OpenGL that is only a default, which the host may replace.
+  if (storage == UniformConstant && module.initializer(variable) &&
+      module.decoration(variable, Decoration::Location))
+    throw model::Unsupported("one of its uniforms has an initializer");
   Pointer pointer{.variable = variable, .rootType = type, .part = {type}};
   pointer.isVolatile = module.decoration(variable, Decoration::Volatile).has_value();
 
@@ -156,9 +186,14 @@ Pointer Lowering::declareMemory(Id variable, Pointer pointer) {
     Values parameters;
     if (block && !isBlock && memory.kind == Kind::Constant)
       describe(block, memory.key, parameters);
-    if (!isBlock && storage != TaskPayloadWorkgroupEXT && !isAnywhere(Decoration::Binding) &&
-        !isAnywhere(Decoration::Location) && !isAnywhere(Decoration::BuiltIn))
+    bool isUnbound = !isAnywhere(Decoration::Binding) && !isAnywhere(Decoration::Location) &&
+                     !isAnywhere(Decoration::BuiltIn) && storage != TaskPayloadWorkgroupEXT;
+    if (isUnbound && !isBlock)
       memory.key += module.name(variable); // As OpenGL and OpenCL know it.
+    if (auto same = memoryKeys.find(memory.key);
+        isUnbound && storage != Workgroup && storage != PushConstant && same != memoryKeys.end() &&
+        program.memories[same->second].variable != variable)
+      throw model::Unsupported("several of its resources have no binding to tell them apart");
   }
   pointer.memory = findMemory(memory);
   pointer.hasExplicitLayout = !block || (isBlock && storage != TaskPayloadWorkgroupEXT);
