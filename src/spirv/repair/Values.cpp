@@ -239,8 +239,8 @@ Result<> Values::finish() {
         read(terminator.operands[index], block, body.end());
   }
   // Filling one may add more.
-  for (size_t next = 0; next < addedPhis.size(); ++next)
-    fill(addedPhis[next]);
+  for (size_t next = 0; next < addedPhis.size();)
+    fill(addedPhis[next++]);
   removeTrivialPhis();
   return {};
 }
