@@ -52,11 +52,15 @@ public:
 
   void visit(const Instruction &instruction) {
     Rounds rounds = howItRounds(instruction);
-    if (rounds == Rounds::Never || !instruction.type)
+    if (rounds == Rounds::Never || !instruction.type ||
+        (rounds == Rounds::Correctly &&
+         module.decoration(instruction.result, spv::Decoration::NoContraction)))
       return;
+    // Terms that cancel give an exact sum, which in another order they do not.
+    bool isSum = instruction.opcode() == Op::OpFAdd || instruction.opcode() == Op::OpFSub;
+    size_t movedOperands = rounds == Rounds::Repeatedly ? instruction.operands.size() : isSum;
     edit::Inst &inst = *(editor.cursor = editor.positionOf(instruction));
-    for (size_t index = 0; rounds == Rounds::Repeatedly && index < instruction.operands.size();
-         ++index)
+    for (size_t index = 0; index < movedOperands; ++index)
       if (Id id = instruction.operand(index);
           instruction.operands[index].isId() && isFloat(module[id].type))
         inst.operands[index] =

@@ -164,14 +164,33 @@ void Machine::addNoise(Value value) {
   bool rounds = (op >= FAdd && op <= Fma) || op == FConvert || scalar::isApproximate(op);
   if (operation.op == Op::Pick || (operation.op == Op::Arithmetic && !rounds))
     return;
+  bool isCorrectlyRounded =
+      operation.op == Op::Arithmetic && op != FDiv && !scalar::isApproximate(op);
+  const model::Module &module = kernel.entry.module;
+  if (isCorrectlyRounded && operation.instruction != 0 &&
+      module.decoration(module.instructions()[operation.instruction - 1].result,
+                        spv::Decoration::NoContraction))
+    return;
+  uint64_t lastBits = operation.width == 16 ? 0xF : 0xFFF;
+  auto moved = [&](uint64_t bits) {
+    bool isSpared =
+        isCorrectlyRounded && dispatch->conditions.noise->sparesExact && (bits & lastBits) == 0;
+    return isSpared ? bits : jitter(bits, operation.width);
+  };
   Register &own = registers[value];
   own.isSpread = false;
-  bool mayBeExact = dispatch->conditions.noise->sparesExact && operation.op == Op::Arithmetic &&
-                    op != FDiv && !scalar::isApproximate(op);
-  uint64_t lastBits = operation.width == 16 ? 0xF : 0xFFF;
-  for (uint32_t lane = 0; lane < (own.isUniform ? 1 : lanes); ++lane)
-    if (uint64_t bits = get(own, lane); !mayBeExact || (bits & lastBits) != 0)
-      put(own, lane, jitter(bits, operation.width), own.poisonAt(lane));
+  for (uint32_t lane = 0; lane < (own.isUniform ? 1 : lanes); ++lane) {
+    uint64_t bits = get(own, lane);
+    // Terms that cancel give an exact sum, which in another order they do not.
+    if (isCorrectlyRounded && (op == FAdd || op == FSub)) {
+      uint64_t term = get(operand(operation, 0), lane);
+      if (double error = scalar::toDouble(moved(term), operation.width) -
+                         scalar::toDouble(term, operation.width);
+          std::isfinite(error) && error != 0)
+        bits = scalar::fromDouble(scalar::toDouble(bits, operation.width) + error, operation.width);
+    }
+    put(own, lane, moved(bits), own.poisonAt(lane));
+  }
 }
 
 } // namespace spvrt::simulate
