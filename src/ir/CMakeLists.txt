@@ -44,7 +44,7 @@ spvrt_mlir_library(cpu_passes FOLDERS passes/cpu
     MLIRSCFToControlFlow MLIRSPIRVToLLVM MLIRUBToLLVM LLVMAsmParser LLVMBitReader
     LLVMBitWriter LLVMCore)
 spvrt_mlir_library(upstream FOLDERS upstream
-  PUBLIC spvrt_dialect PRIVATE spvrt_deserialize spvrt_edit MLIRSPIRVSerialization)
+  PUBLIC spvrt_dialect PRIVATE spvrt_deserialize spvrt_edit spvrt_tools MLIRSPIRVSerialization)
 spvrt_mlir_library(translate FOLDERS translate
   PUBLIC spvrt_support
   PRIVATE spvrt_deserialize spvrt_passes spvrt_serialize spvrt_upstream MLIRParser MLIRBytecodeWriter)

@@ -17,7 +17,7 @@
 
 // CHECK:      run fail: buffer 'samples' at 0.3, items[0].gain:
 // CHECK-SAME: 1 (0x3f800000) became 1.0000001 (0x3f800001), 1 ULP apart;
-// CHECK-SAME: 128 words differ, 0 only in NaN bits; largest error 1.19e-07 absolute, 1.19e-07 relative, 1 ULP (--seed 7, fill 'plain')
+// CHECK-SAME: 128 words differ; largest error 1.19e-07 absolute, 1.19e-07 relative, 1 ULP (--seed 7 --fill plain)
 // CHECK-COUNT-4: {{changed|store}}, {{.*}} | void main()
 // CHECK-NEXT: simulation fail: as above; the device confirms it
 // CHECK-NEXT: interface pass

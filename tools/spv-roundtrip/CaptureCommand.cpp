@@ -132,6 +132,11 @@ Result<int> save(const Arguments &arguments) {
   return *status == 0 && arguments.strict && (missed != 0 || saved == 0) ? ExitUndecided : *status;
 }
 
+bool isCutOff(const binary::Module &module) {
+  auto count = [&](spv::Op opcode) { return std::ranges::count(module.instructions(), opcode, &binary::Instruction::opcode); };
+  return count(spv::Op::OpMemoryModel) == 0 || count(spv::Op::OpFunction) != count(spv::Op::OpFunctionEnd);
+}
+
 /// A driver may crash on a file that is no module, and the program would then get the blame.
 Result<size_t> countReplacements(const fs::path &folder) {
   size_t count = 0;
@@ -143,9 +148,11 @@ Result<size_t> countReplacements(const fs::path &folder) {
     if (!bytes)
       return bytes.error();
     Result<Words> words = wordsFromBytes(*bytes);
-    if (auto module = words ? binary::Module::parse(*words) : words.error();
-        !module && module.error().kind != ErrorKind::Unsupported)
+    Result<binary::Module> module = words ? binary::Module::parse(*words) : words.error();
+    if (!module && module.error().kind != ErrorKind::Unsupported)
       return Error{ErrorKind::Usage, path.string() + ": error: " + module.error().message};
+    if (module && isCutOff(*module))
+      return Error{ErrorKind::Usage, path.string() + ": error: the module is cut off"};
     ++count;
   }
   if (code)

@@ -189,10 +189,7 @@ std::string Summary::toText(const TerminalStyle &style) const {
   const char *separator = ": ";
   for (Status status : kStatuses)
     if (size_t count = statuses[static_cast<size_t>(status)]; count > 0)
-      last += formatted("{}{} {}{}", std::exchange(separator, ", "), count, colored(status, style),
-                        status == Status::Pass && passedUnrun != 0
-                            ? formatted(" ({} without a run)", passedUnrun)
-                            : "");
+      last += formatted("{}{} {}", std::exchange(separator, ", "), count, colored(status, style));
   for (auto [name, count] :
        {std::pair("known failures", known), std::pair("thin passes", thin),
         std::pair("not settled", unsettled), std::pair("unchanged by the passes", unchanged),
@@ -200,6 +197,8 @@ std::string Summary::toText(const TerminalStyle &style) const {
     if (count > 0)
       last += formatted("; {}: {}", name, count);
   last += formatted("; {} never ran", neverRan);
+if (passedUnrun != 0)
+  last += formatted(", {} of the passes among them", passedUnrun);
   constexpr size_t kManyFailures = 3;
   std::string advice;
   if (lackingNames >= kManyFailures)

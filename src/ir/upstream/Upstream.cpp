@@ -3,7 +3,9 @@
 #include "ir/deserialize/Deserialize.h"
 #include "ir/dialect/Attributes.h"
 #include "ir/dialect/ExtensionOps.h"
+#include "ir/upstream/Demote.h"
 #include "ir/upstream/Rewrites.h"
+#include "spvrt/Spirv.h"
 #include "support/Text.h"
 
 #include "mlir/Target/SPIRV/Serialization.h"
@@ -100,6 +102,20 @@ private:
   }
 };
 
+/// Upstream's serializer gets a copy, as it replaces the results of regions.
+Result<Words> serializeCopy(spirv::ModuleOp module) {
+  std::string objection;
+  mlir::ScopedDiagnosticHandler handler(module.getContext(), [&](mlir::Diagnostic &diagnostic) {
+    if (objection.empty())
+      objection = diagnostic.str();
+  });
+  mlir::OwningOpRef<spirv::ModuleOp> copy = module.clone();
+  llvm::SmallVector<uint32_t> binary;
+  if (mlir::failed(spirv::serialize(*copy, binary)))
+    return Error{ErrorKind::Unsupported, "upstream's serializer refuses the module: " + std::string(trim(objection))};
+  return Words(binary.begin(), binary.end());
+}
+
 } // namespace
 
 Result<mlir::OwningOpRef<spirv::ModuleOp>> deserialize(WordSpan words, mlir::MLIRContext &context) {
@@ -118,16 +134,13 @@ Result<mlir::OwningOpRef<spirv::ModuleOp>> deserialize(WordSpan words, mlir::MLI
                  "upstream's dialect lacks these, or the forms that they have here: " +
                      llvm::join(stripper.missing, ", ")};
 
-  std::string objection;
-  mlir::ScopedDiagnosticHandler handler(&context, [&](mlir::Diagnostic &diagnostic) {
-    if (objection.empty())
-      objection = diagnostic.str();
-  });
-  // It gets a copy, as it replaces the results of regions.
-  mlir::OwningOpRef<spirv::ModuleOp> copy = (*module)->clone();
-  if (llvm::SmallVector<uint32_t> binary; mlir::failed(spirv::serialize(*copy, binary)))
-    return Error{ErrorKind::Unsupported,
-                 "upstream's serializer refuses the module: " + std::string(trim(objection))};
+  Result<Words> serialized = serializeCopy(**module);
+  if (!serialized)
+    return serialized.error();
+  if (findViolation(*serialized, {.env = universalEnvFor((*serialized)[1]), .scalarBlockLayout = true}))
+    for (spirv::FuncOp function : (*module)->getOps<spirv::FuncOp>())
+      if (!function.isExternal())
+        demoteToVariables(function);
   return module;
 }
 

@@ -32,6 +32,12 @@ double distance(const DifferingScalar &scalar, uint64_t bits) {
   return std::abs(scalar.place.scalar.toNumber(bits) - scalar.place.scalar.toNumber(scalar.before));
 }
 
+/// Two NaNs, or zeros of two signs. They count only where the user or the module asks for that.
+bool differsOnlyInBits(const DifferingScalar &differing) {
+  plan::Scalar scalar = differing.place.scalar;
+  return scalar.isFloat() && (distance(differing, differing.after) == 0 || (scalar.isNan(differing.before) && scalar.isNan(differing.after)));
+}
+
 bool isExplained(const DifferingScalar &differing, const Outcome &noisy, const plan::Noise &noise) {
   auto [scalar, offset] = differing.place;
   uint64_t moved = plan::readBits(noisy.contents[differing.resource], offset, scalar.bits);
@@ -40,7 +46,9 @@ bool isExplained(const DifferingScalar &differing, const Outcome &noisy, const p
                               kLargestSmallChange * std::abs(scalar.toNumber(differing.before));
   if (!noise.sparesExact && !isSmallChange)
     return false;
-  if (moved == differing.after || (scalar.isNan(moved) && scalar.isNan(differing.after)))
+  if (differsOnlyInBits(differing))
+    return false;
+if (moved == differing.after || (scalar.isNan(moved) && scalar.isNan(differing.after)))
     return true;
   double spread = distance(differing, moved);
   return std::isfinite(spread) &&
@@ -103,7 +111,7 @@ Finding judgeOutputs(const Disagreement &found, const NoisyRun &runWithNoise) {
   // that.
   bool isExtreme = pair.launches->hasExtremeFloats(probe.launch);
   auto isOutOfRange = [&](const DifferingScalar &each) {
-    return isExtreme || !std::isfinite(each.place.scalar.toNumber(each.before));
+    return !differsOnlyInBits(each) && (isExtreme || !std::isfinite(each.place.scalar.toNumber(each.before)));
   };
   std::vector<DifferingScalar> rounded = takeRounded(rest, runWithNoise);
   auto namesOf = [&](std::span<const DifferingScalar> scalars) {
