@@ -1,4 +1,6 @@
 #include "check/checks/Details.h"
+#include "check/checks/Graphs.h"
+#include "run/plan/Inputs.h"
 #include "support/Files.h"
 #include "support/Format.h"
 #include "llvm/Support/Base64.h"
@@ -10,15 +12,43 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Repeats the failure of `run`, if the simulator or the solver has proposed its launch. A plain
+/// search would find another launch, or none.
+std::optional<Verdict> repeatProposedLaunch(Walk &walk, const fs::path &keep) {
+  auto failureOf = [&](const run::Inputs &inputs, const Suspect *suspect) {
+    auto verdicts = walk.execute({.forms = walk.subject->shaders,
+                                  .keep = keep,
+                                  .inputs = &inputs,
+                                  .isSearched = suspect != nullptr,
+                                  .suspect = suspect});
+    return verdicts && verdicts->front().failed() ? std::optional(std::move(verdicts->front()))
+                                                  : std::nullopt;
+  };
+  if (!walk.runs.front().failed())
+    return std::nullopt;
+  if (const auto &found = walk.simulated; found && found->suspect && !found->isContradicted)
+    return failureOf(found->inputs, &*found->suspect);
+  for (const run::Inputs &added : walk.counterexamples.value_or(std::vector<run::Inputs>()))
+    if (auto failure = failureOf(plan::combined(walk.options.run.inputs, added), nullptr))
+      return failure;
+  return std::nullopt;
+}
+
 /// Pictures take time to encode, so unless they are kept they come from a second run.
 void addPictures(Walk &walk, report::Shader &report) {
   std::vector<Verdict> runs = walk.runs;
   Result<TemporaryFolder> scratch = TemporaryFolder::create();
   auto wasCompared = [](const Verdict &run) { return run.passed() || run.failed(); };
-  if (scratch && walk.job.keep.empty() && std::ranges::any_of(runs, wasCompared))
-    if (auto again = walk.execute(
-            {.forms = walk.subject->shaders, .withGlsl = walk.hasGlsl(), .keep = scratch->path()}))
-      runs = std::move(*again);
+  if (scratch && walk.job.keep.empty() && std::ranges::any_of(runs, wasCompared)) {
+    std::optional<Verdict> proposed = repeatProposedLaunch(walk, scratch->path() / "proposed");
+    if (!proposed || walk.hasGlsl())
+      if (auto again = walk.execute({.forms = walk.subject->shaders,
+                                     .withGlsl = walk.hasGlsl(),
+                                     .keep = scratch->path()}))
+        runs = std::move(*again);
+    if (proposed)
+      runs.front() = std::move(*proposed);
+  }
   for (const Verdict &run : runs)
     for (const std::string &picture : run.pictures)
       if (Result<std::string> bytes = readFile(picture))
@@ -39,7 +69,7 @@ void addSource(const lines::File &file, std::vector<report::Stage> &stages) {
 
 } // namespace
 
-Result<> addDetails(Walk &walk, std::span<const lines::File> sources, report::Shader &report) {
+Result<> addDetails(Walk &walk, const FoundLines &sources, report::Shader &report) {
   const Job &job = walk.job;
   const std::vector<Forms> &shaders = walk.subject->shaders;
   if (job.details != Details::Never || !job.keep.empty())
@@ -62,14 +92,14 @@ Result<> addDetails(Walk &walk, std::span<const lines::File> sources, report::Sh
   for (const Forms &shader : shaders)
     for (report::Stage &stage : shader.forReport(job.path, job.against))
       add(shader, std::move(stage));
-  for (const lines::File &file : sources)
+  for (const lines::File &file : sources.files)
     addSource(file, report.stages);
   if (job.details == Details::TextOnly)
     return {};
   addPictures(walk, report);
   for (const Forms &shader : shaders)
-    if (std::optional<report::Stage> picture = shader.controlFlow())
-      add(shader, std::move(*picture));
+    for (report::Stage &graph : drawControlFlow(shader, sources, walk))
+      add(shader, std::move(graph));
   return {};
 }
 

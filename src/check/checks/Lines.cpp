@@ -93,12 +93,13 @@ private:
 
 } // namespace
 
-std::vector<File> addLines(Walk &walk, std::map<std::string_view, Verdict> &verdicts) {
+FoundLines addLines(Walk &walk, std::map<std::string_view, Verdict> &verdicts) {
   if (walk.job.lines == Lines::Never || walk.subject->has(Subject::Trait::Expectations) ||
       !walk.hasInput())
     return {};
   const Forms &forms = walk.subject->shaders.front();
-  Versions versions(walk);
+  auto shared = std::make_shared<Versions>(walk);
+  Versions &versions = *shared;
   auto wanted = [&](std::string_view check) -> Verdict * {
     auto found = verdicts.find(check);
     if (found == verdicts.end() || (walk.job.lines != Lines::Always && found->second.passed() &&
@@ -127,7 +128,9 @@ std::vector<File> addLines(Walk &walk, std::map<std::string_view, Verdict> &verd
     if (Verdict *verdict = leg ? wanted(check) : nullptr)
       locate(*verdict, Relation::Recompiled, forms.glsl[*leg].words,
              [&]() -> const LineTable & { return versions.recompiled(*leg); });
-  return std::move(versions.files);
+  return {versions.files, [shared](bool isSecond) -> const LineTable & {
+            return isSecond ? shared->second() : shared->original();
+          }};
 }
 
 } // namespace spvrt

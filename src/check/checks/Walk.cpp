@@ -110,7 +110,7 @@ Result<report::Shader> Walk::report() {
     SPVRT_TRY(make(row));
   current = "details";
   isSaving = true;
-  std::vector<lines::File> sources = addLines(*this, verdicts);
+  FoundLines sources = addLines(*this, verdicts);
   for (const CheckRow &row : checkTable()) {
     bool isRequired = std::ranges::count(options.required, row.name) > 0;
     if (!verdictOf(row.name) && !isRequired)

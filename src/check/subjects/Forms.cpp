@@ -1,6 +1,5 @@
 #include "check/subjects/Forms.h"
 
-#include "spirv/explain/Explain.h"
 #include "spvrt/Spirv.h"
 #include "support/Files.h"
 #include "support/Format.h"
@@ -81,22 +80,6 @@ std::vector<report::Stage> Forms::forReport(const std::string &path,
     add(&leg == glsl.data() ? "GLSL, out" : "GLSL, out: " + leg.entryPoint.name, leg.glsl,
         &leg == glsl.data());
   return result;
-}
-
-std::optional<report::Stage> Forms::controlFlow() const {
-  constexpr size_t kMostBlocks = 400;
-  constexpr double kLayoutSeconds = 10;
-  Result<Explanation> explanation = explainControlFlow(input.words, {"", input.assembly()});
-  if (!explanation || explanation->blocks < 2)
-    return std::nullopt;
-  Result<std::string> svg =
-      explanation->blocks > kMostBlocks
-          ? Error{ErrorKind::Unsupported, "Too large for this page; see 'spv-roundtrip cfg'."}
-          : renderGraph(explanation->dot, "svg", kLayoutSeconds);
-  if (!svg)
-    return report::Stage{"Control flow", "text/plain",
-                         svg.error().message + "\n" + explanation->tree};
-  return report::Stage{"Control flow", "image/svg+xml", std::move(*svg)};
 }
 
 } // namespace spvrt

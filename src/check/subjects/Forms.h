@@ -23,9 +23,6 @@ struct Forms {
   /// The paths are those of `input` and of `second`.
   std::vector<report::Stage> forReport(const std::string &path,
                                        const std::string &secondPath) const;
-
-  /// A picture of the input's control flow, or why there is none. Nothing if it has no branch.
-  std::optional<report::Stage> controlFlow() const;
 };
 
 } // namespace spvrt

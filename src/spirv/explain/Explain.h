@@ -2,6 +2,7 @@
 
 #include "spvrt/Core.h"
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,15 @@ struct Origin {
   };
   /// For a module that was exported from MLIR text, the op that each instruction was made for.
   std::vector<Op> ops;
+
+  /// What the graph shows in a block, beside its name.
+  struct BlockNote {
+    /// These take the place of the line from the module's debug information.
+    std::vector<std::string> sourceLines;
+    bool neverRan = false;
+  };
+  /// By the id of the block's label.
+  std::map<uint32_t, BlockNote> blockNotes;
 };
 
 /// The module need not be valid. An error means that it cannot be split into instructions.

@@ -44,9 +44,16 @@ std::string Subject::dot() const {
     std::string label = escaped(block(index));
     if (each.successors.empty())
       label += "\\nOp" + std::string(each.terminator->spec->name);
-    if (std::string source = names.sourceOf(each); !source.empty())
+    Origin::BlockNote note = names.noteOn(each);
+    if (note.neverRan)
+      label += "\\nnever ran";
+    if (std::string source = names.sourceOf(each); !source.empty() && note.sourceLines.empty())
       label += "\\n" + escaped(source);
+    label += note.sourceLines.empty() ? "" : "\\n";
+    for (const std::string &line : note.sourceLines)
+      label += escaped(line) + "\\l";
     return node(index) + " [label=\"" + label + "\"" +
+           (note.neverRan ? R"(, style="filled,dashed", fillcolor="#ffd9d6")" : "") +
            (offending.contains({index, kNone}) ? ", color=red, penwidth=2.5" : "") +
            (nest.isLive(index) ? "" : ", fontcolor=gray50") + "];\n";
   };

@@ -67,6 +67,11 @@ std::string Names::sourceOf(const cfg::Block &block) const {
   return {};
 }
 
+Origin::BlockNote Names::noteOn(const cfg::Block &block) const {
+  auto found = origin.blockNotes.find(block.label->result);
+  return found == origin.blockNotes.end() ? Origin::BlockNote() : found->second;
+}
+
 std::string Names::placeOf(const cfg::Block &block, const Instruction &instruction) const {
   if (size_t index = &instruction - module.instructions().data(); index < assembly.lines.size())
     return origin.name + ":" + std::to_string(assembly.lines[index]);

@@ -20,6 +20,7 @@ public:
   std::string blocks(const cfg::Function &function, std::span<const cfg::Index> indices) const;
   /// `file:line` from debug information, or nothing.
   std::string sourceOf(const cfg::Block &block) const;
+  Origin::BlockNote noteOn(const cfg::Block &block) const;
   /// The line of the assembly or the MLIR if there is one, else the block's source, else the file.
   std::string placeOf(const cfg::Block &block, const binary::Instruction &instruction) const;
 
