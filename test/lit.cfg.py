@@ -39,7 +39,7 @@ if os.path.isdir(os.path.join(config.shared_dir, "corpus")):
 if config.deps_prefix:
     config.available_features.add("pinned-deps")
 config.available_features.update(
-    filter(shutil.which, ("chromium", "fish", "mandoc", "parallel", "zsh"))
+    filter(shutil.which, ("chromium", "dot", "fish", "mandoc", "parallel", "zsh"))
 )
 # Whether a test can hide folders from the programs that it runs.
 hide = "unshare --map-root-user --mount mount -t tmpfs none /mnt"

@@ -1,4 +1,5 @@
-foreach(part report.html report.css common.js overview.js code.js detail.js main.js)
+foreach(part report.html report.css common.js marks.js address.js overview.js list.js code.js
+    pictures.js detail.js main.js)
   file(READ report/page/${part} text)
   string(REGEX REPLACE ".*\\." "" language ${part})
   string(APPEND page_${language} "${text}")

@@ -21,15 +21,19 @@ std::string embedded(std::string_view json) {
 } // namespace
 
 std::string toHtml(const Report &report) {
-  std::string commands = "[";
-  for (const Shader &shader : report.shaders)
-    commands += toJsonString(repeatCommand(report, shader)) + ",";
-  commands += "null]";
+  // What follows from the report by rules that the page should not have to repeat.
+  std::string derived = "[";
+  for (const Shader &shader : report.shaders) {
+    const Check *open = shader.findUnsettled();
+    derived += "{\"command\":" + toJsonString(repeatCommand(report, shader)) +
+               (open ? ",\"unsettled\":" + toJsonString(open->name) : "") + "},";
+  }
+  derived += "null]";
   auto data = [](const std::string &id, std::string_view json) {
     return "<script type=\"application/json\" id=\"" + id + "\">" + embedded(json) + "</script>\n";
   };
   return std::string(kHtml) + "<style>\n" + std::string(kCss) + "</style>\n" +
-         data("report", toJson(report)) + data("commands", commands) + "<script>\n" +
+         data("report", toJson(report)) + data("derived", derived) + "<script>\n" +
          std::string(kScript) + "</script>\n";
 }
 

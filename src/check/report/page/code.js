@@ -5,8 +5,8 @@ const CONTEXT = 3;
 const CHUNK = 1500;
 const splitLines = (text) => text.replace(/\n$/, "").split("\n");
 
-/** Rows `first` to `end`. Runs that are not `isShown`, and all beyond a chunk, hide behind buttons. */
-function folded(first, end, isShown, render) {
+/** Rows `first` to `end`. Runs that are not `isShown`, and all beyond `most` rows, hide behind buttons. */
+function folded(first, end, isShown, render, most = CHUNK) {
   const nodes = [];
   const fold = (from, to, inner, what) => {
     const button = make("button", { className: "fold" }, `Show ${number(to - from)} ${what}`);
@@ -19,7 +19,7 @@ function folded(first, end, isShown, render) {
     nodes.push(button);
   };
   for (let at = first; at < end;) {
-    if (nodes.length >= CHUNK) {
+    if (nodes.length >= most) {
       fold(at, end, isShown, "further lines");
       break;
     }
@@ -52,9 +52,38 @@ function sourceView(stage, marks, coverage) {
     line.dataset.number = at + 1;
     return line;
   };
-  const isShown = (at) => lines.length <= CHUNK || marks.size === 0 || isNear(at + 1, (line) => marks.has(line));
+  // A long file shows only what is around its marked lines and those that did not run, but all of those.
+  const matters = (line) => marks.has(line) || (reaches.get(line) ?? "ran") !== "ran";
+  const isExcerpt = lines.length > CHUNK && lines.some((_, at) => matters(at + 1));
   return make("div", { className: "code source", tabIndex: 0, role: "group", ariaLabel: stage.file },
-    folded(0, lines.length, isShown, render));
+    isExcerpt ? folded(0, lines.length, (at) => isNear(at + 1, matters), render, Infinity)
+      : folded(0, lines.length, () => true, render));
+}
+
+/** Runs of consecutive numbers, each as its first and its last. */
+function rangesOf(numbers) {
+  const ranges = [];
+  for (const each of numbers)
+    if (ranges.at(-1)?.[1] === each - 1) ranges.at(-1)[1] = each;
+    else ranges.push([each, each]);
+  return ranges;
+}
+
+/** The coverage of a file in sentences. `showLine` goes to a line by its number. */
+function coverageInWords(coverage, showLine) {
+  const MOST_RANGES = 12;
+  const [ran, partly, missed] = Object.keys(REACHES).map((reach) => listOf(coverage[reach]));
+  const sentence = (numbers, words) => {
+    const ranges = rangesOf(numbers), rest = numbers.filter((line) => line >= ranges[MOST_RANGES]?.[0]).length;
+    const link = ([first, last], index) => [index > 0 && ", ",
+      make("button", { className: "link", onclick: () => showLine(first) }, first < last ? `${first} to ${last}` : first)];
+    return numbers.length === 0 ? [] : [numbers.length === 1 ? " Line " : " Lines ",
+      ...ranges.slice(0, MOST_RANGES).flatMap(link), rest > 0 && ` and ${number(rest)} more`, ` ${words}.`];
+  };
+  const all = ran.length + partly.length + missed.length;
+  return make("p", { className: "reach" },
+    ran.length === all ? "Every line with code ran." : `${number(ran.length)} of ${counted(all, "line")} with code ran in full.`,
+    sentence(missed, REACHES.missed), sentence(partly, REACHES.partly));
 }
 
 /** The index pairs of a longest common subsequence, by Myers' algorithm. None beyond 3,000 edits. */
@@ -95,7 +124,16 @@ function withChange(text, other) {
   return [part(0, head), make("mark", {}, part(head, own.length - tail)), part(own.length - tail)];
 }
 
-/** With `isLenient`, lines that differ only in white space and in the numbers of ids are equal. */
+/** `ignored` rows differ only in white space and ids. */
+function describeDiff(differing, ignored, all) {
+  const share = (count) => `${number(count)} of ${counted(all, "row")} ${count === 1 ? "differs" : "differ"}`;
+  if (differing === 0)
+    return ignored === 0 ? "The two stages have the same text."
+      : `${share(ignored)}, but only in spaces or the numbers of ids. Another id may be another value.`;
+  return `${share(differing)}.` + (ignored === 0 ? "" : ` Spaces or the numbers of ids differ in ${number(ignored)} more.`);
+}
+
+/** With `isLenient`, lines that differ only in white space and ids are equal, unless no others differ. */
 function diffView(left, right, isLenient) {
   const sides = [left, right].map((stage) => splitLines(stage.content));
   const keys = sides.map((lines) => lines.map((line) =>
@@ -117,10 +155,12 @@ function diffView(left, right, isLenient) {
     return make("div", { className: "pair" }, half(0), half(1));
   };
   const count = rows.filter((each) => each.differs).length;
-  const isShown = (index) => count === 0 || isNear(index, (other) => rows[other]?.differs);
+  const ignored = rows.filter(({ at, differs }) => !differs && sides[0][at[0]] !== sides[1][at[1]]);
+  if (count === 0) for (const each of ignored) each.differs = true;
+  const isShown = (index) => count + ignored.length === 0 || isNear(index, (other) => rows[other]?.differs);
   return [
-    make("p", { className: "quiet", role: "status" },
-      count ? `${number(count)} of ${counted(rows.length, "row")} ${count === 1 ? "differs" : "differ"}.` : "No line differs."),
+    make("p", { className: "quiet", role: "status" }, left === right ? "Both sides show the same stage. Choose another to compare it with."
+      : describeDiff(count, ignored.length, rows.length)),
     make("div", { className: "code diff", tabIndex: 0, role: "group", ariaLabel: "The two stages" },
       folded(0, rows.length, isShown, render))];
 }

@@ -4,7 +4,8 @@
 const STATUSES = ["pass", "fail", "inconclusive", "skipped"];
 const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("report").textContent);
-const commands = JSON.parse(byId("commands").textContent);
+/** For each shader: the `command` that repeats it, and any check that leaves it `unsettled`. */
+const derived = JSON.parse(byId("derived").textContent);
 
 /** Children that are false, null or undefined are left out. */
 function make(tag, properties, ...children) {
@@ -13,6 +14,7 @@ function make(tag, properties, ...children) {
   return element;
 }
 const span = (className, ...children) => make("span", { className }, ...children);
+const section = (title, ...children) => make("section", {}, make("h3", {}, title), ...children);
 const row = (tag, cells) => make("tr", {}, cells.map((cell) => make(tag, {}, cell)));
 const number = (value) => Number(value).toLocaleString("en-US");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -32,13 +34,8 @@ function bar(label, parts) {
       make("span", { className, style: `flex-grow: ${Number(size)}` })));
 }
 
-function coverageBar(check) {
-  const { blocks_executed: ran, blocks_total: all } = check?.evidence ?? {};
-  return all > 0 && bar(`${ran} of ${all} blocks ran`, [["covered", ran], ["skipped", all - ran]]);
-}
-
 function command(index) {
-  const text = make("code", {}, commands[index]);
+  const text = make("code", {}, derived[index].command);
   const copy = make("button", { ariaLabel: "Copy the command" }, "Copy");
   copy.onclick = () => {
     getSelection().selectAllChildren(text);

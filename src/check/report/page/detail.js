@@ -1,7 +1,5 @@
 // The view of one shader.
 
-const section = (title, ...children) => make("section", {}, make("h3", {}, title), ...children);
-
 /** How many floats are how many ULPs off, in steps of powers of two. */
 function histogram(difference) {
   const counts = listOf(difference.ulps_histogram).map(Number);
@@ -22,24 +20,41 @@ function histogram(difference) {
     make("ol", { className: "histogram", tabIndex: 0 }, counts.map(column).slice(first)));
 }
 
+/** The facts are pairs of a name and a value. Those whose value is false or empty are left out. */
+function factsView(facts) {
+  const known = facts.filter(([, fact]) => fact && fact.length !== 0);
+  return known.length > 0 &&
+    make("dl", {}, known.flatMap(([name, fact]) => [make("dt", {}, name), make("dd", {}, fact)]));
+}
+
+const eachOnALine = (texts) => listOf(texts).map((text) => make("p", {}, text));
+
 function differenceView(difference) {
-  const value = (side) => make("code", {}, `${difference[side]} (${difference[`${side}_bits`]})`);
-  const digits = (error) => Number(Number(error).toPrecision(3));
-  const facts = [
-    ["Where", `${difference.resource}, ${difference.place}`],
-    ["Before", value("before")],
-    ["After", value("after")],
-    ["Words that differ", number(difference.words)],
-    difference.largest_ulps > 0 && ["Largest error", `${digits(difference.largest_absolute)} absolute, ` +
-      `${digits(difference.largest_relative)} relative, ${counted(difference.largest_ulps, "ULP")}`]];
+  const value = (side) => (difference[`written_${side}`] === false ? "not written"
+    : make("code", {}, `${difference[side]} (${difference[`${side}_bits`]})`));
+  const isMeasured = difference.largest_ulps > 0 && difference.written_before !== false && difference.written_after !== false;
+  const errors = [`${figure(Number(difference.largest_absolute))} absolute`,
+    difference.largest_relative > 0 && `${figure(Number(difference.largest_relative))} relative`,
+    counted(difference.largest_ulps, "ULP")];
   return make("div", { className: "difference" },
-    make("dl", {}, facts.filter(Boolean).flatMap(([name, fact]) => [make("dt", {}, name), make("dd", {}, fact)])),
-    histogram(difference));
+    factsView([
+      ["Where", `${difference.resource}, ${difference.place}`],
+      ["Before", value("before")],
+      ["After", value("after")],
+      ["Words that differ", number(difference.words)],
+      ["Largest error", isMeasured && errors.filter(Boolean).join(", ")],
+      ["Different", eachOnALine(difference.different_outputs)],
+      ["Rounding only", eachOnALine(difference.rounded_outputs)],
+      ["The same", eachOnALine(difference.same_outputs)]]),
+    isMeasured && histogram(difference));
 }
 
 /** `findLine` gives a function that shows a line in its source, if the page has that. */
 function checkView(name, check, findLine) {
-  const [head, ...rest] = check.reason.split("\n");
+  const [head, ...further] = check.reason.split("\n");
+  // Where there are several outputs, the reason goes on with a line for each class, as the table does.
+  const classes = ["different", "rounded", "same"].map((each) => listOf(check.difference?.[`${each}_outputs`]));
+  const rest = further.slice(classes.flat().length < 2 ? 0 : classes.filter((names) => names.length > 0).length);
   const lineView = (line) => {
     const onclick = findLine(line);
     return make("li", {}, span("quiet", `${line.role}, ${line.version}`),
@@ -53,17 +68,25 @@ function checkView(name, check, findLine) {
     make("div", {},
       head && make("p", {}, head),
       rest.length > 0 && make("pre", { tabIndex: 0 }, rest.join("\n")),
-      check.summary && make("p", { className: "quiet" }, coverageBar(check), check.summary),
+      check.summary && make("p", { className: "quiet" }, check.summary),
+      coverageView(check),
       listOf(check.evidence?.notes ?? check.warnings).filter((note) => note !== check.summary)
         .map((note) => make("p", { className: "quiet" }, note)),
       lines.length > 0 && make("ul", { className: "places" }, lines.map(lineView)),
-      check.difference && differenceView(check.difference)));
+      check.difference && differenceView(check.difference),
+      factsView([["Rounding only", !check.difference && eachOnALine(check.evidence?.rounded_outputs)],
+        ["Saved arrays", eachOnALine(check.arrays)]])));
 }
+
+/** The evidence that has the coverage: that of the device, or else that of the simulator. */
+const measuredEvidence = ({ checks }) =>
+  [checks.run?.evidence, checks.simulation?.evidence].find((evidence) => evidence?.blocks_total > 0);
+const coverageByFile = (shader) => new Map(Object.entries(measuredEvidence(shader)?.coverage ?? {}));
 
 /** The panes of the sources, by file. What this tool generated has one only if a line is marked. */
 function sourceViews(shader, texts) {
   const lines = Object.values(shader.checks).flatMap(linesOf);
-  const coverage = new Map(Object.entries(shader.checks.run?.evidence?.coverage ?? {}));
+  const coverage = coverageByFile(shader);
   const views = new Map();
   for (const stage of texts.filter((each) => each.file)) {
     const marks = new Map();
@@ -75,12 +98,14 @@ function sourceViews(shader, texts) {
   return views;
 }
 
-function sourcesSection(shader, views) {
+function sourcesSection(shader, views, findLine) {
+  const coverage = coverageByFile(shader);
   const legend = Object.entries(REACHES).map(([reach, words]) => span(`line ${reach}`, span("number", words)));
+  const pane = ([file, view]) => make("figure", {}, make("figcaption", {}, file),
+    coverage.has(file) && coverageInWords(coverage.get(file), (number) => findLine({ file, number })?.()), view);
   return views.size > 0 && section("Source",
-    shader.checks.run?.evidence?.coverage && make("p", { className: "legend" }, legend),
-    make("div", { className: "sources" },
-      [...views].map(([file, view]) => make("figure", {}, make("figcaption", {}, file), view))));
+    coverage.size > 0 && make("p", { className: "legend" }, legend),
+    make("div", { className: "sources" }, [...views].map(pane)));
 }
 
 function stagesSection(texts) {
@@ -105,22 +130,15 @@ function stagesSection(texts) {
     view);
 }
 
-function picture(stage) {
-  const isPng = stage.media_type === "image/png";
-  const src = isPng ? `data:image/png;base64,${stage.content}`
-    : `data:image/svg+xml,${encodeURIComponent(stage.content)}`;
-  return make("img", { src, alt: stage.title, className: isPng ? "pixels" : "graph" });
-}
-
 function neighbour(index, step) {
   const order = matches.some((shader) => shader.index === index) ? matches : shaders;
   return order[order.findIndex((shader) => shader.index === index) + step];
 }
 
 function showDetail(index) {
-  const shader = report.shaders[index];
+  const shader = marked[index];
   const stages = (type) => (shader.stages ?? []).filter((stage) => stage.media_type === type);
-  const texts = stages("text/plain"), pictures = stages("image/png");
+  const texts = stages("text/plain");
   const views = sourceViews(shader, texts);
   const findLine = (line) => {
     const element = views.get(line.file)?.querySelector(`[data-number="${line.number}"]`);
@@ -131,26 +149,25 @@ function showDetail(index) {
     });
   };
   const link = (step, text) =>
-    neighbour(index, step) && make("a", { href: `#${neighbour(index, step).index}` }, text);
+    neighbour(index, step) && make("a", { href: addressOfShader(neighbour(index, step).index) }, text);
   const devices = new Set(Object.values(shader.checks).flatMap((check) =>
     [[check.device, check.driver], [check.against_device, check.against_driver]]
       .filter(([device]) => device).map((names) => names.join(", "))));
   const heading = make("h2", { tabIndex: -1 }, shader.path);
   byId("detail").replaceChildren(make("div", {},
     make("nav", { className: "controls" },
-      make("a", { href: "#" }, "All shaders"), link(-1, "Previous"), link(1, "Next")),
-    make("div", { className: "title" }, heading, badge(shader)),
+      make("a", { href: addressWith({ shader: undefined }) }, "Back to the list"), link(-1, "Previous"), link(1, "Next")),
+    make("div", { className: "title" }, heading, badge(shader), marksOf(shader)),
+    shader.basis && make("p", { className: "quiet" }, shader.basis.why),
     command(index),
     make("ol", { className: "rows" },
       Object.entries(shader.checks).map(([name, check]) => checkView(name,
-        repeatsRun(shader, name) ? { status: check.status, reason: check.reason } : check, findLine))),
+        repeatsRun(shader, name) ? { status: check.status, reason: check.reason.split("\n")[0] } : check, findLine))),
     make("p", { className: "quiet" }, [shader.target_env, ...devices].filter(Boolean).join("; ")),
-    sourcesSection(shader, views),
-    pictures.length > 0 && section("Pictures", make("div", { className: "pictures" },
-      pictures.map((stage) => make("figure", {}, picture(stage), make("figcaption", {}, stage.title))))),
+    sourcesSection(shader, views, findLine),
+    picturesSection(stages("image/png")),
     stagesSection(texts),
-    stages("image/svg+xml").map((stage) =>
-      make("details", {}, make("summary", {}, stage.title), picture(stage))),
+    stages("image/svg+xml").map((stage) => graphView(stage, measuredEvidence(shader))),
     !shader.stages && make("p", {}, "To see its source and its stages, add --html FILE to the command above.")));
   for (const view of views.values()) {
     const first = view.querySelector(".marked") ?? view.querySelector(".missed, .partly");

@@ -1,16 +1,17 @@
-// The causes, the totals and the list of shaders.
+// The causes and the totals.
 
 const PAGE_SIZE = 100;
 const FIRST_CAUSES = 8;
 const urgency = { fail: 0, inconclusive: 1, skipped: 2, pass: 3 };
 const checkNames = [...new Set(report.shaders.flatMap((shader) => Object.keys(shader.checks)))];
 const isThin = (shader) => shader.status === "pass" && shader.checks.run?.evidence?.thin === true;
-const shaders = report.shaders
-  .map((shader, index) => ({ ...shader, index }))
-  .sort((a, b) => urgency[a.status] - urgency[b.status] || isThin(b) - isThin(a));
-/** Those that the filters let through. */
-let matches = shaders;
-let page = 0;
+/** In the order of the report, with what the page works out for each. */
+const marked = report.shaders.map((shader, index) => {
+  const { unsettled } = derived[index];
+  return { ...shader, index, unsettled, error: errorOf(shader), basis: basisOf(shader, unsettled) };
+});
+const shaders = [...marked].sort((a, b) =>
+  urgency[a.status] - urgency[b.status] || isThin(b) - isThin(a) || byError(a.error, b.error));
 
 /** Why a check deserves a look, or nothing. */
 function causeOf(name, check) {
@@ -35,12 +36,10 @@ function findCauses() {
   return [...causes.values()].sort((a, b) => rank(a) - rank(b) || b.count - a.count);
 }
 
-function filterBy(values) {
-  byId("filters").reset();
-  for (const [id, value] of Object.entries(values)) byId(id).value = value;
-  showList(0);
-  byId("list").focus();
-  byId("list").scrollIntoView();
+function exampleLink({ index, path }) {
+  const link = make("a", { href: addressOfShader(index) }, path);
+  link.dataset.index = index;
+  return link;
 }
 
 function showCauses(causes, limit) {
@@ -53,7 +52,7 @@ function showCauses(causes, limit) {
     make("div", {},
       make("p", {}, badge(check, `${name} ${check.status}`), " ", make("strong", {}, causeOf(name, check))),
       make("p", { className: "quiet" }, count > 1 && "For example ",
-        make("a", { href: `#${example.index}` }, example.path)),
+        exampleLink(example)),
       command(example.index)));
   const onclick = () => {
     showCauses(causes, limit + PAGE_SIZE);
@@ -90,59 +89,9 @@ function showTotals() {
     ...checkNames.map((name) => row("td", [name, ...STATUSES.map((status) => cell(name, status))])));
 }
 
-function listItem(shader, chosen) {
-  const checks = Object.entries(shader.checks);
-  const own = shader.checks[chosen] ?? (shader.status === "pass" ? shader.checks.run
-    : checks.map(([, check]) => check).find((check) => check.status === shader.status));
-  const lines = linesOf(own ?? {}).filter((each) => each.text);
-  const line = lines.find((each) => each.version === "after" && !each.generated) ?? lines[0];
-  const mark = { pass: "✓", fail: "✗", inconclusive: "?", skipped: "–" };
-  return make("li", {},
-    make("div", { className: "title" },
-      make("a", { href: `#${shader.index}`, id: `shader-${shader.index}` }, shader.path),
-      span("badges", checks.map(([name, check]) => Object.assign(
-        badge(check, `${mark[check.status]} ${name}`),
-        { role: "img", ariaLabel: `${name}: ${check.status}`, title: check.status })))),
-    own?.reason && make("p", {}, own.reason.split("\n")[0]),
-    line && make("p", {}, span("quiet", `${line.role} `, line.at, " "), make("code", {}, line.text)),
-    own?.summary && make("p", { className: "quiet" }, coverageBar(own), own.summary),
-    shader.checks.mlir?.summary && own !== shader.checks.mlir &&
-      make("p", { className: "quiet" }, shader.checks.mlir.summary));
-}
-
-function showList(newPage) {
-  page = newPage;
-  const [verdict, name, cause, path] = ["verdict", "check", "cause", "path"].map((id) => byId(id).value);
-  const withCause = (shader) => Object.entries(shader.checks).find((entry) => keyOf(...entry) === cause);
-  matches = shaders.filter((shader) =>
-    (!verdict || (name ? shader.checks[name] : shader)?.status === verdict) &&
-    (!cause || withCause(shader)) && shader.path.toLowerCase().includes(path.toLowerCase()));
-  const shown = matches.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
-  byId("shaders").replaceChildren(
-    ...shown.map((shader) => listItem(shader, cause ? withCause(shader)[0] : name)));
-  const end = page * PAGE_SIZE + shown.length;
-  byId("range").textContent = shown.length
-    ? `${number(page * PAGE_SIZE + 1)} to ${number(end)} of ${number(matches.length)}` : "No shader matches.";
-  byId("previous").disabled = page === 0;
-  byId("next").disabled = end >= matches.length;
-}
-
 function showOverview() {
   const causes = findCauses();
   showCauses(causes.filter(({ check }) => check.status !== "skipped"), FIRST_CAUSES);
   showTotals();
-  const fill = (id, options) => {
-    for (const option of [new Option("any", ""), ...options]) byId(id).append(option);
-  };
-  fill("verdict", STATUSES.map((status) => new Option(status)));
-  fill("check", checkNames.map((name) => new Option(name)));
-  fill("cause", causes.map(({ key, count }) => new Option(`${number(count)} × ${key}`, key)));
-  showList(0);
-  byId("filters").oninput = () => showList(0);
-  byId("filters").onsubmit = (event) => event.preventDefault();
-  for (const [id, step] of [["previous", -1], ["next", 1]])
-    byId(id).onclick = () => {
-      showList(page + step);
-      byId("list").focus();
-    };
+  showFilters(causes);
 }

@@ -7,7 +7,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-KEYS = {"Enter": (13, "\r"), "Escape": (27, ""), "Tab": (9, ""), "ArrowDown": (40, "")}
+KEYS = {
+    "Enter": (13, "\r"),
+    "Escape": (27, ""),
+    "Tab": (9, ""),
+    "Home": (36, ""),
+    "ArrowDown": (40, ""),
+}
 
 
 class Browser:
@@ -83,6 +89,20 @@ class Browser:
         while self.value("location.protocol + document.readyState") != "file:complete":
             pass
 
+    def reload(self):
+        self.events = [each for each in self.events if each["method"] != "Page.loadEventFired"]
+        self.call("Page.reload")
+        while all(each["method"] != "Page.loadEventFired" for each in self.events):
+            self.receive()
+
+    def back(self):
+        address = self.value("location.href")
+        history = self.call("Page.getNavigationHistory")
+        previous = history["entries"][history["currentIndex"] - 1]
+        self.call("Page.navigateToHistoryEntry", entryId=previous["id"])
+        while self.value("location.href") == address:
+            pass
+
     def resize(self, width, scheme="light", height=900):
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
@@ -122,6 +142,26 @@ class Browser:
             if self.value(f"document.activeElement.matches({json.dumps(selector)})"):
                 return
         raise AssertionError(f"the Tab key does not reach {selector}")
+
+    def activate(self, selector):
+        """Presses Enter on the first such element."""
+        self.value(f"document.querySelector({json.dumps(selector)}).focus()")
+        self.press("Enter")
+
+    def choose(self, selector, value):
+        """Goes through the options of a list with the arrow key, from the first."""
+        element = f"document.querySelector({json.dumps(selector)})"
+        self.value(f"{element}.focus()")
+        self.press("Home")
+        for _ in range(self.value(f"{element}.length")):
+            if self.value(f"{element}.value") == value:
+                return
+            self.press("ArrowDown")
+        raise AssertionError(f"{selector} has no option {value}")
+
+    def clipboard(self):
+        self.call("Browser.grantPermissions", permissions=["clipboardReadWrite"])
+        return self.value("navigator.clipboard.readText()")
 
     def screenshot(self, path):
         self.value("0")
