@@ -133,8 +133,11 @@ Result<int> save(const Arguments &arguments) {
 }
 
 bool isCutOff(const binary::Module &module) {
-  auto count = [&](spv::Op opcode) { return std::ranges::count(module.instructions(), opcode, &binary::Instruction::opcode); };
-  return count(spv::Op::OpMemoryModel) == 0 || count(spv::Op::OpFunction) != count(spv::Op::OpFunctionEnd);
+  auto count = [&](spv::Op opcode) {
+    return std::ranges::count(module.instructions(), opcode, &binary::Instruction::opcode);
+  };
+  return count(spv::Op::OpMemoryModel) == 0 ||
+         count(spv::Op::OpFunction) != count(spv::Op::OpFunctionEnd);
 }
 
 /// A driver may crash on a file that is no module, and the program would then get the blame.

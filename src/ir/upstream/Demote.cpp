@@ -20,13 +20,13 @@ public:
     for (Operation *op : regions)
       demoteResults(op);
     llvm::SmallVector<mlir::Block *> blocks;
-function.walk([&](mlir::Block *block) { blocks.push_back(block); });
-for (mlir::Block *block : blocks) {
+    function.walk([&](mlir::Block *block) { blocks.push_back(block); });
+    for (mlir::Block *block : blocks) {
       separateEdgesTo(block);
       for (unsigned index = block->getNumArguments(); !block->isEntryBlock() && index-- > 0;)
         if (mlir::BlockArgument argument = block->getArgument(index); fitsVariable(argument))
           demoteArgument(argument);
-}
+    }
   }
 
 private:
@@ -38,7 +38,9 @@ private:
 
   Value addVariable(mlir::Type type) {
     builder.setInsertionPointToStart(&function.front());
-    auto variable = spirv::VariableOp::create(builder, function.getLoc(), spirv::PointerType::get(type, spirv::StorageClass::Function), spirv::StorageClass::Function, Value());
+    auto variable = spirv::VariableOp::create(
+        builder, function.getLoc(), spirv::PointerType::get(type, spirv::StorageClass::Function),
+        spirv::StorageClass::Function, Value());
     if (mlir::isa<spirv::PointerType>(type))
       variable->setAttr("aliased_pointer", builder.getUnitAttr());
     return variable;
@@ -56,7 +58,8 @@ private:
       return;
     for (auto [result, yielded] : llvm::zip(op->getResults(), merge->getOperands())) {
       Value variable;
-      if (auto argument = mlir::dyn_cast<mlir::BlockArgument>(yielded); argument && argument.getOwner() == merge->getBlock()) {
+      if (auto argument = mlir::dyn_cast<mlir::BlockArgument>(yielded);
+          argument && argument.getOwner() == merge->getBlock()) {
         variable = variableOf(argument);
       } else if (op->isAncestor(yielded.getParentRegion()->getParentOp())) {
         variable = addVariable(yielded.getType());
@@ -64,7 +67,8 @@ private:
         spirv::StoreOp::create(builder, op->getLoc(), variable, yielded);
       }
       builder.setInsertionPointAfter(op);
-      result.replaceAllUsesWith(variable ? spirv::LoadOp::create(builder, op->getLoc(), variable) : yielded);
+      result.replaceAllUsesWith(variable ? spirv::LoadOp::create(builder, op->getLoc(), variable)
+                                         : yielded);
     }
     merge->setOperands({});
     builder.setInsertionPoint(op);
@@ -75,24 +79,26 @@ private:
   }
 
   static mlir::SuccessorOperands operandsOf(mlir::BlockOperand &edge) {
-  return mlir::cast<mlir::BranchOpInterface>(edge.getOwner()).getSuccessorOperands(edge.getOperandNumber());
-}
-
-/// An edge gets a block of its own if another from the same branch passes other values.
-void separateEdgesTo(mlir::Block *block) {
-  llvm::DenseMap<Operation *, llvm::SmallVector<Value>> passed;
-  for (mlir::BlockOperand &edge : llvm::make_early_inc_range(block->getUses())) {
-    mlir::SuccessorOperands operands = operandsOf(edge);
-    llvm::SmallVector<Value> values(operands.getForwardedOperands());
-    if (passed.try_emplace(edge.getOwner(), values).first->second == values)
-      continue;
-    operands.erase(0, values.size());
-    edge.set(builder.createBlock(block->getParent(), std::next(edge.getOwner()->getBlock()->getIterator())));
-    spirv::BranchOp::create(builder, edge.getOwner()->getLoc(), block, values);
+    return mlir::cast<mlir::BranchOpInterface>(edge.getOwner())
+        .getSuccessorOperands(edge.getOperandNumber());
   }
-}
 
-/// A store for an edge that is not taken does no harm, as the block's start is the only reader.
+  /// An edge gets a block of its own if another from the same branch passes other values.
+  void separateEdgesTo(mlir::Block *block) {
+    llvm::DenseMap<Operation *, llvm::SmallVector<Value>> passed;
+    for (mlir::BlockOperand &edge : llvm::make_early_inc_range(block->getUses())) {
+      mlir::SuccessorOperands operands = operandsOf(edge);
+      llvm::SmallVector<Value> values(operands.getForwardedOperands());
+      if (passed.try_emplace(edge.getOwner(), values).first->second == values)
+        continue;
+      operands.erase(0, values.size());
+      edge.set(builder.createBlock(block->getParent(),
+                                   std::next(edge.getOwner()->getBlock()->getIterator())));
+      spirv::BranchOp::create(builder, edge.getOwner()->getLoc(), block, values);
+    }
+  }
+
+  /// A store for an edge that is not taken does no harm, as the block's start is the only reader.
   void demoteArgument(mlir::BlockArgument argument) {
     mlir::Block *block = argument.getOwner();
     unsigned index = argument.getArgNumber();
@@ -112,7 +118,9 @@ void separateEdgesTo(mlir::Block *block) {
 
   /// The entry block of a region holds nothing but its branch.
   static Operation *endOf(Operation *branch) {
-    return branch->getBlock()->isEntryBlock() && !mlir::isa<spirv::FuncOp>(branch->getParentOp()) ? branch->getParentOp() : branch;
+    return branch->getBlock()->isEntryBlock() && !mlir::isa<spirv::FuncOp>(branch->getParentOp())
+               ? branch->getParentOp()
+               : branch;
   }
 
   spirv::FuncOp function;

@@ -112,7 +112,8 @@ Result<Words> serializeCopy(spirv::ModuleOp module) {
   mlir::OwningOpRef<spirv::ModuleOp> copy = module.clone();
   llvm::SmallVector<uint32_t> binary;
   if (mlir::failed(spirv::serialize(*copy, binary)))
-    return Error{ErrorKind::Unsupported, "upstream's serializer refuses the module: " + std::string(trim(objection))};
+    return Error{ErrorKind::Unsupported,
+                 "upstream's serializer refuses the module: " + std::string(trim(objection))};
   return Words(binary.begin(), binary.end());
 }
 
@@ -137,7 +138,8 @@ Result<mlir::OwningOpRef<spirv::ModuleOp>> deserialize(WordSpan words, mlir::MLI
   Result<Words> serialized = serializeCopy(**module);
   if (!serialized)
     return serialized.error();
-  if (findViolation(*serialized, {.env = universalEnvFor((*serialized)[1]), .scalarBlockLayout = true}))
+  if (findViolation(*serialized,
+                    {.env = universalEnvFor((*serialized)[1]), .scalarBlockLayout = true}))
     for (spirv::FuncOp function : (*module)->getOps<spirv::FuncOp>())
       if (!function.isExternal())
         demoteToVariables(function);

@@ -81,7 +81,8 @@ uint32_t countSet(const std::vector<bool> &bits) {
 Verdict weighAgainstProof(Verdict failure, Likeness likeness) {
   if (!plan::isProved(likeness) || failure.kind == Kind::Crashed)
     return failure;
-  if (likeness == Likeness::ProvedWhereDefined && failure.kind == Kind::BitsDiffer) {
+  if (likeness == Likeness::ProvedWhereDefined &&
+      (failure.kind == Kind::BitsDiffer || failure.kind == Kind::UndefinedResult)) {
     failure.status = Status::Inconclusive;
     failure.kind = Kind::UndefinedResult;
     failure.reason.insert(0, "the versions are proved equal but for a value that the original "
@@ -152,19 +153,18 @@ Doubt findTooFewLaunches(const Facts &facts) {
 
 /// Where an error in the last bit can move much of the output anywhere, it would hide any fault.
 Doubt findUnstableOutput(const Facts &facts) {
-  constexpr uint64_t kWordsForEachJump = 16;
-  uint64_t jumps = 0, words = 0;
-  for (const LaunchResult &result : facts.results) {
-    jumps += result.rounding.jumps;
-    words += result.isUseful() ? result.written.words : 0;
-  }
-  if (jumps * kWordsForEachJump > words)
-    return Verdict::inconclusive(
-        Kind::RoundingDiffers,
-        formatted("rounding may explain all that differs, but it moves {} of {} words so far that "
-                  "a real difference would not be told from it",
-                  jumps, words),
-        "compare with --atol or --rtol, on inputs like the application's");
+  constexpr uint32_t kLaunchesForEachUnstable = 8;
+  std::map<std::string, uint32_t> counts;
+  for (const LaunchResult &result : facts.results)
+    if (const std::string &output = result.rounding.unstableOutput;
+        !output.empty() &&
+        ++counts[output] * kLaunchesForEachUnstable > facts.totals.usefulLaunches)
+      return Verdict::inconclusive(
+          Kind::RoundingDiffers,
+          formatted("rounding may explain all that differs, but it moves {} so far that a real "
+                    "difference would not be told from it",
+                    output),
+          "compare with --atol or --rtol, on inputs like the application's");
   if (facts.rounded.empty() || facts.question.allowsRounding)
     return std::nullopt;
   return Verdict::inconclusive(

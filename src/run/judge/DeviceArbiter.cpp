@@ -112,8 +112,10 @@ public:
                                     "the original writes a value that it has left undefined")};
     return judgeOutputs(found, [&](const plan::Noise &noise) -> std::optional<Outcome> {
       Prober::Trial trial = Prober(pair).runForm(probe, false, {.noise = noise});
-      return trial.isSafe() && !trial.wasSampled ? std::optional(std::move(trial.outcome))
-                                                 : std::nullopt;
+      // Noise may send one invocation's index out of range. A guarded copy finishes the others.
+      bool hasEnded = trial.profile && (trial.wasSimulated ? trial.isSafe() && !trial.wasSampled
+                                                           : !trial.profile->has(Kind::DoesNotEnd));
+      return hasEnded ? std::optional(std::move(trial.outcome)) : std::nullopt;
     });
   }
 };

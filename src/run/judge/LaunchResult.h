@@ -9,9 +9,10 @@ namespace spvrt::run {
 
 /// What noise has told of the outputs that differ on a launch.
 struct RoundingResult {
-  /// The outputs in which some scalars differ by rounding, and how many of those differ by much.
+  /// The outputs in which some scalars differ by rounding.
   std::set<std::string> outputs;
-  uint64_t jumps = 0;
+  /// One of those in which many scalars differ by much, or nothing.
+  std::string unstableOutput;
   /// Set if all else that differs does so on extreme floats, or where the original's result is not
   /// finite. That is a failure only in an output that differs by rounding on no launch.
   std::set<std::string> outOfRange;

@@ -17,7 +17,9 @@ constexpr double kSpreads = 16;
 /// in a float, and no jump.
 constexpr double kLargestSmallChange = 0x1p-7;
 /// Strong noise finds the scalars that jump, as at a `floor`. A pattern misses one half the time.
-constexpr uint8_t kStrongUlps = 16;
+/// Odd steps of several sizes also move what takes only the last bits, as `fract` of a large float
+/// does.
+constexpr uint8_t kStrongUlps[] = {15, 7, 15, 3};
 constexpr uint16_t kMostPatterns = 32, kPatience = 5;
 
 /// The resource and the member, such as `buffer 'B' at 0.1, items[].x`.
@@ -35,7 +37,8 @@ double distance(const DifferingScalar &scalar, uint64_t bits) {
 /// Two NaNs, or zeros of two signs. They count only where the user or the module asks for that.
 bool differsOnlyInBits(const DifferingScalar &differing) {
   plan::Scalar scalar = differing.place.scalar;
-  return scalar.isFloat() && (distance(differing, differing.after) == 0 || (scalar.isNan(differing.before) && scalar.isNan(differing.after)));
+  return scalar.isFloat() && (distance(differing, differing.after) == 0 ||
+                              (scalar.isNan(differing.before) && scalar.isNan(differing.after)));
 }
 
 bool isExplained(const DifferingScalar &differing, const Outcome &noisy, const plan::Noise &noise) {
@@ -48,11 +51,14 @@ bool isExplained(const DifferingScalar &differing, const Outcome &noisy, const p
     return false;
   if (differsOnlyInBits(differing))
     return false;
-if (moved == differing.after || (scalar.isNan(moved) && scalar.isNan(differing.after)))
+  if (moved == differing.after || (scalar.isNan(moved) && scalar.isNan(differing.after)))
     return true;
   double spread = distance(differing, moved);
-  return std::isfinite(spread) &&
-         distance(differing, differing.after) <= spread * std::max(2.0, kSpreads / noise.ulps);
+  // Noise that leads to a NaN shows that the scalar feels rounding, but not how much.
+  if (!std::isfinite(spread))
+    return isSmallChange &&
+           static_cast<double>(scalar.ulpsBetween(differing.before, differing.after)) <= kSpreads;
+  return distance(differing, differing.after) <= spread * std::max(2.0, kSpreads / noise.ulps);
 }
 
 /// Moves the scalars that noise explains from `rest` to the result.
@@ -62,9 +68,10 @@ std::vector<DifferingScalar> takeRounded(std::vector<DifferingScalar> &rest,
   constexpr size_t kFew = 4;
   std::vector<DifferingScalar> rounded;
   for (uint16_t pattern = 1, idle = 0; pattern <= kMostPatterns && !rest.empty(); ++pattern) {
-    plan::Noise noise = pattern <= std::size(kWeak)
-                            ? kWeak[pattern - 1]
-                            : plan::Noise{pattern, kStrongUlps, pattern % 4 != 0};
+    plan::Noise noise =
+        pattern <= std::size(kWeak)
+            ? kWeak[pattern - 1]
+            : plan::Noise{pattern, kStrongUlps[pattern % std::size(kStrongUlps)], pattern % 5 != 0};
     std::optional<Outcome> noisy = runWithNoise(noise);
     size_t taken = !noisy ? 0 : std::erase_if(rest, [&](const DifferingScalar &each) {
       return isExplained(each, *noisy, noise) && (rounded.push_back(each), true);
@@ -76,8 +83,12 @@ std::vector<DifferingScalar> takeRounded(std::vector<DifferingScalar> &rest,
   return rounded;
 }
 
-/// The scalars that rounding has moved by much, beside both their own size and that of the others.
-uint64_t countJumps(std::span<const DifferingScalar> rounded) {
+/// A scalar jumps if rounding moves it by much, beside both its own size and that of the others.
+/// Returns an output in which many of the written scalars do, or nothing.
+std::string findUnstableOutput(const Disagreement &found,
+                               std::span<const DifferingScalar> rounded) {
+  constexpr uint64_t kScalarsForEachJump = 16;
+  const plan::Plan &plan = found.probe.plan;
   std::map<uint32_t, double> largest;
   auto sizeOf = [](const DifferingScalar &each) {
     return std::abs(each.place.scalar.toNumber(each.before));
@@ -85,10 +96,26 @@ uint64_t countJumps(std::span<const DifferingScalar> rounded) {
   for (const DifferingScalar &each : rounded)
     if (std::isfinite(sizeOf(each)))
       largest[each.resource] = std::max(largest[each.resource], sizeOf(each));
-  return std::ranges::count_if(rounded, [&](const DifferingScalar &each) {
-    return !(distance(each, each.after) <=
-             std::max({sizeOf(each) / 16, largest[each.resource] / 256, 0x1p-12}));
-  });
+  std::map<std::string, uint64_t> jumps, written;
+  for (const DifferingScalar &each : rounded)
+    if (!(distance(each, each.after) <=
+          std::max({sizeOf(each) / 16, largest[each.resource] / 256, 0x1p-12})))
+      ++jumps[outputOf(plan, each)];
+  if (jumps.empty())
+    return {};
+
+  Outcome start = found.before;
+  for (uint32_t index = 0; index < plan.resources.size(); ++index)
+    if (largest.contains(index))
+      start.contents[index] = plan.resources[index].data;
+  std::vector<DifferingScalar> changed;
+  plan::compare(plan, start, found.before, {}, &changed);
+  for (const DifferingScalar &each : changed)
+    ++written[outputOf(plan, each)];
+  for (const auto &[output, count] : jumps)
+    if (count * kScalarsForEachJump > written[output])
+      return output;
+  return {};
 }
 
 void excuse(std::span<const DifferingScalar> scalars, Outcome &after) {
@@ -111,7 +138,8 @@ Finding judgeOutputs(const Disagreement &found, const NoisyRun &runWithNoise) {
   // that.
   bool isExtreme = pair.launches->hasExtremeFloats(probe.launch);
   auto isOutOfRange = [&](const DifferingScalar &each) {
-    return !differsOnlyInBits(each) && (isExtreme || !std::isfinite(each.place.scalar.toNumber(each.before)));
+    return !differsOnlyInBits(each) &&
+           (isExtreme || !std::isfinite(each.place.scalar.toNumber(each.before)));
   };
   std::vector<DifferingScalar> rounded = takeRounded(rest, runWithNoise);
   auto namesOf = [&](std::span<const DifferingScalar> scalars) {
@@ -120,7 +148,7 @@ Finding judgeOutputs(const Disagreement &found, const NoisyRun &runWithNoise) {
       names.insert(outputOf(probe.plan, each));
     return names;
   };
-  RoundingResult result{namesOf(rounded), countJumps(rounded)};
+  RoundingResult result{namesOf(rounded), findUnstableOutput(found, rounded)};
   Outcome shown = after;
   if (!rest.empty())
     excuse(rounded, shown);

@@ -395,6 +395,11 @@ std::vector<std::string> Generator::options(const Launch &launch) const {
   if (launch.subgroupSize != usual.subgroupSize)
     words.insert(words.end(), {"--subgroup-size", std::to_string(launch.subgroupSize)});
   std::map<std::string, uint64_t> grown;
+  // The arrays of a fill would shrink with its dispatch, and then get other contents.
+  if (launch.source == Source::Fill && launch.arguments != usual.arguments)
+    for (const auto &[resource, array] : programs.draft->arrays)
+      if (!array.isFixed)
+        grown[array.key] = plan::arraysOf(programs.draft->plan.resources[resource]).back().count;
   for (auto [resource, length] : launch.lengths)
     if (usual.lengths[resource] != length ||
         (launch.source == Source::Search && assumptions.namesLength(resource)))

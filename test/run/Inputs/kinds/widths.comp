@@ -4,7 +4,7 @@
 // int8_t(3) => int8_t(4) in buffer 'items' [1] at 0.0, tiny
 // 0.5hf => 0.25hf in half_
 // 1ul << 40 => 1ul << 41 in large
-// constant_id = 4 => constant_id = 5 in fill 'search
+// constant_id = 4 => constant_id = 5 in --fill 'search
 // .next.next.value => .next.value in the memory behind pointers to 'Node'
 layout(local_size_x = 1) in;
 layout(constant_id = 4) const int GAIN = 5;
