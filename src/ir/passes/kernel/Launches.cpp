@@ -1,6 +1,7 @@
 #include "ir/passes/kernel/Launches.h"
 
 #include "ir/dialect/Attributes.h"
+#include "ir/passes/kernel/Constants.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,11 +17,11 @@ using namespace mlir;
 
 constexpr std::array<int32_t, 3> kDefaultBlock{64, 1, 1};
 
-/// Null unless all three are constants.
+/// Null unless all three follow from constants.
 DenseI32ArrayAttr constantsOf(gpu::KernelDim3 sizes) {
   SmallVector<int32_t, 3> numbers;
   for (Value size : {sizes.x, sizes.y, sizes.z}) {
-    int64_t number = getConstantIntValue(size).value_or(0);
+    int64_t number = foldToInteger(size).value_or(0);
     if (number <= 0 || number > INT32_MAX)
       return nullptr;
     numbers.push_back(static_cast<int32_t>(number));

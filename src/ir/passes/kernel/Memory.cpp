@@ -86,6 +86,8 @@ Value convertDim(memref::DimOp op, Value pointer, Type type, OpBuilder &builder)
 } // namespace
 
 DenseElementsAttr denseOf(Attribute contents) {
+  if (auto sparse = dyn_cast_or_null<SparseElementsAttr>(contents))
+    return DenseElementsAttr::get(sparse.getType(), llvm::to_vector(sparse.getValues<Attribute>()));
   auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(contents);
   if (!resource)
     return dyn_cast_or_null<DenseElementsAttr>(contents);

@@ -16,7 +16,7 @@ bool isOnlyRead(mlir::Value memory);
 /// orders buffers too. Call it once views are folded.
 void orderBuffers(mlir::Operation *module);
 
-/// The elements of a dense attribute or resource. Null for any other attribute.
+/// The elements of a dense or sparse attribute, or of a resource. Null for any other attribute.
 mlir::DenseElementsAttr denseOf(mlir::Attribute contents);
 
 /// Gives each use of a constant `memref.global` a copy of its contents, in memory of the function's

@@ -142,10 +142,12 @@ void copyWrapDecorations(Operation *from, Operation *to) {
 }
 
 void populateWrapConversion(const TypeConverter &converter, RewritePatternSet &patterns) {
-  addConversion<spirv::UndefOp>(
-      converter, patterns, [](auto op, auto, Type type, auto &builder) -> Value {
-        return type == op.getType() ? nullptr : spirv::UndefOp::create(builder, op.getLoc(), type);
-      });
+  addConversion<spirv::UndefOp>(converter, patterns,
+                                [](auto op, auto, Type type, auto &builder) -> Value {
+                                  if (type == op.getType())
+                                    return nullptr;
+                                  return spirv::UndefOp::create(builder, op.getLoc(), type);
+                                });
   addDecorated<AddIOp, spirv::IAddOp>(converter, patterns);
   addDecorated<SubIOp, spirv::ISubOp>(converter, patterns);
   addDecorated<MulIOp, spirv::IMulOp>(converter, patterns);

@@ -1,5 +1,6 @@
 #include "ir/passes/kernel/Subgroups.h"
 
+#include "ir/passes/kernel/Constants.h"
 #include "ir/passes/kernel/Expansions.h"
 #include "ir/passes/kernel/Launches.h"
 #include "ir/passes/kernel/Retype.h"
@@ -21,41 +22,56 @@ bool observesSubgroups(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<gpu::MMAMatrixType>);
 }
 
-/// The value of a constant, also if it reaches a function as an argument: then the largest.
-int64_t constantOf(Value value, unsigned depth = 0) {
+/// What a value is in `kernel`, if that follows from constants and the workgroup's size, or else 0.
+/// A function's argument counts as the largest value that it is given.
+int64_t constantOf(Value value, gpu::GPUFuncOp kernel, unsigned depth = 0) {
   constexpr unsigned kMostCalls = 8;
-  if (Operation *cast = value.getDefiningOp();
-      isa_and_nonnull<arith::IndexCastOp, arith::IndexCastUIOp>(cast))
-    return constantOf(cast->getOperand(0), depth);
-  auto argument = dyn_cast<BlockArgument>(value);
-  auto function =
-      argument ? dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp()) : nullptr;
-  if (!function || depth == kMostCalls)
-    return getConstantIntValue(value).value_or(0);
-  int64_t largest = 0;
-  function->getParentOp()->walk([&](CallOpInterface call) {
-    if (call.resolveCallable() == function)
-      largest =
-          std::max(largest, constantOf(call.getArgOperands()[argument.getArgNumber()], depth + 1));
-  });
-  return largest;
+  auto assume = [&](Value each) -> std::optional<int64_t> {
+    if (auto size = each.getDefiningOp<gpu::BlockDimOp>())
+      return spirv::lookupLocalWorkGroupSize(kernel)[static_cast<int>(size.getDimension())];
+    auto argument = dyn_cast<BlockArgument>(each);
+    auto function =
+        argument ? dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp()) : nullptr;
+    if (!function || depth == kMostCalls)
+      return std::nullopt;
+    int64_t largest = 0;
+    function->getParentOp()->walk([&](CallOpInterface call) {
+      if (call.resolveCallable() == function)
+        largest = std::max(
+            largest, constantOf(call.getArgOperands()[argument.getArgNumber()], kernel, depth + 1));
+    });
+    return largest == 0 ? std::nullopt : std::optional(largest);
+  };
+  return foldToInteger(value, assume).value_or(0);
 }
 
 /// The width of an op in which only that many lanes of a subgroup take part, or 0.
-int64_t widthOf(Operation *op) {
+int64_t widthOf(Operation *op, gpu::GPUFuncOp kernel) {
   if (auto rotation = dyn_cast<gpu::RotateOp>(op))
     return rotation.getWidth();
   auto shuffle = dyn_cast<gpu::ShuffleOp>(op);
-  return shuffle ? constantOf(shuffle.getWidth()) : 0;
+  return shuffle ? constantOf(shuffle.getWidth(), kernel) : 0;
+}
+
+bool readsSubgroupSize(gpu::GPUFuncOp kernel) {
+  return llvm::any_of(symbolsNeededBy(kernel), [](Operation *function) {
+    return !collect<gpu::SubgroupSizeOp>(function).empty();
+  });
 }
 
 /// The lanes that a subgroup must have for an op, as far as constants tell.
-int64_t lanesOf(Operation *op) {
+int64_t lanesOf(Operation *op, gpu::GPUFuncOp kernel) {
   if (auto reduction = dyn_cast<gpu::SubgroupReduceOp>(op))
     return int64_t{reduction.getClusterSize().value_or(0)} * reduction.getClusterStride();
   if (auto broadcast = dyn_cast<gpu::SubgroupBroadcastOp>(op); broadcast && broadcast.getLane())
-    return constantOf(broadcast.getLane()) + 1;
-  return widthOf(op);
+    return constantOf(broadcast.getLane(), kernel) + 1;
+  int64_t width = widthOf(op, kernel);
+  // A width that only a launch gives still has to reach the lane that the shuffle reads, unless
+  // the kernel adapts to the subgroup's size.
+  if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op);
+      shuffle && width == 0 && !readsSubgroupSize(kernel))
+    return constantOf(shuffle.getOffset(), kernel) + 1;
+  return width;
 }
 
 Term laneId(ImplicitLocOpBuilder &builder) {
@@ -187,12 +203,12 @@ FailureOr<binary::SubgroupSizes> findSubgroupSizes(gpu::GPUFuncOp kernel,
   std::optional<uint32_t> named = namedSubgroupSize(kernel, target);
   int64_t lanes = 1, width = 0, most = named.value_or(binary::SubgroupSizes().most);
   for (Operation *op : ops) {
-    if (lanesOf(op) > most)
+    if (lanesOf(op, kernel) > most)
       return op->emitOpError("needs ")
-             << lanesOf(op) << " lanes, but subgroups have " << (named ? "" : "at most ") << most
-             << (named ? " by the 'subgroup_size' of the kernel or its target" : "");
-    lanes = std::max(lanes, lanesOf(op));
-    width = std::max(width, widthOf(op));
+             << lanesOf(op, kernel) << " lanes, but subgroups have " << (named ? "" : "at most ")
+             << most << (named ? " by the 'subgroup_size' of the kernel or its target" : "");
+    lanes = std::max(lanes, lanesOf(op, kernel));
+    width = std::max(width, widthOf(op, kernel));
   }
   if (named)
     return binary::SubgroupSizes{*named, *named};

@@ -63,7 +63,7 @@ public:
           return op->emitOpError("computes with a tensor of more than ")
                  << kMostElements << " elements, which belongs in a memref";
     if (!isa_and_nonnull<tensor::TensorDialect>(op->getDialect()) &&
-        !isa<arith::ConstantOp, VectorTransferOpInterface>(op))
+        !isa<arith::ConstantOp, VectorTransferOpInterface, vector::GatherOp, vector::ScatterOp>(op))
       return success(); // Elementwise ops, loops and calls take vectors as they are.
     Value result = compute();
     if (!result)
@@ -84,9 +84,9 @@ private:
     return TypeSwitch<Operation *, Value>(op)
         .Case([&](arith::ConstantOp constant) -> Value {
           DenseElementsAttr contents = denseOf(constant.getValue());
-          return contents
-                     ? arith::ConstantOp::create(builder, contents.reshape(cast<ShapedType>(type)))
-                     : nullptr;
+          if (!contents)
+            return nullptr;
+          return arith::ConstantOp::create(builder, contents.reshape(cast<ShapedType>(type)));
         })
         .Case([&](EmptyOp) { return ub::PoisonOp::create(builder, type); })
         .Case([&](FromElementsOp) { return assemble(op->getOperands()); })
