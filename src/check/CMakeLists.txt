@@ -27,5 +27,5 @@ spvrt_library(check FOLDERS subjects checks lines
   PRIVATE spvrt_binary spvrt_bundle spvrt_explain spvrt_lines spvrt_mlir_headers spvrt_solve)
 target_precompile_headers(spvrt_check PRIVATE <algorithm> <filesystem> <functional> <map> <fmt/core.h>)
 spvrt_library(corpus FOLDERS corpus PUBLIC spvrt_capture spvrt_check)
-spvrt_library(reduce FOLDERS reduce PUBLIC spvrt_corpus PRIVATE spvrt_edit)
+spvrt_library(reduce FOLDERS reduce PUBLIC spvrt_corpus PRIVATE spvrt_edit spvrt_solve)
 spvrt_library(qualify FOLDERS qualify PUBLIC spvrt_corpus)

@@ -27,7 +27,8 @@ using Clock = std::chrono::steady_clock;
 constexpr const char *kReport = "report.txt";
 
 struct Arguments {
-  std::string path, folder;
+  std::string path, against, folder;
+  SideOptions sides;
   corpus::PoolOptions pool;
   double timeLimit = 600;
 };
@@ -72,10 +73,14 @@ public:
   }
 
 private:
+  bool isPair() const { return !arguments.against.empty(); }
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
   Result<reduce::Request> prepare() {
-    auto entries = findSubjects({&arguments.path, 1}, "", {}, arguments.pool.checks, command);
+    CorpusArguments subjects{
+        .inputs = {arguments.path}, .against = arguments.against, .sides = arguments.sides};
+    subjects.corpus.pool = arguments.pool;
+    auto entries = subjects.findSubjects(command);
     if (!entries)
       return entries.error();
     if (entries->size() != 1)
@@ -86,15 +91,24 @@ private:
     Result<std::string> bytes = entry.read();
     if (!bytes)
       return bytes.error();
+    std::optional<reduce::Source> against;
+    if (isPair()) {
+      Result<std::string> second = entry.against.read();
+      if (!second)
+        return second.error();
+      against = {entry.against.path, std::move(*second),
+                 entry.against.optionsOver(subjects.corpus.pool.checks).input};
+    }
     Outputs outputs;
     for (const fs::path &earlier : earlierResults())
       SPVRT_TRY(outputs.add(earlier, "-o"));
     SPVRT_TRY(spareInputs(outputs, *entries));
     SPVRT_TRY(createFolder(folder));
-    arguments.pool.checks = entry.optionsOver(arguments.pool.checks);
+    arguments.pool.checks = entry.optionsOver(subjects.corpus.pool.checks);
     return reduce::Request{
         .path = entry.path,
         .bytes = std::move(*bytes),
+        .against = std::move(against),
         .pool = arguments.pool,
         .apply = applyRunOptions,
         .shouldStop = [this] { return stopSignal != 0 || seconds() >= arguments.timeLimit; },
@@ -112,7 +126,8 @@ private:
     std::error_code missing;
     for (const fs::directory_entry &file : fs::directory_iterator(folder, missing))
       if (file.path().filename() == kReport ||
-          (file.path().stem() == "reduced" && isShaderFile(file)))
+          ((file.path().stem() == "reduced" || file.path().stem() == "reduced-against") &&
+           isShaderFile(file)))
         files.push_back(file);
     return files;
   }
@@ -129,6 +144,8 @@ private:
   std::string commandFor(const reduce::Reduction &reduction) const {
     const std::optional<InputOptions> &module = reduction.moduleOptions;
     report::Report run{.options = verdictOptions(command, !module)};
+    if (isPair())
+      run.command = "compare";
     if (module && module->scalarBlockLayout)
       run.options.emplace_back("--scalar-block-layout");
     if (module && !module->entryPoint.empty())
@@ -138,22 +155,30 @@ private:
       run.options.insert(run.options.end(), {"-I", fs::path(entry.path).parent_path() / "."});
     run.options.insert(run.options.end(), reduction.launch.begin(), reduction.launch.end());
     report::Shader shader = reduction.verdicts;
-    shader.arguments = entry.ownOptions();
+    // The options with which the two versions were read do not apply to their modules.
+    shader.arguments =
+        (isPair() ? corpus::Entry{.runArguments = entry.runArguments} : entry).ownOptions();
     shader.arguments.push_back(folder / reduction.file);
+    if (isPair())
+      shader.arguments.push_back(folder / reduction.againstFile);
     return report::repeatCommand(run, shader);
   }
 
   std::string reportOn(const reduce::Reduction &reduction) const {
     report::Shader verdicts = reduction.verdicts;
     verdicts.path = folder / reduction.file;
+    std::string inputs = fs::path(entry.path).filename();
+    if (isPair()) {
+      verdicts.path += " and " + (folder / reduction.againstFile).string();
+      inputs += " and " + fs::path(entry.against.path).filename().string();
+    }
     std::string text =
         formatted("$ {}\n{}\nspv-roundtrip {}\n{}\n", commandFor(reduction),
                   report::toText(verdicts, {}), report::toolVersion(), trim(libraryVersions()));
     if (const report::Check *run = verdicts.find("run"); run && !report::deviceOf(*run).empty())
       text += "device: " + report::deviceOf(*run) + "\n";
-    text +=
-        formatted("\nReduced from {} to {}{}.\n", fs::path(entry.path).filename().string(),
-                  describe(reduction.progress), reduction.isComplete ? "" : ", and stopped early");
+    text += formatted("\nReduced from {} to {}{}.\n", inputs, describe(reduction.progress),
+                      reduction.isComplete ? "" : ", and stopped early");
     for (const std::string &note : reduction.notes)
       text += "note: " + note + "\n";
     return text;
@@ -187,7 +212,7 @@ private:
 Command addReduceCommand(CLI::App &app) {
   auto arguments = std::make_shared<Arguments>();
   CLI::App *parser = app.add_subcommand(
-      "reduce", "Shrink a shader while its first failed check fails the same way");
+      "reduce", "Shrink a shader or a pair while its first failed check fails the same way");
   parser->add_option("IN", arguments->path, "A shader or an AmberScript")->required();
   parser
       ->add_option("-o,--out", arguments->folder,
@@ -199,11 +224,23 @@ Command addReduceCommand(CLI::App &app) {
                    "Stop with the smallest so far after this long (default: 600)")
       ->type_name("SECONDS")
       ->check(CLI::PositiveNumber.description(""));
+  CLI::Option *against =
+      parser
+          ->add_option("--against", arguments->against,
+                       "Shrink IN and this version together, while 'compare' fails")
+          ->type_name("B");
   addRoundTripOptions(*parser, arguments->pool);
+  addSideOptions(*parser, arguments->sides);
+  addRunOptions(*parser, arguments->pool.checks.run, {run::Scope::SecondDevice});
+  for (const char *name : {"--first-option", "--second-option", "--against-device"})
+    parser->get_option(name)->needs(against);
+  for (const char *name : {"--passes", "--scf-passes", "--via", "--no-glsl"})
+    against->excludes(name);
   parser->footer(
       "Exit status: 0 reduced, 1 it cannot be, 2 wrong usage or nothing fails, 3 stopped "
       "at the\ntime limit.\n\n"
-      "Example:\n  spv-roundtrip reduce shader.comp --no-guards --passes sccp -o bug");
+      "Examples:\n  spv-roundtrip reduce shader.comp --no-guards --passes sccp -o bug\n"
+      "  spv-roundtrip reduce shader.comp --against faster.comp -o bug");
   return {parser, [arguments, parser] {
             Result<int> status = Reducing(*arguments, *parser).run();
             return status ? *status : fail(status.error());

@@ -13,8 +13,8 @@ constexpr uint32_t kLongest = 4096, kWidest = 16;
 
 class Shrinker {
 public:
-  Shrinker(Oracle &oracle, Candidate &best, const Input &input)
-      : oracle(oracle), best(best), input(input), plan(planOf(best)) {}
+  Shrinker(Oracle &oracle, Candidate &best, const Input &input, const LaunchTest &keepsFailure)
+      : oracle(oracle), best(best), input(input), keepsFailure(keepsFailure), plan(planOf(best)) {}
 
   void run() {
     if (!plan)
@@ -66,7 +66,7 @@ private:
       Candidate candidate = best;
       candidate.launch.insert(candidate.launch.end(), {option, spell(number)});
       std::optional<plan::Plan> smaller = planOf(candidate);
-      if (smaller && sizeOf(*smaller) < sizeOf(*plan) && oracle.keepsFailure(candidate)) {
+      if (smaller && sizeOf(*smaller) < sizeOf(*plan) && keepsFailure(candidate)) {
         best = std::move(candidate);
         plan = std::move(smaller);
         return;
@@ -77,6 +77,7 @@ private:
   Oracle &oracle;
   Candidate &best;
   const Input &input;
+  const LaunchTest &keepsFailure;
   std::optional<plan::Plan> plan;
 };
 
@@ -101,18 +102,18 @@ Arguments withoutRepeats(const Arguments &arguments) {
 
 } // namespace
 
-void tryOneWorkgroup(Oracle &oracle, Candidate &best) {
+void tryOneWorkgroup(Candidate &best, const LaunchTest &keepsFailure) {
   Candidate candidate = best;
   candidate.launch.insert(candidate.launch.end(), {"--dispatch", "1x1x1"});
   std::vector<EntryPoint> entries = findEntryPoints(*wordsFromBytes(best.bytes));
   if (std::ranges::count(entries, ShaderStage::Compute, &EntryPoint::stage) != 0 &&
-      oracle.keepsFailure(candidate))
+      keepsFailure(candidate))
     best = std::move(candidate);
 }
 
-void shrinkLaunch(Oracle &oracle, Candidate &best) {
+void shrinkLaunch(Oracle &oracle, Candidate &best, const LaunchTest &keepsFailure) {
   if (Result<Input> input = parseInput(best.bytes, best.path, best.input))
-    Shrinker(oracle, best, *input).run();
+    Shrinker(oracle, best, *input, keepsFailure).run();
   best.launch = withoutRepeats(best.launch);
 }
 

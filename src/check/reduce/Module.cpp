@@ -3,6 +3,7 @@
 
 #include "check/reduce/Shrink.h"
 
+#include "check/reduce/Edits.h"
 #include "support/Files.h"
 #include "support/Format.h"
 #include "support/Prefix.h"
@@ -45,8 +46,7 @@ public:
     SPVRT_TRY(writeFile(folder / "ask.sh", kAsk));
     for (size_t before = SIZE_MAX; size() < before && !oracle.isOver();) {
       before = size();
-      if (tidying.removesDead)
-        cutGreedily();
+      editInParts();
       SPVRT_TRY(runOnce());
       shrinkWorkgroups();
     }
@@ -57,7 +57,7 @@ private:
   size_t size() const { return oracle.progress.now; }
 
   bool offer(WordSpan given) {
-    Words words = tidy(given, tidying);
+    Words words = tidy(Traced(Words(given.begin(), given.end())), tidying).words;
     Candidate candidate = best;
     candidate.bytes = asBytes(words);
     size_t count = countInstructions(words);
@@ -68,27 +68,21 @@ private:
     return true;
   }
 
-  /// A driver is slow on large modules, so the single cuts that take most with them come first.
-  void cutGreedily() {
-    constexpr size_t kMostWeighed = 500, kLeastShare = 16;
-    const Words base = *wordsFromBytes(best.bytes);
-    std::vector<size_t> all = findCuts(base), taken;
-    auto sizeWith = [&](size_t more) {
-      taken.push_back(more);
-      return countInstructions(tidy(cut(base, taken), tidying));
-    };
-    std::multimap<size_t, size_t> bySize;
-    for (size_t at = 0; at < all.size() && !oracle.isOver(); at += 1 + all.size() / kMostWeighed) {
-      bySize.emplace(sizeWith(all[at]), all[at]);
-      taken.clear();
-    }
-    for (auto [alone, instruction] : bySize) {
+  /// A driver is slow on large modules, so the edits that can take much with them come first.
+  void editInParts() {
+    Traced module(*wordsFromBytes(best.bytes));
+    std::vector<Edit> edits = findEdits(module);
+    offerByKind(edits, [&](size_t begin, size_t end) {
       if (oracle.isOver())
-        return;
-      if (size_t left = sizeWith(instruction);
-          left == 0 || left + size() / kLeastShare >= size() || !offer(cut(base, taken)))
-        taken.pop_back();
-    }
+        return true;
+      Traced next = tidy(applyEdits(module, std::span(edits).subspan(begin, end - begin)), tidying);
+      if (next.codeSize() >= module.codeSize())
+        return true;
+      if (!offer(next.words))
+        return false;
+      module = std::move(next);
+      return true;
+    });
   }
 
   void shrinkWorkgroups() {

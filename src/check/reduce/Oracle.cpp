@@ -41,7 +41,27 @@ bool showsUnwrittenMemory(const plan::Job &job, run::Session &session,
          pair.compare(probe.plan, usual.outcome, other.outcome);
 }
 
+/// Both of these checks tell of the same launch.
+bool isOfLaunch(const report::Check &check) {
+  return check.name == "run" || check.name == "simulation";
+}
+
+std::string_view outputOf(const report::Check &check) {
+  if (!check.verdict || !check.verdict->difference)
+    return {};
+  return check.verdict->difference->resource;
+}
+
 } // namespace
+
+std::string keyOf(const Candidate &candidate) {
+  std::string key = digestOf(candidate.bytes);
+  if (candidate.against)
+    key += digestOf(candidate.against->bytes);
+  for (const std::string &word : candidate.launch)
+    key += " " + word;
+  return key;
+}
 
 const report::Check *firstFailure(const report::Shader &shader) {
   auto found = std::ranges::find(shader.checks, Status::Fail, &report::Check::status);
@@ -67,6 +87,11 @@ RoundTripOptions Oracle::optionsFor(const Candidate &candidate) const {
 std::optional<report::Shader> Oracle::check(const Candidate &candidate, Job job, bool mayStop) {
   job.path = candidate.path;
   job.bytes = candidate.bytes;
+  if (candidate.against) {
+    job.against = candidate.against->path;
+    job.againstBytes = candidate.against->bytes;
+    job.againstInput = candidate.against->input;
+  }
   job.solver = Job::Solver::Nothing; // It can take seconds, and there are thousands of tries.
   if (!job.options)
     job.options = optionsFor(candidate);
@@ -83,14 +108,27 @@ void Oracle::aimAt(const report::Check &failure) { target = failure; }
 
 bool Oracle::isTheFailure(const report::Shader &shader) const {
   const report::Check *failure = firstFailure(shader);
+  if (failure && request.against && isOfLaunch(target))
+    return isOfLaunch(*failure) && failure->status == target.status &&
+           isTheFailure(failure->kind, outputOf(*failure));
   if (!failure || failure->name != target.name || failure->kind != target.kind ||
       failure->status != target.status)
     return false;
   // These kinds take in whatever another program may say or do, so a crash could turn into a
   // complaint about what the reduction has broken.
-  return (target.kind != Kind::InvalidInput && target.kind != Kind::InvalidForVulkan &&
-          target.kind != Kind::TransformFailed) ||
+  return (!request.against && target.kind != Kind::InvalidInput &&
+          target.kind != Kind::InvalidForVulkan && target.kind != Kind::TransformFailed) ||
          report::causeOf(*failure) == report::causeOf(target);
+}
+
+bool Oracle::isTheFailure(Kind kind, std::string_view output) const {
+  return kind == target.kind && output == outputOf(target);
+}
+
+void Oracle::countTry() {
+  ++progress.tries;
+  if (!progress.unit.empty())
+    request.onProgress(progress);
 }
 
 bool Oracle::needsLaunch() const {
@@ -106,7 +144,7 @@ bool Oracle::shows(const Candidate &candidate) {
   if (row.name != "cpu_run")
     options.cpuPath.reset();
   std::optional<report::Shader> shader = check(candidate, {.purpose = purpose, .options = options});
-  ++progress.tries;
+  countTry();
   return shader && isTheFailure(*shader);
 }
 
@@ -142,14 +180,9 @@ bool Oracle::begin(const Candidate &candidate) {
 bool Oracle::keepsFailure(const Candidate &candidate) {
   if (isOver())
     return false;
-  std::string key = digestOf(candidate.bytes);
-  for (const std::string &word : candidate.launch)
-    key += " " + word;
-  auto [answer, isNew] = answers.try_emplace(key, false);
-  if (isNew) {
+  auto [answer, isNew] = answers.try_emplace(keyOf(candidate), false);
+  if (isNew)
     answer->second = shows(candidate) && (startsUndefined || !restsOnUndefined(candidate));
-    request.onProgress(progress);
-  }
   return answer->second;
 }
 

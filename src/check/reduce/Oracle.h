@@ -7,13 +7,13 @@
 namespace spvrt::reduce {
 
 /// A shader with all that is needed to check it.
-struct Candidate {
-  /// It serves for the suffix, includes and messages.
-  std::string path;
-  std::string bytes;
-  InputOptions input;
+struct Candidate : Source {
   Arguments launch;
+  std::optional<Source> against;
 };
+
+/// The same for two candidates exactly if their bytes and launches are.
+std::string keyOf(const Candidate &candidate);
 
 /// The first check that failed or, if none did, that lost a process. Null if there is none.
 const report::Check *firstFailure(const report::Shader &shader);
@@ -34,6 +34,10 @@ public:
   /// From now on, this is the failure to keep.
   void aimAt(const report::Check &failure);
   bool isTheFailure(const report::Shader &shader) const;
+  /// Whether a launch that fails with this kind, in this output if any, shows the failure.
+  bool isTheFailure(Kind kind, std::string_view output) const;
+  /// Whether the failure is that an output differs.
+  bool isOfValues() const { return target.verdict && target.verdict->difference; }
   /// Whether the failure is one of running the shader.
   bool needsLaunch() const;
 
@@ -42,6 +46,10 @@ public:
   /// Whether a further one does, with a result that rests on no undefined value unless that of the
   /// first did. False once it is over.
   bool keepsFailure(const Candidate &candidate);
+
+  /// Whether its outputs change when unwritten memory starts with other values.
+  bool restsOnUndefined(const Candidate &candidate);
+  void countTry();
 
   bool isOver() const { return error || request.shouldStop(); }
 
@@ -53,7 +61,6 @@ public:
 
 private:
   bool shows(const Candidate &candidate);
-  bool restsOnUndefined(const Candidate &candidate);
 
   const Request &request;
   corpus::Pool pool;

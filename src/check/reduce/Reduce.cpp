@@ -13,6 +13,7 @@ namespace spvrt::reduce {
 namespace {
 
 constexpr const char *kAssembly = "reduced.spvasm";
+constexpr std::array<std::string_view, 2> kStems{"reduced", "reduced-against"};
 
 /// The first under which the input still fails is used.
 constexpr Tidying kTidyings[] = {
@@ -27,21 +28,46 @@ Result<std::string> assemblyOf(const Input &input) {
   return text ? formatted("; target-env: {}\n{}", input.rules.env.name, *text) : text;
 }
 
+/// The first version of a candidate, and any second.
+std::vector<Source *> sourcesOf(Candidate &candidate) {
+  if (!candidate.against)
+    return {&candidate};
+  return {&candidate, &*candidate.against};
+}
+
+/// The same shaders as binary modules. Nothing if one cannot be read.
+std::optional<Candidate> asModules(Candidate candidate) {
+  auto stem = kStems.begin();
+  for (Source *source : sourcesOf(candidate)) {
+    Result<Input> input = parseInput(source->bytes, source->path, source->input);
+    if (!input)
+      return std::nullopt;
+    *source = {formatted("{}.spv", *stem++),
+               std::string(asBytes(input->words)),
+               {.env = input->rules.env,
+                .entryPoint = source->input.entryPoint,
+                .scalarBlockLayout = input->rules.scalarBlockLayout}};
+  }
+  return candidate;
+}
+
+size_t instructionsIn(Candidate candidate) {
+  size_t count = 0;
+  for (const Source *source : sourcesOf(candidate))
+    count += countInstructions(parseInput(source->bytes, source->path, source->input)->words);
+  return count;
+}
+
 class Reducer {
 public:
   explicit Reducer(const Request &request)
       : request(request), oracle(request),
-        best{request.path, request.bytes, request.pool.checks.input},
+        best{{request.path, request.bytes, request.pool.checks.input}, {}, request.against},
         isScript(amber::isScript(request.path, request.bytes)) {}
 
   Result<Reduction> run() {
     SPVRT_TRY(findFailure());
-    if (std::optional<Tidying> tidying = beginWithModule())
-      reduceModule(*tidying);
-    else if (!oracle.isOver())
-      SPVRT_TRY(reduceText());
-    if (oracle.needsLaunch() && !isScript)
-      shrinkLaunch(oracle, best);
+    SPVRT_TRY(best.against ? reducePair() : reduceShader());
     reduction.isComplete = !request.shouldStop();
     describeResult();
     if (oracle.error)
@@ -52,6 +78,36 @@ public:
 private:
   Error refusal(const std::string &why, ErrorKind kind = ErrorKind::Usage) const {
     return {kind, request.path + ": error: " + why};
+  }
+
+  Result<> reduceShader() {
+    if (std::optional<Tidying> tidying = beginWithModule())
+      reduceModule(*tidying);
+    else if (!oracle.isOver())
+      SPVRT_TRY(reduceText());
+    if (oracle.needsLaunch() && !isScript)
+      shrinkLaunch(oracle, best, keepsFailure);
+    return {};
+  }
+
+  Result<> reducePair() {
+    std::optional<Candidate> modules = asModules(best);
+    if (!modules || failure.name == "input")
+      return Error{ErrorKind::Usage,
+                   failure.reason + "\nnote: reduce a version that is not valid without --against"};
+    best = std::move(*modules);
+    reduction.moduleOptions = best.input;
+    reduction.moduleOptions->scalarBlockLayout |= best.against->input.scalarBlockLayout;
+    oracle.progress = {instructionsIn(best), instructionsIn(best), "instruction"};
+    auto shrinkWith = [&](const Arguments &launch) {
+      best.launch = launch;
+      return shrinkPair(oracle, best);
+    };
+    if (std::ranges::none_of(launches(), shrinkWith) && !oracle.isOver())
+      return refusal("the failure does not show in the SPIR-V alone, or it does not repeat",
+                     ErrorKind::Unsupported);
+    takeAssembly();
+    return {};
   }
 
   Result<> findFailure() {
@@ -91,49 +147,56 @@ private:
   std::optional<Tidying> beginWithModule() {
     if (isScript || failure.name == "input")
       return std::nullopt;
-    Result<Input> input = parseInput(best.bytes, best.path, best.input);
-    if (!input)
+    std::optional<Candidate> module = asModules(best);
+    if (!module)
       return std::nullopt;
-    InputOptions options{.env = input->rules.env,
-                         .entryPoint = best.input.entryPoint,
-                         .scalarBlockLayout = input->rules.scalarBlockLayout};
+    const Traced whole(*wordsFromBytes(module->bytes));
     for (const Arguments &launch : launches())
       for (Tidying tidying : kTidyings) {
-        Words words = tidy(input->words, tidying);
-        if (!begin({"reduced.spv", std::string(asBytes(words)), options, launch}))
+        Traced tidied = tidy(whole, tidying);
+        module->bytes = asBytes(tidied.words);
+        module->launch = launch;
+        if (!begin(*module))
           continue;
-        reduction.moduleOptions = options;
-        oracle.progress = {countInstructions(input->words), countInstructions(words), "instruction",
+        reduction.moduleOptions = module->input;
+        oracle.progress = {whole.origins.size(), tidied.origins.size(), "instruction",
                            oracle.progress.tries};
         return tidying;
       }
     return std::nullopt;
   }
 
-  void reduceModule(Tidying tidying) {
-    if (oracle.needsLaunch())
-      tryOneWorkgroup(oracle, best);
-    Result<> shrunk = shrinkModule(oracle, best, tidying);
-    if (!shrunk)
-      reduction.notes.push_back(shrunk.error().message + "; so only whole lines were removed");
-    // The disassembler cannot say all that a binary can, such as the bits of some NaNs.
+  /// The disassembler cannot say all that a binary can, such as the bits of some NaNs.
+  bool takeAssembly() {
     Candidate text = best;
-    text.path = kAssembly;
-    text.input.env.reset();
-    Result<std::string> assembly = assemblyOf(*parseInput(best.bytes, best.path, best.input));
-    text.bytes = assembly ? *assembly : "";
+    for (Source *source : sourcesOf(text)) {
+      Result<std::string> assembly =
+          assemblyOf(*parseInput(source->bytes, source->path, source->input));
+      source->path = std::filesystem::path(source->path).replace_extension(".spvasm");
+      source->bytes = assembly ? *assembly : "";
+      source->input.env.reset();
+    }
     if (std::optional<report::Shader> shader = oracle.check(text, {}, false);
         !shader || !oracle.isTheFailure(*shader)) {
       reduction.notes.emplace_back("the assembly does not fail this way, but the binary does");
-      return;
+      return false;
     }
     best = std::move(text);
-    if (shrunk)
+    return true;
+  }
+
+  void reduceModule(Tidying tidying) {
+    if (oracle.needsLaunch())
+      tryOneWorkgroup(best, keepsFailure);
+    Result<> shrunk = shrinkModule(oracle, best, tidying);
+    if (!shrunk)
+      reduction.notes.push_back(shrunk.error().message + "; so whole lines were removed instead");
+    if (!takeAssembly() || shrunk)
       return;
     Progress counted = oracle.progress;
     shrinkText(oracle, best);
     counted.tries = oracle.progress.tries;
-    counted.now = countInstructions(parseInput(best.bytes, best.path, best.input)->words);
+    counted.now = instructionsIn(best);
     oracle.progress = counted;
   }
 
@@ -141,7 +204,7 @@ private:
     Candidate text = best;
     if (Result<Words> words = wordsFromBytes(best.bytes)) {
       Result<std::string> assembly = disassemble(*words);
-      text = {kAssembly, assembly ? *assembly : "", best.input};
+      text = {{kAssembly, assembly ? *assembly : "", best.input}};
       // What is said of an instruction of a binary is said of a line of its assembly.
       std::optional<report::Shader> shader = oracle.check(text);
       if (const report::Check *same = shader ? firstFailure(*shader) : nullptr;
@@ -165,21 +228,24 @@ private:
     reduction.launch = best.launch;
     reduction.file = "reduced" + std::filesystem::path(best.path).extension().string();
     reduction.files[reduction.file] = best.bytes;
+    if (best.against) {
+      reduction.againstFile = best.against->path;
+      reduction.files[reduction.againstFile] = best.against->bytes;
+    }
     reduction.verdicts =
         oracle.check(best, {.lines = Lines::IfInDoubt}, false).value_or(report::Shader());
     if (!oracle.isTheFailure(reduction.verdicts))
       reduction.notes.emplace_back(
           "the last check gave another verdict, so the failure comes and goes");
     if (oracle.startsUndefined)
-      reduction.notes.emplace_back("the input's own result rests on memory that it never writes");
+      reduction.notes.emplace_back(
+          "the input's own result is undefined, or rests on memory that it never writes");
     if (isScript || failure.name == "input")
       return;
     Result<Input> input = parseInput(best.bytes, best.path, best.input);
     if (!input)
       return;
-    if (Result<std::string> assembly = assemblyOf(*input))
-      reduction.files.try_emplace(kAssembly, *assembly);
-    addGlsl(*input);
+    addOtherForms();
     Result<std::string> script = record(*input, oracle.optionsFor(best).run, oracle.session);
     if (script)
       reduction.files["reduced.amber"] = *script;
@@ -187,28 +253,18 @@ private:
       reduction.notes.push_back("there is no AmberScript: " + script.error().message);
   }
 
-  /// In the worker, since SPIRV-Cross may be what crashes.
-  void addGlsl(const Input &input) {
-    std::vector<EntryPoint> entries = findEntryPoints(input.words);
-    RoundTripOptions plain{.input = best.input, .run = request.pool.checks.run, .noRun = true};
-    report::Shader shader =
-        oracle.check(best, {.details = Details::TextOnly, .options = plain}, false)
-            .value_or(report::Shader());
-    auto stage = std::ranges::find_if(shader.stages, &report::Stage::isFinalGlsl);
-    const report::Check *made = shader.find("glsl");
-    if (stage == shader.stages.end() || !made || made->status != Status::Pass) {
-      reduction.notes.push_back(
-          formatted("there is no GLSL: {}", made ? firstLine(made->reason) : ""));
-      return;
+  void addOtherForms() {
+    Candidate glsl = best;
+    auto stem = kStems.begin();
+    bool isNew = true;
+    for (Source *source : sourcesOf(glsl)) {
+      Result<Input> input = parseInput(source->bytes, source->path, source->input);
+      if (Result<std::string> assembly = assemblyOf(*input))
+        reduction.files.try_emplace(formatted("{}.spvasm", *stem), *assembly);
+      isNew &= turnIntoGlsl(*source, *input, *stem++) &&
+               reduction.files.try_emplace(source->path, source->bytes).second;
     }
-    std::erase_if(entries, [&](const EntryPoint &entry) {
-      return !best.input.entryPoint.empty() && entry.name != best.input.entryPoint;
-    });
-    Candidate glsl{formatted("reduced.{}", toString(*entries.front().stage)),
-                   stage->content,
-                   {.entryPoint = best.input.entryPoint},
-                   best.launch};
-    if (!reduction.files.try_emplace(glsl.path, glsl.bytes).second)
+    if (!isNew)
       return;
     if (std::optional<report::Shader> again = oracle.check(glsl, {}, false);
         !again || !oracle.isTheFailure(*again))
@@ -216,8 +272,34 @@ private:
                                 " is for reading: once compiled, it does not fail this way");
   }
 
+  /// In the worker, since SPIRV-Cross may be what crashes.
+  bool turnIntoGlsl(Source &source, const Input &input, std::string_view stem) {
+    std::vector<EntryPoint> entries = findEntryPoints(input.words);
+    RoundTripOptions plain{.input = source.input, .run = request.pool.checks.run, .noRun = true};
+    report::Shader shader =
+        oracle.check({source}, {.details = Details::TextOnly, .options = plain}, false)
+            .value_or(report::Shader());
+    auto stage = std::ranges::find_if(shader.stages, &report::Stage::isFinalGlsl);
+    const report::Check *made = shader.find("glsl");
+    if (stage == shader.stages.end() || !made || made->status != Status::Pass) {
+      reduction.notes.push_back(
+          formatted("there is no GLSL: {}", made ? firstLine(made->reason) : ""));
+      return false;
+    }
+    std::erase_if(entries, [&](const EntryPoint &entry) {
+      return !source.input.entryPoint.empty() && entry.name != source.input.entryPoint;
+    });
+    source = {formatted("{}.{}", stem, toString(*entries.front().stage)),
+              stage->content,
+              {.entryPoint = source.input.entryPoint}};
+    return true;
+  }
+
   const Request &request;
   Oracle oracle;
+  const LaunchTest keepsFailure = [this](const Candidate &each) {
+    return oracle.keepsFailure(each);
+  };
   Candidate best;
   bool isScript;
   report::Check failure;

@@ -2,7 +2,8 @@
 
 #include "check/corpus/Pool.h"
 
-// Shrinks a shader, and then its launch, while its first failed check fails the same way.
+// Shrinks a shader or a pair of versions, and then its launch, while its first failed check fails
+// the same way.
 
 namespace spvrt::reduce {
 
@@ -10,7 +11,7 @@ namespace spvrt::reduce {
 using Arguments = std::vector<std::string>;
 
 struct Progress {
-  /// Of the input, and of the smallest that fails so far.
+  /// Of the input, and of the smallest that fails so far. For a pair, of both versions together.
   size_t before = 0, now = 0;
   /// `instruction`, or `line` for what is reduced as text.
   std::string_view unit;
@@ -18,8 +19,18 @@ struct Progress {
   size_t tries = 0;
 };
 
+/// A shader in any language.
+struct Source {
+  /// It serves for the suffix, includes and messages.
+  std::string path;
+  std::string bytes;
+  InputOptions input;
+};
+
 struct Request {
   std::string path, bytes;
+  /// A second version to compare with, in place of the round trip.
+  std::optional<Source> against;
   /// One worker serves all tries, and keeps its device.
   corpus::PoolOptions pool;
   std::function<void(const Arguments &, run::Options &)> apply;
@@ -32,8 +43,8 @@ struct Request {
 
 struct Reduction {
   Progress progress;
-  /// The name, among `files`, of the one that `verdicts` are of.
-  std::string file;
+  /// The names, among `files`, of the one that `verdicts` are of, and of any second version.
+  std::string file, againstFile;
   /// If that is a module, how it is read. The options for reading the input then do not apply.
   std::optional<InputOptions> moduleOptions;
   /// With the user's options, they repeat the failure.

@@ -21,7 +21,8 @@ bool isAttached(const Inst &inst) {
 
 class Sweeper {
 public:
-  explicit Sweeper(Editor &editor) : editor(editor) {}
+  Sweeper(Editor &editor, bool shortensInterface)
+      : editor(editor), shortensInterface(shortensInterface) {}
 
   void run() {
     Id function = 0;
@@ -33,14 +34,21 @@ public:
         members.emplace(function, &inst);
     }
     for (const Inst &inst : editor.globals)
-      if (inst.result == 0 && !isAttached(inst))
+      if (inst.opcode == Op::OpEntryPoint && shortensInterface) {
+        live.insert(&inst);
+        keep(editor.definition(inst.operands[1]));
+      } else if ((inst.result == 0 && !isAttached(inst)) || setsWorkgroupSize(inst)) {
         keep(inst);
+      }
     do {
       follow();
       for (const auto &[variable, store] : stores)
         if (isLive(variable) && isLive(store.first))
           keep(*store.second);
     } while (!pending.empty());
+    for (Inst &inst : editor.globals)
+      if (inst.opcode == Op::OpEntryPoint)
+        dropDeadOperands(inst);
 
     for (std::list<Inst> *section : {&editor.globals, &editor.code})
       for (const Inst &inst : *section)
@@ -64,6 +72,23 @@ private:
                      (target->operands[0] == edit::word(spv::StorageClass::Function) ||
                       target->operands[0] == edit::word(spv::StorageClass::Private));
     return isPrivate ? target->result : 0;
+  }
+
+  /// A constant that is not specialized says no more than the execution mode.
+  bool setsWorkgroupSize(const Inst &inst) const {
+    return inst.opcode == Op::OpSpecConstantComposite &&
+           editor.decoration(inst.result, spv::Decoration::BuiltIn);
+  }
+
+  /// All operands of an entry point after its name are ids.
+  void dropDeadOperands(Inst &entryPoint) const {
+    if (entryPoint.ids.size() == 1)
+      return;
+    Words &operands = entryPoint.operands;
+    auto dead = std::ranges::remove_if(operands.begin() + entryPoint.ids[1], operands.end(),
+                                       [&](Id id) { return !isLive(id); });
+    entryPoint.ids.resize(entryPoint.ids.size() - dead.size());
+    operands.erase(dead.begin(), dead.end());
   }
 
   static bool staysWithFunction(const Inst &inst) {
@@ -92,6 +117,7 @@ private:
   }
 
   Editor &editor;
+  bool shortensInterface;
   /// By function, and by variable with their function.
   std::multimap<Id, const Inst *> members;
   std::multimap<Id, std::pair<Id, const Inst *>> stores;
@@ -108,8 +134,9 @@ void defineUndefined(Editor &editor) {
       inst.opcode = Op::OpConstantNull;
 }
 
-Words renumber(Editor &editor) {
-  std::map<Id, Id> numbers{{0, 0}};
+/// Returns the new bound.
+Id renumber(Editor &editor) {
+  std::unordered_map<Id, Id> numbers{{0, 0}};
   auto change = [&](Id &id) { id = numbers.try_emplace(id, numbers.size()).first->second; };
   for (std::list<Inst> *section : {&editor.globals, &editor.code})
     for (Inst &inst : *section) {
@@ -118,17 +145,33 @@ Words renumber(Editor &editor) {
       for (uint16_t at : inst.ids)
         change(inst.operands[at]);
     }
-  Words words = editor.words();
-  words[3] = numbers.size(); // The header's bound
-  return words;
+  return numbers.size();
 }
 
 } // namespace
 
-Words tidy(WordSpan words, Tidying how) {
+Traced::Traced(Words given) : words(std::move(given)) {
   Result<binary::Module> module = binary::Module::parse(words);
+  bool isInFunction = false;
+  for (size_t index = 0; module && index < module->instructions().size(); ++index) {
+    isInFunction |= module->instructions()[index].opcode() == Op::OpFunction;
+    origins.push_back(isInFunction ? index + 1 : 0);
+  }
+}
+
+Traced Traced::after(const Editor &editor) const {
+  std::vector<uint32_t> kept(editor.globals.size());
+  for (const Inst &inst : editor.code)
+    kept.push_back(originOf(inst.origin));
+  return {editor.words(), std::move(kept)};
+}
+
+size_t Traced::codeSize() const { return origins.size() - std::ranges::count(origins, 0); }
+
+Traced tidy(const Traced &given, Tidying how) {
+  Result<binary::Module> module = binary::Module::parse(given.words);
   if (!module || (!how.definesUndefined && !how.removesDead))
-    return {words.begin(), words.end()};
+    return given;
   Editor editor(*module);
   if (how.definesUndefined)
     defineUndefined(editor);
@@ -137,42 +180,16 @@ Words tidy(WordSpan words, Tidying how) {
       return inst.opcode == Op::OpName || inst.opcode == Op::OpMemberName;
     });
   if (how.removesDead)
-    Sweeper(editor).run();
-  return renumber(editor);
+    Sweeper(editor, how.removesUnusedInterface).run();
+  Id bound = renumber(editor);
+  Traced result = given.after(editor);
+  result.words[3] = bound; // The header's
+  return result;
 }
 
 size_t countInstructions(WordSpan words) {
   Result<binary::Module> module = binary::Module::parse(words);
   return module ? module->instructions().size() : 0;
-}
-
-std::vector<size_t> findCuts(WordSpan words) {
-  std::vector<size_t> cuts;
-  Result<binary::Module> module = binary::Module::parse(words);
-  bool isInFunction = false;
-  for (size_t index = 0; module && index < module->instructions().size(); ++index) {
-    const binary::Instruction &instruction = module->instructions()[index];
-    Op op = instruction.opcode();
-    isInFunction |= op == Op::OpFunction;
-    bool isValue = instruction.type != 0 && op != Op::OpFunction && op != Op::OpFunctionParameter &&
-                   module->definition(instruction.type)->opcode() != Op::OpTypePointer;
-    if (isInFunction && (isValue || op == Op::OpStore))
-      cuts.push_back(index);
-  }
-  return cuts;
-}
-
-Words cut(WordSpan words, std::span<const size_t> instructions) {
-  Result<binary::Module> module = binary::Module::parse(words);
-  Editor editor(*module);
-  for (size_t index : instructions) {
-    auto inst = editor.positionOf(module->instructions()[index]);
-    if (inst->type == 0 || editor.definition(inst->type).opcode == Op::OpTypeVoid)
-      editor.code.erase(inst);
-    else
-      *inst = {Op::OpUndef, inst->type, inst->result};
-  }
-  return editor.words();
 }
 
 std::vector<Words> withSmallerWorkgroups(WordSpan words) {

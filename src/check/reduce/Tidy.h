@@ -2,7 +2,31 @@
 
 #include "spvrt/Core.h"
 
+namespace spvrt::edit {
+class Editor;
+} // namespace spvrt::edit
+
 namespace spvrt::reduce {
+
+/// A module that knows where its code comes from.
+struct Traced {
+  /// One that is its own origin.
+  explicit Traced(Words given);
+  Traced(Words words, std::vector<uint32_t> origins)
+      : words(std::move(words)), origins(std::move(origins)) {}
+
+  /// What an editor of this module has made of it.
+  Traced after(const edit::Editor &editor) const;
+  /// Of the instruction with this number, counted from 1. 0 for 0.
+  uint32_t originOf(uint32_t number) const { return number == 0 ? 0 : origins[number - 1]; }
+  /// The instructions in functions that have an origin.
+  size_t codeSize() const;
+
+  Words words;
+  /// For each instruction in a function, its number in the first module, counted from 1. 0 for one
+  /// that was added, and for declarations.
+  std::vector<uint32_t> origins;
+};
 
 /// What is done to each module before it is tried. Neither need keep its meaning.
 struct Tidying {
@@ -12,19 +36,15 @@ struct Tidying {
   bool removesDead = true;
   /// Names count as dead too.
   bool removesNames = true;
+  /// So do the variables that only an entry point lists.
+  bool removesUnusedInterface = false;
 };
 
 /// Ids are numbered in order, so modules that differ only in dead code come out the same. A module
 /// that cannot be parsed comes out as it is.
-Words tidy(WordSpan words, Tidying how);
+Traced tidy(const Traced &module, Tidying how);
 
 size_t countInstructions(WordSpan words);
-
-/// The numbers of the instructions that `cut` can take: values, stores and calls in functions.
-std::vector<size_t> findCuts(WordSpan words);
-
-/// The module without these instructions. Those that have a value become OpUndef.
-Words cut(WordSpan words, std::span<const size_t> instructions);
 
 /// The module with one number of a workgroup's size halved or set to 1, in each possible way.
 std::vector<Words> withSmallerWorkgroups(WordSpan words);

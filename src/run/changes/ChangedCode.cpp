@@ -27,20 +27,19 @@ bool synchronizes(const Shader &shader) {
          !instrument::findOtherOrdering(shader).empty();
 }
 
-bool namesVariables(const Shader &shader) {
-  return std::ranges::any_of(shader.module.instructions(), [&](const Instruction &each) {
-    return each.opcode() == Op::OpName && shader.module[each.operand(0)].has(Trait::Variable);
+bool namesVariables(const Module &module) {
+  return std::ranges::any_of(module.instructions(), [&](const Instruction &each) {
+    return each.opcode() == Op::OpName && module[each.operand(0)].has(Trait::Variable);
   });
 }
 
-/// The name of a variable tells like accesses apart.
-Side sideOf(const Shader &shader, bool hasNames) {
-  auto hashName = [&index = shader.module, hasNames](size_t number) -> uint64_t {
+Side sideOf(const Module &index, Id entry, bool hasNames) {
+  auto hashName = [&index, hasNames](size_t number) -> uint64_t {
     const Instruction &access = index.instructions()[number - 1];
     bool isAccess = access.opcode() == Op::OpLoad || access.opcode() == Op::OpStore;
     return hasNames && isAccess ? hashOf(index.name(index.rootOf(access.operand(0)))) : 0;
   };
-  return {shader.module, shader.function(), hashName};
+  return {index, entry, hashName};
 }
 
 /// Nodes are known by their index, which is an instruction's number less 1.
@@ -173,9 +172,15 @@ private:
 
 } // namespace
 
+Changes findChangesByNames(const Module &first, Id firstEntry, const Module &second,
+                           Id secondEntry) {
+  bool hasNames = namesVariables(first) && namesVariables(second);
+  return findChanges(sideOf(first, firstEntry, hasNames), sideOf(second, secondEntry, hasNames));
+}
+
 plan::ChangedCode findChangedCode(const Shader &shader, const Shader &other) {
-  bool hasNames = namesVariables(shader) && namesVariables(other);
-  Changes changes = findChanges(sideOf(shader, hasNames), sideOf(other, hasNames));
+  Changes changes =
+      findChangesByNames(shader.module, shader.function(), other.module, other.function());
   if (changes.changed[0].empty() && changes.users[0].empty())
     return {};
   return Marker(shader, changes).run(synchronizes(shader) || synchronizes(other));

@@ -48,6 +48,10 @@ struct Side {
 /// comment does not count.
 Changes findChanges(const Side &first, const Side &second);
 
+/// The same with no source text. The names of variables tell like accesses apart, if both have any.
+Changes findChangesByNames(const Module &first, Id firstEntry, const Module &second,
+                           Id secondEntry);
+
 /// The code of `shader` by the points of its guarded copy, and what `other` lacks of it. Code that
 /// constants keep from running, and values that nothing uses, are not changed code.
 plan::ChangedCode findChangedCode(const harness::Shader &shader, const harness::Shader &other);

@@ -1,0 +1,130 @@
+#include "check/reduce/Counterparts.h"
+
+#include "run/changes/Changes.h"
+
+#include <algorithm>
+
+namespace spvrt::reduce {
+namespace {
+
+using model::Id;
+using model::Instruction;
+using spv::Decoration;
+using spv::Op;
+
+/// These come and go as blocks are joined.
+bool isScaffolding(const Instruction &instruction) {
+  Op op = instruction.opcode();
+  return op == Op::OpLabel || op == Op::OpBranch || op == Op::OpSelectionMerge ||
+         op == Op::OpLoopMerge;
+}
+
+/// What both versions know a pointer's target by: its storage class, its decorations and, in a
+/// block, its member. Empty for memory that the host does not see.
+std::vector<uint64_t> interfaceKeyOf(const model::Module &module, Id pointer) {
+  using enum spv::StorageClass;
+  Id root = module.rootOf(pointer), first = 0;
+  if (module[root].opcode() != Op::OpVariable || module.storage(root) == Function ||
+      module.storage(root) == Private || module.storage(root) == Workgroup)
+    return {};
+  std::vector<uint64_t> key{static_cast<uint64_t>(module.storage(root))};
+  for (Decoration which : {Decoration::DescriptorSet, Decoration::Binding, Decoration::Location,
+                           Decoration::Component, Decoration::BuiltIn})
+    key.push_back(module.decoration(root, which).value_or(model::kWhole));
+  for (Id chain = pointer; chain != root; chain = module.baseOf(chain))
+    if (module[chain].has(binary::Trait::PlainAccessChain) && module[chain].operands.size() > 1)
+      first = module[chain].operand(1);
+  if (first != 0 && module[module.contents(root)].opcode() == Op::OpTypeStruct)
+    std::ranges::copy(module.value(first), std::back_inserter(key));
+  return key;
+}
+
+} // namespace
+
+Counterparts::Counterparts(const Versions &inputs) {
+  std::array modules{model::Module(inputs[0].words), model::Module(inputs[1].words)};
+  changes::Changes changes = changes::findChangesByNames(modules[0], 0, modules[1], 0);
+  for (size_t side : {0, 1}) {
+    size_t count = modules[side].instructions().size() + 1;
+    equals[side].resize(count);
+    statements[side].resize(count);
+    isChanged[side].resize(count);
+    for (size_t number : changes.changed[side])
+      isChanged[side][number] = !isScaffolding(modules[side].instructions()[number - 1]);
+  }
+  for (auto [first, second] : changes.partners)
+    if (!isChanged[0][first] && !isChanged[1][second]) {
+      equals[0][first] = second;
+      equals[1][second] = first;
+    }
+  for (size_t side : {0, 1}) {
+    uint32_t statement = 0;
+    for (uint32_t number = equals[side].size() - 1; number != 0; --number) {
+      if (equals[side][number] != 0 && modules[side].instructions()[number - 1].result == 0)
+        statement = side == 0 ? number : equals[side][number];
+      statements[side][number] = statement;
+    }
+  }
+}
+
+std::array<std::vector<uint32_t>, 2> Counterparts::changedIn(const Versions &versions) const {
+  std::array<std::vector<uint32_t>, 2> changed;
+  for (size_t side : {0, 1})
+    std::ranges::copy_if(versions[side].origins, std::back_inserter(changed[side]),
+                         [&](uint32_t origin) { return isChanged[side][origin]; });
+  return changed;
+}
+
+std::set<uint32_t>
+Counterparts::statementsOf(const std::array<std::vector<uint32_t>, 2> &instructions) const {
+  std::set<uint32_t> found;
+  for (size_t side : {0, 1})
+    for (uint32_t origin : instructions[side])
+      found.insert(statements[side][origin]);
+  return found;
+}
+
+Counterparts::Steps Counterparts::findCommonSteps(const Versions &versions) const {
+  std::array<std::set<uint32_t>, 2> present;
+  // By the edit of the original, whether or not that still has the instruction.
+  std::map<Edit, Step> all;
+  for (size_t side : {0, 1}) {
+    present[side] = {versions[side].origins.begin(), versions[side].origins.end()};
+    for (const Edit &edit : findEdits(versions[side]))
+      if (uint32_t equal = equals[side][edit.origin])
+        all[{edit.kind, edit.choice, side == 0 ? edit.origin : equal}][side] = {edit};
+  }
+  Steps found;
+  for (auto &[lead, step] : all)
+    // One version may have lost the instruction as dead code.
+    if ((!step[0].empty() || !present[0].contains(lead.origin)) &&
+        (!step[1].empty() || !present[1].contains(equals[0][lead.origin]))) {
+      found.leads.push_back(lead);
+      found.steps.push_back(std::move(step));
+    }
+  return found;
+}
+
+std::vector<Step> findInterfaceSteps(const Versions &versions) {
+  std::map<std::pair<Edit::Kind, std::vector<uint64_t>>, Step> all;
+  for (size_t side : {0, 1}) {
+    model::Module module(versions[side].words);
+    for (const Instruction &access : module.instructions()) {
+      if (access.opcode() != Op::OpLoad && access.opcode() != Op::OpStore)
+        continue;
+      std::vector<uint64_t> key = interfaceKeyOf(module, access.operand(0));
+      using enum Edit::Kind;
+      for (Edit::Kind kind :
+           access.opcode() == Op::OpStore ? std::vector{Remove} : std::vector{Zero, One})
+        if (!key.empty())
+          all[{kind, key}][side].push_back(
+              {kind, 0, versions[side].originOf(module.numberOf(access))});
+    }
+  }
+  std::vector<Step> steps;
+  for (auto &[key, step] : all)
+    steps.push_back(std::move(step));
+  return steps;
+}
+
+} // namespace spvrt::reduce
