@@ -25,10 +25,12 @@ def failure_of(command: list[str]) -> tuple[str, str] | None:
     return None
 
 
-def size_of(shader: Path, folder: Path) -> int:
-    module = folder / "input.spv"
-    subprocess.run(["spv-roundtrip", "export", shader, "-o", module], check=True)
-    return count_instructions(disassemble(module))
+def size_of(shader: Path) -> int:
+    """Its round trip has the same instructions."""
+    mlir = subprocess.run(["spv-roundtrip", "import", shader], check=True, capture_output=True)
+    with tempfile.NamedTemporaryFile(suffix=".spv") as module:
+        subprocess.run(["spv-roundtrip", "export", "-", "-o", module.name], input=mlir.stdout, check=True)
+        return count_instructions(disassemble(Path(module.name)))
 
 
 def describe(original: Path, second: Path, limit: int) -> str:
@@ -42,7 +44,7 @@ def describe(original: Path, second: Path, limit: int) -> str:
         command: list[str | Path] = ["spv-roundtrip", "reduce", original, "--against", second]
         took = measure([*command, "-o", folder, "--time-limit", str(limit)], (0, 3))
         results = [folder / "reduced.spvasm", folder / "reduced-against.spvasm"]
-        before = [size_of(each, folder) for each in (original, second)]
+        before = [size_of(each) for each in (original, second)]
         after = [count_instructions(each.read_text()) for each in results]
         repeat = shlex.split((folder / "report.txt").read_text().splitlines()[0])[1:]
         search = ["spv-roundtrip", "compare", *map(str, results)]

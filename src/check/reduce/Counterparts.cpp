@@ -67,16 +67,16 @@ Counterparts::Counterparts(const Versions &inputs) {
   }
 }
 
-std::array<std::vector<uint32_t>, 2> Counterparts::changedIn(const Versions &versions) const {
-  std::array<std::vector<uint32_t>, 2> changed;
+Origins Counterparts::changedIn(const Versions &versions) const {
+  Origins changed;
   for (size_t side : {0, 1})
-    std::ranges::copy_if(versions[side].origins, std::back_inserter(changed[side]),
-                         [&](uint32_t origin) { return isChanged[side][origin]; });
+    for (uint32_t origin : versions[side].origins)
+      if (isChanged[side][origin])
+        changed[side].insert(origin);
   return changed;
 }
 
-std::set<uint32_t>
-Counterparts::statementsOf(const std::array<std::vector<uint32_t>, 2> &instructions) const {
+std::set<uint32_t> Counterparts::statementsOf(const Origins &instructions) const {
   std::set<uint32_t> found;
   for (size_t side : {0, 1})
     for (uint32_t origin : instructions[side])

@@ -8,6 +8,9 @@ namespace spvrt::reduce {
 /// The edits of each version that are made together.
 using Step = std::array<std::vector<Edit>, 2>;
 
+/// Instructions of each version.
+using Origins = std::array<std::set<uint32_t>, 2>;
+
 /// How the code of the two inputs corresponds. Instructions are known by their origins.
 ///
 /// A *statement* is the code up to a store, a branch or another instruction without a result that
@@ -16,13 +19,10 @@ class Counterparts {
 public:
   explicit Counterparts(const Versions &inputs);
 
-  /// The instruction of the other version that is the same, and has the same operands. Else 0.
-  uint32_t equalOf(size_t side, uint32_t origin) const { return equals[side][origin]; }
-
   /// The changed instructions that are left in each version.
-  std::array<std::vector<uint32_t>, 2> changedIn(const Versions &versions) const;
-  /// The statements that hold these instructions.
-  std::set<uint32_t> statementsOf(const std::array<std::vector<uint32_t>, 2> &instructions) const;
+  Origins changedIn(const Versions &versions) const;
+  uint32_t statementOf(size_t side, uint32_t origin) const { return statements[side][origin]; }
+  std::set<uint32_t> statementsOf(const Origins &instructions) const;
 
   /// The steps that do the same to both versions, each with an edit that says which are alike.
   struct Steps {
@@ -32,8 +32,10 @@ public:
   Steps findCommonSteps(const Versions &versions) const;
 
 private:
-  /// All by origin.
-  std::array<std::vector<uint32_t>, 2> equals, statements;
+  /// By origin: the instruction of the other version that is the same and has the same operands, or
+  /// else 0.
+  std::array<std::vector<uint32_t>, 2> equals;
+  std::array<std::vector<uint32_t>, 2> statements;
   std::array<std::vector<bool>, 2> isChanged;
 };
 

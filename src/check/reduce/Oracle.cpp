@@ -106,11 +106,11 @@ std::optional<report::Shader> Oracle::check(const Candidate &candidate, Job job,
 
 void Oracle::aimAt(const report::Check &failure) { target = failure; }
 
-bool Oracle::isTheFailure(const report::Shader &shader) const {
+bool Oracle::isTheFailure(const report::Shader &shader, bool inAnyOutput) const {
   const report::Check *failure = firstFailure(shader);
   if (failure && request.against && isOfLaunch(target))
     return isOfLaunch(*failure) && failure->status == target.status &&
-           isTheFailure(failure->kind, outputOf(*failure));
+           isTheFailure(failure->kind, outputOf(inAnyOutput ? target : *failure));
   if (!failure || failure->name != target.name || failure->kind != target.kind ||
       failure->status != target.status)
     return false;

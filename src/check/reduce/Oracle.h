@@ -33,7 +33,8 @@ public:
 
   /// From now on, this is the failure to keep.
   void aimAt(const report::Check &failure);
-  bool isTheFailure(const report::Shader &shader) const;
+  /// A pair must differ in the output of the same name, unless `inAnyOutput`.
+  bool isTheFailure(const report::Shader &shader, bool inAnyOutput = false) const;
   /// Whether a launch that fails with this kind, in this output if any, shows the failure.
   bool isTheFailure(Kind kind, std::string_view output) const;
   /// Whether the failure is that an output differs.

@@ -1,11 +1,9 @@
-// Shrinks two versions together. `PairReducer::keepsCause` is why that cannot lead to another
-// difference.
+// Shrinks two versions together, while they fail in the same way and for the same cause.
 
-#include "check/reduce/Counterparts.h"
+#include "check/reduce/Cause.h"
 #include "check/reduce/Shrink.h"
 #include "model/view/Module.h"
 #include "prove/proof/Proof.h"
-#include "support/Text.h"
 
 #include <algorithm>
 
@@ -36,6 +34,16 @@ std::set<Edit> findTakenBranches(const Traced &version, const std::vector<uint32
   return edits;
 }
 
+/// `edited` need not be valid.
+bool isProvedEqual(const Traced &version, const Traced &edited, const InputOptions &options) {
+  auto refines = [&](const Traced &first, const Traced &second) {
+    Result<prove::Proof> proof = prove::prove(first.words, second.words, {options.entryPoint});
+    return proof && proof->isProved();
+  };
+  return validate(edited.words, {.env = *options.env, .scalarBlockLayout = true}) &&
+         refines(version, edited) && refines(edited, version);
+}
+
 class PairReducer {
 public:
   PairReducer(Oracle &oracle, Candidate &best)
@@ -48,7 +56,7 @@ public:
     witness = chosen;
     refused.clear();
     std::optional<Symptom> seen = observe(oracle, witness, best, state.versions);
-    if (!seen || (witness != Witness::Worker &&
+    if (!seen || (witness.type != Witness::Type::Worker &&
                   !oracle.isTheFailure(seen->identity.kind, seen->identity.output)))
       return false;
     symptom = std::move(*seen);
@@ -58,23 +66,26 @@ public:
   }
 
   void run() {
-    suspects = findParting(state.versions);
-    suspects.merge(counterparts.statementsOf(counterparts.changedIn(state.versions)));
     auto keepsLaunch = [&](const Candidate &other) {
       return offer({state.versions, other.launch});
     };
-    if (Candidate copy = best; oracle.needsLaunch())
-      tryOneWorkgroup(copy, keepsLaunch);
+    // Changed code that is dead is no part of the cause.
+    cause.reset();
     for (Tidying each : kTidyings)
       if (tidying = each; offer({edited({}), state.launch}))
         break;
+    findCause();
+    if (Candidate copy = best; oracle.needsLaunch())
+      tryOneWorkgroup(copy, keepsLaunch);
     for (size_t before = SIZE_MAX; codeSizeOf(state.versions) < before && !oracle.isOver();) {
       before = codeSizeOf(state.versions);
       slice();
       Counterparts::Steps common = counterparts.findCommonSteps(state.versions);
       offerByKind(common.leads, offerer(common.steps));
-      if (codeSizeOf(state.versions) == before && !hasOneChange())
+      if (codeSizeOf(state.versions) == before && !cause->isSingle())
         simplifyEach();
+      if (!cause->isSingle())
+        findCause();
     }
     if (Candidate copy = best; oracle.needsLaunch()) {
       shrinkLaunch(oracle, copy, keepsLaunch);
@@ -113,38 +124,13 @@ private:
             tidy(applyEdits(state.versions[1], step[1]), tidying)};
   }
 
-  bool hasOneChange() const {
-    return !hasSimplifiedOne &&
-           counterparts.statementsOf(counterparts.changedIn(state.versions)).size() <= 1;
+  void findCause() {
+    cause.emplace(counterparts, state.versions, best.input.entryPoint, !hasSimplifiedOne);
   }
 
-  prove::Proof prove(const Traced &first, const Traced &second) const {
-    Result<prove::Proof> proof = prove::prove(first.words, second.words, {best.input.entryPoint});
-    return proof ? std::move(*proof) : prove::Proof();
-  }
-
-  /// The statements in which the prover sees the versions part.
-  std::set<uint32_t> findParting(const Versions &versions) const {
-    std::array<std::vector<uint32_t>, 2> parting = prove(versions[0], versions[1]).parting;
-    for (size_t side : {0, 1}) {
-      for (uint32_t &instruction : parting[side])
-        instruction = versions[side].originOf(instruction);
-      std::erase(parting[side], 0);
-    }
-    return counterparts.statementsOf(parting);
-  }
-
-  /// Where the same word still has the same two values, the cause is the same. They may change only
-  /// once a single statement is left that could be the cause, and all of its changed code stays.
-  /// Declarations can differ too, so the prover must not see the versions part only elsewhere.
   bool keepsCause(const Versions &next, const Symptom &seen) const {
-    if (seen.values == symptom.values)
-      return true;
-    if (!hasOneChange() || counterparts.changedIn(next) != counterparts.changedIn(state.versions))
-      return false;
-    std::set<uint32_t> parting = findParting(next);
-    return parting.empty() ||
-           std::ranges::any_of(parting, [&](uint32_t each) { return suspects.contains(each); });
+    bool keepsValues = seen.values == symptom.values;
+    return cause ? cause->isKeptBy(next, keepsValues) : keepsValues;
   }
 
   bool offer(State next) {
@@ -164,6 +150,13 @@ private:
     return true;
   }
 
+  bool removesTheStore(const Step &step) const {
+    return std::ranges::any_of(std::array{0, 1}, [&](size_t side) {
+      return std::ranges::count(step[side], symptom.identity.stores[side].value_or(0),
+                                &Edit::origin) != 0;
+    });
+  }
+
   /// Makes a range of the steps at once, if `isAllowed`. It returns false if that is refused.
   std::function<bool(size_t, size_t)>
   offerer(std::span<const Step> steps,
@@ -173,10 +166,8 @@ private:
         return true;
       Step all;
       for (const Step &step : steps.subspan(begin, end - begin))
-        for (size_t side : {0, 1})
-          std::ranges::copy_if(step[side], std::back_inserter(all[side]), [&](const Edit &edit) {
-            return edit.origin != symptom.identity.stores[side];
-          });
+        for (size_t side = 0; side < 2 && !removesTheStore(step); ++side)
+          std::ranges::copy(step[side], std::back_inserter(all[side]));
       Versions next = edited(all);
       return codeSizeOf(next) >= codeSizeOf(state.versions) ||
              ((!isAllowed || isAllowed(next)) && offer({std::move(next), state.launch}));
@@ -209,13 +200,9 @@ private:
       for (size_t index = 0; index < edits.size(); ++index)
         steps[index][side] = {edits[index]};
       size_t before = history.size();
+      const InputOptions options = side == 0 ? best.input : best.against->input;
       offerByKind(edits, offerer(steps, [&](const Versions &next) {
-                    const Traced &now = state.versions[side];
-                    ValidateOptions rules{.env =
-                                              *(side == 0 ? best.input : best.against->input).env,
-                                          .scalarBlockLayout = true};
-                    return validate(next[side].words, rules) && prove(now, next[side]).isProved() &&
-                           prove(next[side], now).isProved();
+                    return isProvedEqual(state.versions[side], next[side], options);
                   }));
       hasSimplifiedOne |= history.size() != before;
     }
@@ -228,26 +215,36 @@ private:
   State state;
   /// All states since `begin`.
   std::vector<State> history;
-  Witness witness = Witness::Worker;
+  Witness witness;
   Symptom symptom;
   Tidying tidying;
-  /// The statements that were changed, or where the versions parted, at the start.
-  std::set<uint32_t> suspects;
+  std::optional<Cause> cause;
   /// The versions may then differ in code that was the same.
   bool hasSimplifiedOne = false;
   std::set<std::string> refused;
 };
 
+/// Many edits make a loop endless, so the simulator gets little more work than the input needs.
+std::vector<Witness> witnessesOf(Witness::Type type, const Oracle &oracle, const Candidate &pair) {
+  using enum Witness::Type;
+  if (type != Worker &&
+      (!oracle.needsLaunch() || (type == Device && oracle.optionsFor(pair).noRun)))
+    return {};
+  if (type == Simulator)
+    return {{type, 0.02}, {type, 0.2}, {type, 2}, {type}};
+  return {{type}};
+}
+
 } // namespace
 
 bool shrinkPair(Oracle &oracle, Candidate &best) {
+  using Type = Witness::Type;
   PairReducer reducer(oracle, best);
   bool hasBegun = false;
-  for (Witness witness : {Witness::Simulator, Witness::Device, Witness::Worker}) {
-    bool isOfUse =
-        witness == Witness::Worker ||
-        (oracle.needsLaunch() && (witness == Witness::Simulator || !oracle.optionsFor(best).noRun));
-    if (!isOfUse || oracle.isOver() || !reducer.begin(witness))
+  for (Type type : {Type::Simulator, Type::Device, Type::Worker}) {
+    if (std::ranges::none_of(witnessesOf(type, oracle, best), [&](const Witness &witness) {
+          return !oracle.isOver() && reducer.begin(witness);
+        }))
       continue;
     hasBegun = true;
     reducer.run();

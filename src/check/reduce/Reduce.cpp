@@ -266,8 +266,9 @@ private:
     }
     if (!isNew)
       return;
+    // SPIRV-Cross gives a name to each block that has none.
     if (std::optional<report::Shader> again = oracle.check(glsl, {}, false);
-        !again || !oracle.isTheFailure(*again))
+        !again || !oracle.isTheFailure(*again, /*inAnyOutput=*/true))
       reduction.notes.push_back(glsl.path +
                                 " is for reading: once compiled, it does not fail this way");
   }

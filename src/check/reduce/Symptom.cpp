@@ -46,7 +46,7 @@ Candidate withVersions(Candidate pair, const Versions &versions) {
 std::optional<Symptom> observe(Oracle &oracle, Witness witness, const Candidate &pair,
                                const Versions &versions) {
   Candidate candidate = withVersions(pair, versions);
-  if (witness == Witness::Worker)
+  if (witness.type == Witness::Type::Worker)
     return oracle.keepsFailure(candidate) ? std::optional(Symptom()) : std::nullopt;
 
   oracle.countTry();
@@ -55,15 +55,17 @@ std::optional<Symptom> observe(Oracle &oracle, Witness witness, const Candidate 
   if (!subject->load(candidate.bytes, candidate.input).passed())
     return std::nullopt;
   run::Options options = oracle.optionsFor(candidate).run;
+  options.timeoutSeconds =
+      std::min(options.timeoutSeconds, witness.seconds.value_or(options.timeoutSeconds));
   Result<plan::Workload> workload = subject->makeRuns(subject->shaders, false, options);
-  Result<run::Policy> policy = witness == Witness::Simulator
+  Result<run::Policy> policy = witness.type == Witness::Type::Simulator
                                    ? run::simulatorPolicy(options)
                                    : run::connect(oracle.session, options);
   if (!workload || !policy)
     return std::nullopt;
   policy->isHasty = policy->isBrief = true;
   // To find a store, a device has to compile both versions several times.
-  policy->traces = witness == Witness::Simulator || !oracle.isOfValues();
+  policy->traces = witness.type == Witness::Type::Simulator || !oracle.isOfValues();
   Result<std::vector<Verdict>> verdicts = run::judge(workload->jobs, 1, *policy);
   if (!verdicts || !verdicts->front().failed())
     return std::nullopt;
@@ -71,7 +73,7 @@ std::optional<Symptom> observe(Oracle &oracle, Witness witness, const Candidate 
   symptom.isUndefined =
       std::ranges::any_of(workload->jobs,
                           [&](const plan::Job &job) { return writesUndefined(job, *policy); }) ||
-      (witness == Witness::Device && oracle.restsOnUndefined(candidate));
+      (witness.type == Witness::Type::Device && oracle.restsOnUndefined(candidate));
   return symptom;
 }
 

@@ -38,13 +38,18 @@ struct Symptom {
   std::array<std::vector<uint32_t>, 2> blocks;
 };
 
-/// What is asked whether a pair fails, the quickest first.
-enum class Witness : uint8_t {
-  /// These two run the launch from this process.
-  Simulator,
-  Device,
-  /// The worker makes the checks, which tells no more than the kind and the cause of the failure.
-  Worker,
+/// What is asked whether a pair fails.
+struct Witness {
+  enum class Type : uint8_t {
+    /// These two run the launch from this process.
+    Simulator,
+    Device,
+    /// The worker makes the checks, which tells no more than the kind and the cause of the failure.
+    Worker,
+  };
+  Type type = Type::Worker;
+  /// If given, it takes the place of a longer `--timeout`.
+  std::optional<double> seconds;
 };
 
 /// Nothing unless both versions are valid, and fail. `pair` has all else that a launch needs.
