@@ -106,24 +106,40 @@ Counterparts::Steps Counterparts::findCommonSteps(const Versions &versions) cons
 }
 
 std::vector<Step> findInterfaceSteps(const Versions &versions) {
-  std::map<std::pair<Edit::Kind, std::vector<uint64_t>>, Step> all;
+  struct Accesses {
+    Origins origins;
+    bool hasLoads = false, hasStores = false;
+  };
+  std::map<std::vector<uint64_t>, Accesses> byTarget;
   for (size_t side : {0, 1}) {
     model::Module module(versions[side].words);
     for (const Instruction &access : module.instructions()) {
       if (access.opcode() != Op::OpLoad && access.opcode() != Op::OpStore)
         continue;
-      std::vector<uint64_t> key = interfaceKeyOf(module, access.operand(0));
-      using enum Edit::Kind;
-      for (Edit::Kind kind :
-           access.opcode() == Op::OpStore ? std::vector{Remove} : std::vector{Zero, One})
-        if (!key.empty())
-          all[{kind, key}][side].push_back(
-              {kind, 0, versions[side].originOf(module.numberOf(access))});
+      Accesses &accesses = byTarget[interfaceKeyOf(module, access.operand(0))];
+      accesses.origins[side].insert(versions[side].originOf(module.numberOf(access)));
+      (access.opcode() == Op::OpLoad ? accesses.hasLoads : accesses.hasStores) = true;
     }
   }
+  byTarget.erase(std::vector<uint64_t>());
+
   std::vector<Step> steps;
-  for (auto &[key, step] : all)
-    steps.push_back(std::move(step));
+  for (const auto &[key, accesses] : byTarget) {
+    // One version may load again what the other has kept, or load a whole block for one member.
+    auto overlaps = [&](const auto &other) {
+      auto [own, theirs] = std::ranges::mismatch(key, other.first);
+      return (own == key.end()) != (theirs == other.first.end());
+    };
+    if ((accesses.hasLoads && accesses.hasStores) || std::ranges::any_of(byTarget, overlaps))
+      continue;
+    using enum Edit::Kind;
+    for (Edit::Kind kind : accesses.hasStores ? std::vector{Remove} : std::vector{Zero, One}) {
+      Step &step = steps.emplace_back();
+      for (size_t side : {0, 1})
+        for (uint32_t origin : accesses.origins[side])
+          step[side].push_back({kind, 0, origin});
+    }
+  }
   return steps;
 }
 

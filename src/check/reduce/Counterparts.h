@@ -21,7 +21,6 @@ public:
 
   /// The changed instructions that are left in each version.
   Origins changedIn(const Versions &versions) const;
-  uint32_t statementOf(size_t side, uint32_t origin) const { return statements[side][origin]; }
   std::set<uint32_t> statementsOf(const Origins &instructions) const;
 
   /// The steps that do the same to both versions, each with an edit that says which are alike.

@@ -58,6 +58,8 @@ public:
   std::optional<Error> error;
   /// Whether the result of the first candidate rests on an undefined value.
   bool startsUndefined = false;
+  /// Whether the two versions of the input fail `interface`.
+  bool interfaceDiffers = false;
   run::Session session;
 
 private:

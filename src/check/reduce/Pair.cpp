@@ -1,9 +1,13 @@
-// Shrinks two versions together, while they fail in the same way and for the same cause.
+// Shrinks two versions together. Each step does the same to both, so none brings in a difference.
+// What is left is to keep one difference from taking the place of another:
+//
+// - While several changes are left, the word that differs keeps its two values. So only changes
+//   that have no share in those can go.
+// - Once a single change is left, all of its code stays, and the values are free.
 
-#include "check/reduce/Cause.h"
+#include "check/reduce/Parting.h"
 #include "check/reduce/Shrink.h"
 #include "model/view/Module.h"
-#include "prove/proof/Proof.h"
 
 #include <algorithm>
 
@@ -34,14 +38,12 @@ std::set<Edit> findTakenBranches(const Traced &version, const std::vector<uint32
   return edits;
 }
 
-/// `edited` need not be valid.
-bool isProvedEqual(const Traced &version, const Traced &edited, const InputOptions &options) {
-  auto refines = [&](const Traced &first, const Traced &second) {
-    Result<prove::Proof> proof = prove::prove(first.words, second.words, {options.entryPoint});
-    return proof && proof->isProved();
-  };
-  return validate(edited.words, {.env = *options.env, .scalarBlockLayout = true}) &&
-         refines(version, edited) && refines(edited, version);
+bool holdsAll(const Versions &versions, const Origins &code) {
+  return std::ranges::all_of(std::array{0, 1}, [&](size_t side) {
+    auto isWanted = [&](uint32_t origin) { return code[side].contains(origin); };
+    return std::cmp_equal(std::ranges::count_if(versions[side].origins, isWanted),
+                          code[side].size());
+  });
 }
 
 class PairReducer {
@@ -69,12 +71,9 @@ public:
     auto keepsLaunch = [&](const Candidate &other) {
       return offer({state.versions, other.launch});
     };
-    // Changed code that is dead is no part of the cause.
-    cause.reset();
     for (Tidying each : kTidyings)
       if (tidying = each; offer({edited({}), state.launch}))
         break;
-    findCause();
     if (Candidate copy = best; oracle.needsLaunch())
       tryOneWorkgroup(copy, keepsLaunch);
     for (size_t before = SIZE_MAX; codeSizeOf(state.versions) < before && !oracle.isOver();) {
@@ -82,10 +81,6 @@ public:
       slice();
       Counterparts::Steps common = counterparts.findCommonSteps(state.versions);
       offerByKind(common.leads, offerer(common.steps));
-      if (codeSizeOf(state.versions) == before && !cause->isSingle())
-        simplifyEach();
-      if (!cause->isSingle())
-        findCause();
     }
     if (Candidate copy = best; oracle.needsLaunch()) {
       shrinkLaunch(oracle, copy, keepsLaunch);
@@ -124,29 +119,30 @@ private:
             tidy(applyEdits(state.versions[1], step[1]), tidying)};
   }
 
-  void findCause() {
-    cause.emplace(counterparts, state.versions, best.input.entryPoint, !hasSimplifiedOne);
-  }
-
-  bool keepsCause(const Versions &next, const Symptom &seen) const {
-    bool keepsValues = seen.values == symptom.values;
-    return cause ? cause->isKeptBy(next, keepsValues) : keepsValues;
+  /// A difference of the interfaces counts as a change.
+  void lookForOnlyChange() {
+    Origins changed = counterparts.changedIn(state.versions);
+    if (counterparts.statementsOf(changed).size() + (oracle.interfaceDiffers ? 1 : 0) <= 1)
+      onlyChange = std::move(changed);
   }
 
   bool offer(State next) {
     Candidate candidate = withVersions(best, next.versions);
     candidate.launch = next.launch;
-    if (oracle.isOver() || refused.contains(keyOf(candidate)))
+    if (oracle.isOver() || refused.contains(keyOf(candidate)) ||
+        (onlyChange && !holdsAll(next.versions, *onlyChange)))
       return false;
     std::optional<Symptom> seen = observe(oracle, witness, candidate, next.versions);
     if (!seen || seen->identity != symptom.identity ||
-        (seen->isUndefined && !symptom.isUndefined) || !keepsCause(next.versions, *seen)) {
+        (seen->isUndefined && !symptom.isUndefined) ||
+        (!onlyChange && seen->values != symptom.values)) {
       refused.insert(keyOf(candidate));
       return false;
     }
     symptom = std::move(*seen);
     history.push_back(next);
     take(std::move(next));
+    lookForOnlyChange();
     return true;
   }
 
@@ -157,10 +153,9 @@ private:
     });
   }
 
-  /// Makes a range of the steps at once, if `isAllowed`. It returns false if that is refused.
-  std::function<bool(size_t, size_t)>
-  offerer(std::span<const Step> steps,
-          const std::function<bool(const Versions &)> &isAllowed = {}) {
+  /// Makes a range of the steps at once, and returns false if that is refused.
+  std::function<bool(size_t, size_t)> offerer(std::span<const Step> steps,
+                                              const Origins &mustStay = {}) {
     return [=, this](size_t begin, size_t end) {
       if (oracle.isOver())
         return true;
@@ -170,42 +165,29 @@ private:
           std::ranges::copy(step[side], std::back_inserter(all[side]));
       Versions next = edited(all);
       return codeSizeOf(next) >= codeSizeOf(state.versions) ||
-             ((!isAllowed || isAllowed(next)) && offer({std::move(next), state.launch}));
+             (holdsAll(next, mustStay) && offer({std::move(next), state.launch}));
     };
   }
 
-  /// Removes what the output does not depend on: the ways that the launch does not take, the other
-  /// outputs, and the inputs that a constant can stand for.
+  /// Removes what the output does not depend on: the other outputs, the inputs that a constant can
+  /// stand for, and the ways that the launch does not take.
   void slice() {
+    std::vector<Step> steps = findInterfaceSteps(state.versions);
+    // Constants must not take the place of two inputs of which one is read for the other.
+    Origins parting =
+        onlyChange ? Origins() : findParting(counterparts, state.versions, best.input.entryPoint);
+    for (size_t index = 0; index < steps.size(); ++index)
+      offerer(steps, parting)(index, index + 1);
+
     std::array<std::set<Edit>, 2> taken;
     for (size_t side : {0, 1})
       taken[side] = findTakenBranches(state.versions[side], symptom.blocks[side]);
-    std::vector<Step> steps = counterparts.findCommonSteps(state.versions).steps;
+    steps = counterparts.findCommonSteps(state.versions).steps;
     std::erase_if(steps, [&](const Step &step) {
       return step[0].empty() || step[1].empty() || !taken[0].contains(step[0][0]) ||
              !taken[1].contains(step[1][0]);
     });
     offerInParts(0, steps.size(), offerer(steps));
-    steps = findInterfaceSteps(state.versions);
-    for (size_t index = 0; index < steps.size(); ++index)
-      offerer(steps)(index, index + 1);
-  }
-
-  /// Code that only one version has can go if that version is proved to stay the same, on all
-  /// inputs. Anything less would bring in a difference that the pair did not have.
-  void simplifyEach() {
-    for (size_t side : {0, 1}) {
-      std::vector<Edit> edits = findEdits(state.versions[side]);
-      std::vector<Step> steps(edits.size());
-      for (size_t index = 0; index < edits.size(); ++index)
-        steps[index][side] = {edits[index]};
-      size_t before = history.size();
-      const InputOptions options = side == 0 ? best.input : best.against->input;
-      offerByKind(edits, offerer(steps, [&](const Versions &next) {
-                    return isProvedEqual(state.versions[side], next[side], options);
-                  }));
-      hasSimplifiedOne |= history.size() != before;
-    }
   }
 
   Oracle &oracle;
@@ -218,9 +200,8 @@ private:
   Witness witness;
   Symptom symptom;
   Tidying tidying;
-  std::optional<Cause> cause;
-  /// The versions may then differ in code that was the same.
-  bool hasSimplifiedOne = false;
+  /// Its code, once a single change is left.
+  std::optional<Origins> onlyChange;
   std::set<std::string> refused;
 };
 

@@ -122,6 +122,8 @@ private:
       return Error{ErrorKind::Usage, first->reason};
     if (first->kind == Kind::OriginalMissesExpectation)
       return refusal("the script misses its own expectation, as it would after any reduction");
+    const report::Check *interface = shader->find("interface");
+    oracle.interfaceDiffers = interface && interface->status == Status::Fail;
     failure = *first;
     oracle.aimAt(failure);
     request.onFailure(failure);

@@ -63,6 +63,10 @@ std::optional<Symptom> observe(Oracle &oracle, Witness witness, const Candidate 
                                    : run::connect(oracle.session, options);
   if (!workload || !policy)
     return std::nullopt;
+  // A pass is of no interest, so nothing needs to know which code has changed.
+  for (plan::Job &job : workload->jobs)
+    for (plan::Version &version : job.candidates)
+      version.isSearched = job.launches && job.launches->chosenLaunch();
   policy->isHasty = policy->isBrief = true;
   // To find a store, a device has to compile both versions several times.
   policy->traces = witness.type == Witness::Type::Simulator || !oracle.isOfValues();
