@@ -92,7 +92,9 @@ std::optional<report::Shader> Oracle::check(const Candidate &candidate, Job job,
     job.againstBytes = candidate.against->bytes;
     job.againstInput = candidate.against->input;
   }
-  job.solver = Job::Solver::Nothing; // It can take seconds, and there are thousands of tries.
+  // It can take seconds, so it only helps to find the failure of a pair, as it does in `compare`.
+  if (!candidate.against || !target.name.empty())
+    job.solver = Job::Solver::Nothing;
   if (!job.options)
     job.options = optionsFor(candidate);
   std::optional<report::Shader> result;
