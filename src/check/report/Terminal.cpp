@@ -197,8 +197,8 @@ std::string Summary::toText(const TerminalStyle &style) const {
     if (count > 0)
       last += formatted("; {}: {}", name, count);
   last += formatted("; {} never ran", neverRan);
-if (passedUnrun != 0)
-  last += formatted(", {} of the passes among them", passedUnrun);
+  if (passedUnrun != 0)
+    last += formatted(", {} of the passes among them", passedUnrun);
   constexpr size_t kManyFailures = 3;
   std::string advice;
   if (lackingNames >= kManyFailures)
