@@ -39,6 +39,34 @@ std::vector<uint64_t> interfaceKeyOf(const model::Module &module, Id pointer) {
   return key;
 }
 
+/// Whether most of one version is found in the other, so that the code around an instruction shows
+/// which is its counterpart.
+bool areAlike(const changes::Changes &changes, const Versions &inputs) {
+  constexpr double kLeastShare = 0.75;
+  return std::ranges::any_of(std::array{0, 1}, [&](size_t side) {
+    size_t doubtful = changes.changed[side].size() + changes.users[side].size();
+    return static_cast<double>(doubtful) <=
+           (1 - kLeastShare) * static_cast<double>(inputs[side].codeSize());
+  });
+}
+
+/// The numbers of the instructions that are changed, or that use such a value or variable, however
+/// indirectly.
+std::set<size_t> findDependents(const model::Module &module, const std::vector<size_t> &changed) {
+  std::set<size_t> found(changed.begin(), changed.end());
+  for (size_t before = 0; before != found.size();) {
+    before = found.size();
+    for (const Instruction &user : module.instructions().subspan(module.globals().size())) {
+      for (size_t at = 0; at < user.operands.size(); ++at)
+        if (user.operands[at].isId() && found.contains(module.numberOf(module[user.operand(at)])))
+          found.insert(module.numberOf(user));
+      if (user.opcode() == Op::OpStore && found.contains(module.numberOf(user)))
+        found.insert(module.numberOf(module[module.rootOf(user.operand(0))]));
+    }
+  }
+  return found;
+}
+
 } // namespace
 
 Counterparts::Counterparts(const Versions &inputs) {
@@ -65,6 +93,12 @@ Counterparts::Counterparts(const Versions &inputs) {
       statements[side][number] = statement;
     }
   }
+  if (areAlike(changes, inputs) || statementsOf(changedIn(inputs)).size() <= 1)
+    return;
+  // Two instructions may have been paired only for their shape.
+  for (size_t side : {0, 1})
+    for (size_t number : findDependents(modules[side], changes.changed[side]))
+      equals[1 - side][std::exchange(equals[side][number], 0)] = 0;
 }
 
 Origins Counterparts::changedIn(const Versions &versions) const {

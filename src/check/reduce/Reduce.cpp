@@ -135,7 +135,11 @@ private:
     if (!oracle.needsLaunch() || isScript)
       return {{}};
     Arguments repeat = failure.verdict ? failure.verdict->repeatOptions : Arguments();
-    return {repeat.empty() ? Arguments{"--fill", "plain"} : repeat, {}};
+    std::vector<Arguments> all{repeat.empty() ? Arguments{"--fill", "plain"} : repeat};
+    if (failure.verdict && failure.verdict->difference) // The launch before it was shrunk
+      all.push_back({"--fill", failure.verdict->difference->fill});
+    all.emplace_back();
+    return all;
   }
 
   bool begin(const Candidate &candidate) {
