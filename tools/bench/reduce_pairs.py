@@ -29,7 +29,8 @@ def size_of(shader: Path) -> int:
     """Its round trip has the same instructions."""
     mlir = subprocess.run(["spv-roundtrip", "import", shader], check=True, capture_output=True)
     with tempfile.NamedTemporaryFile(suffix=".spv") as module:
-        subprocess.run(["spv-roundtrip", "export", "-", "-o", module.name], input=mlir.stdout, check=True)
+        export = ["spv-roundtrip", "export", "-", "-o", module.name]
+        subprocess.run(export, input=mlir.stdout, check=True)
         return count_instructions(disassemble(Path(module.name)))
 
 

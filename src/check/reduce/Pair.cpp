@@ -78,6 +78,8 @@ public:
       tryOneWorkgroup(copy, keepsLaunch);
     for (size_t before = SIZE_MAX; codeSizeOf(state.versions) < before && !oracle.isOver();) {
       before = codeSizeOf(state.versions);
+      if (witness.type != Witness::Type::Simulator)
+        takeLargestSteps();
       slice();
       Counterparts::Steps common = counterparts.findCommonSteps(state.versions);
       offerByKind(common.leads, offerer(common.steps));
@@ -167,6 +169,24 @@ private:
       return codeSizeOf(next) >= codeSizeOf(state.versions) ||
              (holdsAll(next, mustStay) && offer({std::move(next), state.launch}));
     };
+  }
+
+  /// A driver is slow on large modules, so the single steps that take most with them come first.
+  void takeLargestSteps() {
+    constexpr size_t kMostWeighed = 1000, kLeastShare = 16;
+    std::vector<Step> steps = counterparts.findCommonSteps(state.versions).steps;
+    auto isLarge = [&](const Versions &next) {
+      return codeSizeOf(next) + codeSizeOf(state.versions) / kLeastShare <
+             codeSizeOf(state.versions);
+    };
+    std::multimap<size_t, size_t> bySize;
+    for (size_t at = 0; at < steps.size() && !oracle.isOver();
+         at += 1 + steps.size() / kMostWeighed)
+      if (Versions next = edited(steps[at]); isLarge(next))
+        bySize.emplace(codeSizeOf(next), at);
+    for (auto [size, at] : bySize)
+      if (!oracle.isOver() && isLarge(edited(steps[at])))
+        offerer(steps)(at, at + 1);
   }
 
   /// Removes what the output does not depend on: the other outputs, the inputs that a constant can
