@@ -26,7 +26,9 @@ def serialize(importer: list[str], module: Path) -> bytes | str:
     for name, command in steps.items():
         done = subprocess.run(command, input=data, capture_output=True, check=False)
         if done.returncode != 0:
-            message = done.stderr.decode(errors="replace").partition("\n")[0].rpartition("error: ")[2]
+            message = (
+                done.stderr.decode(errors="replace").partition("\n")[0].rpartition("error: ")[2]
+            )
             return f"{name}: {re.sub(r'[0-9]+', 'N', message)[:100]}"
         data = done.stdout or data
     return data

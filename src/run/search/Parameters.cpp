@@ -170,8 +170,7 @@ std::vector<uint64_t> Parameters::draw(Filler &random, const FillHints &hints,
   if (random.percent(10))
     values = withAllBounds(random, drawSize(random, most), groups);
   for (size_t at = 0; at < values.size(); ++at)
-    if ((values[at] &= searched[at].scalar.mask()) == 0 && searched[at].roles.isDivisor &&
-        !searched[at].roles.isEquated)
+    if ((values[at] &= searched[at].scalar.mask()) == 0 && !searched[at].roles.mayBeZero())
       values[at] = 1;
   return values;
 }
@@ -295,7 +294,7 @@ Parameters::smallerThan(const std::vector<uint64_t> &values) const {
     uint64_t old = values[at];
     for (uint64_t value : std::set<uint64_t>{0, 1, old / 2, old - old / 4, old - old / 16, old - 1})
       if (value < old && (value <= 1 || old <= 1 << 24) &&
-          (value == 0 || !searched[at].scalar.isFloat()))
+          (value == 0 ? searched[at].roles.mayBeZero() : !searched[at].scalar.isFloat()))
         smaller.emplace_back(values)[at] = value;
   }
   return smaller;

@@ -13,6 +13,8 @@ struct Roles {
   bool isEquated = false;
   /// It multiplies into the index of a store, or of a load, of a buffer.
   bool isStoreStride = false, isLoadStride = false;
+
+  bool mayBeZero() const { return !isDivisor || isEquated; }
 };
 
 /// Where a member lies: its set, binding and offset. Push constants have the set `kPushSet`.
