@@ -113,7 +113,7 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
           guardOperations(shader, *report,
                           {setting.findsPoison,
                            canDeferDemotion(shader) || !shader.has(Op::OpDemoteToHelperInvocation),
-                           variant.replacesUndefined});
+                           variant.replacesUndefined, setting.samples});
     if (variant.addsNoise)
       addNoise(shader, *report);
   }

@@ -24,6 +24,8 @@ struct Setting {
   bool marksDecisions = false;
   /// Set where the shader's own traces and calls choose among the entries of these tables.
   std::optional<plan::RayTracing> rays;
+  /// Of each pixel that is rasterized.
+  uint32_t samples = 1;
 
   bool findsRaces() const { return hidesRaces.empty() && mayRace; }
   uint32_t addressedObject() const { return static_cast<uint32_t>(bindings.size()); }

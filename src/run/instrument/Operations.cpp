@@ -59,6 +59,11 @@ public:
       guardTexel(instruction);
     } else if (samplesCube(module, instruction)) {
       guardDirection(instruction);
+    } else if (choices.samples > 1 && isStd450(instruction) &&
+               instruction.operand(1) == GLSLstd450InterpolateAtSample) {
+      flag({editor.test(Op::OpUGreaterThanEqual, editor.asWord(instruction.operand(3)),
+                        editor.constant(choices.samples))},
+           false, "an input is interpolated at a sample that the pixel does not have");
     }
     if (choices.findsPoison && canDiverge && !isUniform &&
         instruction.has(Trait::TakesDerivatives)) {

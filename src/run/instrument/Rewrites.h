@@ -16,13 +16,15 @@ namespace spvrt::instrument {
 void guardLoops(const Shader &shader, Report &report, bool hasBarriers);
 
 struct OperationChoices {
-  /// Without it, only integer divisions, shifts, components of vectors and the directions in which
-  /// cube maps are sampled are checked.
+  /// Without it, only integer divisions, shifts, components of vectors, the samples at which inputs
+  /// are interpolated and the directions in which cube maps are sampled are checked.
   bool findsPoison = false;
   /// No invocation becomes a helper before its end, so a ballot shows who takes part in a quad.
   bool seesQuads = false;
   /// An undefined result is the number that the report gives.
   bool replacesResults = false;
+  /// Of each pixel. With one, every interpolation at a sample is at the pixel's center.
+  uint32_t samples = 1;
 };
 
 /// Flags the results that Vulkan leaves undefined. Returns 0, or else a variable for

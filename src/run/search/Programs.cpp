@@ -60,6 +60,7 @@ void Programs::build() {
   overridden.merge(buffers.overridden);
 
   setting = {bindings->takeFreeBinding(), bindings->takeFreeBinding(), draft->pipeline().bindings};
+  setting.samples = draft->pipeline().graphics.samples;
   for (uint32_t version = 0; version < versions.size(); ++version) {
     versions[version] = &keep(bindings->rebound(*versions[version]), entries[version], version);
     setting.marksDecisions |= modules[version].isChanged;

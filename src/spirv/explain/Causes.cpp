@@ -188,12 +188,10 @@ void Diagnosis::refine(const cfg::Function &function, Violation &violation) cons
 std::vector<const Change *> Diagnosis::fixesOf(const Violation &violation) const {
   std::vector<Index> places{violation.from};
   Rule rule = violation.rule;
-  if (rule == Rule::Irreducible || rule == Rule::JumpIntoLoop)
+  if (rule == Rule::Irreducible || rule == Rule::JumpIntoLoop || rule == Rule::ContinueEndsEarly)
     places = {violation.other};
   else if (rule == Rule::SecondBackEdge || rule == Rule::StrayBackEdge)
     places = {violation.to};
-  else if (rule == Rule::ContinueEndsEarly)
-    places = {violation.other};
   else if (rule >= Rule::IllegalExit && rule != Rule::TooDeep && nest.isLive(violation.from))
     for (Index around = nest.source(violation.from); around != 0;
          around = nest.constructs[around].parent)
