@@ -211,7 +211,8 @@ TEST(Grammar, EveryDeclaration) {
                                             "TypeArray",    "TypeRuntimeArray",
                                             "TypeStruct",   "TypePointer",
                                             "TypeFunction", "TypeCooperativeMatrixKHR",
-                                            "TypeVoid",     "TypeBool"};
+                                            "TypeVoid",     "TypeBool",
+                                            "TypeTensorARM"};
   ModuleMaker maker(kUint, true);
   for (const InstructionSpec &spec : coreSet().instructions)
     if (spec.hasResult && !isStructural(spec.name) && !composed.contains(spec.name) &&
