@@ -78,18 +78,16 @@ public:
 private:
   /// A scalar or a vector of IEEE floats that the module can compute with.
   bool isFloat(Id type) const {
-    if (!type)
+    if (!type || !isPlain(module, type))
       return false;
-    const Instruction &part =
-        module[module[type].opcode() == Op::OpTypeVector ? module.element(type) : type];
-    return part.opcode() == Op::OpTypeFloat && part.operands.size() == 1 &&
-           editor.canCompute(module.scalar(part.result));
+    Scalar scalar = module.scalar(module.component(type));
+    return scalar.isFloat() && editor.canCompute(scalar);
   }
 
   /// The sign of the error follows from the value, so it differs from one invocation and one trip
   /// of a loop to the next.
   Id factorFor(Id value, Id type, bool mayBeExact) {
-    uint32_t count = module[type].opcode() == Op::OpTypeVector ? module.length(type) : 1;
+    uint32_t count = countComponents(module, type);
     uint32_t width = module.scalar(module.component(type)).bits;
     Id float32 = editor.type(plan::kFloat32), floats = editor.type(plan::kFloat32, count),
        words = editor.type(plan::kUint32, count);

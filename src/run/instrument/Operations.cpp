@@ -81,28 +81,17 @@ public:
   Id wholeQuad = 0;
 
 private:
-  uint32_t countComponents(Id type) const {
-    return module[type].opcode() == Op::OpTypeVector ? module.length(type) : 1;
-  }
-
-  /// A scalar or a vector of integers or of IEEE floats.
-  bool isPlain(Id type) const {
-    const Instruction &part =
-        module[module[type].opcode() == Op::OpTypeVector ? module.element(type) : type];
-    return part.opcode() == Op::OpTypeInt ||
-           (part.opcode() == Op::OpTypeFloat && part.operands.size() == 1);
-  }
-
   void guardArithmetic(const Instruction &instruction, Arithmetic arithmetic) {
     size_t first = instruction.isExtInst() ? 2 : 0;
     auto guard = [&](Arithmetic as, bool isPoison) {
       scalar::ArithmeticInfo info = scalar::infoOf(as);
       if (info.domain == scalar::Domain::All || (isPoison && !choices.findsPoison) ||
-          !isPlain(instruction.type) || !isPlain(module[instruction.operand(first)].type))
+          !isPlain(module, instruction.type) ||
+          !isPlain(module, module[instruction.operand(first)].type))
         return;
       ConditionBuilder builder(module, editor);
       Words tests;
-      for (uint32_t part = 0; part < countComponents(instruction.type); ++part) {
+      for (uint32_t part = 0; part < countComponents(module, instruction.type); ++part) {
         std::vector<scalar::Value> operands(info.operands);
         for (size_t operand = 0; operand < info.operands; ++operand)
           operands[operand] = builder.operand(instruction.operand(first + operand), part);
@@ -209,11 +198,11 @@ private:
   }
 
   void replaceResult(const Instruction &instruction) {
-    if (!isPlain(instruction.type))
+    if (!isPlain(module, instruction.type))
       return;
     Id given = report.read(slot::kUndefined);
     Id replaces = editor.test(Op::OpINotEqual, given, editor.constant(plan::Form::kDriversResult));
-    uint32_t count = countComponents(instruction.type);
+    uint32_t count = countComponents(module, instruction.type);
     undefined.resize(count, undefined[0]);
     for (Id &part : undefined)
       part = part ? editor.test(Op::OpLogicalAnd, part, replaces)
@@ -256,6 +245,17 @@ private:
 };
 
 } // namespace
+
+bool isPlain(const Module &module, Id type) {
+  const Instruction &part =
+      module[module[type].opcode() == Op::OpTypeVector ? module.element(type) : type];
+  return part.opcode() == Op::OpTypeInt ||
+         (part.opcode() == Op::OpTypeFloat && part.operands.size() == 1);
+}
+
+uint32_t countComponents(const Module &module, Id type) {
+  return module[type].opcode() == Op::OpTypeVector ? module.length(type) : 1;
+}
 
 Id guardOperations(const Shader &shader, Report &report, const OperationChoices &choices) {
   OperationGuard guard(shader, report, choices);

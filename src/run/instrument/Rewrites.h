@@ -15,6 +15,11 @@ namespace spvrt::instrument {
 /// out.
 void guardLoops(const Shader &shader, Report &report, bool hasBarriers);
 
+/// A scalar or a vector of integers or of IEEE floats.
+bool isPlain(const Module &module, Id type);
+/// 1 for what is no vector.
+uint32_t countComponents(const Module &module, Id type);
+
 struct OperationChoices {
   /// Without it, only integer divisions, shifts, components of vectors, the samples at which inputs
   /// are interpolated and the directions in which cube maps are sampled are checked.
