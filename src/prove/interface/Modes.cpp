@@ -1,3 +1,4 @@
+#include "model/view/Slice.h"
 #include "prove/interface/Version.h"
 #include "support/Format.h"
 
@@ -179,6 +180,8 @@ struct SpecConstant {
   std::string value;
   bool isUsed = false;
   bool sizesWorkgroup = false;
+  /// Those that have this SpecId.
+  std::vector<Id> ids;
 };
 
 std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version, Host host) {
@@ -201,6 +204,7 @@ std::map<uint32_t, SpecConstant> specConstantsOf(const Version &version, Host ho
     if (!bits)
       continue;
     SpecConstant &constant = constants[*specId];
+    constant.ids.push_back(inst.result);
     constant.sizesWorkgroup |=
         std::ranges::count(sizeIds, inst.result) != 0 && isSizeFree(version, host);
     if (constant.isUsed)
@@ -228,8 +232,16 @@ void compareSpecConstants(const Version &original, const Version &second, Host h
                           Changes &changes) {
   std::map<uint32_t, SpecConstant> before = specConstantsOf(original, host),
                                    after = specConstantsOf(second, host);
+  // A constant counts as used if it sizes any array, but an optimizer may drop one that is dead.
+  std::vector<bool> slice;
+  auto isInSlice = [&](Id id) -> bool {
+    if (slice.empty())
+      slice = model::findSlice(original.entry);
+    return slice[id];
+  };
   for (const auto &[id, constant] : before)
-    if (constant.isUsed && !constant.sizesWorkgroup && !after.contains(id))
+    if (constant.isUsed && !constant.sizesWorkgroup && !after.contains(id) &&
+        std::ranges::any_of(constant.ids, isInSlice))
       changes.add(formatted("the specialization constant {}with SpecId {} is not in the second "
                             "version",
                             constant.name, id));

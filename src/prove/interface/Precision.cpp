@@ -172,7 +172,7 @@ public:
         return report(term);
     }
     if (Term term = findUseThatGains(flows[0], flows[1], Flow::Relaxed);
-        term && !isNarrow(term, 0, false))
+        term && !isNarrow(term, false))
       report(term);
   }
 
@@ -190,32 +190,48 @@ private:
   /// Whether it has no more bits to lose than the original lets it: it is relaxed there, a small
   /// constant, a choice among such values, or a small integer that is made from the built-ins of a
   /// subgroup.
-  bool isNarrow(Term term, int depth = 0, bool trustsOriginal = true) const {
-    Node node = graph[term];
-    if (auto found = before.find(term);
-        trustsOriginal && found != before.end() && found->second.isRelaxed)
-      return true;
-    if (node.kind == Kind::Constant) { // As an integer, or as a float.
-      double magnitude = std::fabs(scalar::toDouble(node.data, 32));
-      return std::abs(scalar::toSigned(node.data, 32)) < 1 << 16 || magnitude == 0 ||
-             (magnitude >= 0x1p-24 && magnitude <= 65504);
+  bool isNarrow(Term root, bool trustsOriginal = true) const {
+    std::set<Term> &known = knownNarrow[trustsOriginal];
+    std::set<Term> visited;
+    for (Terms pending{root}; !pending.empty();) {
+      Term term = pending.back();
+      pending.pop_back();
+      auto old = before.find(term);
+      if ((trustsOriginal && old != before.end() && old->second.isRelaxed) ||
+          known.contains(term) || !visited.insert(term).second)
+        continue;
+      Terms choices = choicesOf(term);
+      if (choices.empty() && !isSmallConstant(term) && graph.kindOf(term) != Kind::Undefined &&
+          !isOfSubgroup(term))
+        return false;
+      pending.insert(pending.end(), choices.begin(), choices.end());
     }
-    if (node.kind == Kind::Undefined)
-      return true;
-    auto arePartsNarrow = [&](size_t first, size_t step) {
-      for (size_t index = first; index < node.operands.size(); index += step)
-        if (depth > 8 || !isNarrow(node.operands[index], depth + 1, trustsOriginal))
-          return false;
-      return true;
-    };
-    if (node.kind == Kind::Merge || node.kind == Kind::Pick)
-      return node.kind == Kind::Merge ? arePartsNarrow(0, 2) : arePartsNarrow(1, 1);
-    Terms made = second.pair.definitionOf(1, term);
-    if (made.size() > 1 && depth <= 8)
-      return std::ranges::all_of(std::span(made).first(made.size() - 1), [&](Term each) {
-        return each == term || isNarrow(each, depth + 4, trustsOriginal);
-      });
-    return isOfSubgroup(term);
+    known.merge(visited);
+    return true;
+  }
+
+  /// The values that a merge, a pick or a value that a loop carries can take. None for other terms.
+  Terms choicesOf(Term term) const {
+    Node node = graph[term];
+    Terms choices;
+    if (node.kind == Kind::Merge) {
+      for (size_t index = 0; index < node.operands.size(); index += 2)
+        choices.push_back(node.operands[index]);
+    } else if (node.kind == Kind::Pick) {
+      choices.assign(node.operands.begin() + 1, node.operands.end());
+    } else if (choices = second.pair.definitionOf(1, term); !choices.empty()) {
+      choices.pop_back(); // The condition of the loop.
+    }
+    return choices;
+  }
+
+  /// As an integer, or as a float.
+  bool isSmallConstant(Term term) const {
+    Node node = graph[term];
+    double magnitude = std::fabs(scalar::toDouble(node.data, 32));
+    return node.kind == Kind::Constant &&
+           (std::abs(scalar::toSigned(node.data, 32)) < 1 << 16 || magnitude == 0 ||
+            (magnitude >= 0x1p-24 && magnitude <= 65504));
   }
 
   /// Optimizers regroup sums of integers.
@@ -280,6 +296,8 @@ private:
   std::map<Term, Marks> before, after;
   std::multimap<Term, Term> partners;
   std::set<Term> matched;
+  /// By `trustsOriginal`.
+  mutable std::array<std::set<Term>, 2> knownNarrow;
 };
 
 } // namespace

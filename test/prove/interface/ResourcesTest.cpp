@@ -192,5 +192,26 @@ TEST(SpecConstants, KeepIdAndDefaultWhileUsed) {
             "");
 }
 
+TEST(SpecConstants, MayGoWithTheDeadArrayThatTheySize) {
+  std::string dead = Shader{.model = "Vertex",
+                            .decorations = "OpDecorate %out Location 0 OpDecorate %length SpecId 3",
+                            .globals = R"(%length = OpSpecConstant %uint 4
+    %first = OpConstant %uint 0
+    %array = OpTypeArray %float %length
+    %toArray = OpTypePointer Function %array
+    %toElement = OpTypePointer Function %float
+    %out = OpVariable %outFloat Output)",
+                            .body = R"(%table = OpVariable %toArray Function
+    %element = OpAccessChain %toElement %table %first
+    OpStore %element %one
+    %loaded = OpLoad %float %element
+    OpStore %out %one)"}
+                         .text();
+  Edits freeze{{"OpDecorate %length SpecId 3", ""}, {"OpSpecConstant", "OpConstant"}};
+  EXPECT_EQ(afterEdits(dead, freeze), "");
+  EXPECT_EQ(afterEdits(edited(dead, {{"%out %one", "%out %loaded"}}), freeze),
+            "the specialization constant with SpecId 3 is not in the second version");
+}
+
 } // namespace
 } // namespace spvrt::interface
