@@ -24,6 +24,8 @@ constexpr uint64_t kCostPerLaunch = 1 << 18;
 constexpr int kMostCrashes = 4;
 /// Changed code that fewer launches have reached is tried again with other data.
 constexpr size_t kEnoughVisits = 16;
+/// So many of the first searched launches are repeated with tight buffers.
+constexpr uint32_t kTightLaunches = 32;
 /// Searched launches go to the device so many at a time, while that takes less than so long.
 constexpr uint32_t kLargestBatch = 32;
 constexpr double kBatchSeconds = 0.02;
@@ -67,8 +69,10 @@ private:
     if (triesLargeSizes)
       sweepBounds();
     revisitRareCode();
-    if (triesLargeSizes)
+    if (triesLargeSizes) {
       tryLargeGrids();
+      tryTightBuffers();
+    }
     if (totals.usefulLaunches * 100 <= totals.launches && policy.schedule == Schedule::Open)
       search(Source::Single);
   }
@@ -248,6 +252,21 @@ private:
             !probe.failure)
           consider(probe);
     }
+  }
+
+  /// A host need not bind more than the original touches. A version that goes further, as one does
+  /// that hoists a load out of its bounds check, is out of bounds there.
+  void tryTightBuffers() {
+    std::vector<Probe> probes;
+    for (const LaunchResult &result : results)
+      if (result.type == LaunchResult::Type::Compared && result.launch.source == Source::Search &&
+          result.launch.number < std::min(kTightLaunches, wholeBudget))
+        if (std::optional<Launch> tight = launches.withTightBuffers(result.launch))
+          probes.push_back({*tight, iterationsFor(*tight)});
+    for (size_t next = 0; next < probes.size() && !isOver; ++next)
+      if (Probe probe = prober.probe(probes[next]);
+          !probe.isUnclean() && probe.second && probe.second->tooShort != plan::kNone)
+        consider(std::move(probe));
   }
 
   std::vector<Probe> probeFrom(Source source, uint32_t first, size_t count) {

@@ -40,6 +40,8 @@ struct Launch {
   std::vector<uint64_t> values;
   /// The elements of runtime arrays, by resource, where they are not the usual number.
   std::map<uint32_t, uint64_t> lengths;
+  /// Its buffers are only as long as the original needs them.
+  bool hasTightBuffers = false;
 
   bool operator==(const Launch &) const = default;
 };
@@ -107,6 +109,9 @@ public:
                     uint64_t /*neededByFirstFill*/) const {
     return false;
   }
+  /// The launch with `hasTightBuffers`, whose runtime arrays have yet to grow. Nothing if the
+  /// length of none is free.
+  virtual std::optional<Launch> withTightBuffers(const Launch &) const { return std::nullopt; }
   /// Launches that differ from this one by one smaller number.
   virtual std::vector<Launch> smallerThan(const Launch &) const { return {}; }
   /// The same launch, with the values of all its parameters in `values`.

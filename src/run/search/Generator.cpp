@@ -275,14 +275,31 @@ bool Generator::grow(Launch &launch, uint32_t resource, uint64_t bytes, uint32_t
                ? largestGivenBuffer()
                : std::clamp(2 * neededByFirstFill, kLargestBuffer, largestGivenBuffer());
   auto found = programs.draft->arrays.find(resource);
-  // A second version may read a little further, as one does that hoists a load.
+  // A second version may go further, so that its outputs can be compared. Whether it does go
+  // further shows on a launch with tight buffers.
+
   if (found == programs.draft->arrays.end() || found->second.isFixed ||
       bytes > most * (version == 0 ? 1 : 4) ||
-      (version != 0 && (measured.contains(resource) || assumptions.namesLength(resource))))
+      (version != 0 && (launch.hasTightBuffers || !hasFreeLength(resource))))
     return false;
   const RuntimeArray &array = found->second;
   launch.lengths[resource] = (bytes - array.offset + array.stride - 1) / array.stride;
   return assumptions.holdFor(launch);
+}
+
+bool Generator::hasFreeLength(uint32_t resource) const {
+  return !programs.draft->arrays.at(resource).isFixed && !measured.contains(resource) &&
+         !assumptions.namesLength(resource);
+}
+
+std::optional<Launch> Generator::withTightBuffers(const Launch &launch) const {
+  Launch tight = launch;
+  for (const auto &[resource, array] : programs.draft->arrays)
+    if (hasFreeLength(resource)) {
+      tight.lengths[resource] = 1;
+      tight.hasTightBuffers = true;
+    }
+  return tight.hasTightBuffers ? std::optional(tight) : std::nullopt;
 }
 
 plan::GivenData Generator::givenData() const {
@@ -352,7 +369,7 @@ std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
   std::map<uint32_t, uint64_t> lengths = this->launch(launch.source, launch.number)->lengths;
   for (Launch &each : smaller) {
     each.lengths = lengths;
-    each = satisfying(std::move(each));
+    each = satisfying(each.hasTightBuffers ? *withTightBuffers(each) : each);
   }
   // To mend an assumption, other numbers may have grown.
   auto sizeOf = [](const Launch &each) {
@@ -401,7 +418,7 @@ std::vector<std::string> Generator::options(const Launch &launch) const {
       if (!array.isFixed)
         grown[array.key] = plan::arraysOf(programs.draft->plan.resources[resource]).back().count;
   for (auto [resource, length] : launch.lengths)
-    if (usual.lengths[resource] != length ||
+    if (usual.lengths[resource] != length || launch.hasTightBuffers ||
         (launch.source == Source::Search && assumptions.namesLength(resource)))
       grown[programs.draft->arrays.at(resource).key] = length;
   for (const auto &[key, length] : grown)

@@ -21,6 +21,7 @@ public:
   }
   bool grow(plan::Launch &launch, uint32_t resource, uint64_t bytes, uint32_t version,
             uint64_t neededByFirstFill) const override;
+  std::optional<plan::Launch> withTightBuffers(const plan::Launch &launch) const override;
   plan::Launch spelledOut(const plan::Launch &launch) const override;
   bool hasExtremeFloats(const plan::Launch &launch) const override;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const override;
@@ -68,6 +69,9 @@ private:
   uint32_t setOf(const plan::Launch &launch) const;
   /// The elements of the runtime arrays of a launch, where they are not the usual number.
   std::map<uint32_t, uint64_t> lengthsOf(const plan::Launch &launch) const;
+  /// Whether neither the user, nor an assumption, nor what a version computes ties the length of a
+  /// resource's runtime array.
+  bool hasFreeLength(uint32_t resource) const;
   /// How far a buffer grows for the sizes that the user has given, in bytes.
   uint64_t largestGivenBuffer() const;
 
