@@ -45,7 +45,7 @@ config.available_features.update(
 hide = "unshare --map-root-user --mount mount -t tmpfs none /mnt"
 if subprocess.run(hide.split(), capture_output=True, check=False).returncode == 0:
     config.available_features.add("namespaces")
-# The folder into which Mesa's RADV and its DRM shim were unpacked, as docs/devices.md describes.
+# The folder into which Mesa's RADV and its DRM shim were unpacked, as docs/building.md describes.
 if radv := os.environ.get("SPVRT_RADV"):
     config.available_features.add("radv")
     config.environment["SPVRT_RADV"] = radv
