@@ -1,7 +1,7 @@
 #pragma once
 
 // A Vulkan driver that wraps lavapipe and acts like a discrete GPU which many processes share. It
-// is set up through the environment variables that docs/devices.md lists.
+// is set up through the environment variables that docs/building.md lists.
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
