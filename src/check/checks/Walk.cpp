@@ -225,6 +225,7 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
       onStep(step);
     }
   };
+  policy->needsSecondCoverage |= job.lines == Lines::Always && !job.against.empty();
   policy->isBrief = execution.isBrief;
   policy->isHasty = job.purpose == Job::Purpose::Try;
   if (execution.simulated)

@@ -82,6 +82,18 @@ void countActive(const Shader &shader, Report &report) {
     }
 }
 
+/// Whether each launch runs every block. A ray need not reach the shaders that it may call.
+bool runsWhole(const Shader &shader) {
+  auto isStraight = [](const Instruction &each) {
+    return each.spec->role != binary::Role::Terminator || each.opcode() == Op::OpReturn ||
+           each.opcode() == Op::OpReturnValue;
+  };
+  return !shader.isRayStage() && std::ranges::all_of(shader.functions, [&](const auto &function) {
+    return std::ranges::all_of(function.second, isStraight) &&
+           std::ranges::count(function.second, Op::OpLabel, &Instruction::opcode) == 1;
+  });
+}
+
 } // namespace
 
 Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &setting) {
@@ -130,6 +142,10 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
     countContenders(result.layout.ordered, *report);
     if (setting.marksDecisions)
       countActive(shader, *report);
+    result.layout.hasKnownReport =
+        report->isEmpty() && runsWhole(shader) && result.layout.recordBytes.empty() &&
+        result.layout.hidesSomeRaces.empty() && setting.hidesRaces.empty() && !variant.isWatching &&
+        !variant.marksAccesses && !variant.addsNoise;
     CoveragePoints points(shader);
     markCoverage(shader, points, *report, setting.firstCoverageWord(), setting.marksDecisions);
     result.layout.blocks = points.labels.size();
@@ -147,6 +163,7 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
   if (shader.hasWorkgroups())
     result.hasSharedMemory =
         startSharedMemory(shader, editor, variant.start, report ? &*report : nullptr, groupSize);
+  result.layout.hasKnownReport &= !result.hasSharedMemory;
   if (report)
     report->begin(shader, hasBarriers);
   if (!result.layout.recordBytes.empty())

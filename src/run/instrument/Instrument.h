@@ -52,6 +52,8 @@ struct Layout {
   bool countsCalls = false;
   /// False if it has no loop, and no index or address that could be out of range.
   bool mayMisbehave = false;
+  /// Its report is known without running it: every block runs, and nothing can go wrong.
+  bool hasKnownReport = false;
 };
 
 struct Rewritten {

@@ -98,6 +98,8 @@ public:
   /// shader's own faults must all have been flagged.
   void flush();
   bool mayGoOutOfBounds() const;
+  /// Whether no rewrite so far has anything to report.
+  bool isEmpty() const { return faults.empty() && merges.empty() && !hasLoops; }
 
   EntryBuilder &editor;
   const bool hasLoops;

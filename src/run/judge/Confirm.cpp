@@ -88,7 +88,9 @@ Finding confirmOnDevice(const Pair &pair, const Probe &probe) {
   std::optional<Finding> doubt = findCutLoops(probe, policy.reference);
   if (!doubt && policy.spansBackends())
     doubt = findCutLoops(probe, policy.other);
-  if (doubt || (doubt = findUnrepeated(pair, probe, before, 1)))
+  // A version that is known to be equal repeats the original, if the two agree.
+  int rounds = plan::isKnownEqual(pair.likeness) && !policy.spansBackends() ? 0 : 1;
+  if (doubt || (doubt = findUnrepeated(pair, probe, before, rounds)))
     return *doubt;
 
   Outcome after = execute(true);

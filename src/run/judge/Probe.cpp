@@ -39,6 +39,14 @@ uint32_t secondBudget(const Probe &probe) {
   return clampBudget(std::min(budget, std::max<uint64_t>(probe.budget, probe.affordableBudget)));
 }
 
+/// A proof says that the candidate ends and stays in bounds wherever the original does. The
+/// simulator checks that all the same, since it needs no compilation.
+bool needsSecondTrial(const Pair &pair, const Probe &probe) {
+  bool isSafe = pair.likeness == Likeness::Proved && !pair.policy.spansBackends();
+  return !pair.isSameProgram() &&
+         (!isSafe || probe.wasSimulated || pair.policy.needsSecondCoverage);
+}
+
 } // namespace
 
 Kind Probe::secondFault() const {
@@ -286,7 +294,7 @@ void Prober::probeAll(std::span<Probe> probes) {
       Probe &probe = *round[index];
       if (takeFirst(probe, firsts[index])) {
         pending.push_back(&probe);
-      } else if (probe.first && !probe.isUnclean() && !pair.isSameProgram()) {
+      } else if (probe.first && !probe.isUnclean() && needsSecondTrial(pair, probe)) {
         clean.push_back(index);
         seconds.push_back({&probe, {.budget = secondBudget(probe)}});
       }

@@ -137,6 +137,16 @@ std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Lau
     return std::nullopt;
   if (!form.isGuarded())
     return plan::Prepared{std::move(plan), &made->program};
+  // The version itself must be compiled anyway.
+  if (const instrument::Layout &layout = made->guard.layout; layout.hasKnownReport) {
+    std::optional<plan::Prepared> plain =
+        prepare(std::move(plan), launch, version, {.isPinned = form.isPinned});
+    if (plain)
+      plain->readReport = [&layout](const plan::Plan &, const plan::Outcome &) {
+        return plan::Profile{.coverage = {.blocks = std::vector(layout.blocks, true)}};
+      };
+    return plain;
+  }
   const std::array<uint32_t, 4> &grid = plan.steps[draft->before.size()].arguments;
   made->guard.addBuffers(plan, form, launch.start, 1.0 * grid[0] * grid[1] * grid[2]);
   auto readReport = [&made, budget = form.budget](const plan::Plan &own,
