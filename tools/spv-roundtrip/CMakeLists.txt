@@ -32,6 +32,8 @@ target_compile_definitions(spv-roundtrip PRIVATE
 target_precompile_headers(spv-roundtrip PRIVATE <CLI/CLI.hpp>)
 target_compile_options(spv-roundtrip PRIVATE -O0)
 set_source_files_properties(Optimized.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+# Relocating MLIR's tables would take a fifth of the time of a small import.
+target_link_options(spv-roundtrip PRIVATE -no-pie)
 if(SPVRT_ALLOCATOR)
   find_library(allocator ${SPVRT_ALLOCATOR} NO_CACHE REQUIRED)
   target_link_libraries(spv-roundtrip PRIVATE ${allocator})

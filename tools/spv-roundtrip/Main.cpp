@@ -43,22 +43,28 @@ static int dispatch(int argc, char **argv) {
   });
   addGenerateOption(app);
   app.require_subcommand(0, 1);
-  std::vector<Command> commands = {
-      addImportCommand(app),
-      addExportCommand(app),
-      addDiffCommand(app),
-      addCompareCommand(app),
-      addBundleCommand(app),
-      addRecordCommand(app),
-      addDevicesCommand(app),
-      addCfgCommand(app),
-      addMergeCommand(app),
-      addRunCommand(app),
-      addReduceCommand(app),
-      addQualifyCommand(app),
-      addCaptureCommand(app, argc, argv),
-  };
-  Command mainJob = addCheckCommand(app);
+  using Adder = std::pair<std::string_view, std::function<Command(CLI::App &)>>;
+  const std::array<Adder, 13> adders{{
+      {"import", addImportCommand},
+      {"export", addExportCommand},
+      {"diff", addDiffCommand},
+      {"compare", addCompareCommand},
+      {"bundle", addBundleCommand},
+      {"record", addRecordCommand},
+      {"devices", addDevicesCommand},
+      {"cfg", addCfgCommand},
+      {"merge", addMergeCommand},
+      {"run", addRunCommand},
+      {"reduce", addReduceCommand},
+      {"qualify", addQualifyCommand},
+      {"capture", [&](CLI::App &parent) { return addCaptureCommand(parent, argc, argv); }},
+  }};
+  // To declare the options of all commands takes longer than to import a small module.
+  const auto *named = std::ranges::find(adders, argc > 1 ? argv[1] : "", &Adder::first);
+  std::vector<Command> commands;
+  for (const Adder &adder : named == adders.end() ? std::span<const Adder>(adders) : std::span(named, 1))
+    commands.push_back(adder.second(app));
+  Command mainJob = named == adders.end() ? addCheckCommand(app) : Command();
   try {
     spvrt::ReadLog log;
     app.parse(argc, argv);
@@ -80,5 +86,7 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
   std::signal(SIGXFSZ, SIG_IGN); // A limit on the size of files is then an error like a full disk.
-  return spvrt::tool::flushOutput(dispatch(argc, argv));
+  int status = spvrt::tool::flushOutput(dispatch(argc, argv));
+  std::fflush(nullptr);
+  std::_Exit(status); // Static destructors would only free the libraries' tables.
 }
