@@ -133,6 +133,8 @@ struct Check {
   bool isNews(bool strict) const {
     return expectedToFail ? status == Status::Pass : failed(strict);
   }
+  /// Verdicts are compared by their addresses.
+  bool operator==(const Check &) const = default;
 };
 
 /// One form that a shader took, or a picture of it.

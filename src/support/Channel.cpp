@@ -6,7 +6,6 @@
 #include <thread>
 #include <vector>
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -66,12 +65,6 @@ Channel Channel::toParent() {
     _exit(0);
   }).detach();
   return Channel(dup(STDIN_FILENO));
-}
-
-Channel Channel::receiveSideChannel() const {
-  int side = std::stoi(receive().value_or("-1"));
-  fcntl(side, F_SETFD, FD_CLOEXEC);
-  return Channel(side);
 }
 
 bool Channel::send(std::span<const std::string_view> messages) const {

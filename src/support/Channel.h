@@ -17,9 +17,6 @@ public:
   /// ends as soon as the parent closes the connection or dies, even in the middle of its work.
   static Channel toParent();
 
-  /// In such a child, its end of `Process::sideChannel`, which the parent's first message names.
-  Channel receiveSideChannel() const;
-
   /// False if the other end is gone.
   bool send(std::string_view message) const { return send(std::span(&message, 1)); }
   /// Sends several at once, which wakes the other side only once.

@@ -52,7 +52,7 @@ Process::Process(Channel connection)
 
 Process::Process(Process &&other) noexcept
     : pid(std::exchange(other.pid, -1)), connection(std::move(other.connection)),
-      side(std::move(other.side)), log(std::exchange(other.log, -1)) {}
+       log(std::exchange(other.log, -1)) {}
 
 Process::~Process() {
   stop();
@@ -60,8 +60,7 @@ Process::~Process() {
     close(log);
 }
 
-Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output, int group,
-                        int sideEnd) {
+Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output, int group) {
   std::vector<char *> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(),
                          [](const std::string &each) { return const_cast<char *>(each.c_str()); });
@@ -70,8 +69,6 @@ Result<> Process::spawn(const std::vector<std::string> &arguments, int input, in
   posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
-  if (sideEnd >= 0) // It keeps its number, as any other may be one that the user has opened.
-    posix_spawn_file_actions_adddup2(&actions, sideEnd, sideEnd);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -88,16 +85,13 @@ Result<> Process::spawn(const std::vector<std::string> &arguments, int input, in
 }
 
 Result<Process> Process::start(const std::filesystem::path &program,
-                               std::vector<std::string> arguments, bool withSideChannel) {
-  Channel ours(-1), theirs(-1), ourSide(-1), theirSide(-1);
-  if (!connect(ours, theirs) || (withSideChannel && !connect(ourSide, theirSide)))
+                               std::vector<std::string> arguments) {
+  Channel ours(-1), theirs(-1);
+  if (!connect(ours, theirs) )
     return cannotStart(program, errno);
   Process process(std::move(ours));
-  process.side = std::move(ourSide);
   arguments.insert(arguments.begin(), std::filesystem::path(".") / program);
-  SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, 0, theirSide.descriptor()));
-  if (withSideChannel)
-    process.connection.send(std::to_string(theirSide.descriptor()));
+  SPVRT_TRY(process.spawn(arguments, theirs.descriptor(), process.log, 0));
   return process;
 }
 

@@ -22,7 +22,7 @@ public:
   /// Starts a child that serves its parent. Its standard input is the channel, and what it prints
   /// is collected. It leads a process group, which ends with it and does not see Ctrl-C.
   static Result<Process> start(const std::filesystem::path &program,
-                               std::vector<std::string> arguments, bool withSideChannel = false);
+                               std::vector<std::string> arguments);
 
   /// Starts a shell that runs `command` if this process ends, in whatever way, before the returned
   /// object is destroyed. There `$0` is `argument`.
@@ -43,8 +43,6 @@ public:
   ~Process();
 
   const Channel &channel() const { return connection; }
-  /// For messages that are read only now and then, so that sending one wakes nobody.
-  const Channel &sideChannel() const { return side; }
   int id() const { return pid; }
 
   /// Waits until the channel is ready. False if the child outlasts a Deadline of so many seconds.
@@ -67,13 +65,12 @@ private:
                                         std::string_view input, double seconds);
   explicit Process(Channel connection);
   /// A `group` of 0 is a new one.
-  Result<> spawn(const std::vector<std::string> &arguments, int input, int output, int group,
-                 int sideEnd = -1);
+  Result<> spawn(const std::vector<std::string> &arguments, int input, int output, int group);
   /// False if the child outlasts a Deadline of so many seconds.
   bool endsWithin(double seconds) const;
 
   int pid = -1, waitStatus = 0;
-  Channel connection, side{-1};
+  Channel connection;
   /// A file in memory that gets the child's standard error.
   int log;
 };

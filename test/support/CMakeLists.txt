@@ -1,1 +1,1 @@
-spvrt_test(support SOURCES CodecTest.cpp FilesTest.cpp PRIVATE spvrt_support)
+spvrt_test(support SOURCES CodecTest.cpp FilesTest.cpp MailboxTest.cpp PRIVATE spvrt_support)

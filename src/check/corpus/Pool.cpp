@@ -45,8 +45,10 @@ struct Pool::Slot {
   uint64_t answered = 0;
   Clock::time_point started;
   bool wasQuick = false;
-  /// The last message of the side channel, until it is made the `step`.
+  /// Where the process names its steps, and the last of those until it is made the `step`.
+  std::optional<Mailbox> steps;
   std::string progress;
+  std::vector<report::Check> lastChecks;
   /// Nothing until the worker is seen to have begun the job.
   std::optional<Step> step;
   std::optional<Watchdog> watchdog;
@@ -101,11 +103,12 @@ private:
     if (slot.tasks.empty())
       return {};
     if (!slot.process) {
-      Result<Process> process = Process::start(options.program, options.arguments, true);
+      Result<Mailbox> steps = Mailbox::create();
+      Result<Process> process = steps ? Process::start(options.program, options.arguments) : steps.error();
       if (!process)
         return process.error();
       slot.process.emplace(std::move(*process));
-      slot.process->channel().send(encodeOptions(options.checks));
+      slot.process->channel().send(encodeSetup(options.checks, slot.steps.emplace(std::move(*steps))));
       slot.answered = 0;
       slot.progress.clear();
     }
@@ -132,8 +135,7 @@ private:
       followSteps(slot);
       return abandon(slot, ending);
     }
-    readProgress(slot); // The channel must not fill up.
-    Result<report::Shader> shader = decodeReply(*message);
+    Result<report::Shader> shader = decodeReply(*message, slot.lastChecks);
     if (!shader)
       return shader.error();
     ++slot.answered;
@@ -142,15 +144,10 @@ private:
     return {};
   }
 
-  static void readProgress(Slot &slot) {
-    const Channel &steps = slot.process->sideChannel();
-    for (std::optional<std::string> next; steps.isReadyWithin(0) && (next = steps.receive());)
-      slot.progress = std::move(*next);
-  }
-
   /// The time of a step counts from when it is seen here.
   void followSteps(Slot &slot) {
-    readProgress(slot);
+    if (std::optional<std::string> posted = slot.steps->take())
+      slot.progress = std::move(*posted);
     Result<Progress> progress = decodeProgress(slot.progress);
     if (!progress || progress->jobsBefore != slot.answered)
       return;
