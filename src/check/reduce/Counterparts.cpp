@@ -67,6 +67,25 @@ std::set<size_t> findDependents(const model::Module &module, const std::vector<s
   return found;
 }
 
+/// By instruction: the first one that computes its value in the same way, stores aside.
+std::vector<size_t> numberValues(const model::Module &module) {
+  std::vector<size_t> numbers(module.instructions().size() + 1);
+  std::ranges::generate(numbers, [next = size_t{0}]() mutable { return next++; });
+  std::map<std::vector<size_t>, size_t> known;
+  for (const Instruction &each : module.instructions().subspan(module.globals().size())) {
+    if (each.type == 0 || each.opcode() == Op::OpVariable ||
+        each.opcode() == Op::OpFunctionParameter)
+      continue;
+    std::vector<size_t> key{static_cast<size_t>(each.opcode()), each.type};
+    for (size_t at = 0; at < each.operands.size(); ++at)
+      key.push_back(each.operands[at].isId() ? numbers[module.numberOf(module[each.operand(at)])]
+                                             : each.operand(at));
+    size_t number = module.numberOf(each);
+    numbers[number] = known.try_emplace(std::move(key), number).first->second;
+  }
+  return numbers;
+}
+
 } // namespace
 
 Counterparts::Counterparts(const Versions &inputs) {
@@ -92,6 +111,17 @@ Counterparts::Counterparts(const Versions &inputs) {
         statement = side == 0 ? number : equals[side][number];
       statements[side][number] = statement;
     }
+  }
+  // Where changed code computes a value again, an edit would reach only one of the two copies.
+  for (size_t side : {0, 1}) {
+    std::vector<size_t> values = numberValues(modules[side]);
+    std::set<std::pair<uint32_t, size_t>> changedValues;
+    for (size_t number : changes.changed[side])
+      changedValues.emplace(statements[side][number], values[number]);
+    for (size_t number = 1; number < values.size(); ++number)
+      if (!isScaffolding(modules[side].instructions()[number - 1]) &&
+          changedValues.contains({statements[side][number], values[number]}))
+        equals[1 - side][std::exchange(equals[side][number], 0)] = 0;
   }
   if (areAlike(changes, inputs) || statementsOf(changedIn(inputs)).size() <= 1)
     return;
