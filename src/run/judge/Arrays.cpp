@@ -32,6 +32,13 @@ Result<std::vector<std::string>> saveArrays(const std::filesystem::path &folder,
   std::vector<std::string> names = fileStemsOf(plan, [](const plan::Resource &each) {
     return !each.data.empty() && (each.observed || !each.label.empty());
   });
+  for (const plan::Pipeline &pipeline : plan.pipelines)
+    for (auto [index, key] :
+         {std::pair(pipeline.pushConstants, "push"),
+          std::pair(pipeline.rayTracing.record.value_or(plan::kNone), "record")})
+      if (index < names.size() && names[index].empty())
+        for (names[index] = key; std::ranges::count(names, names[index]) > 1;)
+          names[index] += '_';
   std::vector<std::string> paths;
   std::error_code ignored; // Writing reports it.
   std::filesystem::create_directories(folder, ignored);
