@@ -331,8 +331,9 @@ Evidence findEvidence(const Facts &facts) {
       note(output + " differs by rounding, which --allow-rounding lets pass");
   for (const LaunchResult &result : facts.results) {
     if (facts.isExcused(result))
-      note("what differs by rounding was not compared on NaNs, infinities and extreme floats, nor "
-           "where the original is not finite");
+      note(
+          "what differs by rounding was not compared where it is computed from NaNs, infinities or "
+          "extreme floats, nor where the original overflows");
     if (result.hasOtherNans)
       note("NaNs with other bits count as equal; see --exact-nans");
     if (result.hasOtherZeros)

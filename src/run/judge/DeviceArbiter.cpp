@@ -110,13 +110,15 @@ public:
       return {Type::SetAside,
               Verdict::inconclusive(Kind::UndefinedResult,
                                     "the original writes a value that it has left undefined")};
-    return judgeOutputs(found, [&](const plan::Noise &noise) -> std::optional<Outcome> {
-      Prober::Trial trial = Prober(pair).runForm(probe, false, {.noise = noise});
-      // Noise may send one invocation's index out of range. A guarded copy finishes the others.
-      bool hasEnded = trial.profile && (trial.wasSimulated ? trial.isSafe() && !trial.wasSampled
-                                                           : !trial.profile->has(Kind::DoesNotEnd));
-      return hasEnded ? std::optional(std::move(trial.outcome)) : std::nullopt;
-    });
+    return judgeOutputs(
+        found, [&](bool isCandidate, const plan::Noise &noise) -> std::optional<Outcome> {
+          Prober::Trial trial = Prober(pair).runForm(probe, isCandidate, {.noise = noise});
+          // Noise may send one invocation's index out of range. A guarded copy finishes the others.
+          bool hasEnded =
+              trial.profile && (trial.wasSimulated ? trial.isSafe() && !trial.wasSampled
+                                                   : !trial.profile->has(Kind::DoesNotEnd));
+          return hasEnded ? std::optional(std::move(trial.outcome)) : std::nullopt;
+        });
   }
 };
 

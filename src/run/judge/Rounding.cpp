@@ -34,6 +34,10 @@ double distance(const DifferingScalar &scalar, uint64_t bits) {
   return std::abs(scalar.place.scalar.toNumber(bits) - scalar.place.scalar.toNumber(scalar.before));
 }
 
+bool wasFinite(const DifferingScalar &each) {
+  return std::isfinite(each.place.scalar.toNumber(each.before));
+}
+
 /// Two NaNs, or zeros of two signs. They count only where the user or the module asks for that.
 bool differsOnlyInBits(const DifferingScalar &differing) {
   plan::Scalar scalar = differing.place.scalar;
@@ -58,7 +62,9 @@ bool isExplained(const DifferingScalar &differing, const Outcome &noisy, const p
   if (!std::isfinite(spread))
     return isSmallChange &&
            static_cast<double>(scalar.ulpsBetween(differing.before, differing.after)) <= kSpreads;
-  return distance(differing, differing.after) <= spread * std::max(2.0, kSpreads / noise.ulps);
+  // Only a small change gets the benefit of the doubt. A larger one has to wait for strong noise.
+  double spreads = std::max(2.0, isSmallChange ? kSpreads / noise.ulps : 0);
+  return distance(differing, differing.after) <= spread * spreads;
 }
 
 /// Moves the scalars that noise explains from `rest` to the result.
@@ -72,15 +78,54 @@ std::vector<DifferingScalar> takeRounded(std::vector<DifferingScalar> &rest,
         pattern <= std::size(kWeak)
             ? kWeak[pattern - 1]
             : plan::Noise{pattern, kStrongUlps[pattern % std::size(kStrongUlps)], pattern % 5 != 0};
-    std::optional<Outcome> noisy = runWithNoise(noise);
+    std::optional<Outcome> noisy = runWithNoise(false, noise);
     size_t taken = !noisy ? 0 : std::erase_if(rest, [&](const DifferingScalar &each) {
       return isExplained(each, *noisy, noise) && (rounded.push_back(each), true);
     });
     idle = taken == 0 ? idle + 1 : 0;
-    if (idle > kPatience && rest.size() > std::max(kFew, rounded.size() / 8))
+    // No noise explains most of what is not finite, so that tells nothing about the others.
+    size_t finite = std::ranges::count_if(rest, wasFinite);
+    if (idle > kPatience &&
+        (finite != 0 ? finite : rest.size()) > std::max(kFew, rounded.size() / 8))
       break;
   }
   return rounded;
+}
+
+/// Where a scalar lies: its resource, and its offset.
+using Position = std::pair<uint32_t, uint64_t>;
+
+/// The scalars that differ although floats out of range are no excuse, since no overflow or
+/// rounding has a share in what the original writes. On ordinary floats that is an infinity or a
+/// NaN, such as a mask. On extreme ones it is a number, such as that of a guard or a clamp.
+std::set<Position> findDeliberate(std::vector<DifferingScalar> scalars, bool isExtreme,
+                                  const NoisyRun &runWithNoise) {
+  constexpr plan::Noise kRounding[] = {{2, 1, false}, {5, 15, false}, {10, 7, false}},
+                        kInRange[] = {{0, 0, false, true}, {1, 0, false, true}};
+  std::erase_if(scalars, [&](const DifferingScalar &each) { return wasFinite(each) != isExtreme; });
+  auto dropMoved = [&](bool isCandidate, std::span<const plan::Noise> noises) {
+    for (const plan::Noise &noise : noises) {
+      std::optional<Outcome> noisy =
+          scalars.empty() ? std::nullopt : runWithNoise(isCandidate, noise);
+      std::erase_if(scalars, [&](const DifferingScalar &each) {
+        if (!noisy)
+          return true;
+        auto [scalar, offset] = each.place;
+        uint64_t usual = isCandidate ? each.after : each.before,
+                 bits = plan::readBits(noisy->contents[each.resource], offset, scalar.bits);
+        return bits != usual && !(scalar.isNan(bits) && scalar.isNan(usual));
+      });
+    }
+  };
+  dropMoved(false, kInRange);
+  if (isExtreme) {
+    dropMoved(false, kRounding);
+    dropMoved(true, kInRange);
+  }
+  std::set<Position> positions;
+  for (const DifferingScalar &each : scalars)
+    positions.emplace(each.resource, each.place.offset);
+  return positions;
 }
 
 /// A scalar jumps if rounding moves it by much, beside both its own size and that of the others.
@@ -137,11 +182,12 @@ Finding judgeOutputs(const Disagreement &found, const NoisyRun &runWithNoise) {
   // Overflow, underflow and 0 / 0 come and go with the order of operations, and no noise shows
   // that.
   bool isExtreme = pair.launches->hasExtremeFloats(probe.launch);
-  auto isOutOfRange = [&](const DifferingScalar &each) {
-    return !differsOnlyInBits(each) &&
-           (isExtreme || !std::isfinite(each.place.scalar.toNumber(each.before)));
-  };
   std::vector<DifferingScalar> rounded = takeRounded(rest, runWithNoise);
+  std::set<Position> deliberate = findDeliberate(rest, isExtreme, runWithNoise);
+  auto isOutOfRange = [&](const DifferingScalar &each) {
+    return !differsOnlyInBits(each) && (isExtreme || !wasFinite(each)) &&
+           !deliberate.contains({each.resource, each.place.offset});
+  };
   auto namesOf = [&](std::span<const DifferingScalar> scalars) {
     std::set<std::string> names;
     for (const DifferingScalar &each : scalars)

@@ -7,8 +7,8 @@
 
 namespace spvrt::run {
 
-/// What the original writes under noise, if it ends cleanly.
-using NoisyRun = std::function<std::optional<plan::Outcome>(const plan::Noise &)>;
+/// What a version writes under noise, if it ends cleanly.
+using NoisyRun = std::function<std::optional<plan::Outcome>(bool isCandidate, const plan::Noise &)>;
 
 /// Judges each output by itself. The finding fails, and tells of the worst: as `BitsDiffer` if any
 /// scalar differs by more than rounding, and else as `RoundingDiffers`.

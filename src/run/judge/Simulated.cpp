@@ -89,10 +89,11 @@ public:
   }
 
   Finding judge(const Outcome &before, const Outcome &after, const plan::Mismatch &mismatch) const {
-    return judgeOutputs({pair, probe, before, after, mismatch}, [&](const plan::Noise &noise) {
-      plan::Simulation noisy = run(false, {.noise = noise});
-      return noisy.isFinished ? std::optional(std::move(noisy.outcome)) : std::nullopt;
-    });
+    return judgeOutputs(
+        {pair, probe, before, after, mismatch}, [&](bool isCandidate, const plan::Noise &noise) {
+          plan::Simulation noisy = run(isCandidate, {.noise = noise});
+          return noisy.isFinished ? std::optional(std::move(noisy.outcome)) : std::nullopt;
+        });
   }
 
 private:

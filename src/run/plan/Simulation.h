@@ -36,6 +36,13 @@ struct Noise {
   /// A sum or a product whose last bits are zero is taken to be exact, and stays. So ties stay
   /// ties.
   bool sparesExact = false;
+  /// A zero, a denormal, and an infinity or NaN that no operand had become `replacement` instead.
+  bool staysInRange = false;
+
+  /// Fifteen ULPs of a 16-bit float would hide an error of several percent.
+  static constexpr uint8_t kMostUlpsOfHalves = 3;
+
+  double replacement() const { return pattern % 2 == 0 ? 1 : -3; }
 };
 
 /// The choices that Vulkan leaves to a device, and the limits of one simulation.

@@ -2,6 +2,7 @@
 // vectorizes, and the rest go through scalar::evaluate.
 
 #include "run/simulate/Machine.h"
+#include "run/simulate/Rounding.h"
 
 #include <algorithm>
 #include <bit>
@@ -12,6 +13,7 @@ namespace {
 
 using enum scalar::Arithmetic;
 using scalar::Op;
+using scalar::Operation;
 
 float real(uint32_t bits) { return std::bit_cast<float>(bits); }
 uint32_t bitsOf(float number) { return std::bit_cast<uint32_t>(number); }
@@ -22,6 +24,45 @@ bool forAll(uint32_t lanes, uint32_t *__restrict out, const uint32_t *a, const u
   for (size_t lane = 0; lane < lanes; ++lane)
     out[lane] = function(a[lane], b[lane]);
   return true;
+}
+
+/// `at` gives each operand of a dot product or of an arithmetic operation.
+template <typename Operands>
+uint64_t evaluateWith(const Operation &operation, Operands at) {
+  std::array<scalar::Number, 4> numbers{};
+  if (operation.op != Op::Dot) {
+    for (size_t index = 0; index < operation.operandCount; ++index)
+      numbers[index] = at(index);
+    return scalar::evaluate(operation.arithmetic, operation.width,
+                            std::span(numbers).first(operation.operandCount));
+  }
+  for (size_t index = 0; index < operation.operandCount; index += 2) {
+    numbers[1] = {operation.width,
+                  scalar::evaluate(FMul, operation.width, std::array{at(index), at(index + 1)})};
+    numbers[0] =
+        index == 0 ? numbers[1]
+                   : scalar::Number{operation.width, scalar::evaluate(FAdd, operation.width,
+                                                                      std::span(numbers).first(2))};
+  }
+  return numbers[0].bits;
+}
+
+bool isFinite(scalar::Number number) {
+  return std::isfinite(scalar::toDouble(number.bits, number.width));
+}
+
+bool isNan(scalar::Number number) {
+  return std::isnan(scalar::toDouble(number.bits, number.width));
+}
+
+bool isZeroOrDenormal(scalar::Number number) {
+  uint64_t size = number.bits & ~scalar::signBitOf(number.width);
+  return size >> FloatFormat::ofWidth(number.width).fractionBits == 0;
+}
+
+bool isPowerOfTwo(scalar::Number number) {
+  int exponent = 0;
+  return std::abs(std::frexp(scalar::toDouble(number.bits, number.width), &exponent)) == 0.5;
 }
 
 } // namespace
@@ -93,22 +134,7 @@ void Machine::compute(Value value) {
   auto evaluate = [&](uint32_t lane) -> uint64_t {
     if (operation.op == Op::Pick)
       return at(std::min<uint64_t>(at(0, lane).bits + 1, operands.size() - 1), lane).bits;
-    std::array<scalar::Number, 4> numbers{};
-    for (size_t index = 0; operation.op == Op::Dot && index < operands.size(); index += 2) {
-      numbers[1] = {operation.width,
-                    scalar::evaluate(FMul, operation.width,
-                                     std::array{at(index, lane), at(index + 1, lane)})};
-      numbers[0] = index == 0 ? numbers[1]
-                              : scalar::Number{operation.width,
-                                               scalar::evaluate(FAdd, operation.width,
-                                                                std::span(numbers).first(2))};
-    }
-    if (operation.op == Op::Dot)
-      return numbers[0].bits;
-    for (size_t index = 0; index < operands.size(); ++index)
-      numbers[index] = at(index, lane);
-    return scalar::evaluate(operation.arithmetic, operation.width,
-                            std::span(numbers).first(operands.size()));
+    return evaluateWith(operation, [&](size_t index) { return at(index, lane); });
   };
   if (isUniform) {
     makeUniform(own, evaluate(0));
@@ -160,36 +186,55 @@ void Machine::spreadPoison(Value value) {
 
 void Machine::addNoise(Value value) {
   const Operation &operation = program.operations[value];
-  scalar::Arithmetic op = operation.arithmetic;
+  const plan::Noise &noise = *dispatch->conditions.noise;
+  // A dot product rounds as a chain of these does.
+  scalar::Arithmetic op = operation.op == Op::Dot ? Fma : operation.arithmetic;
   bool rounds = (op >= FAdd && op <= Fma) || op == FConvert || scalar::isApproximate(op);
-  if (operation.op == Op::Pick || (operation.op == Op::Arithmetic && !rounds))
+  if (operation.op == Op::Pick || !rounds)
     return;
-  bool isCorrectlyRounded =
-      operation.op == Op::Arithmetic && op != FDiv && !scalar::isApproximate(op);
+  bool isCorrectlyRounded = operation.op == Op::Arithmetic && op != FDiv && op != FRem &&
+                            op != FMod && !scalar::isApproximate(op);
   const model::Module &module = kernel.entry.module;
-  if (isCorrectlyRounded && operation.instruction != 0 &&
+  if (isCorrectlyRounded && !noise.staysInRange && operation.instruction != 0 &&
       module.decoration(module.instructions()[operation.instruction - 1].result,
                         spv::Decoration::NoContraction))
     return;
-  uint64_t lastBits = operation.width == 16 ? 0xF : 0xFFF;
-  auto moved = [&](uint64_t bits) {
-    bool isSpared =
-        isCorrectlyRounded && dispatch->conditions.noise->sparesExact && (bits & lastBits) == 0;
-    return isSpared ? bits : jitter(bits, operation.width);
+  // Terms that cancel give an exact sum, which in another order they do not. The same goes for the
+  // terms within a formula.
+  size_t movedOperands = op == FAdd || op == FSub                     ? 1
+                         : op == FMul || op == FDiv || op == FConvert ? 0
+                                                                      : operation.operandCount;
+  auto moved = [&](scalar::Number number, bool mayBeExact) {
+    uint64_t lastBits = number.width == 16 ? 0xF : 0xFFF;
+    if (!mayBeExact || !noise.sparesExact || (number.bits & lastBits) != 0)
+      number.bits = jitter(number.bits, number.width);
+    return number;
   };
+  Values operands = program.operandsOf(operation);
   Register &own = registers[value];
   own.isSpread = false;
   for (uint32_t lane = 0; lane < (own.isUniform ? 1 : lanes); ++lane) {
-    uint64_t bits = get(own, lane);
-    // Terms that cancel give an exact sum, which in another order they do not.
-    if (isCorrectlyRounded && (op == FAdd || op == FSub)) {
-      uint64_t term = get(operand(operation, 0), lane);
-      if (double error = scalar::toDouble(moved(term), operation.width) -
-                         scalar::toDouble(term, operation.width);
-          std::isfinite(error) && error != 0)
-        bits = scalar::fromDouble(scalar::toDouble(bits, operation.width) + error, operation.width);
+    auto given = [&](Value each) {
+      return scalar::Number{program.operations[each].width, get(registers[each], lane)};
+    };
+    scalar::Number number{operation.width, get(own, lane)};
+    if (noise.staysInRange) {
+      if (isZeroOrDenormal(number) ||
+          (!isFinite(number) && std::ranges::all_of(operands, isFinite, given)) ||
+          (isNan(number) && std::ranges::none_of(operands, isNan, given)))
+        put(own, lane, scalar::fromDouble(noise.replacement(), number.width), own.poisonAt(lane));
+      continue;
     }
-    put(own, lane, moved(bits), own.poisonAt(lane));
+    if (movedOperands != 0) {
+      scalar::Number other{number.width, evaluateWith(operation, [&](size_t index) {
+                             scalar::Number each = given(operands[index]);
+                             return index < movedOperands ? moved(each, true) : each;
+                           })};
+      number = isFinite(other) ? other : number;
+    }
+    bool mayBeExact =
+        op == FDiv ? isPowerOfTwo(given(operands[1])) : op == Mix || !scalar::isApproximate(op);
+    put(own, lane, moved(number, mayBeExact).bits, own.poisonAt(lane));
   }
 }
 

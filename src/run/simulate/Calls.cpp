@@ -101,9 +101,12 @@ uint32_t Machine::poisonOf(Values values, uint32_t lane) const {
 uint64_t Machine::jitter(uint64_t bits, scalar::Width width) {
   if (!dispatch->conditions.noise)
     return bits;
-  uint64_t ulps = dispatch->conditions.noise->ulps,
+  uint64_t ulps = std::min<uint64_t>(dispatch->conditions.noise->ulps,
+                                     width == 16 ? plan::Noise::kMostUlpsOfHalves : UINT8_MAX),
            moved = random() / 16 % 2 != 0 ? bits + ulps : bits - ulps;
   double number = scalar::toDouble(bits, width);
+  if (dispatch->conditions.noise->staysInRange && !std::isfinite(number))
+    return scalar::fromDouble(dispatch->conditions.noise->replacement(), width);
   return number != 0 && std::isfinite(number) && std::isfinite(scalar::toDouble(moved, width))
              ? moved
              : bits;

@@ -254,8 +254,10 @@ void Machine::multiplyMatrices(Value value, const Instruction &instruction) {
     if (out.format) {
       auto product = multiply.operator()<double>(
           base, [&](uint32_t index, uint64_t bits) { return all[index].format->decode(bits); });
+      bool saturates = dispatch->conditions.noise.value_or(plan::Noise()).staysInRange;
       out.forEach(base, [&](uint32_t part, uint32_t lane, uint32_t element) {
-        put(partOf(value, part), lane, out.format->encode(product.first[element]),
+        put(partOf(value, part), lane,
+            out.format->encode(product.first[element], spv::FPRoundingMode::RTE, saturates),
             product.second[element]);
       });
       continue;
