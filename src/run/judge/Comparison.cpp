@@ -110,6 +110,7 @@ public:
         !policy.isBrief) {
       findFixedInputs();
       tryGuesses();
+      tryPinned();
     }
     auto [verdict, cited, failed] = decide(question, findings.results);
     if (failed && policy.onFailure)
@@ -228,6 +229,17 @@ private:
                                           ? std::nullopt
                                           : pair.withInputs({.subgroupSize = size}))
         merge(*other, search(*other, question, briefLaunches(), true));
+  }
+
+  /// A driver may simplify floats inexactly, and so undo a change such as a detour through 16 bits,
+  /// which another driver would keep. The simulator simplifies nothing.
+  void tryPinned() {
+    if (pair.likeness != Likeness::Changed || pair.isPinned || pair.wasSimulated ||
+        policy.isSimulated || !pair.job.launches || findings.isOver || !isWorking)
+      return;
+    Pair pinned = pair;
+    pinned.isPinned = true;
+    merge(pinned, search(pinned, question, briefLaunches(), true));
   }
 
   std::set<uint32_t> findSubgroupSizes() const {
