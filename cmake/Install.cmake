@@ -15,6 +15,7 @@ function(spvrt_targets_in folder result)
 endfunction()
 
 spvrt_targets_in(${PROJECT_SOURCE_DIR}/tools programs)
+list(REMOVE_ITEM programs spvrt_commands)
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 # `capture` finds its layer by this path from its own folder.
 set(layerDir ${CMAKE_INSTALL_BINDIR}/../lib/spv-roundtrip)

@@ -1,6 +1,5 @@
-// The linker keeps the first copy of an inline function that it meets, and all libraries then call
-// that. This program's other files are not optimized, and their copies would slow down MLIR's
-// printer by half. So this file is optimized, and linked first.
+// Optimized copies of inline functions that MLIR calls, which are linked first. The commands' own
+// copies are not optimized, and would slow down MLIR's printer by half.
 
 #include <cstdint>
 #include <string>
