@@ -35,7 +35,7 @@ target_compile_options(spvrt_commands PRIVATE -O0)
 # that. So the commands, which are not optimized, come after the libraries that they share most with.
 set(objects corpus check report support judge harness plan prove model commands)
 list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:spvrt_\\0>")
-spvrt_program(spv-roundtrip SOURCES Optimized.cpp ${objects} PRIVATE ${libraries})
+spvrt_program(spv-roundtrip SOURCES Optimized.cpp Prefault.cpp ${objects} PRIVATE ${libraries})
 # Relocating MLIR's tables would take a fifth of the time of a small import.
 target_link_options(spv-roundtrip PRIVATE -no-pie)
 if(SPVRT_ALLOCATOR)

@@ -8,7 +8,7 @@ namespace {
 using mlir::spirv::StructType;
 
 /// A context frees no type or attribute, and a lookup passes all earlier structs of that name.
-constexpr size_t kMostModules = 256;
+constexpr size_t kMostModules = 64;
 constexpr size_t kMostBytes = 8 << 20;
 
 /// An identifier has one body for a context's whole life, and MLIR has no call that ends it. But a
