@@ -108,7 +108,7 @@ def run(report: Path, baseline: Path, scratch: Path) -> None:
                     passes["--resume"] = ["--resume", verdicts]
                 os.environ["MESA_SHADER_CACHE_DIR"] = str(scratch / side)
                 for state, more in passes.items():
-                    seconds[f"{side}, {state}"] += measure(command + more, statuses=(0, 1)).cpu
+                    seconds[f"{side}, {state}"] += measure(command + more, statuses=(0, 1, 3)).cpu
         for what, total in seconds.items():
             print(f"{len(paths)} shaders {name}, {what}: {total:.1f} s", flush=True)
 
