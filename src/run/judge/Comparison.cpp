@@ -235,7 +235,7 @@ private:
   /// which another driver would keep. The simulator simplifies nothing.
   void tryPinned() {
     if (pair.likeness != Likeness::Changed || pair.isPinned || pair.wasSimulated ||
-        policy.isSimulated || !pair.job.launches || findings.isOver || !isWorking)
+        policy.isSimulated || !pair.programs->hasFloats() || findings.isOver || !isWorking)
       return;
     Pair pinned = pair;
     pinned.isPinned = true;

@@ -59,6 +59,8 @@ public:
   }
   /// Whether `Launch::start` can matter to any version.
   virtual bool mayReadUnwritten() const { return false; }
+  /// Whether `Form::isPinned` can.
+  virtual bool hasFloats() const { return false; }
 
   /// The code of `version`, and what `other` lacks of it.
   virtual ChangedCode changedCode(uint32_t version, uint32_t other) const = 0;

@@ -178,6 +178,13 @@ Result<plan::Simulation> Programs::simulate(const plan::Plan &plan, uint32_t ver
   return simulation;
 }
 
+bool Programs::hasFloats() const {
+  return std::ranges::any_of(versions, [](const Shader *version) {
+    return std::ranges::count(version->module.globals(), Op::OpTypeFloat, &Instruction::opcode) !=
+           0;
+  });
+}
+
 plan::ChangedCode Programs::changedCode(uint32_t version, uint32_t other) const {
   return changes::findChangedCode(*versions[version], *versions[other]);
 }

@@ -32,6 +32,7 @@ public:
   Result<plan::Simulation> simulate(const plan::Plan &plan, uint32_t version,
                                     plan::Conditions conditions) override;
   bool mayReadUnwritten() const override { return hasUnwritten || hasSharedMemory; }
+  bool hasFloats() const override;
   plan::ChangedCode changedCode(uint32_t version, uint32_t other) const override;
   std::vector<uint32_t> labels(uint32_t version) const override;
   uint32_t originOf(uint32_t version, uint32_t instruction) const override;
