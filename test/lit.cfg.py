@@ -25,6 +25,7 @@ config.substitutions += [
         "SIMULATED_GPU_DRIVER=%deps/lib/libvulkan_lvp.so && rm -f %t.state",
     ),
     ("%agrees", "%python %root/test/Inputs/agrees.py"),
+    ("%rewrites", "bash %root/test/rewrite/cases.sh %s %t"),
     # Runs a command that must exit with 3: nothing has failed, and something is not settled.
     ("%unsettled", """bash -c '"$@"; test $? = 3' -"""),
     ("%toolchain", config.toolchain),
