@@ -1,5 +1,6 @@
 spvrt_test(run SOURCES BundleTest.cpp DecideTest.cpp HarnessTest.cpp NumbersTest.cpp JudgeTest.cpp
   PRIVATE spvrt_bundle spvrt_judge spvrt_tools)
+spvrt_test(search SOURCES search/SearchTest.cpp PRIVATE spvrt_glsl spvrt_harness)
 spvrt_test(conformance SOURCES simulate/ConformanceTest.cpp
   PRIVATE spvrt_amber spvrt_harness spvrt_input spvrt_tools)
 target_compile_definitions(conformance-test PRIVATE SPVRT_SHARED_DIR="${SPVRT_SHARED_DIR}")
