@@ -129,6 +129,23 @@ TEST(Draws, DependOnlyOnTheSeedAndTheNumber) {
   EXPECT_NE(first->launch(Source::Search, 9), reseeded->launch(Source::Search, 9));
 }
 
+TEST(Draws, SatisfyTheAssumptions) {
+  auto launches = launchesOf(kBoundAndDivisor, {.assumptions = {"p.a % 8 == 0", "p.b < p.a"}});
+  for (uint32_t number = 0; number < 20; ++number) {
+    auto [a, b] = parametersOf(launches->plan(*launches->launch(Source::Search, number)));
+    EXPECT_EQ(a % 8, 0U);
+    EXPECT_LT(b, a);
+  }
+}
+
+TEST(Draws, SweepABoundThroughTheMultiplesOfATile) {
+  auto launches = launchesOf("if (i + 100 < p.a) target[i] = 1;");
+  std::set<uint64_t> bounds;
+  for (uint32_t step = 0; std::optional<Launch> launch = launches->sweep(step, 0); ++step)
+    bounds.insert(launch->values.front());
+  EXPECT_THAT(bounds, testing::IsSupersetOf({200U, 300U, 1600U}));
+}
+
 TEST(Shrinking, LowersOneNumberAtATimeAndNoDivisorToZero) {
   auto launches = launchesOf(kBoundAndDivisor);
   Launch launch = *launches->launch(Source::Search, 0);
