@@ -3,12 +3,54 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <cstring>
+
+#include <pthread.h>
+#include <sys/resource.h>
 
 namespace spvrt::glsl {
 namespace {
 
 /// These stand in the text for what is known only at the end.
 constexpr std::string_view kPreludeMark = "\1", kHelpersMark = "\2";
+
+size_t countBlocks(WordSpan words) {
+  constexpr size_t kHeaderSize = 5;
+  size_t blocks = 0;
+  for (size_t at = kHeaderSize; at < words.size(); at += std::max(words[at] >> 16, 1U))
+    blocks += (words[at] & spv::OpCodeMask) == spv::OpLabel;
+  return blocks;
+}
+
+/// SPIRV-Cross recurses from each block to the next, however flat the control flow is. So `work`,
+/// which must not throw, gets the usual stack once for every so many blocks. Only the part that it
+/// uses takes memory.
+Result<> runWithStackFor(size_t blocks, std::function<void()> work) {
+  constexpr size_t kBlocksPerStack = 512;
+  constexpr rlim_t kUsualStack = 8 << 20;
+  if (blocks < kBlocksPerStack) {
+    work();
+    return {};
+  }
+  rlimit limit{kUsualStack, kUsualStack};
+  getrlimit(RLIMIT_STACK, &limit);
+  size_t bytes = std::min(limit.rlim_cur, kUsualStack) * (1 + blocks / kBlocksPerStack);
+  auto start = [](void *argument) -> void * {
+    (*static_cast<std::function<void()> *>(argument))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, bytes);
+  pthread_t thread{};
+  int code = pthread_create(&thread, &attributes, start, &work);
+  pthread_attr_destroy(&attributes);
+  if (code != 0)
+    return Error{ErrorKind::Unsupported,
+                 std::string("there is no stack for so many blocks: ") + std::strerror(code)};
+  pthread_join(thread, nullptr);
+  return {};
+}
 
 } // namespace
 
@@ -149,14 +191,18 @@ std::string ExactCompiler::spell(const Spelling &spelling) {
 
 Result<std::string> runCross(Words words, const EntryPoint &entryPoint,
                              const Directions &directions) {
-  std::optional<ExactCompiler> compiler;
-  try {
-    return compiler.emplace(std::move(words), directions).run(entryPoint);
-  } catch (const std::exception &error) {
-    return Error{compiler && compiler->isChoosingSpelling ? ErrorKind::Unsupported
-                                                          : ErrorKind::InvalidInput,
-                 error.what() + ("\n" + (compiler ? compiler->get_partial_source() : ""))};
-  }
+  Result<std::string> text = std::string();
+  SPVRT_TRY(runWithStackFor(countBlocks(words), [&] {
+    std::optional<ExactCompiler> compiler;
+    try {
+      text = compiler.emplace(std::move(words), directions).run(entryPoint);
+    } catch (const std::exception &error) {
+      text = Error{compiler && compiler->isChoosingSpelling ? ErrorKind::Unsupported
+                                                            : ErrorKind::InvalidInput,
+                   error.what() + ("\n" + (compiler ? compiler->get_partial_source() : ""))};
+    }
+  }));
+  return text;
 }
 
 } // namespace spvrt::glsl
