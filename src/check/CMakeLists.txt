@@ -25,7 +25,7 @@ spvrt_library(input FOLDERS input
   PUBLIC spvrt_glsl PRIVATE spvrt_binary spvrt_capture spvrt_explain spvrt_translate)
 spvrt_library(check FOLDERS subjects checks lines
   PUBLIC spvrt_amber spvrt_cpu spvrt_diff spvrt_input spvrt_report spvrt_translate
-  PRIVATE spvrt_binary spvrt_bundle spvrt_explain spvrt_lines spvrt_mlir_headers spvrt_solve)
+  PRIVATE spvrt_bundle spvrt_edit spvrt_explain spvrt_lines spvrt_mlir_headers spvrt_solve)
 target_precompile_headers(spvrt_check PRIVATE <algorithm> <filesystem> <functional> <map> <fmt/core.h>)
 spvrt_library(corpus FOLDERS corpus PUBLIC spvrt_capture spvrt_check)
 spvrt_library(reduce FOLDERS reduce PUBLIC spvrt_corpus PRIVATE spvrt_edit spvrt_solve)

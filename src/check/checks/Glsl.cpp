@@ -2,6 +2,7 @@
 // interface.
 
 #include "check/checks/Walk.h"
+#include "spirv/edit/Extract.h"
 
 namespace spvrt {
 
@@ -15,9 +16,12 @@ Result<Verdict> checkGlsl(Walk &walk) {
       return Verdict::skipped(Kind::NotApplicable,
                               "GLSL cannot say a module that has no entry point");
     Verdict worst = Verdict::pass();
+    edit::Extractor extractor(shader.mlir.words);
     for (const EntryPoint &entry : entries) {
-      const GlslLeg &leg = shader.glsl.emplace_back(throughGlsl(
-          shader.mlir.words, shader.input.rules, entry, shader.glsl.size(), walk.announcer()));
+      Words words =
+          extractor.extract(*extractor.find(entry.name, spv::ExecutionModel(entry.model))).words;
+      const GlslLeg &leg = shader.glsl.emplace_back(
+          throughGlsl(words, shader.input.rules, entry, shader.glsl.size(), walk.announcer()));
       if (worst.passed() && worst.evidence.notes.empty())
         worst.evidence.notes = leg.verdict.evidence.notes;
       if (!isWorse(leg.verdict.status, worst.status))

@@ -20,7 +20,8 @@ Result<Verdict> checkProof(Walk &walk) {
       std::vector<EntryPoint> own = walk.subject->entryPoints(index);
       entryPoint = own.empty() ? "" : own.front().name;
     }
-    return proveShader(walk, shader, shader.mlir.words, entryPoint, shader.mlir.proven, isRefuted);
+    return proveShader(walk, shader.input.words, shader.mlir.words, entryPoint, shader.mlir.proven,
+                       isRefuted);
   });
 }
 

@@ -41,7 +41,7 @@ Result<model::PremisesByEntry> findPremises(const Walk &walk, const run::Inputs 
   return all;
 }
 
-Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
+Verdict proveShader(const Walk &walk, WordSpan original, WordSpan second,
                     const std::string &entryPoint, Proven &proven,
                     std::function<bool()> isRefuted) try {
   prove::Options options{entryPoint};
@@ -51,7 +51,7 @@ Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
   // A script has constants of its own, and takes none from the options.
   const run::Inputs none,
       &given = walk.subject->has(Subject::Trait::Expectations) ? none : walk.options.run.inputs;
-  std::array<WordSpan, 2> both{shader.input.words, second};
+  std::array<WordSpan, 2> both{original, second};
 
   std::optional<Verdict> all;
   bool reliesOnUndefined = false;

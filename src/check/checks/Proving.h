@@ -10,9 +10,9 @@ namespace spvrt {
 /// `Usage`.
 Result<model::PremisesByEntry> findPremises(const Walk &walk, const run::Inputs &inputs);
 
-/// Tries to prove that `second` refines the original of a shader, for one entry point or, if that
+/// Tries to prove that `second` refines `original`, for one entry point or, if that
 /// is empty, for all. Tells the run what it has found in `proven`.
-Verdict proveShader(const Walk &walk, const Forms &shader, WordSpan second,
+Verdict proveShader(const Walk &walk, WordSpan original, WordSpan second,
                     const std::string &entryPoint, Proven &proven,
                     std::function<bool()> isRefuted = {});
 

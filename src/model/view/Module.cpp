@@ -30,8 +30,7 @@ std::string enumerantName(std::string_view kind, uint32_t value) {
 }
 
 Module::Module(WordSpan words, Specializations specializations)
-    : parsed(parse(words)), given(std::move(specializations)), isDecorated(parsed.bound()),
-      values(parsed.bound()) {
+    : parsed(parse(words)), given(std::move(specializations)), isDecorated(parsed.bound()) {
   globalCount = std::ranges::find(parsed.instructions(), Op::OpFunction, &Instruction::opcode) -
                 parsed.instructions().begin();
   for (const Instruction &instruction : globals())
@@ -55,6 +54,7 @@ Module::Module(WordSpan words, Specializations specializations)
   for (const Instruction &instruction : globals())
     if (instruction.spec->role == binary::Role::Constant && instruction.result) {
       std::vector<uint64_t> own = evaluate(instruction);
+      values.resize(std::max<size_t>(values.size(), instruction.result + 1));
       values[instruction.result] = {scalars.size(), own.size()};
       scalars.insert(scalars.end(), own.begin(), own.end());
     }

@@ -1,5 +1,6 @@
 #include "spvrt/Run.h"
 
+#include "run/harness/Shader.h"
 #include "run/judge/Judge.h"
 #include "run/judge/Runner.h"
 #include "run/judge/Sources.h"
@@ -43,12 +44,15 @@ plan::Sources makeSources(WordSpan original, std::span<const Candidate> candidat
                         .inputs = options.inputs};
   sources.inputs.wellScaled |=
       !options.extremeFloats && (options.hasTolerance() || !options.againstDevice.empty());
-  // Another driver makes another program of the same module.
-  for (const auto &[name, words, entryPoint, likeness] : candidates)
-    sources.candidates.push_back(
-        {name,
-         {{words.begin(), words.end()}, entryPoint},
-         options.againstDevice.empty() ? findLikeness(original, words, likeness) : likeness});
+  size_t entryPoints = harness::entryPoints(original).size();
+  for (const auto &[name, words, entryPoint, likeness] : candidates) {
+    // Another driver makes another program of the same module.
+    bool mayBeSame = options.againstDevice.empty() &&
+                     (entryPoints == 1 || harness::entryPoints(words).size() == entryPoints);
+    sources.candidates.push_back({name,
+                                  {{words.begin(), words.end()}, entryPoint},
+                                  mayBeSame ? findLikeness(original, words, likeness) : likeness});
+  }
   return sources;
 }
 

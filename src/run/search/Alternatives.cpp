@@ -64,7 +64,8 @@ std::vector<plan::NamedInput> Generator::fixedInputs() const {
 }
 
 VkShaderStageFlags Generator::stageWithSubgroups() const {
-  bool observes = std::ranges::any_of(programs.words, observesSubgroups);
+  bool observes = std::ranges::any_of(
+      programs.modules, [](const EntryOf &each) { return observesSubgroups(each.code->words); });
   return observes ? programs.stage->stage : 0;
 }
 

@@ -13,41 +13,38 @@ namespace spvrt::search {
 namespace {
 
 using namespace harness;
-using EntryPoints = std::vector<std::pair<std::string, Model>>;
+using edit::Extractor;
 
 /// The entry point of a candidate that answers to `wanted`: that of the same name, or else its only
-/// one, provided that the original has only one or the caller has said which it stands for.
-std::optional<size_t> matchEntryPoint(const plan::Module &candidate, const EntryPoints &all,
-                                      size_t wanted) {
-  EntryPoints own = entryPoints(candidate.words);
-  auto same = std::find(own.begin(), own.end(), all[wanted]);
-  if (same != own.end())
-    return same - own.begin();
-  if (own.size() == 1 && own[0].second == all[wanted].second &&
-      (all.size() == 1 || !candidate.entryPoint.empty()))
+/// one, provided that `mayBeRenamed`.
+std::optional<size_t> matchEntryPoint(const Extractor &candidate, const Instruction &wanted,
+                                      bool mayBeRenamed) {
+  if (std::optional<size_t> same = candidate.find(wanted.string(2), Model(wanted.operand(0))))
+    return same;
+  const std::vector<const Instruction *> &own = candidate.entryPoints();
+  if (mayBeRenamed && own.size() == 1 && own[0]->operand(0) == wanted.operand(0))
     return 0;
   return std::nullopt;
 }
 
-binary::SubgroupSizes statedSizesOf(const EntryOf &version) {
-  Result<binary::Module> module = binary::Module::parse(version.words);
-  return module
-             ? binary::statedSubgroupSizes(*module, entryPoints(version.words)[version.entry].first)
-             : binary::SubgroupSizes();
-}
-
 /// Lists the candidates that stand for one entry point, and returns the modules to run.
 std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
-                                   const EntryPoints &all, size_t entry) {
-  std::vector<EntryOf> modules{{sources.original.words, entry}};
+                                   const Extractor &original, std::span<const Extractor> candidates,
+                                   size_t entry) {
+  std::vector<EntryOf> modules{{std::make_shared<edit::Extracted>(original.extract(entry))}};
   for (uint32_t index = 0; index < sources.candidates.size(); ++index) {
     const auto &[name, module, likeness, focus] = sources.candidates[index];
-    std::optional<size_t> match = matchEntryPoint(module, all, entry);
-    if (!module.entryPoint.empty() && (module.entryPoint != job.entryPoint || !match))
+    bool isAssigned = !module.entryPoint.empty();
+    if (isAssigned && module.entryPoint != job.entryPoint)
+      continue;
+    std::optional<size_t> match = matchEntryPoint(candidates[index], *original.entryPoints()[entry],
+                                                  isAssigned || original.entryPoints().size() == 1);
+    if (isAssigned && !match)
       continue;
     job.candidates.push_back({.index = index, .name = name, .likeness = likeness, .focus = focus});
     if (match)
-      modules.push_back({module.words, *match, !plan::isKnownEqual(likeness),
+      modules.push_back({std::make_shared<edit::Extracted>(candidates[index].extract(*match)),
+                         !plan::isKnownEqual(likeness),
                          likeness == run::Likeness::ProvedWhereDefined});
     else
       job.candidates.back().refusal =
@@ -62,13 +59,17 @@ std::vector<EntryOf> addCandidates(plan::Job &job, const plan::Sources &sources,
 /// others.
 run::Inputs withStatedLaunch(run::Inputs inputs, std::span<const EntryOf> versions,
                              std::string_view entryPoint) {
-  for (const EntryOf &version : versions)
-    if (auto [least, most] = statedSizesOf(version); least == most && !inputs.subgroupSize)
+  for (const EntryOf &version : versions) {
+    Module module(version.code->words);
+    auto [least, most] = binary::statedSubgroupSizes(
+        module.module(), module.entryPoints()[version.code->entry]->string(2));
+    if (least == most && !inputs.subgroupSize)
       inputs.subgroupSize = least;
-  if (Result<binary::Module> module = binary::Module::parse(versions.front().words))
-    for (const Instruction &instruction : module->instructions())
-      if (!inputs.dispatch && instruction.opcode() == Op::OpSourceExtension)
-        inputs.dispatch = decodeGrid(instruction.string(0), entryPoint);
+    if (&version == versions.data())
+      for (const Instruction &instruction : module.globals())
+        if (!inputs.dispatch && instruction.opcode() == Op::OpSourceExtension)
+          inputs.dispatch = decodeGrid(instruction.string(0), entryPoint);
+  }
   return inputs;
 }
 
@@ -91,27 +92,32 @@ std::set<std::string> overridesOf(const run::Inputs &inputs) {
 
 Result<plan::Workload> makeWorkload(plan::Sources sources) {
   const run::Inputs &inputs = sources.inputs;
-  const auto &[original, entryPoint] = sources.original;
+  const std::string &entryPoint = sources.original.entryPoint;
   for (const auto &[key, file] : inputs.buffers)
     if (const char *fault = plan::findOtherFormat(file))
       return Error{ErrorKind::Usage, formatted("the file given for '{}' {}", key, fault)};
-  EntryPoints all = entryPoints(original);
+  Extractor original(sources.original.words);
+  std::vector<Extractor> candidates;
+  candidates.reserve(sources.candidates.size());
+  for (const plan::Sources::Candidate &candidate : sources.candidates)
+    candidates.emplace_back(candidate.module.words);
   plan::Workload workload;
   std::set<std::string> unused = overridesOf(inputs);
   bool anySkipped = false;
-  for (size_t entry = 0; entry < all.size(); ++entry) {
-    const auto &[name, model] = all[entry];
+  for (size_t entry = 0; entry < original.entryPoints().size(); ++entry) {
+    std::string name(original.entryPoints()[entry]->string(2));
+    auto model = Model(original.entryPoints()[entry]->operand(0));
     if (!entryPoint.empty() && name != entryPoint)
       continue;
     plan::Job &job = workload.jobs.emplace_back(
         plan::Job{.entryPoint = name, .seed = inputs.seed, .requiredPlans = kFillKinds});
-    std::vector<EntryOf> modules = addCandidates(job, sources, all, entry);
+    std::vector<EntryOf> modules = addCandidates(job, sources, original, candidates, entry);
     if (!findStage(model)) {
       job.refusal = Verdict::skipped(
           Kind::Unsupported,
           formatted("{} shaders are not run",
                     binary::operandKind("ExecutionModel").find(word(model))->name));
-      job.original = {{original, name}};
+      job.original = {{modules.front().code->words, name}};
       anySkipped = true;
       continue;
     }
@@ -128,7 +134,7 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
         job.refusal = Verdict::inconclusive(Kind::NoOutput, "the shader has no output");
     } catch (const Unsupported &cause) {
       job.refusal = Verdict::skipped(Kind::Unsupported, cause.what());
-      job.original = {{original, name}};
+      job.original = {{modules.front().code->words, name}};
       anySkipped = true;
     } catch (const BadOverride &cause) {
       return Error{ErrorKind::Usage, cause.what()};

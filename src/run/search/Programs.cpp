@@ -13,39 +13,31 @@ namespace {
 
 using namespace harness;
 
-std::vector<Words> copyWords(std::span<const EntryOf> modules) {
-  std::vector<Words> all;
+std::vector<WordSpan> wordsOf(std::span<const EntryOf> modules) {
+  std::vector<WordSpan> all;
   all.reserve(modules.size());
   for (const EntryOf &module : modules)
-    all.emplace_back(module.words.begin(), module.words.end());
-  return all;
-}
-
-std::vector<EntryOf> withWords(std::span<const EntryOf> modules, std::span<const Words> words) {
-  std::vector<EntryOf> all(modules.begin(), modules.end());
-  for (size_t index = 0; index < all.size(); ++index)
-    all[index].words = words[index];
+    all.emplace_back(module.code->words);
   return all;
 }
 
 } // namespace
 
-Programs::Programs(std::span<const EntryOf> given, run::Inputs inputs, bool keepsHost)
-    : inputs(std::move(inputs)), keepsHost(keepsHost), words(copyWords(given)),
-      modules(withWords(given, words)),
-      constants(std::vector<WordSpan>(words.begin(), words.end()), this->inputs) {
+Programs::Programs(std::vector<EntryOf> given, run::Inputs inputs, bool keepsHost)
+    : inputs(std::move(inputs)), keepsHost(keepsHost), modules(std::move(given)),
+      constants(wordsOf(modules), this->inputs) {
   build();
 }
 
 void Programs::build() {
   std::vector<size_t> entries;
   for (const EntryOf &module : modules) {
-    const Shader &shader =
-        shaders.emplace_back(module.words, module.entry, constants.fixed(versions.size()));
+    const Shader &shader = shaders.emplace_back(module.code->words, module.code->entry,
+                                                constants.fixed(versions.size()));
     std::optional<Lowered> lowered = lower(shader);
     if (lowered)
       origins[versions.size()] = std::move(lowered->origins);
-    entries.push_back(lowered ? 0 : module.entry);
+    entries.push_back(lowered ? 0 : module.code->entry);
     versions.push_back(lowered ? &keep(std::move(lowered->words), 0, versions.size()) : &shader);
   }
   const Shader &original = *versions.front();
@@ -173,7 +165,15 @@ plan::ChangedCode Programs::changedCode(uint32_t version, uint32_t other) const 
 }
 
 std::vector<uint32_t> Programs::labels(uint32_t version) const {
-  return instrument::CoveragePoints(*versions[version]).labels;
+  std::vector<uint32_t> all = instrument::CoveragePoints(*versions[version]).labels;
+  // A block that lowering has added must not pass for one of another entry point.
+  if (origins.contains(version)) {
+    const edit::Extracted &code = *modules[version].code;
+    Id bound = binary::Module::parse(code.words)->bound();
+    for (uint32_t &label : all)
+      label += label >= bound ? code.wholeBound - bound : 0;
+  }
+  return all;
 }
 
 uint32_t Programs::originOf(uint32_t version, uint32_t instruction) const {
@@ -181,10 +181,11 @@ uint32_t Programs::originOf(uint32_t version, uint32_t instruction) const {
   if (instruction == 0 || instruction > count)
     return 0;
   auto own = origins.find(version);
-  if (own == origins.end())
-    return instruction;
-  size_t declarations = count - own->second.size();
-  return instruction > declarations ? own->second[instruction - declarations - 1] : 0;
+  if (own != origins.end()) {
+    size_t declarations = count - own->second.size();
+    instruction = instruction > declarations ? own->second[instruction - declarations - 1] : 0;
+  }
+  return modules[version].code->originOf(instruction);
 }
 
 } // namespace spvrt::search

@@ -4,15 +4,15 @@
 #include "run/harness/stages/Stage.h"
 #include "run/instrument/Guard.h"
 #include "run/simulate/Simulator.h"
+#include "spirv/edit/Extract.h"
 
 #include <deque>
 
 namespace spvrt::search {
 
-/// A module, and which of its entry points to run.
+/// One version of the entry point to run.
 struct EntryOf {
-  WordSpan words;
-  size_t entry;
+  std::shared_ptr<const edit::Extracted> code;
   /// It is not known to equal the original.
   bool isChanged = false;
   /// It may differ where the original is undefined.
@@ -23,9 +23,8 @@ struct EntryOf {
 /// every form, made on demand.
 class Programs final : public plan::ProgramCache {
 public:
-  /// The original comes first. Keeps no reference to the arguments. Throws Unsupported and
-  /// BadOverride.
-  Programs(std::span<const EntryOf> given, run::Inputs inputs, bool keepsHost);
+  /// The original comes first. Throws Unsupported and BadOverride.
+  Programs(std::vector<EntryOf> given, run::Inputs inputs, bool keepsHost);
 
   std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &launch,
                                         uint32_t version, const plan::Form &form) override;
@@ -38,8 +37,6 @@ public:
 
   const run::Inputs inputs;
   const bool keepsHost;
-  /// Copies of those that were given.
-  const std::vector<Words> words;
   const std::vector<EntryOf> modules;
   const harness::Constants constants;
   /// With the bindings that the plans have.
