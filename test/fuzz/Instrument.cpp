@@ -25,7 +25,9 @@ SPVRT_FUZZ_TARGET {
       {Single, {.budget = 1}},
       {Fill, {.budget = 1, .findsAllRaces = true}},
       {Fill, {.budget = 1, .watch = plan::Watch()}}};
-  for (const plan::Job &job : workload->jobs) {
+  for (const plan::Job &each : workload->jobs) {
+    plan::OpenJob open(each);
+    const plan::Job &job = *open;
     if (job.programs && std::ranges::any_of(job.programs->changedCode(0, 1).nodes,
                                             &plan::ChangedCode::Node::isChanged))
       std::abort(); // A module has no code that it lacks itself.

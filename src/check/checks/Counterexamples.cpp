@@ -68,9 +68,10 @@ std::optional<run::Inputs> overridesFor(const Walk &walk, const prove::Counterex
   if (!workload)
     return std::nullopt;
   auto job = std::ranges::find(workload->jobs, example.entryPoint, &plan::Job::entryPoint);
-  if (job == workload->jobs.end() || !job->launches)
+  if (job == workload->jobs.end())
     return std::nullopt;
-  return job->launches->grant(wishOf(example));
+  plan::OpenJob open(*job);
+  return open->launches ? open->launches->grant(wishOf(example)) : std::nullopt;
 }
 
 } // namespace

@@ -36,8 +36,8 @@ Result<model::PremisesByEntry> findPremises(const Walk &walk, const run::Inputs 
   if (!workload)
     return workload.error();
   for (const plan::Job &job : workload->jobs)
-    if (const model::Premises *own = job.launches ? job.launches->premises() : nullptr)
-      all.emplace(job.entryPoint, *own);
+    if (plan::OpenJob open(job); open->launches && open->launches->premises())
+      all.emplace(job.entryPoint, *open->launches->premises());
   return all;
 }
 

@@ -164,7 +164,7 @@ bool Oracle::restsOnUndefined(const Candidate &candidate) {
     Result<plan::Workload> workload =
         search::makeWorkload(run::makeSources(shader.input.words, {}, options));
     return workload && std::ranges::any_of(workload->jobs, [&](const plan::Job &job) {
-             return showsUnwrittenMemory(job, session, options);
+             return showsUnwrittenMemory(*plan::OpenJob(job), session, options);
            });
   });
 }

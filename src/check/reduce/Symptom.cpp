@@ -64,9 +64,11 @@ std::optional<Symptom> observe(Oracle &oracle, Witness witness, const Candidate 
   if (!workload || !policy)
     return std::nullopt;
   // A pass is of no interest, so nothing needs to know which code has changed.
-  for (plan::Job &job : workload->jobs)
+  for (plan::Job &job : workload->jobs) {
+    plan::OpenJob open(job);
     for (plan::Version &version : job.candidates)
-      version.isSearched = job.launches && job.launches->chosenLaunch();
+      version.isSearched = open->launches && open->launches->chosenLaunch();
+  }
   policy->isHasty = policy->isBrief = true;
   // To find a store, a device has to compile both versions several times.
   policy->traces = witness.type == Witness::Type::Simulator || !oracle.isOfValues();
@@ -75,8 +77,9 @@ std::optional<Symptom> observe(Oracle &oracle, Witness witness, const Candidate 
     return std::nullopt;
   Symptom symptom = symptomOf(verdicts->front(), versions);
   symptom.isUndefined =
-      std::ranges::any_of(workload->jobs,
-                          [&](const plan::Job &job) { return writesUndefined(job, *policy); }) ||
+      std::ranges::any_of(
+          workload->jobs,
+          [&](const plan::Job &job) { return writesUndefined(*plan::OpenJob(job), *policy); }) ||
       (witness.type == Witness::Type::Device && oracle.restsOnUndefined(candidate));
   return symptom;
 }

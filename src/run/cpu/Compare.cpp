@@ -143,7 +143,7 @@ Result<Opinion> compareWithDevice(WordSpan original, const Source &source, run::
 
   Executor executor(source.mlir, source.path, options.timeoutSeconds, folder->path());
   for (plan::Job &job : workload->jobs) {
-    Result<plan::Refusal> refusal = prepare(job, executor);
+    Result<plan::Refusal> refusal = prepare(*plan::OpenJob(job), executor);
     if (!refusal)
       return refusal.error();
     job.refusal = *refusal ? *refusal : obstacle;

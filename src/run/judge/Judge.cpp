@@ -143,7 +143,7 @@ Result<std::vector<Verdict>> judge(std::span<const plan::Job> jobs, size_t candi
   for (size_t number = 0; number < jobs.size(); ++number) {
     const plan::Job &job = jobs[number];
     Result<std::vector<Verdict>> own =
-        judgeJob(job, policy, number ? formatted("-entry{}", number + 1) : "");
+        judgeJob(*plan::OpenJob(job), policy, number ? formatted("-entry{}", number + 1) : "");
     if (!own)
       return own.error();
     if (job.expectCheck != plan::kNone && !own->empty() && job.planCount > 0)

@@ -55,6 +55,28 @@ struct Job {
   uint32_t expectCheck = kNone;
   std::shared_ptr<const LaunchSource> launches;
   std::shared_ptr<ProgramCache> programs;
+  /// Takes the place of those two in a job among several, so that not all hold their programs at
+  /// once. See `OpenJob`.
+  std::function<Harness()> makeHarness;
+};
+
+/// A job with its launches and programs, for as long as this lives. The job must outlive it.
+class OpenJob {
+public:
+  explicit OpenJob(const Job &job) : given(job) {
+    if (!job.makeHarness)
+      return;
+    Harness harness = job.makeHarness();
+    own.emplace(job).launches = std::move(harness.launches);
+    own->programs = std::move(harness.programs);
+  }
+
+  const Job &operator*() const { return own ? *own : given; }
+  const Job *operator->() const { return &**this; }
+
+private:
+  const Job &given;
+  std::optional<Job> own;
 };
 
 /// What jobs with generated launches are made from.

@@ -73,6 +73,13 @@ run::Inputs withStatedLaunch(run::Inputs inputs, std::span<const EntryOf> versio
   return inputs;
 }
 
+std::shared_ptr<Programs> makePrograms(const std::vector<EntryOf> &versions,
+                                       const run::Inputs &inputs, std::string_view entryPoint,
+                                       bool keepsHost) {
+  return std::make_shared<Programs>(versions, withStatedLaunch(inputs, versions, entryPoint),
+                                    keepsHost);
+}
+
 } // namespace
 
 std::set<std::string> overridesOf(const run::Inputs &inputs) {
@@ -101,6 +108,8 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
   candidates.reserve(sources.candidates.size());
   for (const plan::Sources::Candidate &candidate : sources.candidates)
     candidates.emplace_back(candidate.module.words);
+  bool hasSeveralJobs = entryPoint.empty() && original.entryPoints().size() > 1;
+  auto sharedInputs = hasSeveralJobs ? std::make_shared<const run::Inputs>(inputs) : nullptr;
   plan::Workload workload;
   std::set<std::string> unused = overridesOf(inputs);
   bool anySkipped = false;
@@ -122,16 +131,20 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
       continue;
     }
     try {
-      auto programs = std::make_shared<Programs>(modules, withStatedLaunch(inputs, modules, name),
-                                                 sources.keepsHost);
+      auto programs = makePrograms(modules, inputs, name, sources.keepsHost);
       auto generator = std::make_shared<Generator>(programs);
       std::erase_if(unused, [&](const std::string &each) {
         return programs->overridden.contains(each) || generator->answersTo(each);
       });
-      if (std::ranges::any_of(programs->versions, &Shader::hasOutput))
-        std::tie(job.launches, job.programs) = std::tie(generator, programs);
-      else
+      if (std::ranges::none_of(programs->versions, &Shader::hasOutput))
         job.refusal = Verdict::inconclusive(Kind::NoOutput, "the shader has no output");
+      else if (!sharedInputs)
+        std::tie(job.launches, job.programs) = std::tie(generator, programs);
+      else // What has been built once does not throw the second time.
+        job.makeHarness = [modules, sharedInputs, name, keepsHost = sources.keepsHost] {
+          auto again = makePrograms(modules, *sharedInputs, name, keepsHost);
+          return plan::Harness{std::make_shared<Generator>(again), again};
+        };
     } catch (const Unsupported &cause) {
       job.refusal = Verdict::skipped(Kind::Unsupported, cause.what());
       job.original = {{modules.front().code->words, name}};

@@ -54,7 +54,9 @@ void Programs::build() {
   setting = {bindings->takeFreeBinding(), bindings->takeFreeBinding(), draft->pipeline().bindings};
   setting.samples = draft->pipeline().graphics.samples;
   for (uint32_t version = 0; version < versions.size(); ++version) {
-    versions[version] = &keep(bindings->rebound(*versions[version]), entries[version], version);
+    if (Words rebound = bindings->rebound(*versions[version]);
+        !std::ranges::equal(rebound, versions[version]->words))
+      versions[version] = &keep(std::move(rebound), entries[version], version);
     setting.marksDecisions |= modules[version].isChanged;
     setting.findsPoison |= modules[version].isChanged || modules[version].mayFillIn;
     if (std::string ordering = instrument::findOtherOrdering(*versions[version]); !ordering.empty())
