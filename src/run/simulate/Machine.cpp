@@ -77,6 +77,9 @@ void Machine::run(Dispatch &given) {
       group = {uint32_t(number % groups[0]), uint32_t(number / groups[0] % groups[1]),
                uint32_t(number / groups[0] / groups[1])};
       runWorkgroup();
+      if (bufferDelays.empty()) // They refer to grains.
+        for (auto &[resource, grains] : resourceGrains)
+          grains.compact();
     }
   } catch (const Stop &) {
     result->isFinished = false;

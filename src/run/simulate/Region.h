@@ -20,7 +20,7 @@ public:
   Grain &byIndex(uint64_t index) {
     uint64_t page = index / kPage;
     if (page >= pages.size() || !pages[page])
-      addPage(page);
+      load(page);
     return (*pages[page])[index % kPage];
   }
   /// Finds grains that lie close together more quickly.
@@ -45,10 +45,23 @@ public:
   /// Visits the offset of each grain that may have been touched, and the grain.
   template <typename Visit>
   void forEach(Visit visit) const {
-    for (uint64_t page = 0; page < pages.size(); ++page)
-      for (uint64_t index = 0; pages[page] && index < kPage; ++index)
-        visit((page * kPage + index) << shift, (*pages[page])[index]);
+    std::unique_ptr<Page> unpacked;
+    for (uint64_t page = 0; page < pages.size(); ++page) {
+      const Page *own = pages[page].get();
+      if (page < packed.size() && !packed[page].empty()) {
+        if (!unpacked)
+          unpacked = std::make_unique<Page>();
+        unpack(packed[page], *unpacked);
+        own = unpacked.get();
+      }
+      for (uint64_t index = 0; own && index < kPage; ++index)
+        visit((page * kPage + index) << shift, (*own)[index]);
+    }
   }
+
+  /// Packs older pages without loss, if there are many. References to grains become invalid. A page
+  /// is packed at most once, so scattered accesses do not pay for it again and again.
+  void compact();
 
   /// A grain has 1 << shift bytes. It must not change once one is touched.
   uint32_t shift = 2;
@@ -56,13 +69,27 @@ public:
 
 private:
   static constexpr size_t kPage = 128;
+  using Page = std::array<Grain, kPage>;
+  using Words = std::array<uint32_t, sizeof(Grain) / 4>;
+  static_assert(sizeof(Words) == sizeof(Grain));
 
-  [[gnu::noinline]] void addPage(uint64_t page) {
-    pages.resize(std::max<uint64_t>(pages.size(), page + 1));
-    pages[page] = std::make_unique<std::array<Grain, kPage>>();
-  }
+  /// Grains whose words are arithmetic progressions, as when neighbouring lanes access neighbouring
+  /// grains.
+  struct Run {
+    Words first{}, step{};
+    uint32_t count = 0;
+  };
 
-  std::vector<std::unique_ptr<std::array<Grain, kPage>>> pages;
+  /// Nothing if the page is too irregular.
+  static std::vector<Run> pack(const Page &page);
+  static void unpack(std::span<const Run> runs, Page &page);
+  void load(uint64_t page);
+
+  /// A page is in at most one of the two.
+  std::vector<std::unique_ptr<Page>> pages;
+  std::vector<std::vector<Run>> packed;
+  /// The pages that `compact` has yet to try, oldest first.
+  std::vector<uint64_t> fresh;
 };
 
 /// What one descriptor, one variable of a workgroup or one object behind addresses refers to.
