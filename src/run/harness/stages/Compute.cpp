@@ -106,12 +106,17 @@ uint64_t Compute::invocationsOf(const plan::Launch &launch) const {
 
 std::vector<plan::Launch> Compute::smallerThan(const plan::Launch &launch) const {
   std::vector<plan::Launch> smaller;
-  for (size_t axis = 0; axis < 3 && !inputs.dispatch; ++axis)
-    for (uint32_t count :
-         {0U, launch.arguments[axis] / 2, launch.arguments[axis] - multiples[axis]})
-      if (count = roundUp(std::max(count, 1U), axis);
-          count < launch.arguments[axis] && count < 1U << 24)
+  for (size_t axis = 0; axis < 3 && !inputs.dispatch; ++axis) {
+    uint32_t groups = launch.arguments[axis];
+    std::vector<uint32_t> counts{0, groups / 2};
+    // With steps of all magnitudes, a threshold is reached in a logarithmic number of launches.
+    for (uint32_t step = groups / 8; step >= 8; step /= 4)
+      counts.push_back(groups - step);
+    counts.push_back(groups - multiples[axis]);
+    for (uint32_t count : counts)
+      if (count = roundUp(std::max(count, 1U), axis); count < groups && count < 1U << 24)
         smaller.emplace_back(launch).arguments[axis] = count;
+  }
   return smaller;
 }
 
