@@ -19,9 +19,9 @@ constexpr uint32_t kBriefLaunches = 64;
 
 /// The verdict on the user's inputs with any that are added. A failure is kept in the walk.
 Result<Verdict> search(Walk &walk, const run::Inputs *added, Walk::Execution execution) {
-  Simulated found{.inputs = walk.options.run.inputs};
+  Simulated found;
   if (added) {
-    found = {.inputs = plan::combined(found.inputs, *added),
+    found = {.inputs = plan::combined(walk.options.run.inputs, *added),
              .addedOptions = plan::optionsOf(*added)};
     execution.inputs = &found.inputs;
   }
@@ -39,7 +39,8 @@ Result<Verdict> search(Walk &walk, const run::Inputs *added, Walk::Execution exe
   bool isPreliminary = execution.isBrief && !added && verdict.difference &&
                        (verdict.kind == Kind::RoundingDiffers || verdict.difference->isOutOfRange);
   if (found.suspect && !isPreliminary) {
-    found.inputs = plan::combined(found.inputs, found.suspect->added);
+    found.inputs =
+        plan::combined(added ? found.inputs : walk.options.run.inputs, found.suspect->added);
     std::ranges::move(plan::optionsOf(found.suspect->added),
                       std::back_inserter(found.addedOptions));
     walk.simulated = std::move(found);

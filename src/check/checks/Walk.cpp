@@ -213,6 +213,8 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
   settings.launches = execution.launches.value_or(settings.launches);
   if (execution.inputs)
     settings.inputs = *execution.inputs;
+  // The judge needs no copy of the user's files.
+  auto files = std::exchange(settings.inputs.buffers, {});
   Result<run::Policy> policy =
       execution.simulated ? run::simulatorPolicy(settings) : run::connect(session, settings);
   if (!policy)
@@ -233,12 +235,14 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
       if (!*execution.simulated)
         *execution.simulated = {own.entryPoint, launch, added};
     };
+  settings.inputs.buffers = std::move(files);
   Result<plan::Workload> workload =
-      subject->makeRuns(execution.forms, execution.withGlsl, settings);
+      subject->makeRuns(execution.forms, execution.withGlsl, std::exchange(settings, {}));
   if (!workload) // The overrides do not fit the module, so its GLSL cannot be run either.
     return std::vector(execution.withGlsl ? 2 : 1, failureOf(workload.error(), Kind::UsageError));
   if (!execution.inputs)
     unusedOverrides = workload->unusedOverrides;
+  workload->sources.reset();
   for (plan::Job &own : workload->jobs)
     if (execution.suspect && own.entryPoint != execution.suspect->entryPoint) {
       own.candidates.clear();

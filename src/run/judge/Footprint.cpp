@@ -88,11 +88,14 @@ public:
     covering.isOpenEnded =
         !hasRoom() || std::ranges::max(best.footprint.launch.arguments) >= kMostGroups;
     covering.isOpenEnded &= covering.launch != best.footprint.launch;
-    return covering.isOpenEnded ? std::move(covering) : std::move(best.footprint);
+    Footprint chosen = covering.isOpenEnded ? std::move(covering) : std::move(best.footprint);
+    chosen.plan = launches.plan(chosen.launch);
+    return chosen;
   }
 
 private:
   struct Rated {
+    /// Without its plan, which holds a copy of all data.
     Footprint footprint;
     /// Of the given arrays, and of all buffers.
     uint64_t usedElements = 0, writtenBytes = 0;
@@ -113,6 +116,7 @@ private:
           }
     for (const auto &[resource, accessed] : footprint.accessed)
       rated.writtenBytes += accessed.countWritten();
+    footprint.plan = {};
     rated.footprint = std::move(footprint);
     return rated;
   }
@@ -132,7 +136,10 @@ private:
     double factor = std::ranges::count(given.freeAxes, true) == 1 ? best.shortfall : 2;
     auto groups = static_cast<uint32_t>(std::min<double>(std::ceil(safe * factor), kMostGroups));
     uint64_t before = best.*score;
-    for (uint32_t unsafe = groups + 1; groups > safe; groups = safe + (unsafe - safe) / 2) {
+    // The dispatch so far often ends where the data does, which one more workgroup shows.
+    uint32_t unsafe = groups + 1, next = safe + 1;
+    for (; groups > safe;
+         groups = safe < next && next < unsafe ? next : safe + (unsafe - safe) / 2) {
       std::optional<Footprint> tried = measure(launches.resized(launch, axis, groups));
       if (!tried || (tried->hasRace && !best.footprint.hasRace)) {
         unsafe = groups;

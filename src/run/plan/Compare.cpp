@@ -115,11 +115,16 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
   bool firstIsNan = true;
   for (uint32_t index = 0; index < plan.resources.size(); ++index) {
     const Resource &resource = plan.resources[index];
-    if (!resource.observed || before.contents[index] == after.contents[index])
+    if (!resource.observed || asText(before.contents[index]) == asText(after.contents[index]))
       continue;
     ByteSpan left = before.contents[index], right = after.contents[index];
     uint64_t last = UINT64_MAX;
     for (size_t offset = 0; offset < left.size(); offset += 4) {
+      // Most of a large buffer often agrees.
+      constexpr size_t kPage = 4096;
+      while (offset % kPage == 0 && offset + kPage < left.size() &&
+             std::memcmp(&left[offset], &right[offset], kPage) == 0)
+        offset += kPage;
       uint64_t changed = wordAt(left, offset) ^ wordAt(right, offset);
       bool differs = false, onlyNan = true;
       for (uint64_t bit = 0; bit < 32 && changed >> bit; ++bit) {

@@ -77,6 +77,13 @@ public:
     return {part.scalar, readBits(bytes, 0, 64)};
   }
 
+  /// Its scalars in that order. Empty unless they are of one type, little-endian and without gaps.
+  ByteSpan asPlainBytes() const {
+    bool isPlain = parts.size() == 1 && !parts[0].isBigEndian && !isByColumns &&
+                   itemSize == parts[0].scalar.size();
+    return data.first(isPlain ? count * itemSize : 0);
+  }
+
   struct Part {
     uint64_t offset;
     Scalar scalar;
@@ -174,6 +181,22 @@ uint64_t fitRuntimeArray(Field &block, const Array &array) {
   return last.offset + uint64_t{last.count} * last.stride;
 }
 
+/// Whether the scalars of a field follow each other from byte `start` without a gap, and `convert`
+/// keeps the bits of `from` for all of them.
+bool isDense(const Field &field, uint64_t start, Scalar from) {
+  if (field.offset != start)
+    return false;
+  if (field.scalar.bits)
+    return field.scalar.bits == from.bits && field.scalar.isFloat() == from.isFloat();
+  uint64_t end = 0;
+  for (const Field &member : field.members) {
+    if (!isDense(member, end, from))
+      return false;
+    end += countScalars(member) * from.size();
+  }
+  return field.count <= 1 || field.stride == end;
+}
+
 /// A dtype as a Python literal, with the shape of a subarray.
 struct Type {
   std::string literal;
@@ -268,10 +291,14 @@ Result<Converted> fromNpy(std::string_view file, Field block, bool isUnbounded) 
       block = {.count = static_cast<uint32_t>(array.count),
                .stride = 1,
                .members = {{.scalar = {.bits = 8}}}};
-    Bytes bytes(isUnbounded && !block.count ? fitRuntimeArray(block, array) : 0);
+    uint64_t size = isUnbounded && !block.count ? fitRuntimeArray(block, array) : 0;
     if (countScalars(block) != array.count || array.count == 0)
       refuse(formatted("has {}, and the shader declares {}", counted(array.count, "number"),
                        countScalars(block)));
+    if (ByteSpan plain = array.asPlainBytes();
+        !plain.empty() && plain.size() >= size && isDense(block, 0, array.parts[0].scalar))
+      return Converted{{plain.begin(), plain.end()}};
+    Bytes bytes(size);
     uint64_t index = 0;
     bool keepsTypes = true;
     forEachScalar(block, 0, [&](uint64_t offset, Scalar scalar) {
