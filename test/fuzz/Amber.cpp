@@ -27,7 +27,7 @@ SPVRT_FUZZ_TARGET {
   }
   plan::Outcome outcome;
   for (const plan::Resource &resource : script->plan.resources)
-    outcome.contents.push_back(resource.data);
+    outcome.contents.push_back(resource.data.bytes());
   (void)plan::checkExpectations(script->plan, outcome);
   return 0;
 }

@@ -61,7 +61,7 @@ public:
     plan::Outcome outcome;
     for (const plan::Resource &resource : plan.resources) {
       plan::Bytes &bytes =
-          outcome.contents.emplace_back(resource.observed ? resource.data : plan::Bytes());
+          outcome.contents.emplace_back(resource.observed ? resource.data.bytes() : plan::Bytes());
       for (size_t place = 8; place < bytes.size(); place += 1 + place / 8)
         bytes[place] ^= isCandidate && plan.resources.size() % 3 ? std::byte{0x7F} : std::byte{1};
     }

@@ -65,7 +65,7 @@ public:
   Outcome execute(const plan::Plan &plan, const plan::Program &program) override {
     const std::string &name = program.front().entryPoint;
     ++executions[name];
-    Outcome outcome{.contents = {plan.resources[0].data}};
+    Outcome outcome{.contents = {plan.resources[0].data.bytes()}};
     if (name == failing) {
       return {failure, "it went wrong"};
     } else if (name == "main") { // The loop probe.

@@ -49,5 +49,13 @@ TEST(Compare, TellsNanBitsFromNumbers) {
                       {.ulps = UINT64_MAX, .nansAreEqual = true}));
 }
 
+TEST(SharedBytes, CopiesShareUntilOneChanges) {
+  SharedBytes first = Bytes(4), second = first;
+  EXPECT_EQ(&first[0], &second[0]);
+  writeBits(second.edit(), 0, 32, 7);
+  EXPECT_EQ(wordAt(first, 0), 0U);
+  EXPECT_EQ(wordAt(second, 0), 7U);
+}
+
 } // namespace
 } // namespace spvrt::plan

@@ -29,7 +29,7 @@ void Parser::resize(uint32_t buffer, uint64_t count) {
   constexpr uint64_t largest = uint64_t{1} << 29;
   if (count > largest / elements[buffer].size)
     tokens.fail(plan.resources[buffer].name + " would take more than 512 MiB");
-  plan::Bytes &data = plan.resources[buffer].data;
+  plan::Bytes &data = plan.resources[buffer].data.edit();
   uint64_t size = count * elements[buffer].size;
   spend(size - std::min<uint64_t>(size, data.size()));
   data.resize(size);
@@ -115,7 +115,7 @@ void Parser::parseValues(uint32_t buffer, Tokens &source, bool untilEnd) {
     uint64_t index = count / element.scalars.size();
     const plan::Probe &place = element.scalars[count % element.scalars.size()];
     resize(buffer, index + 1);
-    plan::writeBits(plan.resources[buffer].data, index * element.size * 8 + place.offset,
+    plan::writeBits(plan.resources[buffer].data.edit(), index * element.size * 8 + place.offset,
                     place.scalar.bits, source.value(place.scalar, true));
   }
   if (count % element.scalars.size())
@@ -145,12 +145,12 @@ void Parser::loadPng(uint32_t buffer) {
       stbi_load_from_memory(bytes, size, &width, &height, &channels, 4), stbi_image_free);
   if (!pixels)
     unreadable();
-  std::memcpy(resource.data.data(), pixels.get(), resource.shape.texels() * 4);
+  std::memcpy(resource.data.edit().data(), pixels.get(), resource.shape.texels() * 4);
 }
 
 void Parser::parseSeries(uint32_t buffer, uint64_t count, bool hasStep) {
   const Element &element = elements[buffer];
-  plan::Bytes &data = plan.resources[buffer].data;
+  plan::Bytes &data = plan.resources[buffer].data.edit();
   resize(buffer, count);
   uint64_t distinct = hasStep ? count : std::min<uint64_t>(count, 1);
   // Each scalar reads the same words in its own type.

@@ -184,7 +184,7 @@ plan::Step Parser::parseDrawRectangles(plan::Graphics &graphics, bool isGrid) {
       uint64_t column = cell % columns + corner % 2, row = cell / columns + corner / 2;
       double x = left + width * static_cast<double>(column) / static_cast<double>(columns);
       double y = top + height * static_cast<double>(row) / static_cast<double>(rows);
-      plan::writeBits(plan.resources[buffer].data, vertex++ * 64, 64,
+      plan::writeBits(plan.resources[buffer].data.edit(), vertex++ * 64, 64,
                       plan::kFloat32.fromNumber(x / graphics.width * 2 - 1) |
                           plan::kFloat32.fromNumber(y / graphics.height * 2 - 1) << 32);
     }

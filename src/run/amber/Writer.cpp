@@ -67,7 +67,7 @@ plan::Resource withoutOddHalves(plan::Resource image) {
     plan::writeBits(wide, at * 16, 32, plan::kFloat32.fromNumber(kHalf.toNumber(bits)));
     if (isOddHalf(image.data, at, {0, kHalf})) {
       hasAny = true;
-      plan::writeBits(image.data, at * 8, 15, (bits & 0x7C00) != 0 ? 0x7BFF : 0);
+      plan::writeBits(image.data.edit(), at * 8, 15, (bits & 0x7C00) != 0 ? 0x7BFF : 0);
     }
   }
   if (hasAny && !image.observed) {
@@ -96,7 +96,7 @@ std::string writeResource(const plan::Resource &resource, uint32_t index) {
   std::replace_if(label.begin(), label.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
   std::string text = "\n# " + label + "\n";
   Element element = elementOf(resource);
-  plan::Bytes data = resource.data;
+  plan::Bytes data = resource.data.bytes();
   if (resource.format == VK_FORMAT_UNDEFINED) {
     data.resize((data.size() + 3) / 4 * 4);
     return text + "BUFFER " + nameOf(index) + " DATA_TYPE uint32" + writeData(data, element);

@@ -10,7 +10,7 @@ namespace {
 void repeat(plan::Resource &resource, const RuntimeArray &array, uint64_t length) {
   uint64_t filled = resource.data.size() - array.offset, size = length * array.stride;
   resource.data.resize(array.offset + size);
-  for (std::byte *first = &resource.data[array.offset]; filled < size; filled *= 2)
+  for (std::byte *first = &resource.data.edit()[array.offset]; filled < size; filled *= 2)
     std::memcpy(first + filled, first, std::min(filled, size - filled));
   lastMember(resource.layout).count = static_cast<uint32_t>(length);
 }
@@ -22,7 +22,7 @@ void makeAscending(plan::Resource &resource, const RuntimeArray &array, Filler &
   uint64_t value = filler.below(5);
   for (uint64_t at = array.offset; scalar.bits && !scalar.isFloat() && at < resource.data.size();
        at += array.stride, value += filler.below(ascent))
-    plan::writeBits(resource.data, at * 8, scalar.bits, value);
+    plan::writeBits(resource.data.edit(), at * 8, scalar.bits, value);
 }
 
 } // namespace

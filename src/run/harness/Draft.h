@@ -60,7 +60,7 @@ struct Draft {
     filler.fill(plan.resources, resource);
   }
   static void sentinel(Filler &, plan::Plan &plan, uint32_t resource) {
-    fillWithSentinel(plan.resources[resource].data);
+    fillWithSentinel(plan.resources[resource].data.edit());
   }
 
   void requireLimit(const std::string &name, uint64_t value);

@@ -150,7 +150,7 @@ void Filler::fillTexels(plan::Resource &resource) {
         value = fillKind == FillKind::Binary ? -(next() % 2) : next();
       else
         value = draw(component.scalar());
-      plan::writeBits(resource.data, texel * 8 + component.offset, component.bits, value);
+      plan::writeBits(resource.data.edit(), texel * 8 + component.offset, component.bits, value);
     }
 }
 
@@ -160,7 +160,7 @@ void Filler::fillField(std::vector<plan::Resource> &resources, uint32_t index,
   base += field.offset;
   if (field.target != plan::kNone) {
     if (hints.nullAddresses && resource.addressable && fillKind != FillKind::Plain && next() % 2)
-      return plan::writeBits(resource.data, base * 8, 64, 0);
+      return plan::writeBits(resource.data.edit(), base * 8, 64, 0);
     bool overlaps = field.alias != plan::kNone &&
                     (fillKind == FillKind::Binary || fillKind == FillKind::Constants);
     uint32_t target = overlaps ? field.alias : field.target;
@@ -168,13 +168,13 @@ void Filler::fillField(std::vector<plan::Resource> &resources, uint32_t index,
     const plan::Field &items = resources[target].layout;
     uint64_t offset = next() % std::max(items.count / 2, 1U) * items.stride;
     offset -= offset % std::lcm<uint64_t>(std::max(items.stride, 1U), 256);
-    plan::writeBits(resource.data, base * 8, 64, portableAddress(target, offset));
+    plan::writeBits(resource.data.edit(), base * 8, 64, portableAddress(target, offset));
     resource.addresses.push_back(base);
   } else if (field.scalar.bits) {
     bool holdsFlags =
         hints.largestInteger && style.flagsSeed != 0 && !field.scalar.isFloat() &&
         ((hashOf(field.name) + field.offset) ^ style.flagsSeed) * 0x9E3779B97F4A7C15 >> 62 == 0;
-    plan::writeBits(resource.data, base * 8, field.scalar.bits,
+    plan::writeBits(resource.data.edit(), base * 8, field.scalar.bits,
                     holdsFlags ? next() : draw(field.scalar));
   }
   for (uint64_t element = 0; element < std::max(field.count, 1U); ++element)
@@ -184,21 +184,21 @@ void Filler::fillField(std::vector<plan::Resource> &resources, uint32_t index,
   if (fillKind != FillKind::Zero && (field.name == "resolution" || field.name == "iResolution"))
     for (size_t axis = 0; axis < std::min<size_t>(2, field.members.size()); ++axis)
       if (const plan::Field &part = field.members[axis]; part.scalar.bits && !field.count)
-        plan::writeBits(resource.data, (base + part.offset) * 8, part.scalar.bits,
+        plan::writeBits(resource.data.edit(), (base + part.offset) * 8, part.scalar.bits,
                         part.scalar.fromNumber(hints.resolution[axis]));
 }
 
 void Filler::fill(std::vector<plan::Resource> &resources, uint32_t index) {
   plan::Resource &resource = resources[index];
   if (fillKind == FillKind::Zero) {
-    std::ranges::fill(resource.data, std::byte{0});
+    std::ranges::fill(resource.data.edit(), std::byte{0});
     return fillField(resources, index, resource.layout, 0); // Addresses must still lead somewhere.
   }
   if (resource.format != VK_FORMAT_UNDEFINED)
     return fillTexels(resource);
   // Padding is filled too, so that a wrong offset or stride reads something else.
   for (uint64_t bit = 0; bit + 32 <= resource.data.size() * 8; bit += 32)
-    plan::writeBits(resource.data, bit, 32, plan::kFloat32.fromNumber(unit()));
+    plan::writeBits(resource.data.edit(), bit, 32, plan::kFloat32.fromNumber(unit()));
   fillField(resources, index, resource.layout, 0);
 }
 

@@ -97,7 +97,7 @@ void addSampleCopies(Draft &draft, uint32_t image, Scalar scalar, bool observed,
   // Values that every format holds exactly come back unchanged, and so do not count as written.
   auto exact = [scalar](Filler &filler, plan::Plan &plan, uint32_t resource) {
     const plan::Format &format = *plan::findFormat(plan.resources[resource - 1].format);
-    plan::Bytes &data = plan.resources[resource].data;
+    plan::Bytes &data = plan.resources[resource].data.edit();
     for (uint64_t at = 0; at < data.size() / 4; ++at) {
       uint64_t value = format.find("RGBA"[at % 4]) ? filler.next() % 2 : at % 4 == 3;
       plan::writeBits(data, at * 32, 32, scalar.fromNumber(static_cast<double>(value)));

@@ -27,7 +27,7 @@ std::pair<plan::Plan, plan::Program> makeLoopProbe(uint32_t iterations) {
   plan::Plan probe{.resources = {{.data = plan::Bytes(4), .observed = true}},
                    .pipelines = {{.stages = {plan::Stage{}}, .bindings = {binding}}},
                    .steps = {{.arguments = {1, 1, 1}}}};
-  plan::writeBits(probe.resources[0].data, 0, 32, iterations);
+  plan::writeBits(probe.resources[0].data.edit(), 0, 32, iterations);
   return {probe, {{editor.finish(), "main"}}};
 }
 

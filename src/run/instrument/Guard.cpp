@@ -26,7 +26,7 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
   report.data.resize(
       size_t{setting.firstCoverageWord() + (layout.blocks + layout.decisions) / 32 + 1} * 4);
   auto put = [&](uint32_t place, uint64_t value, uint32_t bits = 32) {
-    plan::writeBits(report.data, place * 32, bits, value);
+    plan::writeBits(report.data.edit(), place * 32, bits, value);
   };
   put(slot::kBudget, form.budget);
   put(slot::kTotalBudget, std::min<uint64_t>(form.totalBudget / slot::kIterationUnit, UINT32_MAX));

@@ -28,6 +28,14 @@ void from_json(const nlohmann::json &json, Module &module) {
 
 SPVRT_FIELDS(Field, name, offset, scalar, count, stride, members, target)
 SPVRT_FIELDS(Shape, view, width, height, depth, layers, levels, samples)
+// NOLINTBEGIN(readability-identifier-naming): the library's names
+void to_json(nlohmann::json &json, const SharedBytes &data) {
+  codec::writeBinary(json, data.bytes());
+}
+void from_json(const nlohmann::json &json, SharedBytes &data) {
+  codec::readBinary(json, data.edit());
+}
+// NOLINTEND(readability-identifier-naming)
 SPVRT_FIELDS(Resource, name, data, format, shape, layout, addressable, addresses, observed, zeros,
              atomic)
 SPVRT_FIELDS(Sampler, magFilter, minFilter, mipmapMode, addressModes, border, minLod, maxLod,

@@ -66,7 +66,7 @@ std::optional<Request> receiveRequest(const Channel &channel) {
   bool isWhole = true;
   for (Request::Item &item : request->items) {
     for (Resource &resource : item.plan.resources)
-      isWhole = isWhole && receiveRaw(channel, resource.data);
+      isWhole = isWhole && receiveRaw(channel, resource.data.edit());
     for (Module &module : item.program)
       isWhole = isWhole && receiveRaw(channel, module.words);
   }

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <map>
+#include <memory>
 
 // A run as plain data. It depends on no device, and says nothing of how it is executed. Its parts
 // refer to each other by index.
@@ -45,13 +46,42 @@ struct Shape {
   uint64_t texelsBefore(uint32_t index) const;
 };
 
+/// Bytes that copies share until one of them is changed, so that a plan is cheap to copy.
+class SharedBytes {
+public:
+  SharedBytes() = default;
+  SharedBytes(Bytes bytes) : shared(std::make_shared<Bytes>(std::move(bytes))) {}
+
+  const Bytes &bytes() const {
+    static const Bytes kEmpty;
+    return shared ? *shared : kEmpty;
+  }
+  operator const Bytes &() const { return bytes(); }
+  operator ByteSpan() const { return bytes(); }
+  size_t size() const { return bytes().size(); }
+  bool empty() const { return bytes().empty(); }
+  const std::byte &operator[](size_t index) const { return bytes()[index]; }
+  bool operator==(const Bytes &other) const { return asText(bytes()) == asText(other); }
+
+  /// The reference must not be written through once this has been copied again.
+  Bytes &edit() {
+    if (shared.use_count() != 1)
+      shared = std::make_shared<Bytes>(bytes());
+    return *shared;
+  }
+  void resize(size_t size) { edit().resize(size); }
+
+private:
+  std::shared_ptr<Bytes> shared;
+};
+
 /// Bytes, which each pipeline may see as a buffer or, given a format, as texels.
 ///
 /// Texels are ordered by level, layer, z, y and x. A multisampled image starts as zeros, and its
 /// `data` is neither read nor written.
 struct Resource {
   std::string name;
-  Bytes data;
+  SharedBytes data;
   VkFormat format = VK_FORMAT_UNDEFINED;
   Shape shape;
   /// Names the bytes of a resource without a format.

@@ -14,7 +14,7 @@ Written findWritten(const Plan &plan, const Outcome &outcome,
   auto open = undefined.begin();
   for (uint32_t index = 0; index < plan.resources.size(); ++index) {
     const Resource &resource = plan.resources[index];
-    const Bytes &start = baseline ? baseline->contents[index] : resource.data;
+    const Bytes &start = baseline ? baseline->contents[index] : resource.data.bytes();
     for (size_t offset = 0; resource.observed && offset < start.size(); offset += 4) {
       // Most of a large buffer is often as it was.
       constexpr size_t kPage = 4096;

@@ -256,7 +256,7 @@ void Parameters::drawStrides(Filler &random, uint32_t groups, std::vector<uint64
 void Parameters::write(plan::Plan &plan, const std::vector<uint64_t> &values) const {
   auto put = [&](const Member &member, uint64_t value) {
     plan::Resource &resource = plan.resources[member.block->resource];
-    plan::writeBits(resource.data, member.offset * 8, member.scalar.bits, value);
+    plan::writeBits(resource.data.edit(), member.offset * 8, member.scalar.bits, value);
     std::erase(resource.addresses, member.offset);
   };
   for (size_t at = 0; at < values.size(); ++at)
@@ -277,7 +277,7 @@ std::vector<uint64_t> Parameters::read(const plan::Plan &plan) const {
 void Parameters::moderate(plan::Plan &plan) const {
 
   for (const Searched &member : searched) {
-    plan::Bytes &data = plan.resources[member.block->resource].data;
+    plan::Bytes &data = plan.resources[member.block->resource].data.edit();
     uint64_t bits = plan::readBits(data, member.offset * 8, member.scalar.bits);
     int64_t value = member.scalar.toSigned(bits);
     bool isSmallNegative =

@@ -14,9 +14,9 @@ Region Machine::regionOf(uint32_t resource, Races::Storage storage, bool mayChan
   const plan::Resource &given = dispatch->plan.resources.at(resource);
   plan::Bytes &own = result->outcome.contents[resource];
   if (mayChange && own.empty())
-    own = given.data;
+    own = given.data.bytes();
   // Nothing writes through the region of a memory that may not change.
-  Region region{own.empty() ? const_cast<plan::Bytes &>(given.data) : own,
+  Region region{own.empty() ? const_cast<plan::Bytes &>(given.data.bytes()) : own,
                 storage}; // NOLINT(*-const-cast)
   region.resource = resource;
   if (mayChange || dispatch->conditions.marksAccesses) {

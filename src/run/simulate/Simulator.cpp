@@ -11,7 +11,7 @@ namespace {
 plan::Bytes &contentsOf(const plan::Plan &plan, uint32_t resource, plan::Simulation &simulation) {
   plan::Bytes &own = simulation.outcome.contents.at(resource);
   if (own.empty())
-    own = plan.resources[resource].data;
+    own = plan.resources[resource].data.bytes();
   return own;
 }
 
@@ -95,7 +95,8 @@ Result<plan::Simulation> Simulator::run(const plan::Plan &plan,
   plan::Simulation simulation;
   std::vector<plan::Bytes> &contents = simulation.outcome.contents;
   for (const plan::Resource &resource : plan.resources)
-    contents.push_back(resource.observed ? resource.data : plan::Bytes());
+    if (plan::Bytes &own = contents.emplace_back(); resource.observed)
+      own = resource.data.bytes();
   for (const plan::Step &step : plan.steps) {
     if (step.kind != plan::Step::Kind::Dispatch && step.runsPipeline())
       throw model::Unsupported("only compute, task and mesh shaders are simulated");

@@ -83,7 +83,7 @@ bool declaresRecord(const plan::Module &source) {
 uint32_t pushSize(const plan::Plan &plan, const plan::Pipeline &source) {
   if (source.pushConstants == plan::kNone)
     return 0;
-  return (countOf(plan.resources.at(source.pushConstants).data) + 3) / 4 * 4;
+  return (countOf(plan.resources.at(source.pushConstants).data.bytes()) + 3) / 4 * 4;
 }
 
 std::string pipelineKey(const plan::Plan &plan, const plan::Pipeline &source,

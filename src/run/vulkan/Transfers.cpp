@@ -79,7 +79,8 @@ void Resources::stage() {
     const plan::Resource &resource = plan.resources[index];
     std::span<std::byte> bytes = stagedBytes(index);
     size_t copied = items[index].isInPlanes ? 0 : resource.data.size();
-    std::fill(std::copy_n(resource.data.begin(), copied, bytes.begin()), bytes.end(), std::byte{0});
+    std::fill(std::copy_n(resource.data.bytes().begin(), copied, bytes.begin()), bytes.end(),
+              std::byte{0});
     if (items[index].isInPlanes)
       shufflePlanes(resource, resource.data, bytes, true);
     for (uint64_t place : resource.addresses) {

@@ -33,7 +33,7 @@ plan::Plan planOf(const std::vector<std::vector<T>> &buffers, uint32_t workgroup
   plan::Plan plan{.pipelines = {{.stages = {{}}}}, .steps = {{.arguments = {workgroups, 1, 1}}}};
   for (uint32_t index = 0; index < buffers.size(); ++index) {
     auto bytes = std::as_bytes(std::span(buffers[index]));
-    plan.resources.push_back({.data = {bytes.begin(), bytes.end()}, .observed = true});
+    plan.resources.push_back({.data = plan::Bytes(bytes.begin(), bytes.end()), .observed = true});
     plan.pipelines[0].bindings.push_back(
         {.binding = index, .stages = VK_SHADER_STAGE_COMPUTE_BIT, .elements = {{index}}});
   }

@@ -23,7 +23,7 @@ void placeTriangles(Filler &filler, plan::Resource &feed, const std::vector<uint
   bool plain = filler.kind() == FillKind::Plain;
   for (uint32_t vertex = 0; vertex < kVertices; ++vertex) {
     auto set = [&](uint32_t place, double value) {
-      plan::writeBits(feed.data, uint64_t{vertex} * feed.layout.stride * 8 + place * 32, 32,
+      plan::writeBits(feed.data.edit(), uint64_t{vertex} * feed.layout.stride * 8 + place * 32, 32,
                       plan::kFloat32.fromNumber(value));
     };
     double u = vertex == 1 ? 2 : 0, v = vertex == 2 ? 2 : 0, z = 0.5, w = 1;
@@ -154,7 +154,7 @@ private:
   static void resetTarget(plan::Resource &image, uint32_t width, uint32_t height) {
     image.shape = {.width = width, .height = height};
     Draft::resize(image, image.shape.texels() * 16);
-    fillWithSentinel(image.data);
+    fillWithSentinel(image.data.edit());
   }
 
   /// The invocations of one pixel cover different samples, so each has a record of its own.

@@ -75,7 +75,7 @@ void Graphics::resetCapture(plan::Resource &capture, uint64_t records) const {
   Draft::resize(capture, records * capture.layout.stride);
   capture.layout.count = std::min<uint64_t>(records, UINT32_MAX);
   for (uint64_t at = 0; at < capture.data.size() / 4; ++at)
-    plan::writeBits(capture.data, at * 32, 32, sentinelAt(at % frame.captureStride));
+    plan::writeBits(capture.data.edit(), at * 32, 32, sentinelAt(at % frame.captureStride));
 }
 
 uint32_t Graphics::addCapture(const std::string &name, uint64_t records,

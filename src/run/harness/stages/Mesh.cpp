@@ -161,9 +161,10 @@ public:
     records = addRecords({.name = "the stage's output", .observed = true}, record, stage,
                          [](Filler &, plan::Plan &plan, uint32_t index) {
                            plan::Resource &resource = plan.resources[index];
-                           fillWithSentinel(resource.data);
+                           fillWithSentinel(resource.data.edit());
                            for (uint64_t at = 0; at < resource.layout.count; ++at) // The counts.
-                             plan::writeBits(resource.data, at * resource.layout.stride * 8, 64, 0);
+                             plan::writeBits(resource.data.edit(), at * resource.layout.stride * 8,
+                                             64, 0);
                          });
     draft.plan.features.emplace_back("vertexPipelineStoresAndAtomics");
     if (!payload)

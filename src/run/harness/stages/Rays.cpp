@@ -36,7 +36,7 @@ void fillAnswers(Filler &filler, plan::Plan &plan, uint32_t index) {
   for (uint64_t place = 0; place < answers.layout.stride; place += 4)
     if (filler.kind() != FillKind::Plain && filler.percent(25))
       for (uint64_t at = place; at < answers.data.size(); at += answers.layout.stride)
-        plan::writeBits(answers.data, at * 8, 32, kSentinel);
+        plan::writeBits(answers.data.edit(), at * 8, 32, kSentinel);
 }
 
 /// Any of the six stages. All but ray generation get a launcher, which sends one ray or call to the
@@ -187,7 +187,7 @@ private:
                    {.members = {{.offset = sizeof(Ray) - 4, .scalar = kFloat32}}}, launcher,
                    [scene, boxes = shareOfBoxes(), model = model](Filler &filler, plan::Plan &plan,
                                                                   uint32_t index) {
-                     plan::Bytes &data = plan.resources[index].data;
+                     plan::Bytes &data = plan.resources[index].data.edit();
                      for (size_t at = 0; at < data.size(); at += sizeof(Ray)) {
                        Ray ray = aimRay(plan.scenes[scene], filler, filler.percent(boxes));
                        ray.flags = drawFlags(filler, model);

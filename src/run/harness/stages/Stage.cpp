@@ -54,7 +54,7 @@ void Stage::place(const plan::Launch &launch, const Shader &, plan::Plan &plan) 
     resource.layout.count = launch.arguments[0] * launch.arguments[1] * launch.arguments[2];
     resource.data.resize(resource.layout.count * stride);
     for (; filled < resource.data.size(); filled += stride)
-      std::copy_n(resource.data.data(), stride, &resource.data[filled]);
+      std::copy_n(&resource.data[0], stride, &resource.data.edit()[filled]);
   }
 }
 

@@ -45,7 +45,8 @@ public:
               [least](Filler &filler, plan::Resource &feed) {
                 for (uint64_t start = 0; start < feed.data.size(); start += feed.layout.stride)
                   for (uint32_t level = 0; level < 6; ++level)
-                    plan::writeBits(feed.data, start * 8 + (record::kOuterLevels + level) * 32, 32,
+                    plan::writeBits(feed.data.edit(),
+                                    start * 8 + (record::kOuterLevels + level) * 32, 32,
                                     plan::kFloat32.fromNumber(least + (filler.next() % 2 ? 2 : 0)));
               });
       addCapture("vertex", invocations);
