@@ -14,7 +14,7 @@ spvrt_library(harness FOLDERS harness harness/stages instrument changes simulate
 # In the simulator, a product and a sum round one after the other on any machine.
 target_compile_options(spvrt_harness PRIVATE -ffp-contract=off)
 target_precompile_headers(spvrt_harness PRIVATE
-  harness/Shader.h <algorithm> <filesystem> <functional>)
+  harness/AnalyzedShader.h <algorithm> <filesystem> <functional>)
 spvrt_library(amber FOLDERS amber PUBLIC spvrt_plan)
 target_precompile_headers(spvrt_amber PRIVATE amber/Parser.h)
 spvrt_library(judge FOLDERS judge PUBLIC spvrt_harness PRIVATE spvrt_binary spvrt_diff)

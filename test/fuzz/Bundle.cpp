@@ -41,7 +41,7 @@ bool hasValidModules(const plan::Workload &shader) {
   };
   return std::ranges::all_of(shader.jobs, [&](const plan::Job &job) {
     return isValid(job.original) &&
-           std::ranges::all_of(job.candidates, isValid, &plan::Version::program);
+           std::ranges::all_of(job.candidates, isValid, &plan::Candidate::program);
   });
 }
 
@@ -56,7 +56,7 @@ public:
   plan::Outcome execute(const plan::Plan &plan, const plan::Program &program) override {
     bool isCandidate = false;
     for (const plan::Job &job : shader.jobs)
-      for (const plan::Version &version : job.candidates)
+      for (const plan::Candidate &version : job.candidates)
         isCandidate |= &version.program == &program;
     plan::Outcome outcome;
     for (const plan::Resource &resource : plan.resources) {

@@ -1,5 +1,5 @@
-// Valid modules through the making of launches, guarded copies and partner stages. Every module
-// that a driver would get must be valid.
+// Valid modules through the making of launches, instrumented copies and partner stages. Every
+// module that a driver would get must be valid.
 
 #include "ModuleMutator.h"
 

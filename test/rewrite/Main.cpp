@@ -210,7 +210,8 @@ private:
   }
 
   search::Programs makePrograms() {
-    return {std::array{search::EntryOf{.words = input, .isChanged = take("changed")}}, {}, false};
+    auto code = std::make_shared<edit::Extracted>(edit::Extractor(input).extract(0));
+    return {{search::EntryOf{.code = code, .isChanged = take("changed")}}, {}, false};
   }
 
   /// The report has the binding 30, and the shadow memory 31.
@@ -226,7 +227,7 @@ private:
                                 .marksDecisions = take("decisions")};
     if (take("calls"))
       setting.rays = pipeline.rayTracing;
-    instrument::Variant variant{.isGuarded = take("guard"),
+    instrument::Variant variant{.isInstrumented = take("guard"),
                                 .isPinned = take("pin"),
                                 .isSingle = take("single"),
                                 .start =

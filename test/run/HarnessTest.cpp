@@ -21,7 +21,7 @@ TEST_P(Chains, PickOneAxisOfTheGrid) {
                   %toWord = OpTypePointer Input %uint
                   %id = OpVariable %toVector Input)",
                 .body = "%y = " + GetParam() + " %toWord %id %u1"});
-  EXPECT_THAT(Shader(in.words, 0, {}).axes, ElementsAre(false, true, false));
+  EXPECT_THAT(AnalyzedShader(in.words, 0, {}).axes, ElementsAre(false, true, false));
 }
 
 TEST_P(Chains, ConfineTheOrderOfAnExchangeToItsMember) {
@@ -37,7 +37,7 @@ TEST_P(Chains, ConfineTheOrderOfAnExchangeToItsMember) {
                   %buffer = OpVariable %toBlock StorageBuffer)",
                 .body = "%middle = " + GetParam() + R"( %toWord %buffer %u1
                   %old = OpAtomicExchange %uint %middle %u1 %u0 %u2)"});
-  EXPECT_THAT(findOrderedOutputs(Shader(in.words, 0, {})).members,
+  EXPECT_THAT(findOrderedOutputs(AnalyzedShader(in.words, 0, {})).members,
               ElementsAre(OrderedOutputs::Member{0, 3, 4, 8}));
 }
 
@@ -52,7 +52,7 @@ TEST_P(Chains, ShowThatADistanceIsWrittenWithoutItsCapability) {
                   %toFloat = OpTypePointer Output %float
                   %out = OpVariable %toBlock Output)",
                 .body = "%cull = " + GetParam() + " %toFloat %out %u1 %u0"});
-  EXPECT_THAT(outputsOf(Shader(in.words, 0, {})).at(0).leaves,
+  EXPECT_THAT(outputsOf(AnalyzedShader(in.words, 0, {})).at(0).leaves,
               ElementsAre(Field(&Leaf::name, "gl_CullDistance[0]")));
 }
 

@@ -31,8 +31,8 @@ class FakePrograms final : public plan::ProgramCache {
 public:
   std::optional<plan::Prepared> prepare(plan::Plan plan, const plan::Launch &, uint32_t version,
                                         const plan::Form &form) override {
-    std::string name =
-        std::string(form.isGuarded() ? "guarded " : "") + (version == 0 ? "original" : "candidate");
+    std::string name = std::string(form.isInstrumented() ? "instrumented " : "") +
+                       (version == 0 ? "original" : "candidate");
     auto readReport = [this, version, form](const plan::Plan &own, const Outcome &) {
       plan::Profile profile{.iterations = std::min(iterations[version], form.budget + 1)};
       if (profile.iterations > form.budget)
@@ -71,7 +71,7 @@ public:
     } else if (name == "main") { // The loop probe.
       uint64_t asked = plan::readBits(outcome.contents[0], 0, 32);
       plan::writeBits(outcome.contents[0], 0, 32, std::min(asked, loopLimit));
-    } else if (name.starts_with("guarded")) {
+    } else if (name.starts_with("instrumented")) {
       outcome.seconds = guardSeconds;
     } else if (std::optional<uint32_t> word = answer(name, plan.name)) {
       plan::writeBits(outcome.contents[0], 0, 32, *word);
@@ -113,9 +113,9 @@ TEST(Judge, LongLoopsNeedADriverThatFinishesThem) {
   EXPECT_EQ(judgeOn(driver).status, Status::Pass);
 }
 
-TEST(Judge, NoVersionRunsUnlessItsGuardedCopyHasFinished) {
+TEST(Judge, NoVersionRunsUnlessItsInstrumentedCopyHasFinished) {
   using enum Outcome::Kind;
-  for (const char *failing : {"guarded original", "guarded candidate"})
+  for (const char *failing : {"instrumented original", "instrumented candidate"})
     for (Outcome::Kind failure : {Refused, Crashed, TimedOut, Lost}) {
       FakeDriver driver;
       driver.failing = failing;

@@ -1,4 +1,4 @@
-// The guarded copy of a loop that loads through an address has a valid address to fall back on,
+// The instrumented copy of a loop that loads through an address has a valid address to fall back on,
 // even in the last pass over the loop's body, which lavapipe makes with no invocation active.
 // REQUIRES: pinned-deps
 // RUN: spv-roundtrip --validation-layer --strict --require run,glsl_run %s

@@ -101,9 +101,9 @@ def measure(rounds: int, jobs: str, modules: Iterable[Path]) -> Costs:
 def print_contest(name: str, modules: list[dict[str, Cost]]) -> None:
     """Compares the sums of the times, each over the modules that both sides accept."""
     cells = []
-    for rival in ("upstream", "tools"):
-        both = [costs for costs in modules if rival in costs]
-        ours, theirs = (sum(costs[job].seconds for costs in both) for job in ("ours", rival))
+    for peer in ("upstream", "tools"):
+        both = [costs for costs in modules if peer in costs]
+        ours, theirs = (sum(costs[job].seconds for costs in both) for job in ("ours", peer))
         share = f" ({len(both):,} modules)" if len(both) < len(modules) else ""
         cells.append(f"{theirs / ours:.2f}{share}" if both else "refuses")
     print_row(name, milliseconds(sum(costs["ours"].seconds for costs in modules)), *cells)

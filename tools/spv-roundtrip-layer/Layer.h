@@ -13,16 +13,16 @@
 namespace spvrt::layer {
 
 /// A module with one use.
-struct Shader {
+struct CapturedShader {
   std::string module;
   capture::Use use;
   VkShaderStageFlagBits stage;
 
-  auto operator<=>(const Shader &) const = default;
+  auto operator<=>(const CapturedShader &) const = default;
 };
 
 /// A shader, and whether a launch of it has been recorded.
-using Tracked = std::pair<const Shader, bool>;
+using Tracked = std::pair<const CapturedShader, bool>;
 
 /// What has been bound in a command buffer that is being recorded.
 struct Bound {
@@ -55,7 +55,7 @@ struct State {
   /// By `keyOf`.
   std::unordered_map<void *, Instance> instances;
   std::unordered_map<void *, Device> devices;
-  std::map<Shader, bool> shaders;
+  std::map<CapturedShader, bool> shaders;
 };
 
 /// It is never destroyed, since a program may call Vulkan while it exits.

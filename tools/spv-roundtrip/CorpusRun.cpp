@@ -282,7 +282,8 @@ Result<corpus::Entries> CorpusArguments::findSubjects(const CLI::App &command) {
     return found;
   corpus::Entries entries;
   for (corpus::Entry entry : found->all()) {
-    for (corpus::Version *version : std::array<corpus::Version *, 2>{&entry, &entry.against}) {
+    for (corpus::ShaderFile *version :
+         std::array<corpus::ShaderFile *, 2>{&entry, &entry.against}) {
       auto own = std::make_shared<RoundTripOptions>(version->options ? *version->options
                                                                      : corpus.pool.checks);
       SPVRT_TRY(applyInputOptions(sides[version == &entry.against], own->input));

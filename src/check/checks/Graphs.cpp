@@ -22,10 +22,11 @@ std::string shortened(std::string_view text) {
 }
 
 /// A line outside the shader's first file also has the name of its file.
-std::vector<std::string> quote(const std::vector<lines::Place> &places,
+std::vector<std::string> quote(const std::vector<lines::SourcePosition> &places,
                                const lines::LineTable &table) {
   std::vector<std::string> result;
-  for (lines::Place place : std::span(places).first(std::min(places.size(), kMostLinesInBlock))) {
+  for (lines::SourcePosition place :
+       std::span(places).first(std::min(places.size(), kMostLinesInBlock))) {
     std::string file = std::filesystem::path(table.files()[place.file].name).filename();
     result.push_back(formatted("{}{}: {}", place.file == 0 ? "" : file + ":", place.line,
                                shortened(table.textAt(place))));
@@ -36,16 +37,16 @@ std::vector<std::string> quote(const std::vector<lines::Place> &places,
 }
 
 /// The distinct lines of each block, by the id of its label.
-std::map<uint32_t, std::vector<lines::Place>> placesByBlock(WordSpan words,
-                                                            const lines::LineTable &table) {
-  std::map<uint32_t, std::vector<lines::Place>> result;
+std::map<uint32_t, std::vector<lines::SourcePosition>>
+placesByBlock(WordSpan words, const lines::LineTable &table) {
+  std::map<uint32_t, std::vector<lines::SourcePosition>> result;
   Result<binary::Module> module = binary::Module::parse(words);
   if (!module)
     return result;
-  std::vector<lines::Place> *own = nullptr;
+  std::vector<lines::SourcePosition> *own = nullptr;
   size_t number = 0;
   for (const binary::Instruction &instruction : module->instructions()) {
-    lines::Place place = table.placeOf(++number);
+    lines::SourcePosition place = table.placeOf(++number);
     if (instruction.opcode() == spv::Op::OpLabel)
       own = &result[instruction.result];
     else if (instruction.opcode() == spv::Op::OpFunctionEnd)

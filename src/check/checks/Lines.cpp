@@ -45,7 +45,7 @@ public:
   }
 
   /// Only for a valid module.
-  const Version &version(const Words &words, const LineTable &lines) {
+  const ModuleWithLines &version(const Words &words, const LineTable &lines) {
     return versions.try_emplace(&words, words, lines).first->second;
   }
 
@@ -88,7 +88,7 @@ private:
   const Walk &walk;
   const Forms &forms;
   std::map<const Words *, LineTable> tables;
-  std::map<const Words *, Version> versions;
+  std::map<const Words *, ModuleWithLines> versions;
 };
 
 } // namespace
@@ -109,7 +109,7 @@ FoundLines addLines(Walk &walk, std::map<std::string_view, Verdict> &verdicts) {
     return &found->second;
   };
   auto locate = [&](Verdict &verdict, Relation relation, const Words &words, auto linesOfSecond) {
-    locateRun(verdict, relation, [&](size_t number) -> const Version & {
+    locateRun(verdict, relation, [&](size_t number) -> const ModuleWithLines & {
       return number == 0 ? versions.version(forms.input.words, versions.original())
                          : versions.version(words, linesOfSecond());
     });

@@ -229,7 +229,7 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
   };
   policy->needsSecondCoverage |= job.lines == Lines::Always && !job.against.empty();
   policy->isBrief = execution.isBrief;
-  policy->isHasty = job.purpose == Job::Purpose::Try;
+  policy->isTryOfReduction = job.purpose == Job::Purpose::Try;
   if (execution.simulated)
     policy->onFailure = [&](const plan::Job &own, const plan::Launch &launch,
                             const run::Inputs &added) {

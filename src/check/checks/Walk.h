@@ -64,7 +64,7 @@ public:
     std::optional<Suspect> *simulated = nullptr;
     /// As in `run::Policy`.
     bool isBrief = false;
-    /// As in `plan::Version`, for the first candidate.
+    /// As in `plan::Candidate`, for the first candidate.
     bool isSearched = false, wasSimulated = false;
     const Suspect *suspect = nullptr;
   };

@@ -47,7 +47,7 @@ Job makeJob(const Entry &entry, const CorpusOptions &options) {
     job.options.emplace(entry.optionsOver(options.pool.checks)).run =
         entry.against.optionsOver(options.pool.checks).run;
   for (auto [version, bytes] :
-       {std::pair<const Version *, std::optional<std::string> *>(&entry, &job.bytes),
+       {std::pair<const ShaderFile *, std::optional<std::string> *>(&entry, &job.bytes),
         {&entry.against, &job.againstBytes}}) {
     if (!isStream(version->path) && !version->archived)
       continue;

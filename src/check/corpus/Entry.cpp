@@ -9,7 +9,7 @@
 
 namespace spvrt::corpus {
 
-Result<std::string> Version::read() const {
+Result<std::string> ShaderFile::read() const {
   if (!archived)
     return readInput(path);
   std::ifstream archive(path, std::ios::binary);
@@ -19,14 +19,14 @@ Result<std::string> Version::read() const {
   return std::string(asBytes(*words));
 }
 
-std::string Version::digest() const {
+std::string ShaderFile::digest() const {
   if (!archived)
     return digestOfFile(path);
   Result<std::string> bytes = read();
   return bytes ? digestOf(*bytes) : "";
 }
 
-RoundTripOptions Version::optionsOver(const RoundTripOptions &common) const {
+RoundTripOptions ShaderFile::optionsOver(const RoundTripOptions &common) const {
   RoundTripOptions own = options ? *options : common;
   own.input.defines.insert(own.input.defines.begin(), defines.begin(), defines.end());
   own.input.stage = stage ? stage : own.input.stage;
@@ -43,7 +43,7 @@ RoundTripOptions Version::optionsOver(const RoundTripOptions &common) const {
   return own;
 }
 
-std::vector<Argument> Version::inputArguments() const {
+std::vector<Argument> ShaderFile::inputArguments() const {
   std::vector<Argument> all;
   if (stage)
     all.push_back({"--stage", std::string(toString(*stage))});

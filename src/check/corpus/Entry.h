@@ -15,7 +15,7 @@ struct Archived {
 };
 
 /// A file, and what makes it one of the shaders that can be built from that file.
-struct Version {
+struct ShaderFile {
   std::string path;
   /// Those of its manifest, with the command line's. Null for the command line's alone.
   std::shared_ptr<const RoundTripOptions> options;
@@ -42,17 +42,17 @@ struct Version {
   RoundTripOptions optionsOver(const RoundTripOptions &common) const;
   /// All that a command needs to read it, besides the common options.
   std::vector<Argument> inputArguments() const;
-  bool operator==(const Version &) const = default;
+  bool operator==(const ShaderFile &) const = default;
 };
 
 /// One subject of a corpus.
-struct Entry : Version {
+struct Entry : ShaderFile {
   /// A relative path that no other entry has, and that does not depend on where the corpus lies.
   std::string name;
   /// What reports add to its path, such as `[TILE=16]`.
   std::string variant;
   /// A second version to compare with, in place of the round trip.
-  Version against;
+  ShaderFile against;
   /// What stands for its manifests' options of a run, and the files that any options have read.
   std::vector<Argument> runArguments;
   std::map<std::string, std::string> dependencies;

@@ -56,7 +56,7 @@ void joinManifests(Entry &entry, const Entry &second) {
 }
 
 void join(Entry &entry, const Entry &second) {
-  entry.against = static_cast<const Version &>(second);
+  entry.against = static_cast<const ShaderFile &>(second);
   entry.dependencies.insert(second.dependencies.begin(), second.dependencies.end());
   joinManifests(entry, second);
 }

@@ -5,9 +5,11 @@
 namespace spvrt::lines {
 namespace {
 
-changes::Side sideOf(const Version &version) {
-  auto hashText = [&version, last = Place(), hash = uint64_t{0}](size_t instruction) mutable {
-    if (Place place = version.table.placeOf(instruction); place != std::exchange(last, place))
+changes::Side sideOf(const ModuleWithLines &version) {
+  auto hashText = [&version, last = SourcePosition(),
+                   hash = uint64_t{0}](size_t instruction) mutable {
+    if (SourcePosition place = version.table.placeOf(instruction);
+        place != std::exchange(last, place))
       hash = place.line == 0 ? 0 : hashOf(version.table.textAt(place));
     return hash;
   };
@@ -16,7 +18,7 @@ changes::Side sideOf(const Version &version) {
 
 } // namespace
 
-Changes findChanges(const Version &first, const Version &second) {
+Changes findChanges(const ModuleWithLines &first, const ModuleWithLines &second) {
   return changes::findChanges(sideOf(first), sideOf(second));
 }
 

@@ -6,8 +6,8 @@
 namespace spvrt::lines {
 
 /// A valid module with its lines.
-struct Version {
-  Version(WordSpan words, LineTable lines) : index(words), table(std::move(lines)) {}
+struct ModuleWithLines {
+  ModuleWithLines(WordSpan words, LineTable lines) : index(words), table(std::move(lines)) {}
 
   model::Module index;
   LineTable table;
@@ -16,6 +16,6 @@ struct Version {
 using changes::Changes;
 
 /// The text of the lines helps to tell which of several like instructions is which.
-Changes findChanges(const Version &first, const Version &second);
+Changes findChanges(const ModuleWithLines &first, const ModuleWithLines &second);
 
 } // namespace spvrt::lines

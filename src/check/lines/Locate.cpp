@@ -13,7 +13,7 @@ using spv::Op;
 constexpr size_t kMostLines = 50;
 
 /// The numbers of a block's instructions: the first, and one more than the last.
-std::pair<size_t, size_t> rangeOf(const Version &version, uint32_t label) {
+std::pair<size_t, size_t> rangeOf(const ModuleWithLines &version, uint32_t label) {
   std::span<const binary::Instruction> all = version.index.instructions();
   const binary::Instruction *first = version.index.module().definition(label), *last = first;
   if (!first || first->opcode() != Op::OpLabel) // The harness has added it.
@@ -23,7 +23,7 @@ std::pair<size_t, size_t> rangeOf(const Version &version, uint32_t label) {
   return {first - all.data() + 1, last - all.data() + 2};
 }
 
-std::optional<size_t> firstWithLine(const Version &version, uint32_t label) {
+std::optional<size_t> firstWithLine(const ModuleWithLines &version, uint32_t label) {
   for (auto [number, end] = rangeOf(version, label); number < end; ++number)
     if (version.table.placeOf(number).line != 0)
       return number;
@@ -33,7 +33,7 @@ std::optional<size_t> firstWithLine(const Version &version, uint32_t label) {
 class Locator {
 public:
   Locator(Verdict &verdict, Relation relation,
-          const std::function<const Version &(size_t)> &version)
+          const std::function<const ModuleWithLines &(size_t)> &version)
       : verdict(verdict), relation(relation), version(version) {}
 
   void run() {
@@ -85,7 +85,7 @@ private:
   /// with the block's place. So those count only if nothing else does.
   void addChanged(bool withEndings) {
     for (bool isSecond : {false, true}) {
-      const Version &own = version(isSecond);
+      const ModuleWithLines &own = version(isSecond);
       std::vector<bool> ran(own.index.instructions().size() + 1);
       for (uint32_t label : verdict.traces[isSecond].blocks)
         for (auto [number, end] = rangeOf(own, label); number < end; ++number)
@@ -113,14 +113,14 @@ private:
   }
 
   /// A label has no line, so the first instruction of its block that has one stands for it.
-  static size_t withLine(const Version &version, size_t number) {
+  static size_t withLine(const ModuleWithLines &version, size_t number) {
     const binary::Instruction &instruction = version.index.instructions()[number - 1];
     if (instruction.opcode() != Op::OpLabel)
       return number;
     return firstWithLine(version, instruction.result).value_or(number);
   }
 
-  static bool isEnding(const Version &version, size_t number) {
+  static bool isEnding(const ModuleWithLines &version, size_t number) {
     std::span<const binary::Instruction> all = version.index.instructions();
     Op op = all[number - 1].opcode(), before = all[number - 2].opcode();
     return op == Op::OpLabel ||
@@ -158,7 +158,7 @@ private:
   }
 
   void cover(const LineTable &table, size_t instruction, bool ran) {
-    if (Place place = table.placeOf(instruction); place.line != 0) {
+    if (SourcePosition place = table.placeOf(instruction); place.line != 0) {
       run::Reach reach = ran ? run::Reach::Ran : run::Reach::Missed;
       auto &lines = verdict.evidence.coverage[table.files()[place.file].name];
       if (auto [known, isNew] = lines.try_emplace(place.line, reach); known->second != reach)
@@ -168,7 +168,7 @@ private:
 
   Verdict &verdict;
   Relation relation;
-  const std::function<const Version &(size_t)> &version;
+  const std::function<const ModuleWithLines &(size_t)> &version;
   std::optional<Changes> knownChanges;
   std::set<std::tuple<Role, bool, std::string>> named;
 };
@@ -176,7 +176,7 @@ private:
 } // namespace
 
 void locateRun(Verdict &verdict, Relation relation,
-               const std::function<const Version &(size_t)> &version) {
+               const std::function<const ModuleWithLines &(size_t)> &version) {
   Locator(verdict, relation, version).run();
 }
 

@@ -20,6 +20,6 @@ enum class Relation : uint8_t {
 /// coverage. `version` is asked for the original (0) and for the second version (1) only if they
 /// are needed.
 void locateRun(Verdict &verdict, Relation relation,
-               const std::function<const Version &(size_t)> &version);
+               const std::function<const ModuleWithLines &(size_t)> &version);
 
 } // namespace spvrt::lines

@@ -7,7 +7,7 @@ namespace spvrt::lines {
 namespace {
 
 LineTable linesOfAssembly(const File &file, WordSpan words) {
-  std::vector<Place> places;
+  std::vector<SourcePosition> places;
   for (size_t line : indexAssembly(file.text).lines)
     places.push_back({0, static_cast<uint32_t>(line)});
   // An instruction that is spelled as numbers has no opcode in the text.
@@ -50,7 +50,7 @@ LineTable linesOfMlir(std::string_view mlir, std::string_view name, const File &
     return {};
   std::vector<File> files{file};
   std::map<std::string_view, uint32_t> numbers{{name, 0}, {"", 0}};
-  std::vector<Place> places;
+  std::vector<SourcePosition> places;
   for (const MlirPlace &op : *ops) {
     auto [entry, isNew] = numbers.try_emplace(op.file, files.size());
     if (isNew)

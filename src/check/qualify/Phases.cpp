@@ -56,7 +56,7 @@ Entry againstLavapipe(Entry entry, const RoundTripOptions &common) {
       entry.runArguments.push_back({option, std::to_string(kToleranceAcrossDevices)});
   }
   entry.options = std::move(options);
-  entry.against = static_cast<const corpus::Version &>(entry);
+  entry.against = static_cast<const corpus::ShaderFile &>(entry);
   return entry;
 }
 
@@ -102,7 +102,7 @@ Result<OwnShaders> OwnShaders::find(const run::Options &options) {
     fs::path path = entry.path;
     if (path.stem() == "original")
       continue;
-    entry.against = static_cast<const corpus::Version &>(entry);
+    entry.against = static_cast<const corpus::ShaderFile &>(entry);
     entry.path = path.parent_path() / ("original" + path.extension().string());
     entry.variant = "[" + path.stem().string() + "]";
     (path.stem().string().starts_with("same-") ? own.equalPairs : own.unequalPairs)

@@ -131,8 +131,8 @@ Counterparts::Counterparts(const Versions &inputs) {
       equals[1 - side][std::exchange(equals[side][number], 0)] = 0;
 }
 
-Origins Counterparts::changedIn(const Versions &versions) const {
-  Origins changed;
+InstructionSets Counterparts::changedIn(const Versions &versions) const {
+  InstructionSets changed;
   for (size_t side : {0, 1})
     for (uint32_t origin : versions[side].origins)
       if (isChanged[side][origin])
@@ -140,7 +140,7 @@ Origins Counterparts::changedIn(const Versions &versions) const {
   return changed;
 }
 
-std::set<uint32_t> Counterparts::statementsOf(const Origins &instructions) const {
+std::set<uint32_t> Counterparts::statementsOf(const InstructionSets &instructions) const {
   std::set<uint32_t> found;
   for (size_t side : {0, 1})
     for (uint32_t origin : instructions[side])
@@ -171,7 +171,7 @@ Counterparts::Steps Counterparts::findCommonSteps(const Versions &versions) cons
 
 std::vector<Step> findInterfaceSteps(const Versions &versions) {
   struct Accesses {
-    Origins origins;
+    InstructionSets origins;
     bool hasLoads = false, hasStores = false;
   };
   std::map<std::vector<uint64_t>, Accesses> byTarget;

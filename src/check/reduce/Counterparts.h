@@ -9,7 +9,7 @@ namespace spvrt::reduce {
 using Step = std::array<std::vector<Edit>, 2>;
 
 /// Instructions of each version.
-using Origins = std::array<std::set<uint32_t>, 2>;
+using InstructionSets = std::array<std::set<uint32_t>, 2>;
 
 /// How the code of the two inputs corresponds. Instructions are known by their origins.
 ///
@@ -20,8 +20,8 @@ public:
   explicit Counterparts(const Versions &inputs);
 
   /// The changed instructions that are left in each version.
-  Origins changedIn(const Versions &versions) const;
-  std::set<uint32_t> statementsOf(const Origins &instructions) const;
+  InstructionSets changedIn(const Versions &versions) const;
+  std::set<uint32_t> statementsOf(const InstructionSets &instructions) const;
 
   /// The steps that do the same to both versions, each with an edit that says which are alike.
   struct Steps {

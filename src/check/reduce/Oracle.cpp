@@ -19,7 +19,7 @@ bool needsDevice(const CheckRow &row) {
          });
 }
 
-/// Whether the guarded copy writes something else when unwritten memory starts otherwise.
+/// Whether the instrumented copy writes something else when unwritten memory starts otherwise.
 bool showsUnwrittenMemory(const plan::Job &job, run::Session &session,
                           const run::Options &options) {
   if (!job.launches || !job.programs->mayReadUnwritten())

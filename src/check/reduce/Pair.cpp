@@ -38,7 +38,7 @@ std::set<Edit> findTakenBranches(const Traced &version, const std::vector<uint32
   return edits;
 }
 
-bool holdsAll(const Versions &versions, const Origins &code) {
+bool holdsAll(const Versions &versions, const InstructionSets &code) {
   return std::ranges::all_of(std::array{0, 1}, [&](size_t side) {
     auto isWanted = [&](uint32_t origin) { return code[side].contains(origin); };
     return std::cmp_equal(std::ranges::count_if(versions[side].origins, isWanted),
@@ -123,7 +123,7 @@ private:
 
   /// A difference of the interfaces counts as a change.
   void lookForOnlyChange() {
-    Origins changed = counterparts.changedIn(state.versions);
+    InstructionSets changed = counterparts.changedIn(state.versions);
     if (counterparts.statementsOf(changed).size() + (oracle.interfaceDiffers ? 1 : 0) <= 1)
       onlyChange = std::move(changed);
   }
@@ -157,7 +157,7 @@ private:
 
   /// Makes a range of the steps at once, and returns false if that is refused.
   std::function<bool(size_t, size_t)> offerer(std::span<const Step> steps,
-                                              const Origins &mustStay = {}) {
+                                              const InstructionSets &mustStay = {}) {
     return [=, this](size_t begin, size_t end) {
       if (oracle.isOver())
         return true;
@@ -194,8 +194,9 @@ private:
   void slice() {
     std::vector<Step> steps = findInterfaceSteps(state.versions);
     // Constants must not take the place of two inputs of which one is read for the other.
-    Origins parting =
-        onlyChange ? Origins() : findParting(counterparts, state.versions, best.input.entryPoint);
+    InstructionSets parting =
+        onlyChange ? InstructionSets()
+                   : findParting(counterparts, state.versions, best.input.entryPoint);
     for (size_t index = 0; index < steps.size(); ++index)
       offerer(steps, parting)(index, index + 1);
 
@@ -221,7 +222,7 @@ private:
   Symptom symptom;
   Tidying tidying;
   /// Its code, once a single change is left.
-  std::optional<Origins> onlyChange;
+  std::optional<InstructionSets> onlyChange;
   std::set<std::string> refused;
 };
 

@@ -26,17 +26,17 @@ void addChangedOperands(std::set<uint32_t> &code, const std::set<uint32_t> &chan
 
 } // namespace
 
-Origins findParting(const Counterparts &counterparts, const Versions &versions,
-                    const std::string &entryPoint) {
+InstructionSets findParting(const Counterparts &counterparts, const Versions &versions,
+                            const std::string &entryPoint) {
   Result<prove::Proof> proof = prove::prove(versions[0].words, versions[1].words, {entryPoint});
-  Origins parting, changed = counterparts.changedIn(versions);
+  InstructionSets parting, changed = counterparts.changedIn(versions);
   for (size_t side = 0; proof && side < 2; ++side) {
     for (uint32_t instruction : proof->parting[side])
       if (uint32_t origin = versions[side].originOf(instruction))
         parting[side].insert(origin);
     addChangedOperands(parting[side], changed[side], versions[side]);
   }
-  return parting == Origins() ? changed : parting;
+  return parting == InstructionSets() ? changed : parting;
 }
 
 } // namespace spvrt::reduce

@@ -6,7 +6,7 @@ namespace spvrt::reduce {
 
 /// The instructions at which the prover sees valid versions part, with the changed code that loads
 /// their operands. All changed code if the prover cannot tell.
-Origins findParting(const Counterparts &counterparts, const Versions &versions,
-                    const std::string &entryPoint);
+InstructionSets findParting(const Counterparts &counterparts, const Versions &versions,
+                            const std::string &entryPoint);
 
 } // namespace spvrt::reduce

@@ -66,10 +66,10 @@ std::optional<Symptom> observe(Oracle &oracle, Witness witness, const Candidate 
   // A pass is of no interest, so nothing needs to know which code has changed.
   for (plan::Job &job : workload->jobs) {
     plan::OpenJob open(job);
-    for (plan::Version &version : job.candidates)
+    for (plan::Candidate &version : job.candidates)
       version.isSearched = open->launches && open->launches->chosenLaunch();
   }
-  policy->isHasty = policy->isBrief = true;
+  policy->isTryOfReduction = policy->isBrief = true;
   // To find a store, a device has to compile both versions several times.
   policy->traces = witness.type == Witness::Type::Simulator || !oracle.isOfValues();
   Result<std::vector<Verdict>> verdicts = run::judge(workload->jobs, 1, *policy);

@@ -19,9 +19,9 @@ bool isAttached(const Inst &inst) {
          inst.opcode == Op::OpTypeForwardPointer;
 }
 
-class Sweeper {
+class DeadCodeEliminator {
 public:
-  Sweeper(Editor &editor, bool shortensInterface)
+  DeadCodeEliminator(Editor &editor, bool shortensInterface)
       : editor(editor), shortensInterface(shortensInterface) {}
 
   void run() {
@@ -180,7 +180,7 @@ Traced tidy(const Traced &given, Tidying how) {
       return inst.opcode == Op::OpName || inst.opcode == Op::OpMemberName;
     });
   if (how.removesDead)
-    Sweeper(editor, how.removesUnusedInterface).run();
+    DeadCodeEliminator(editor, how.removesUnusedInterface).run();
   Id bound = renumber(editor);
   Traced result = given.after(editor);
   result.words[3] = bound; // The header's

@@ -13,7 +13,7 @@
 namespace spvrt {
 namespace {
 
-ShaderStage stageOf(const amber::Shader &shader) {
+ShaderStage stageOf(const amber::AttachedShader &shader) {
   using enum ShaderStage;
   // In the order of Vulkan's stage bits.
   constexpr std::array kStages{Vertex,     TessControl, TessEvaluation, Geometry,      Fragment,
@@ -23,7 +23,7 @@ ShaderStage stageOf(const amber::Shader &shader) {
 }
 
 /// Makes the line numbers in a message about a shader count from the start of its script.
-std::string placeInScript(std::string_view message, const amber::Shader &shader) {
+std::string placeInScript(std::string_view message, const amber::AttachedShader &shader) {
   std::string prefix = shader.file.string() + ":", result;
   for (std::string_view line : splitLines(message)) {
     result += result.empty() ? "" : "\n";
@@ -40,7 +40,8 @@ std::string placeInScript(std::string_view message, const amber::Shader &shader)
 }
 
 /// A script says what it requires of the device, so its shaders get no looser layout than that.
-Result<> checkLayout(const Input &input, const amber::Shader &shader, const InputOptions &options) {
+Result<> checkLayout(const Input &input, const amber::AttachedShader &shader,
+                     const InputOptions &options) {
   ValidateOptions stated{input.rules.env, input.kind == InputKind::Glsl
                                               ? input.rules.scalarBlockLayout
                                               : options.scalarBlockLayout};
@@ -52,7 +53,7 @@ Result<> checkLayout(const Input &input, const amber::Shader &shader, const Inpu
   return {};
 }
 
-Result<Input> compile(const amber::Shader &shader, InputOptions options) {
+Result<Input> compile(const amber::AttachedShader &shader, InputOptions options) {
   constexpr std::array kinds{InputKind::Glsl, InputKind::Assembly, InputKind::Binary};
   options.kind = kinds.at(static_cast<size_t>(shader.language));
   options.stage = stageOf(shader);
@@ -81,7 +82,7 @@ Result<Input> compile(const amber::Shader &shader, InputOptions options) {
   return *failure;
 }
 
-std::optional<EntryPoint> findEntryPoint(WordSpan words, const amber::Shader &shader) {
+std::optional<EntryPoint> findEntryPoint(WordSpan words, const amber::AttachedShader &shader) {
   for (const EntryPoint &entry : findEntryPoints(words))
     if (entry.name == shader.entryPoint && entry.stage == stageOf(shader))
       return entry;
@@ -131,7 +132,7 @@ Verdict ScriptSubject::load(std::string_view bytes, const InputOptions &options)
 Result<> ScriptSubject::compileShaders(InputOptions options) {
   options.waivesVulkanRules = false;
   options.scalarBlockLayout |= loosensLayout(script.plan);
-  for (const amber::Shader &shader : script.shaders) {
+  for (const amber::AttachedShader &shader : script.shaders) {
     auto failure = [&](const std::string &message) {
       return Error{ErrorKind::InvalidInput, placeInScript(message, shader)};
     };
@@ -179,7 +180,7 @@ Result<plan::Workload> ScriptSubject::makeRuns(std::span<const Forms> forms, boo
     if (withGlsl)
       job.candidates[1].program.push_back({forms[index].glsl.front().words, entryPoint});
   }
-  for (plan::Version &version : job.candidates)
+  for (plan::Candidate &version : job.candidates)
     version.likeness = likenessOfAll(forms, version.index != 0);
   plan::Workload workload{path, {"run", "expect"}, {std::move(job)}};
   if (withGlsl)

@@ -11,7 +11,7 @@ Graph::Settings settingsOf(const Programs &programs, const Pair::Settings &given
                                      80 * (original.operations.size() + second.operations.size()),
                            .keepsFloats = original.hasFloatControls || second.hasFloatControls,
                            .isCoarse = given.isCoarse};
-  if (given.isHasty)
+  if (given.givesUpEarly)
     settings.allowance = 60'000 + original.preamble.size() + second.preamble.size();
   return settings;
 }

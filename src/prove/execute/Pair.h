@@ -50,7 +50,7 @@ public:
     MakeSolver makeSolver;
     uint64_t *solverSteps = nullptr;
     /// It gives up as soon as it takes many steps for each operation that it executes.
-    bool isHasty = false;
+    bool givesUpEarly = false;
   };
   /// Throws OverBudget.
   Pair(const Programs &programs, const Settings &settings);

@@ -200,7 +200,7 @@ Term Graph::rebuild(Term term, std::span<const Term> operands) {
   case Kind::Pick:
     return pick(operands);
   case Kind::Address:
-    return address(std::bit_cast<Place>(node.tag), operands[0],
+    return address(std::bit_cast<AddressTag>(node.tag), operands[0],
                    combine(Arithmetic::Add, operands[1], like(operands[1], node.data)));
   case Kind::Load:
     if (node.tag == 0)

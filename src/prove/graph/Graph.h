@@ -78,7 +78,7 @@ enum class Kind : uint8_t {
 constexpr uint64_t kTripCounter = ~uint64_t{0};
 
 /// The `tag` of an Address.
-struct Place {
+struct AddressTag {
   uint32_t memory : 24;
   /// In bytes. 0 if it is not known.
   uint32_t size : 8;
@@ -119,6 +119,11 @@ struct Arm {
 
 /// One hash-consed graph of the values of both versions. It simplifies as it builds, by rules that
 /// hold for all operands and that give no value to an undefined result.
+///
+/// Inputs are named by location, built-in, binding and byte, never by id. Integers are polynomials,
+/// conditions are binary decision diagrams, and each buffer is a chain of stores. A value is
+/// simplified for the path on which it is used, so `?:`, `if`, flags and early returns give one
+/// term. A convergent operation takes its path condition and the trips of its loops as operands.
 class Graph : public scalar::Builder {
 public:
   struct Settings {
@@ -205,7 +210,7 @@ public:
 
   // Memory.cpp
 
-  Term address(Place place, Term descriptor, Term offset);
+  Term address(AddressTag place, Term descriptor, Term offset);
   Term load(Term memory, Term address, Width width, uint64_t ordering);
   Term store(Term memory, Term address, Term value, uint64_t ordering);
 

@@ -13,7 +13,7 @@ constexpr int kReach = 48;
 
 /// Whether two addresses are known to share no byte.
 bool areApart(const Graph &graph, const Node &a, const Node &b) {
-  auto first = std::bit_cast<Place>(a.tag), second = std::bit_cast<Place>(b.tag);
+  auto first = std::bit_cast<AddressTag>(a.tag), second = std::bit_cast<AddressTag>(b.tag);
   if (first.memory != second.memory || first.size == 0 || second.size == 0 ||
       !std::ranges::equal(a.operands, b.operands) || a.hasUndefined)
     return false;
@@ -23,7 +23,7 @@ bool areApart(const Graph &graph, const Node &a, const Node &b) {
 
 } // namespace
 
-Term Graph::address(Place place, Term descriptor, Term offset) {
+Term Graph::address(AddressTag place, Term descriptor, Term offset) {
   uint64_t fixed =
       kindOf(offset) == Kind::Constant || kindOf(offset) == Kind::Sum ? nodes[offset].data : 0;
   Term rest = fixed ? combine(Arithmetic::Sub, offset, like(offset, fixed)) : offset;

@@ -1,4 +1,4 @@
-#include "prove/interface/Promises.h"
+#include "prove/interface/Synchronization.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -105,7 +105,8 @@ void compareIndexing(const std::set<Operation> &before, const std::set<Operation
 void compareAccesses(const Version &original, const Version &second, Changes &changes) {
   // Ordering memory that the second version does not access would achieve nothing.
   uint32_t memories = memoriesOf(second);
-  Promises before = promisesOf(original, memories), after = promisesOf(second, memories);
+  Synchronization before = synchronizationOf(original, memories),
+                  after = synchronizationOf(second, memories);
   compareIndexing(before.indexed, after.indexed, second, changes);
   compareOperations(before.operations, after.operations, changes);
   if (std::string loss = lossOf(before.barriers, after.barriers); !loss.empty())

@@ -10,7 +10,7 @@ namespace {
 
 /// A storage buffer, a storage image or a storage texel buffer that a version uses.
 struct Storage {
-  Place place;
+  MemoryPart place;
   bool isAliased = false, isWritable = false, isWritten = false;
   /// The variables through which it is used.
   size_t views = 0;

@@ -192,7 +192,7 @@ std::string describeDescriptor(const model::Module &declared, Id variable, Id ty
   }
 }
 
-void addPlace(const Version &version, const Place &place, bool isAccessed,
+void addPlace(const Version &version, const MemoryPart &place, bool isAccessed,
               std::map<std::string, Resource> &resources) {
   const model::Module &declared = version.declared;
   Resource &resource =
@@ -224,14 +224,14 @@ void addPlace(const Version &version, const Place &place, bool isAccessed,
 
 /// With `onlyUsed`, without what code reads or writes to no effect.
 std::map<std::string, Resource> resourcesOf(const Version &version, bool onlyUsed) {
-  std::set<std::pair<Place, bool>> places;
+  std::set<std::pair<MemoryPart, bool>> places;
   for (const Use &use : version.uses) {
     StorageClass storage = version.storageOf(use);
     if (!use.place.root || version.builtInOf(use.place) || storage == StorageClass::Input ||
         storage == StorageClass::Output || storage == StorageClass::Workgroup)
       continue;
     for (const Path &part : onlyUsed ? use.usedParts : std::vector<Path>(1)) {
-      Place place = use.place;
+      MemoryPart place = use.place;
       place.path.insert(place.path.end(), part.begin(), part.end());
       places.emplace(std::move(place), use.access->reads || use.access->writes);
     }

@@ -20,7 +20,7 @@ std::map<std::string, std::string> findNamed(const Version &version) {
                     version.declared.storage(access.variable) == StorageClass::Output;
     if (!isOutput && !version.declared.decoration(access.variable, Decoration::Binding))
       continue;
-    Place place = version.staticPlaceOf(access);
+    MemoryPart place = version.staticPlaceOf(access);
     if (std::optional<uint32_t> builtIn = version.builtInOf(place);
         (!isOutput || builtIn) && seen.emplace(place.root, builtIn).second)
       named.emplace(version.keyOf(place), version.describe(place));

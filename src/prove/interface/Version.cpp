@@ -157,7 +157,7 @@ void Version::addUses(const scalar::Access &access) {
     std::vector<size_t> sources;
     for (auto [value, handle] : termsOf(access.target))
       findDescriptors(handle, visited, sources);
-    std::set<std::pair<Place, Term>> places;
+    std::set<std::pair<MemoryPart, Term>> places;
     for (size_t source : sources)
       places.emplace(uses[source].place, uses[source].varyingIndex);
     for (const auto &[place, index] : places)
@@ -183,8 +183,8 @@ void Version::addUses(const scalar::Access &access) {
   uses.push_back(std::move(use));
 }
 
-Place Version::staticPlaceOf(const scalar::Access &access) const {
-  Place place{access.variable, access.rootType};
+MemoryPart Version::staticPlaceOf(const scalar::Access &access) const {
+  MemoryPart place{access.variable, access.rootType};
   for (scalar::Value index : access.path)
     place.path.push_back(program.operations[index].op == scalar::Op::Constant
                              ? program.operations[index].immediate
@@ -192,7 +192,7 @@ Place Version::staticPlaceOf(const scalar::Access &access) const {
   return place;
 }
 
-std::optional<uint32_t> Version::builtInOf(const Place &place) const {
+std::optional<uint32_t> Version::builtInOf(const MemoryPart &place) const {
   Id type = place.type;
   size_t depth = 0;
   for (; type != 0 && declared.isArray(type); ++depth)
@@ -203,13 +203,13 @@ std::optional<uint32_t> Version::builtInOf(const Place &place) const {
   return declared.decoration(place.root, Decoration::BuiltIn);
 }
 
-std::string Version::keyOf(const Place &place) const {
+std::string Version::keyOf(const MemoryPart &place) const {
   if (auto builtIn = builtInOf(place))
     return "the built-in " + enumerantName("BuiltIn", *builtIn);
   return place.root ? model::placeOfVariable(declared, place.root) : "a buffer reference";
 }
 
-std::string Version::describe(const Place &place) const {
+std::string Version::describe(const MemoryPart &place) const {
   return !place.root || builtInOf(place) ? keyOf(place)
                                          : model::describeVariable(declared, place.root);
 }

@@ -30,20 +30,20 @@ constexpr uint32_t kUnbounded = ~0U;
 uint32_t countParts(const model::Module &module, Id type);
 
 /// A part of the memory that a shader can reach.
-struct Place {
+struct MemoryPart {
   /// A variable, or 0 behind a pointer that is a value.
   Id root = 0;
   /// The type that `path` starts from; 0 if it is unknown.
   Id type = 0;
   Path path;
 
-  auto operator<=>(const Place &) const = default;
+  auto operator<=>(const MemoryPart &) const = default;
 };
 
 /// An access that some path reaches, at one of the places that it may mean.
 struct Use {
   const scalar::Access *access;
-  Place place;
+  MemoryPart place;
   /// The parts of the place whose values an output or an effect depends on, or to which it writes
   /// other than undefined values.
   std::vector<Path> usedParts;
@@ -67,12 +67,12 @@ public:
   }
 
   /// Where an access goes, as far as the code says without being executed.
-  Place staticPlaceOf(const scalar::Access &access) const;
+  MemoryPart staticPlaceOf(const scalar::Access &access) const;
   /// What the other version knows a place's variable by, such as `set 0, binding 1`.
-  std::string keyOf(const Place &place) const;
+  std::string keyOf(const MemoryPart &place) const;
   /// The key with the debug name, such as `'Lights' at set 0, binding 1`.
-  std::string describe(const Place &place) const;
-  std::optional<uint32_t> builtInOf(const Place &place) const;
+  std::string describe(const MemoryPart &place) const;
+  std::optional<uint32_t> builtInOf(const MemoryPart &place) const;
   StorageClass storageOf(const Use &use) const {
     return use.place.root ? declared.storage(use.place.root) : StorageClass::PhysicalStorageBuffer;
   }

@@ -51,7 +51,7 @@ private:
   }
 
   std::optional<Proof> tryAll(const Programs &own) {
-    std::optional<Proof> proof = attempt(own, {.isHasty = true});
+    std::optional<Proof> proof = attempt(own, {.givesUpEarly = true});
     // Conditions can grow quickly. Versions with the same branches need not simplify them.
     if (!proof && wasOverBudget && !(proof = attempt(own, {.isCoarse = true}))) {
       firstFailure.reset();

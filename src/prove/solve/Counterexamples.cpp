@@ -57,14 +57,14 @@ public:
 
 private:
   struct Read {
-    Place place;
+    AddressTag place;
     std::vector<z3::expr> at;
     z3::expr value;
   };
 
   z3::expr load(const Node &node) override {
-    return contents(node.operands[0], std::bit_cast<Place>(graph[node.operands[1]].tag), node.width,
-                    node.operands[1], placeOf(node.operands[1]));
+    return contents(node.operands[0], std::bit_cast<AddressTag>(graph[node.operands[1]].tag),
+                    node.width, node.operands[1], placeOf(node.operands[1]));
   }
 
   /// Drivers may flush denormals, and choose the bits of a NaN.
@@ -74,7 +74,7 @@ private:
   }
 
   /// `key` stands for the place and its index and offset.
-  z3::expr contents(Term memory, Place place, Width width, uint64_t key,
+  z3::expr contents(Term memory, AddressTag place, Width width, uint64_t key,
                     const std::vector<z3::expr> &at) {
     if (auto found = known.find({memory, key, width}); found != known.end())
       return found->second;
@@ -85,7 +85,7 @@ private:
     z3::expr value = unknown(formatted("memory {}", uint32_t{place.memory}), width, at);
     if (node.kind == Kind::Store) {
       value = below(node.operands[0]);
-      if (std::bit_cast<Place>(graph[node.operands[1]].tag).memory == place.memory &&
+      if (std::bit_cast<AddressTag>(graph[node.operands[1]].tag).memory == place.memory &&
           graph.widthOf(node.operands[2]) == width) {
         std::vector<z3::expr> own = placeOf(node.operands[1]);
         value = z3::ite(own[0] == at[0] && own[1] == at[1], (*this)[node.operands[2]], value);
@@ -105,7 +105,7 @@ private:
     return known.emplace(std::tuple(memory, key, width), value).first->second;
   }
 
-  uint32_t chainOf(Place place) const {
+  uint32_t chainOf(AddressTag place) const {
     for (const Behavior &behavior : pair.behaviors)
       for (Memories::Shared memory : behavior.memories)
         if (memory.number == place.memory && memory.chain < pair.programs.memories.end)
@@ -113,7 +113,7 @@ private:
     return Memories::kEffects;
   }
 
-  const Memory *declarationOf(Place place) const {
+  const Memory *declarationOf(AddressTag place) const {
     const auto &numbered = pair.programs.memories.numbered;
     return place.memory < numbered.size() ? numbered[place.memory] : nullptr;
   }
@@ -132,7 +132,7 @@ private:
       if (node.kind != Kind::Store || (!live[0][term] && !live[1][term]))
         continue;
       Node address = graph[node.operands[1]];
-      auto place = std::bit_cast<Place>(address.tag);
+      auto place = std::bit_cast<AddressTag>(address.tag);
       Width width = graph.widthOf(node.operands[2]);
       uint32_t chain = chainOf(place);
       if (!declarationOf(place) || declarationOf(place)->kind != Memory::Kind::Buffer ||
@@ -226,7 +226,7 @@ private:
     };
     Counterexample found{pair.programs.entries[0]->name};
     std::map<std::pair<uint32_t, uint32_t>, Counterexample::Buffer> buffers;
-    auto bufferOf = [&](Place place, const z3::expr &descriptor) -> Counterexample::Buffer * {
+    auto bufferOf = [&](AddressTag place, const z3::expr &descriptor) -> Counterexample::Buffer * {
       const Memory *memory = declarationOf(place);
       if (!memory || memory->variable == 0)
         return nullptr;
@@ -259,8 +259,9 @@ private:
       if (node.kind == Kind::Input && node.operands.empty() && node.width != 1)
         found.inputs[node.data] = bitsOf((*this)[term]);
       if (node.kind == Kind::Length)
-        if (Counterexample::Buffer *buffer = bufferOf(
-                std::bit_cast<Place>(graph[node.operands[0]].tag), placeOf(node.operands[0])[0]))
+        if (Counterexample::Buffer *buffer =
+                bufferOf(std::bit_cast<AddressTag>(graph[node.operands[0]].tag),
+                         placeOf(node.operands[0])[0]))
           buffer->length = bitsOf((*this)[term]);
     }
     for (auto &[key, buffer] : buffers) {

@@ -134,7 +134,7 @@ void Parser::sizeAttachment(uint32_t buffer, uint32_t level, const plan::Graphic
 void Parser::finishPipeline(Pipeline &pipeline) {
   VkShaderStageFlags stages = 0;
   for (size_t place = 0; place < pipeline.shaders.size(); ++place) {
-    const Shader &shader = pipeline.shaders[place];
+    const AttachedShader &shader = pipeline.shaders[place];
     auto same = std::find_if(script.shaders.begin(), script.shaders.end(), [&](auto &other) {
       return other.name == shader.name && other.stage == shader.stage &&
              other.entryPoint == shader.entryPoint && other.optimizations == shader.optimizations;

@@ -136,7 +136,8 @@ VkShaderStageFlagBits Parser::parseStage(const std::string &name) {
 
 void Parser::parseShader() {
   std::string type = tokens.word("a shader type");
-  Shader shader{.file = path, .stage = type == "multi" ? VK_SHADER_STAGE_ALL : parseStage(type)};
+  AttachedShader shader{.file = path,
+                        .stage = type == "multi" ? VK_SHADER_STAGE_ALL : parseStage(type)};
   shader.name = newName(shaders, "shader");
   std::string format = tokens.word("a shader format");
   if (format == "HLSL" || format == "OPENCL-C")

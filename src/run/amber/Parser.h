@@ -24,7 +24,7 @@ private:
     Type type = Graphics;
     plan::Pipeline state;
     /// In the order of `state.stages`.
-    std::vector<Shader> shaders;
+    std::vector<AttachedShader> shaders;
     std::optional<std::array<float, 6>> viewport;
     std::array<double, 4> clearColor{};
     float clearDepth = 1;
@@ -108,7 +108,7 @@ private:
   /// False if the keyword is no setting of a ray-tracing pipeline.
   bool parseRaySetting(Pipeline &pipeline, const std::string &keyword);
   void parseShaderGroup(Pipeline &pipeline);
-  uint32_t addRayStage(Pipeline &pipeline, const Shader &shader);
+  uint32_t addRayStage(Pipeline &pipeline, const AttachedShader &shader);
   void parseTables(const Pipeline &pipeline, plan::Pipeline &state);
 
   // Commands.cpp
@@ -133,7 +133,7 @@ private:
   plan::Plan &plan = script.plan;
   Types types;
   std::map<std::string, std::string> virtualFiles;
-  std::map<std::string, Shader> shaders;
+  std::map<std::string, AttachedShader> shaders;
   std::map<std::string, uint32_t> buffers, samplers, scenes;
   std::map<std::string, std::vector<plan::Geometry>> bottoms;
   /// By resource.

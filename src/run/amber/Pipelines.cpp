@@ -15,7 +15,7 @@ void Parser::parsePipeline(bool derived) {
     tokens.expect("FROM");
     const Pipeline &parent = find(pipelines, "pipeline");
     spend(sizeOf(parent.state));
-    for (const Shader &shader : parent.shaders)
+    for (const AttachedShader &shader : parent.shaders)
       spend(shader.source.size());
     pipeline = {.type = parent.type,
                 .state = parent.state,
@@ -98,7 +98,7 @@ void Parser::parseSetting(Pipeline &pipeline, const std::string &keyword) {
 }
 
 void Parser::parseAttach(Pipeline &pipeline) {
-  Shader shader = find(shaders, "shader");
+  AttachedShader shader = find(shaders, "shader");
   spend(shader.source.size());
   if (tokens.accept("TYPE"))
     shader.stage = parseStage(tokens.word("a shader type"));

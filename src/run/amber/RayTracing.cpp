@@ -86,9 +86,10 @@ plan::Instance Parser::parseInstance(plan::Scene &scene,
   return instance;
 }
 
-uint32_t Parser::addRayStage(Pipeline &pipeline, const Shader &shader) {
+uint32_t Parser::addRayStage(Pipeline &pipeline, const AttachedShader &shader) {
   auto place = static_cast<uint32_t>(
-      std::ranges::find(pipeline.shaders, shader.name, &Shader::name) - pipeline.shaders.begin());
+      std::ranges::find(pipeline.shaders, shader.name, &AttachedShader::name) -
+      pipeline.shaders.begin());
   if (place == pipeline.shaders.size()) {
     spend(sizeof shader + shader.source.size());
     pipeline.shaders.push_back(shader);
@@ -102,7 +103,7 @@ void Parser::parseShaderGroup(Pipeline &pipeline) {
   pipeline.groups[newName(pipeline.groups, "shader group")] = static_cast<uint32_t>(groups.size());
   std::vector<uint32_t> &group = groups.emplace_back();
   for (VkShaderStageFlags stages = 0; !tokens.peek().empty();) {
-    const Shader &shader = find(shaders, "shader");
+    const AttachedShader &shader = find(shaders, "shader");
     if ((shader.stage & (stages | ~plan::kRayStages)) ||
         (stages && ((stages | shader.stage) & ~plan::kHitStages)))
       tokens.fail("the shader '" + shader.name + "' does not suit this shader group");

@@ -12,7 +12,7 @@ namespace spvrt::amber {
 enum class Language : uint8_t { Glsl, Assembly, Binary };
 
 /// A shader as one pipeline or more attach it. Its index is that of its module in a Program.
-struct Shader {
+struct AttachedShader {
   std::string name;
   Language language = Language::Glsl;
   std::string source;
@@ -29,7 +29,7 @@ struct Shader {
 };
 
 struct Script {
-  std::vector<Shader> shaders;
+  std::vector<AttachedShader> shaders;
   plan::Plan plan;
 
   /// Whether any step runs a shader.

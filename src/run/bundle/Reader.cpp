@@ -84,7 +84,7 @@ struct JobReader {
       orReject(folder / name, plan::check(plan));
       if (!job.refusal || job.expectCheck != plan::kNone) {
         orReject(folder / name, plan::check(plan, job.original));
-        for (const plan::Version &version : job.candidates)
+        for (const plan::Candidate &version : job.candidates)
           if (!version.refusal)
             orReject(folder / name, plan::check(plan, version.program));
       }
@@ -107,7 +107,7 @@ struct JobReader {
     return program;
   }
 
-  /// Launches and guarded copies are made only from valid modules, which only their digest can
+  /// Launches and instrumented copies are made only from valid modules, which only their digest can
   /// vouch for here.
   template <typename T>
   T loadVouched(const Json &json, const std::string &name) {
@@ -138,7 +138,7 @@ struct JobReader {
         job.refusal = Verdict::skipped(*kind, own.refusal);
       if (job.expectCheck != plan::kNone)
         nameOfCheck(shader.checks, job.expectCheck);
-      for (plan::Stored::Version &version : own.candidates)
+      for (plan::Stored::Candidate &version : own.candidates)
         job.candidates.push_back({version.check, nameOfCheck(shader.checks, version.check),
                                   std::move(version.program), std::nullopt, version.likeness});
       std::vector<std::pair<std::string, plan::Plan>> plans;

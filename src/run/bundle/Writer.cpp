@@ -48,7 +48,7 @@ std::string encodeForBundle(const plan::Workload &shader) {
   for (const plan::Job &job : shader.jobs) {
     plan::Stored::Job &own = stored.jobs.emplace_back(
         plan::Stored::Job{.original = job.original, .expectCheck = job.expectCheck});
-    for (const plan::Version &version : job.candidates)
+    for (const plan::Candidate &version : job.candidates)
       own.candidates.push_back({version.index, version.program, version.likeness});
     for (uint32_t index = 0; index < job.planCount; ++index)
       own.plans.push_back(job.plan(index));

@@ -22,7 +22,7 @@ constexpr std::array kBarriers{Op::OpControlBarrier,
                                Op::OpBeginInvocationInterlockEXT,
                                Op::OpEndInvocationInterlockEXT};
 
-bool synchronizes(const Shader &shader) {
+bool synchronizes(const AnalyzedShader &shader) {
   return std::ranges::any_of(kBarriers, [&](Op op) { return shader.has(op); }) ||
          !instrument::findOtherOrdering(shader).empty();
 }
@@ -45,7 +45,7 @@ Side sideOf(const Module &index, Id entry, bool hasNames) {
 /// Nodes are known by their index, which is an instruction's number less 1.
 class Marker {
 public:
-  Marker(const Shader &shader, const Changes &changes)
+  Marker(const AnalyzedShader &shader, const Changes &changes)
       : graph(shader), control(graph), changes(changes), nodes(graph.code.nodes),
         live(graph.code.findLive(nullptr)) {}
 
@@ -59,7 +59,7 @@ public:
         keepNewOutcomes(nodes[number - 1]);
     if (isSynchronized)
       findSynchronization();
-    markRivals(newStores);
+    markConflictingStores(newStores);
     markReaders(std::move(newStores));
     return std::move(graph.code);
   }
@@ -105,7 +105,7 @@ private:
 
   /// Each store to the same variable may overwrite a new one, or be overwritten by it. So it must
   /// have run, and have been bypassed.
-  void markRivals(const std::vector<uint32_t> &newStores) {
+  void markConflictingStores(const std::vector<uint32_t> &newStores) {
     std::set<Id> roots;
     for (uint32_t node : newStores)
       roots.insert(targetOf(node));
@@ -178,7 +178,7 @@ Changes findChangesByNames(const Module &first, Id firstEntry, const Module &sec
   return findChanges(sideOf(first, firstEntry, hasNames), sideOf(second, secondEntry, hasNames));
 }
 
-plan::ChangedCode findChangedCode(const Shader &shader, const Shader &other) {
+plan::ChangedCode findChangedCode(const AnalyzedShader &shader, const AnalyzedShader &other) {
   Changes changes =
       findChangesByNames(shader.module, shader.function(), other.module, other.function());
   if (changes.changed[0].empty() && changes.users[0].empty())

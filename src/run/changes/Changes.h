@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 #include "run/plan/ChangedCode.h"
 
 #include <functional>
@@ -52,8 +52,9 @@ Changes findChanges(const Side &first, const Side &second);
 Changes findChangesByNames(const Module &first, Id firstEntry, const Module &second,
                            Id secondEntry);
 
-/// The code of `shader` by the points of its guarded copy, and what `other` lacks of it. Code that
-/// constants keep from running, and values that nothing uses, are not changed code.
-plan::ChangedCode findChangedCode(const harness::Shader &shader, const harness::Shader &other);
+/// The code of `shader` by the points of its instrumented copy, and what `other` lacks of it. Code
+/// that constants keep from running, and values that nothing uses, are not changed code.
+plan::ChangedCode findChangedCode(const harness::AnalyzedShader &shader,
+                                  const harness::AnalyzedShader &other);
 
 } // namespace spvrt::changes

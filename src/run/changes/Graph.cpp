@@ -189,7 +189,7 @@ private:
 
 } // namespace
 
-Graph::Graph(const Shader &shader) : shader(shader), index(shader.module), points(shader) {
+Graph::Graph(const AnalyzedShader &shader) : shader(shader), index(shader.module), points(shader) {
   code.nodes.resize(index.instructions().size());
   std::set<Id> reachable = findReachable(shader, Folding::Literals);
   for (const auto &[function, body] : shader.functions)

@@ -5,10 +5,10 @@
 
 namespace spvrt::changes {
 
-/// The dependences within one version, by the points of its guarded copy. The first nodes are the
-/// module's instructions, in their order. The others are what variables hold.
+/// The dependences within one version, by the points of its instrumented copy. The first nodes are
+/// the module's instructions, in their order. The others are what variables hold.
 struct Graph {
-  explicit Graph(const harness::Shader &shader);
+  explicit Graph(const harness::AnalyzedShader &shader);
 
   uint32_t numberOf(const Instruction &instruction) const {
     return &instruction - index.instructions().data();
@@ -19,7 +19,7 @@ struct Graph {
   /// The blocks that it can go to, and that do not end in OpUnreachable.
   std::vector<plan::Coverage::Point> outcomesOf(Id block) const;
 
-  const harness::Shader &shader;
+  const harness::AnalyzedShader &shader;
   const Module &index;
   const instrument::CoveragePoints points;
   plan::ChangedCode code;

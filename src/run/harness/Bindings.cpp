@@ -30,15 +30,15 @@ uint32_t runtimeLength(const Module &module) {
 
 } // namespace
 
-Bindings::Bindings(const std::vector<const Shader *> &versions) {
-  for (const Shader *shader : versions)
+Bindings::Bindings(const std::vector<const AnalyzedShader *> &versions) {
+  for (const AnalyzedShader *shader : versions)
     for (const Instruction &instruction : shader->module.instructions())
       if (instruction.has(Trait::Variable))
         if (auto binding = shader->module.decoration(instruction.result, Decoration::Binding))
           taken.emplace(
               shader->module.decoration(instruction.result, Decoration::DescriptorSet).value_or(0),
               *binding);
-  for (const Shader *shader : versions)
+  for (const AnalyzedShader *shader : versions)
     for (const auto &[variable, use] : shader->uses) {
       Storage storage = shader->module.storage(variable);
       if (storage == Storage::PushConstant)
@@ -58,7 +58,7 @@ uint32_t Bindings::takeFree(uint32_t set) {
   return binding;
 }
 
-void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
+void Bindings::declare(const AnalyzedShader &shader, Id variable, const Use &use) {
   const Module &module = shader.module;
   Id type = module.contents(variable);
   uint64_t count = 1;
@@ -117,7 +117,7 @@ void Bindings::declare(const Shader &shader, Id variable, const Use &use) {
     slot->use.*flag |= use.*flag;
 }
 
-Words Bindings::rebound(const Shader &shader) const {
+Words Bindings::rebound(const AnalyzedShader &shader) const {
   std::map<Id, uint32_t> moves;
   for (const Slot &slot : slots)
     for (const Declaration &declaration : slot.declarations)

@@ -12,13 +12,13 @@ namespace spvrt::harness {
 class Bindings {
 public:
   /// The original comes first.
-  explicit Bindings(const std::vector<const Shader *> &versions);
+  explicit Bindings(const std::vector<const AnalyzedShader *> &versions);
 
   /// A binding of set 0 that no version declares.
   uint32_t takeFreeBinding() { return takeFree(0); }
 
   /// The words of a version, with the moves made.
-  Words rebound(const Shader &shader) const;
+  Words rebound(const AnalyzedShader &shader) const;
 
   void addTo(Draft &draft, const run::Inputs &inputs, Buffers &buffers,
              VkShaderStageFlags stage) const;
@@ -40,7 +40,7 @@ private:
     std::vector<Declaration> declarations;
   };
 
-  void declare(const Shader &shader, Id variable, const Use &use);
+  void declare(const AnalyzedShader &shader, Id variable, const Use &use);
   uint32_t takeFree(uint32_t set);
   plan::Binding describe(const Slot &slot, Draft &draft, const run::Inputs &inputs,
                          Buffers &buffers) const;

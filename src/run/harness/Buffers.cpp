@@ -110,7 +110,7 @@ std::string quotedName(const Module &module, Id variable, Id type) {
   return name.empty() ? "" : " '" + name + "'";
 }
 
-plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking) {
+plan::Field Buffers::address(const AnalyzedShader &shader, Id pointerType, bool linking) {
   plan::Field field{.scalar = {Scalar::Kind::Address, 64}};
   if (!linking)
     return field;
@@ -157,7 +157,7 @@ plan::Field Buffers::address(const Shader &shader, Id pointerType, bool linking)
   return field;
 }
 
-plan::Field Buffers::layOut(const Shader &shader, model::Part part, bool linking) {
+plan::Field Buffers::layOut(const AnalyzedShader &shader, model::Part part, bool linking) {
   const Module &module = shader.module;
   Id type = part.type;
   Op op = module[type].opcode();
@@ -212,12 +212,12 @@ plan::Field Buffers::layOut(const Shader &shader, model::Part part, bool linking
   }
 }
 
-uint64_t Buffers::leastSize(const Shader &shader, Id type) {
+uint64_t Buffers::leastSize(const AnalyzedShader &shader, Id type) {
   return extentOf(layOut(shader, {type}, false));
 }
 
 Buffers::View Buffers::chooseView(std::span<const View> views, const std::string &key) {
-  const Shader &shader = *views.front().shader;
+  const AnalyzedShader &shader = *views.front().shader;
   const Module &module = shader.module;
   std::vector<View> own, reached;
   std::ranges::copy_if(views, std::back_inserter(own),

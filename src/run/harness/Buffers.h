@@ -12,7 +12,7 @@ public:
       : draft(draft), inputs(inputs), invocations(invocations) {}
 
   struct Request {
-    const Shader *shader;
+    const AnalyzedShader *shader;
     Id variable;
     /// The block, without any array of descriptors.
     Id type;
@@ -27,7 +27,7 @@ public:
 
   /// One of the declarations that share a binding.
   struct View {
-    const Shader *shader;
+    const AnalyzedShader *shader;
     Id variable, type;
   };
 
@@ -37,21 +37,21 @@ public:
   View chooseView(std::span<const View> views, const std::string &key);
   uint32_t add(const Request &request);
   /// The bytes that a block needs, with one element in any runtime array.
-  uint64_t leastSize(const Shader &shader, Id type);
+  uint64_t leastSize(const AnalyzedShader &shader, Id type);
 
   /// The overrides that a buffer has answered to, such as `--length Source`.
   std::set<std::string> overridden;
 
 private:
   /// The field lies at offset 0. With `linking`, addresses get something to point to.
-  plan::Field layOut(const Shader &shader, model::Part part, bool linking);
-  plan::Field address(const Shader &shader, Id pointerType, bool linking);
+  plan::Field layOut(const AnalyzedShader &shader, model::Part part, bool linking);
+  plan::Field address(const AnalyzedShader &shader, Id pointerType, bool linking);
 
   Draft &draft;
   const run::Inputs &inputs;
   uint64_t invocations;
   /// The objects that the addresses of each type point into.
-  std::map<std::pair<const Shader *, Id>, std::vector<uint32_t>> pointees;
+  std::map<std::pair<const AnalyzedShader *, Id>, std::vector<uint32_t>> pointees;
   /// How many addresses lead to the block that is being laid out.
   uint32_t depth = 0;
 };

@@ -48,7 +48,9 @@ struct Draft {
   /// Makes a resource's contents. It has its size already.
   using Recipe = std::function<void(Filler &, plan::Plan &, uint32_t resource)>;
 
-  explicit Draft(const Shader &original) : hints(original) { plan.pipelines.emplace_back(); }
+  explicit Draft(const AnalyzedShader &original) : hints(original) {
+    plan.pipelines.emplace_back();
+  }
 
   /// `stream` must not depend on what other resources there are. Without a recipe the resource
   /// keeps its data.

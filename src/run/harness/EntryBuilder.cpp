@@ -31,7 +31,7 @@ EntryBuilder::EntryBuilder(Model model) : model(model) {
           {word(spv::AddressingModel::Logical), word(spv::MemoryModel::GLSL450)});
 }
 
-EntryBuilder::EntryBuilder(const Shader &shader, bool keepsMain)
+EntryBuilder::EntryBuilder(const AnalyzedShader &shader, bool keepsMain)
     : Editor(shader.module.module()), shader(&shader), model(shader.model), name(shader.name),
       vulkanMemoryModel(shader.module.memoryModel() == spv::MemoryModel::Vulkan),
       interface(shader.interface()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 #include "spirv/edit/Editor.h"
 
 #include <functional>
@@ -14,9 +14,9 @@ public:
   /// Starts from nothing.
   explicit EntryBuilder(Model model);
   /// Starts from a shader, whose name and execution modes the new entry point takes over.
-  explicit EntryBuilder(const Shader &shader) : EntryBuilder(shader, false) {}
+  explicit EntryBuilder(const AnalyzedShader &shader) : EntryBuilder(shader, false) {}
   /// With `keepsMain` the shader's own function stays the entry point, and there is no `beginMain`.
-  EntryBuilder(const Shader &shader, bool keepsMain);
+  EntryBuilder(const AnalyzedShader &shader, bool keepsMain);
 
   void mode(spv::ExecutionMode mode, Words operands = {});
   using Editor::type;
@@ -96,7 +96,7 @@ public:
   bool usesVulkanMemoryModel() const { return vulkanMemoryModel; }
 
 private:
-  const Shader *shader = nullptr;
+  const AnalyzedShader *shader = nullptr;
   Model model;
   std::string name = "main";
   Id main = newId();

@@ -17,12 +17,12 @@ std::string fillName(uint32_t fill) {
   return fill < kFillKinds ? name : name + " " + std::to_string(fill / kFillKinds + 1);
 }
 
-FillHints::FillHints(const Shader &shader)
+FillHints::FillHints(const AnalyzedShader &shader)
     : floats{0, 1}, integers{0, 1}, nullAddresses(shader.inspectsAddresses) {
   add(shader);
 }
 
-void FillHints::add(const Shader &shader) {
+void FillHints::add(const AnalyzedShader &shader) {
   const Module &module = shader.module;
   std::set<double> reals(floats.begin(), floats.end());
   std::set<int64_t> wholes(integers.begin(), integers.end());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 #include "run/plan/Plan.h"
 
 namespace spvrt::harness {
@@ -46,9 +46,9 @@ std::string fillName(uint32_t fill);
 
 /// What a shader tells about good inputs.
 struct FillHints {
-  explicit FillHints(const Shader &shader);
+  explicit FillHints(const AnalyzedShader &shader);
   /// Adds the constants that another version compares with.
-  void add(const Shader &shader);
+  void add(const AnalyzedShader &shader);
 
   std::vector<double> floats;
   std::vector<int64_t> integers;

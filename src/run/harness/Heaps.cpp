@@ -23,7 +23,8 @@ enum HeapBinding : uint16_t { Resources = 900, Samplers, Integers, Floats };
 
 class Lowerer {
 public:
-  Lowerer(const Shader &shader, EntryBuilder &editor) : module(shader.module), editor(editor) {}
+  Lowerer(const AnalyzedShader &shader, EntryBuilder &editor)
+      : module(shader.module), editor(editor) {}
 
   bool run() {
     for (const Instruction &instruction : module.instructions()) {
@@ -336,7 +337,7 @@ private:
 
 } // namespace
 
-bool lowerHeaps(const Shader &shader, EntryBuilder &editor) {
+bool lowerHeaps(const AnalyzedShader &shader, EntryBuilder &editor) {
   return Lowerer(shader, editor).run();
 }
 

@@ -10,7 +10,7 @@ using spv::Decoration;
 
 /// Such an attachment stands for the depth or stencil of a dynamic render pass. Here it is an image
 /// like any other.
-bool numberAttachments(const Shader &shader, EntryBuilder &editor) {
+bool numberAttachments(const AnalyzedShader &shader, EntryBuilder &editor) {
   const Module &module = shader.module;
   std::multimap<std::array<uint32_t, 2>, std::pair<Id, uint32_t>> unnumbered;
   uint32_t next = 0;
@@ -35,7 +35,7 @@ bool numberAttachments(const Shader &shader, EntryBuilder &editor) {
   return !unnumbered.empty();
 }
 
-bool confineQueries(const Shader &shader, EntryBuilder &editor) {
+bool confineQueries(const AnalyzedShader &shader, EntryBuilder &editor) {
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body)
       if (instruction.opcode() == Op::OpRayQueryInitializeKHR) {
@@ -48,7 +48,7 @@ bool confineQueries(const Shader &shader, EntryBuilder &editor) {
 
 } // namespace
 
-std::optional<Lowered> lower(const Shader &shader) {
+std::optional<Lowered> lower(const AnalyzedShader &shader) {
   EntryBuilder editor(shader, true);
   bool isChanged = false;
   for (auto step : {numberAttachments, confineQueries, lowerHeaps})

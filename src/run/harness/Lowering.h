@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 
 namespace spvrt::harness {
 
@@ -18,6 +18,6 @@ struct Lowered {
 /// - A ray query starts only with a valid ray.
 ///
 /// The result has one entry point. There is none if the shader has nothing of this.
-std::optional<Lowered> lower(const Shader &shader);
+std::optional<Lowered> lower(const AnalyzedShader &shader);
 
 } // namespace spvrt::harness

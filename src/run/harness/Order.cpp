@@ -20,7 +20,7 @@ bool isCause(const Instruction &instruction) {
 /// Spreads the dependence through values, variables and calls, whatever the order of instructions.
 class Taint {
 public:
-  explicit Taint(const Shader &shader) : shader(shader), module(shader.module) {
+  explicit Taint(const AnalyzedShader &shader) : shader(shader), module(shader.module) {
     for (size_t before = 1; before != ids.size() + outputs.members.size();) {
       before = ids.size() + outputs.members.size();
       for (const auto &[function, body] : shader.functions)
@@ -119,7 +119,7 @@ private:
       ids.insert(instruction.result);
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   const Module &module;
   std::set<Id> ids;
 };
@@ -144,7 +144,7 @@ OrderedOutputs::rangesIn(const plan::Plan &plan, std::span<const plan::Binding> 
   return ranges;
 }
 
-OrderedOutputs findOrderedOutputs(const Shader &shader) {
+OrderedOutputs findOrderedOutputs(const AnalyzedShader &shader) {
   if (std::ranges::none_of(shader.functions, [](const auto &function) {
         return std::ranges::any_of(function.second, isCause);
       }))

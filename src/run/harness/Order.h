@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 #include "run/plan/Profile.h"
 
 namespace spvrt::harness {
@@ -26,6 +26,6 @@ struct OrderedOutputs {
                                         std::span<const plan::Binding> bindings) const;
 };
 
-OrderedOutputs findOrderedOutputs(const Shader &shader);
+OrderedOutputs findOrderedOutputs(const AnalyzedShader &shader);
 
 } // namespace spvrt::harness

@@ -38,7 +38,7 @@ std::span<const Instruction> blockAt(const Module &module, Id label) {
   return {&module[label], last + 1};
 }
 
-std::set<Id> findReachable(const Shader &shader, Folding folding) {
+std::set<Id> findReachable(const AnalyzedShader &shader, Folding folding) {
   const Module &module = shader.module;
   std::set<Id> reached;
   std::vector<Id> pending;

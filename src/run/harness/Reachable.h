@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 
 namespace spvrt::harness {
 
@@ -17,6 +17,6 @@ std::set<Id> successorsOf(const Module &module, const Instruction &terminator, F
 std::span<const Instruction> blockAt(const Module &module, Id label);
 
 /// The labels of the blocks that the entry point can reach, through branches and calls.
-std::set<Id> findReachable(const Shader &shader, Folding folding);
+std::set<Id> findReachable(const AnalyzedShader &shader, Folding folding);
 
 } // namespace spvrt::harness

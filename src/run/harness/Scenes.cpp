@@ -128,7 +128,8 @@ Ray aimRay(const plan::Scene &scene, Filler &random, bool atBox) {
   return ray;
 }
 
-void confineRay(const Shader &shader, EntryBuilder &editor, Id &flags, std::span<Id, 4> ray) {
+void confineRay(const AnalyzedShader &shader, EntryBuilder &editor, Id &flags,
+                std::span<Id, 4> ray) {
   // Of each set of flags at most one may be given: opacity, culling by face, and skipping by kind.
   constexpr std::array<uint32_t, 3> kExclusive{0xC3, 0x130, 0x300};
   auto bitAnd = [&](Id a, uint32_t b) {

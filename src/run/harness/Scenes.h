@@ -37,6 +37,7 @@ Ray aimRay(const plan::Scene &scene, Filler &random, bool atBox);
 /// Changes the operands of a trace or of a ray query's start so that Vulkan defines the result:
 /// flags that conflict are dropped, and a ray with an invalid number hits nothing. `ray` is the
 /// origin, the least t, the direction and the greatest t.
-void confineRay(const Shader &shader, EntryBuilder &editor, Id &flags, std::span<Id, 4> ray);
+void confineRay(const AnalyzedShader &shader, EntryBuilder &editor, Id &flags,
+                std::span<Id, 4> ray);
 
 } // namespace spvrt::harness

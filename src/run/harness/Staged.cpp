@@ -4,7 +4,7 @@
 
 namespace spvrt::harness {
 
-Shader shaderOf(const plan::Stage &stage, const plan::Module &module) {
+AnalyzedShader shaderOf(const plan::Stage &stage, const plan::Module &module) {
   std::vector<std::pair<std::string, Model>> all = entryPoints(module.words);
   auto entry = std::ranges::find_if(all, [&](const auto &each) {
     return each.first == module.entryPoint && stageBitOf(each.second) == stage.stage;

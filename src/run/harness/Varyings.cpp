@@ -51,7 +51,7 @@ const BuiltinPlace *findBuiltin(uint32_t builtin) {
 /// Gives the scalars of one variable their names and their places in a record.
 class Placer {
 public:
-  Placer(const Shader &shader, const model::StageVariable &whole)
+  Placer(const AnalyzedShader &shader, const model::StageVariable &whole)
       : shader(shader), module(shader.module), whole(whole) {}
 
   std::vector<Leaf> leaves() const {
@@ -153,12 +153,12 @@ private:
     return text;
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   const Module &module;
   const model::StageVariable &whole;
 };
 
-std::vector<Varying> varyingsOf(const Shader &shader, Storage storage) {
+std::vector<Varying> varyingsOf(const AnalyzedShader &shader, Storage storage) {
   const Module &module = shader.module;
   bool isInput = storage == Storage::Input;
   bool hasPatches = shader.isMesh() || shader.model == (isInput ? Model::TessellationEvaluation
@@ -183,8 +183,12 @@ std::vector<Varying> varyingsOf(const Shader &shader, Storage storage) {
 
 } // namespace
 
-std::vector<Varying> inputsOf(const Shader &shader) { return varyingsOf(shader, Storage::Input); }
-std::vector<Varying> outputsOf(const Shader &shader) { return varyingsOf(shader, Storage::Output); }
+std::vector<Varying> inputsOf(const AnalyzedShader &shader) {
+  return varyingsOf(shader, Storage::Input);
+}
+std::vector<Varying> outputsOf(const AnalyzedShader &shader) {
+  return varyingsOf(shader, Storage::Output);
+}
 
 plan::Field emptyRecords(std::string name, uint32_t count) {
   return {.name = std::move(name),

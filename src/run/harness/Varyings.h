@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 #include "run/plan/Plan.h"
 
 // What passes between stages is fed from, and captured in, buffers of records. A record has a fixed
@@ -55,9 +55,9 @@ struct Varying {
 };
 
 /// The inputs that an earlier stage or a vertex buffer must provide.
-std::vector<Varying> inputsOf(const Shader &shader);
+std::vector<Varying> inputsOf(const AnalyzedShader &shader);
 /// The outputs that the shader's code names.
-std::vector<Varying> outputsOf(const Shader &shader);
+std::vector<Varying> outputsOf(const AnalyzedShader &shader);
 
 /// Adds to the layout of a record those leaves whose places are still free. Its `stride` grows to
 /// hold them.

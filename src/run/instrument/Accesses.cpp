@@ -25,8 +25,8 @@ bool endsStraightCode(const Instruction &instruction) {
 
 class AccessGuard {
 public:
-  AccessGuard(const Shader &shader, const Setting &setting, const Variant &variant, Report &report,
-              Shadow &shadow, Layout &layout)
+  AccessGuard(const AnalyzedShader &shader, const Setting &setting, const Variant &variant,
+              Report &report, Shadow &shadow, Layout &layout)
       : shader(shader), module(shader.module), setting(setting), report(report),
         editor(report.editor), shadow(shadow), layout(layout) {
     if (variant.isWatching)
@@ -50,7 +50,7 @@ public:
 
 private:
   void addVariable(Id variable, const Use &use) {
-    Place &place = places[variable] = {.root = variable, .offset = editor.constant(0)};
+    PointerFacts &place = places[variable] = {.root = variable, .offset = editor.constant(0)};
     Id type = module.contents(variable);
     std::optional<uint32_t> binding = module.decoration(variable, Decoration::Binding);
     uint32_t set = module.decoration(variable, Decoration::DescriptorSet).value_or(0);
@@ -75,7 +75,7 @@ private:
 
   /// Finds the types by which each object is loaded and stored, and so the size of its records.
   void chooseShadowed() {
-    // With more scalars in all accesses, the guarded copy would take too long to compile.
+    // With more scalars in all accesses, the instrumented copy would take too long to compile.
     constexpr size_t kMostScalars = 128;
     std::map<uint32_t, size_t> scalars;
     for (const auto &[function, body] : shader.functions)
@@ -129,7 +129,7 @@ private:
     if (op == Op::OpPhi || op == Op::OpSelect)
       return;
 
-    Place place;
+    PointerFacts place;
     if (instruction.meaning().accessesMemory())
       for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
         // What a store writes may be an address too.
@@ -142,18 +142,18 @@ private:
       Id target = instruction.operands[operand].isId() ? instruction.operand(operand) : 0;
       watcher->visit(instruction, target && module[target].type && isTypedAddress(target) ? place
                                   : places.contains(target) ? places[target]
-                                                            : Place{});
+                                                            : PointerFacts{});
     }
     bool isPlain = op == Op::OpLoad || op == Op::OpStore;
     Id pointer = isPlain ? instruction.operand(0) : 0;
     if (isPlain && !isTypedAddress(pointer))
-      place = places.contains(pointer) ? places[pointer] : Place{};
+      place = places.contains(pointer) ? places[pointer] : PointerFacts{};
     if (isPlain && layout.recordBytes.contains(place.object))
       track(place, module.element(module[pointer].type),
             op == Op::OpStore ? instruction.operand(1) : 0);
   }
 
-  std::string nameOf(const Place &place) const {
+  std::string nameOf(const PointerFacts &place) const {
     if (place.object == setting.addressedObject())
       return "the memory behind an address";
     Id type = module[place.root].type;
@@ -163,7 +163,7 @@ private:
     return name.empty() ? "%" + std::to_string(place.root) : name.substr(1);
   }
 
-  void use(const Instruction &user, Id pointer, const Place &place) {
+  void use(const Instruction &user, Id pointer, const PointerFacts &place) {
     Op op = user.opcode();
     if (op != Op::OpLoad && op != Op::OpStore && layout.recordBytes.contains(place.object))
       layout.hidesSomeRaces = formatted("races of Op{} are not sought", user.spec->name);
@@ -213,7 +213,7 @@ private:
     Id base = chain.operand(0);
     if (module[module[base].type].opcode() != Op::OpTypePointer)
       return;
-    Place place = places.contains(base) ? places[base] : Place{.root = base};
+    PointerFacts place = places.contains(base) ? places[base] : PointerFacts{.root = base};
     auto advance = [&](Id count, uint32_t stride) {
       if (layout.recordBytes.contains(place.object) || ((watcher || marks) && place.offset))
         place.offset = editor.scale(count, stride, place.offset);
@@ -276,7 +276,7 @@ private:
   }
 
   /// Sends an access that is misaligned, or outside the memory behind addresses, to its start.
-  Place confineAddress(const Instruction &access, size_t operand) {
+  PointerFacts confineAddress(const Instruction &access, size_t operand) {
     Id pointer = access.operand(operand);
     layout.followsAddresses = true;
     editor.extension("SPV_KHR_physical_storage_buffer"); // For casts to two words.
@@ -318,7 +318,7 @@ private:
   }
 
   /// `stored` is 0 for a load.
-  void track(const Place &place, Id type, Id stored) {
+  void track(const PointerFacts &place, Id type, Id stored) {
     layout.readsShadowed |= stored == 0;
     Id first = shadow.firstRecord(place.object);
     uint32_t unit = layout.recordBytes[place.object];
@@ -337,7 +337,7 @@ private:
     }
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   const Module &module;
   const Setting &setting;
   Report &report;
@@ -346,7 +346,7 @@ private:
   Layout &layout;
   std::optional<Watcher> watcher;
   std::optional<Marks> marks;
-  std::map<Id, Place> places;
+  std::map<Id, PointerFacts> places;
   /// The private word of each object with a runtime array.
   std::map<uint32_t, Id> neededBytes;
   std::set<uint32_t> written;
@@ -357,7 +357,7 @@ private:
 
 } // namespace
 
-void guardAccesses(const Shader &shader, const Setting &setting, const Variant &variant,
+void guardAccesses(const AnalyzedShader &shader, const Setting &setting, const Variant &variant,
                    Report &report, Shadow &shadow, Layout &layout) {
   AccessGuard guard(shader, setting, variant, report, shadow, layout);
 }

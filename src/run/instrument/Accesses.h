@@ -9,7 +9,7 @@ namespace spvrt::instrument {
 /// through one that was not. For a runtime array it reports how long the array must be. Loads and
 /// stores of memory that the shader writes go through `shadow`. It also adds the watch and the
 /// marks that the variant asks for.
-void guardAccesses(const Shader &shader, const Setting &setting, const Variant &variant,
+void guardAccesses(const AnalyzedShader &shader, const Setting &setting, const Variant &variant,
                    Report &report, Shadow &shadow, Layout &layout);
 
 } // namespace spvrt::instrument

@@ -2,7 +2,7 @@
 
 namespace spvrt::instrument {
 
-bool guardCalls(const Shader &shader, const plan::RayTracing &rays, Report &report,
+bool guardCalls(const AnalyzedShader &shader, const plan::RayTracing &rays, Report &report,
                 Shadow &shadow) {
   using Table = plan::RayTracing::Table;
   EntryBuilder &editor = report.editor;

@@ -154,7 +154,7 @@ Id floatLeavingAt(const Module &module, const Instruction &instruction) {
              : 0;
 }
 
-CoveragePoints::CoveragePoints(const Shader &shader) {
+CoveragePoints::CoveragePoints(const AnalyzedShader &shader) {
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body)
       if (instruction.opcode() == Op::OpLabel) {
@@ -192,7 +192,7 @@ CoveragePoints::CoveragePoints(const Shader &shader) {
   }
 }
 
-void markCoverage(const Shader &shader, const CoveragePoints &points, Report &report,
+void markCoverage(const AnalyzedShader &shader, const CoveragePoints &points, Report &report,
                   uint32_t firstWord, bool marksDecisions) {
   Marker marker(shader.module, points, report, firstWord);
   for (const auto &[header, loop] : points.loops)

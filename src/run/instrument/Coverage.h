@@ -9,12 +9,12 @@ namespace spvrt::instrument {
 /// NaNs look alike there. 0 if there is none, or it is a constant.
 Id floatLeavingAt(const Module &module, const Instruction &instruction);
 
-/// Numbers the places at which a guarded copy can report that it has been.
+/// Numbers the places at which an instrumented copy can report that it has been.
 class CoveragePoints {
 public:
   using Point = plan::Coverage::Point;
 
-  explicit CoveragePoints(const Shader &shader);
+  explicit CoveragePoints(const AnalyzedShader &shader);
 
   Point ofBlock(Id label) const { return {Point::Type::Block, blocks.at(label)}; }
   /// That of one of its blocks, where the edge is the only way out of that or into it.
@@ -52,7 +52,7 @@ private:
 
 /// Sets a bit of the report for each block that is entered, from the word `firstWord` on. With
 /// `marksDecisions`, a bit for each decision follows.
-void markCoverage(const Shader &shader, const CoveragePoints &points, Report &report,
+void markCoverage(const AnalyzedShader &shader, const CoveragePoints &points, Report &report,
                   uint32_t firstWord, bool marksDecisions);
 
 /// The first instruction from `label` on that may be preceded by code of ours.

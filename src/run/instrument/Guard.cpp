@@ -19,10 +19,10 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
                        double rays) const {
   // A stray address is sent to the start of the addressable memory, so there must be some.
   plan.resources.push_back(
-      {.name = "the guarded copy's place for stray accesses",
+      {.name = "the instrumented copy's place for stray accesses",
        .addressable = layout.followsAddresses &&
                       std::ranges::none_of(plan.resources, &plan::Resource::addressable)});
-  plan::Resource report{.name = "the guarded copy's report", .observed = true};
+  plan::Resource report{.name = "the instrumented copy's report", .observed = true};
   report.data.resize(
       size_t{setting.firstCoverageWord() + (layout.blocks + layout.decisions) / 32 + 1} * 4);
   auto put = [&](uint32_t place, uint64_t value, uint32_t bits = 32) {
@@ -68,7 +68,7 @@ void Guard::addBuffers(plan::Plan &plan, const plan::Form &form, plan::Start sta
   // No shadow buffer stands for a launch that is too large for one.
   double bytes = records * layout.recordWords * 4;
   bool fits = bytes <= kMostShadowBytes;
-  plan::Resource shadow{.name = "the guarded copy's shadow memory",
+  plan::Resource shadow{.name = "the instrumented copy's shadow memory",
                         .data = plan::Bytes(4),
                         .zeros = fits ? static_cast<uint32_t>(bytes) : 0};
 
@@ -97,7 +97,7 @@ plan::Profile Guard::readReport(const plan::Plan &plan, const plan::Outcome &out
                             uint64_t{word(slot::kTotalIterations)} * slot::kIterationUnit,
                         .writer = word(slot::kWriter),
                         .overrunAt = word(slot::kOverrun),
-                        .rival = word(slot::kRival) & ~slot::kRivalWrites};
+                        .conflicting = word(slot::kConflicting) & ~slot::kConflictingWrites};
   for (size_t point = 0; point < layout.blocks + layout.decisions; ++point)
     (point < layout.blocks ? profile.coverage.blocks : profile.coverage.decisions)
         .push_back(word(setting.firstCoverageWord() + point / 32) >> point % 32 & 1);

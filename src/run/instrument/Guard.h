@@ -4,7 +4,7 @@
 
 namespace spvrt::instrument {
 
-/// The host's side of one guarded copy: its buffers in a plan, and its report in an outcome.
+/// The host's side of one instrumented copy: its buffers in a plan, and its report in an outcome.
 struct Guard {
   Setting setting;
   Layout layout;

@@ -11,7 +11,7 @@
 namespace spvrt::instrument {
 namespace {
 
-bool canDeferDemotion(const Shader &shader) {
+bool canDeferDemotion(const AnalyzedShader &shader) {
   return !shader.writesMemory && !shader.has(Op::OpIsHelperInvocationEXT) &&
          !shader.builtinInput(spv::BuiltIn::HelperInvocation);
 }
@@ -19,7 +19,7 @@ bool canDeferDemotion(const Shader &shader) {
 /// An invocation reports before it may end or become a helper. Where that changes no result, it
 /// becomes a helper only at its end instead, and so can report all that it did. Returns the private
 /// word that then says whether it is to become one, or 0.
-Id reportBeforeDiscards(const Shader &shader, Report &report) {
+Id reportBeforeDiscards(const AnalyzedShader &shader, Report &report) {
   EntryBuilder &editor = report.editor;
   bool canWait = canDeferDemotion(shader);
   Id isDemoted = 0;
@@ -46,13 +46,13 @@ void countContenders(const OrderedOutputs &ordered, Report &report) {
   Id count = ordered.causes.empty() ? 0 : report.merged(Op::OpAtomicIAdd, slot::kContenders);
   for (const Instruction *cause : ordered.causes) {
     editor.cursor = editor.positionOf(*cause);
-    // The clock is a rival of even a single invocation.
+    // The clock is in conflict with even a single invocation.
     report.raise(count, editor.constant(cause->opcode() == Op::OpReadClockKHR ? 2 : 1));
   }
 }
 
 /// An invocation that leaves at a bounds check has no part in the result.
-void countActive(const Shader &shader, Report &report) {
+void countActive(const AnalyzedShader &shader, Report &report) {
   const Module &module = shader.module;
   auto isOwn = [&](Id pointer) {
     using enum spv::StorageClass;
@@ -83,7 +83,7 @@ void countActive(const Shader &shader, Report &report) {
 }
 
 /// Whether each launch runs every block. A ray need not reach the shaders that it may call.
-bool runsWhole(const Shader &shader) {
+bool runsWhole(const AnalyzedShader &shader) {
   auto isStraight = [](const Instruction &each) {
     return each.spec->role != binary::Role::Terminator || each.opcode() == Op::OpReturn ||
            each.opcode() == Op::OpReturnValue;
@@ -96,7 +96,7 @@ bool runsWhole(const Shader &shader) {
 
 } // namespace
 
-Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &setting) {
+Rewritten rewrite(const AnalyzedShader &shader, const Variant &variant, const Setting &setting) {
   uint32_t groupSize = 1;
   bool isSingle = variant.isSingle && shader.hasWorkgroups();
   if (shader.hasWorkgroups() && !isSingle)
@@ -111,7 +111,7 @@ Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &s
   std::optional<Report> report;
   std::optional<Shadow> shadow;
   Id wholeQuad = 0;
-  if (variant.isGuarded) {
+  if (variant.isInstrumented) {
     report.emplace(editor, setting.reportBinding, shader.has(Op::OpLoopMerge));
     Shadow::Mode mode = variant.isWatching      ? Shadow::Mode::Watching
                         : variant.findsAllRaces ? Shadow::Mode::Exact

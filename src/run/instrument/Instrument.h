@@ -8,7 +8,7 @@
 
 namespace spvrt::instrument {
 
-/// What a guarded copy is told about the plan that it runs in.
+/// What an instrumented copy is told about the plan that it runs in.
 struct Setting {
   uint32_t reportBinding = 0, shadowBinding = 0;
   /// The memory objects are these bindings, and then all behind addresses.
@@ -32,7 +32,7 @@ struct Setting {
   uint32_t firstCoverageWord() const { return slot::shadowBase(addressedObject() + 1); }
 };
 
-/// What the host must know to prepare a guarded copy's buffers, and to read its report.
+/// What the host must know to prepare an instrumented copy's buffers, and to read its report.
 struct Layout {
   Faults faults;
   /// For each object whose races are sought, the bytes that one shadow record stands for.
@@ -68,9 +68,9 @@ struct Rewritten {
 };
 
 /// All that decides the code of a rewritten version. The numbers of its `plan::Form` do not, since
-/// a guarded copy reads them from its report.
+/// an instrumented copy reads them from its report.
 struct Variant {
-  bool isGuarded = false, isPinned = false;
+  bool isInstrumented = false, isPinned = false;
   /// Any workgroups have one invocation.
   bool isSingle = false;
   plan::Start start = plan::Start::Usual;
@@ -80,6 +80,6 @@ struct Variant {
   auto operator<=>(const Variant &) const = default;
 };
 
-Rewritten rewrite(const Shader &shader, const Variant &variant, const Setting &setting);
+Rewritten rewrite(const AnalyzedShader &shader, const Variant &variant, const Setting &setting);
 
 } // namespace spvrt::instrument

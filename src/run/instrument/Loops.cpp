@@ -96,7 +96,7 @@ edit::Inst makeReturn(EntryBuilder &editor, Id type) {
 
 class LoopGuard {
 public:
-  LoopGuard(const Shader &shader, Report &report, bool hasBarriers)
+  LoopGuard(const AnalyzedShader &shader, Report &report, bool hasBarriers)
       : shader(shader), report(report), editor(report.editor), hasBarriers(hasBarriers) {
     for (const auto &[function, body] : shader.functions)
       instrument(body);
@@ -194,7 +194,7 @@ private:
     }
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   Report &report;
   EntryBuilder &editor;
   bool hasBarriers;
@@ -202,7 +202,7 @@ private:
 
 } // namespace
 
-bool guardUnreachable(const Shader &shader, Report &report) {
+bool guardUnreachable(const AnalyzedShader &shader, Report &report) {
   EntryBuilder &editor = report.editor;
   std::set<Id> reachable =
       shader.has(Op::OpUnreachable) ? findReachable(shader, Folding::None) : std::set<Id>();
@@ -221,7 +221,7 @@ bool guardUnreachable(const Shader &shader, Report &report) {
   return hasAny;
 }
 
-void guardLoops(const Shader &shader, Report &report, bool hasBarriers) {
+void guardLoops(const AnalyzedShader &shader, Report &report, bool hasBarriers) {
   LoopGuard guard(shader, report, hasBarriers);
 }
 

@@ -12,7 +12,7 @@ Marks::Marks(const Module &module, const Setting &setting, Report &report,
       marked.insert(object);
 }
 
-void Marks::add(const Instruction &user, Id pointer, const Place &place) {
+void Marks::add(const Instruction &user, Id pointer, const PointerFacts &place) {
   if (!marked.contains(place.object))
     return;
   Op op = user.opcode();

@@ -12,7 +12,7 @@ public:
   Marks(const Module &module, const Setting &setting, Report &report, std::set<uint32_t> &marked);
 
   /// Adds code at the cursor for an instruction that uses `pointer`.
-  void add(const Instruction &user, Id pointer, const Place &place);
+  void add(const Instruction &user, Id pointer, const PointerFacts &place);
 
   /// The words that the marks of a buffer take.
   static uint64_t wordsFor(uint64_t bytes) { return 2 * ((bytes + kLongestAccess) / 32 + 2); }

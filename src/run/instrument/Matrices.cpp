@@ -224,7 +224,7 @@ private:
 
 } // namespace
 
-void guardMatrices(const Shader &shader, const Setting &setting, Report &report) {
+void guardMatrices(const AnalyzedShader &shader, const Setting &setting, Report &report) {
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
       Op op = instruction.opcode();

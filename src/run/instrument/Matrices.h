@@ -8,6 +8,6 @@ namespace spvrt::instrument {
 /// aligned, or whose rows reach beyond their memory. For a runtime array it reports how long the
 /// array must be. Robust access need not cover these instructions. It must follow `guardAccesses`,
 /// and throws Unsupported for a pointer that it cannot trace to a variable or an address.
-void guardMatrices(const Shader &shader, const Setting &setting, Report &report);
+void guardMatrices(const AnalyzedShader &shader, const Setting &setting, Report &report);
 
 } // namespace spvrt::instrument

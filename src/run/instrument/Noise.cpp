@@ -243,7 +243,7 @@ uint32_t packed(const plan::Noise &noise) {
          (noise.sparesExact ? kSparesExact : 0) | (noise.staysInRange ? kStaysInRange : 0);
 }
 
-void addNoise(const Shader &shader, Report &report) {
+void addNoise(const AnalyzedShader &shader, Report &report) {
   NoiseMaker maker(shader.module, report);
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body)

@@ -39,7 +39,7 @@ Id findQuad(EntryBuilder &editor) {
 
 class OperationGuard {
 public:
-  OperationGuard(const Shader &shader, Report &report, const OperationChoices &choices)
+  OperationGuard(const AnalyzedShader &shader, Report &report, const OperationChoices &choices)
       : module(shader.module), report(report), editor(report.editor), choices(choices),
         canDiverge(shader.model == Model::Fragment && choices.seesQuads &&
                    (shader.has(Op::OpBranchConditional) || shader.has(Op::OpSwitch))) {}
@@ -257,7 +257,7 @@ uint32_t countComponents(const Module &module, Id type) {
   return module[type].opcode() == Op::OpTypeVector ? module.length(type) : 1;
 }
 
-Id guardOperations(const Shader &shader, Report &report, const OperationChoices &choices) {
+Id guardOperations(const AnalyzedShader &shader, Report &report, const OperationChoices &choices) {
   OperationGuard guard(shader, report, choices);
   for (const auto &[function, body] : shader.functions) {
     bool isUniform = function == shader.function();

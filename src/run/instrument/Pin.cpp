@@ -2,7 +2,7 @@
 
 namespace spvrt::instrument {
 
-bool pinFloats(const Shader &shader, EntryBuilder &editor) {
+bool pinFloats(const AnalyzedShader &shader, EntryBuilder &editor) {
   const Module &module = shader.module;
   // With that mode a module states its own rules, and may not use NoContraction.
   for (const Instruction &instruction : module.globals())

@@ -56,11 +56,11 @@ void Report::flagUnreachable() {
   raise(faultWord(Kind::OutOfBounds), editor.constant(code));
 }
 
-void Report::begin(const Shader &shader, bool hasBarriers) {
+void Report::begin(const AnalyzedShader &shader, bool hasBarriers) {
   for (auto [place, copy] : fixedWords)
     editor.emit(Op::OpStore, {copy, read(place)});
   // lavapipe mostly crashes in a fragment shader that first writes to memory after it has indexed
-  // textures non-uniformly, as a guarded copy would without this write.
+  // textures non-uniformly, as an instrumented copy would without this write.
   if (shader.model == Model::Fragment &&
       shader.module.hasCapability(spv::Capability::ShaderNonUniform))
     editor.atomic(Op::OpAtomicIAdd, wordAt(slot::kInvocationCount), editor.constant(1));

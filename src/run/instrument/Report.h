@@ -7,7 +7,7 @@ namespace spvrt::instrument {
 
 using namespace harness;
 
-/// The words of the buffer through which a guarded copy is told its limits, and reports.
+/// The words of the buffer through which an instrumented copy is told its limits, and reports.
 namespace slot {
 /// In: the loop iterations after which an invocation gives up. One that does sets it to 0.
 constexpr uint32_t kBudget = 0;
@@ -29,8 +29,8 @@ constexpr uint32_t kTagBits = 15, kTagShift = 16, kTagMask = 17;
 /// Out: the instruction that last wrote the watched place, the one that last wrote another, and one
 /// that reached beyond it.
 constexpr uint32_t kWriter = 18, kOtherWriter = 19, kOverrun = 20;
-/// In: the watched access. Out: one that it races with, plus `kRivalWrites` if both write.
-constexpr uint32_t kWatchedAccess = 21, kRival = 22, kRivalWrites = 1U << 31;
+/// In: the watched access. Out: one that it races with, plus `kConflictingWrites` if both write.
+constexpr uint32_t kWatchedAccess = 21, kConflicting = 22, kConflictingWrites = 1U << 31;
 /// In: `plan::Form::undefinedResult`, or else `packed` of its noise.
 constexpr uint32_t kUndefined = 23, kNoise = kUndefined;
 /// Out: the invocations that ran an instruction whose result depends on their order.
@@ -90,7 +90,7 @@ public:
   void flagUnreachable();
   /// Reads the fixed words and the budget. With `hasBarriers`, all invocations of a workgroup or
   /// patch get the same budget.
-  void begin(const Shader &shader, bool hasBarriers);
+  void begin(const AnalyzedShader &shader, bool hasBarriers);
   /// Helper invocations cannot write to memory. This lets the others of their quad flag it for them
   /// if they gave up or went out of bounds. It must stand in uniform control flow.
   void collectFromHelpers();

@@ -13,7 +13,7 @@ namespace spvrt::instrument {
 /// budget for itself, so that a loop which the invocations run together is also left together. This
 /// may split blocks, so it comes last. Throws Unsupported for a loop that cannot be given a way
 /// out.
-void guardLoops(const Shader &shader, Report &report, bool hasBarriers);
+void guardLoops(const AnalyzedShader &shader, Report &report, bool hasBarriers);
 
 /// A scalar or a vector of integers or of IEEE floats.
 bool isPlain(const Module &module, Id type);
@@ -34,33 +34,34 @@ struct OperationChoices {
 
 /// Flags the results that Vulkan leaves undefined. Returns 0, or else a variable for
 /// `noteWholeQuad`; the module then needs SPIR-V 1.3.
-Id guardOperations(const Shader &shader, Report &report, const OperationChoices &choices);
+Id guardOperations(const AnalyzedShader &shader, Report &report, const OperationChoices &choices);
 /// Adds code at the cursor, where all invocations must still be together.
 void noteWholeQuad(EntryBuilder &editor, Id variable);
 
 /// Flags each OpUnreachable that branches lead to, and returns in its place. Says whether there is
 /// any.
-bool guardUnreachable(const Shader &shader, Report &report);
+bool guardUnreachable(const AnalyzedShader &shader, Report &report);
 
 /// Leaves out a trace or a call that would choose an entry beyond its table, or nest deeper than
 /// the pipeline allows. Says whether it counts their depth.
-bool guardCalls(const Shader &shader, const plan::RayTracing &rays, Report &report, Shadow &shadow);
+bool guardCalls(const AnalyzedShader &shader, const plan::RayTracing &rays, Report &report,
+                Shadow &shadow);
 
 /// Adds NoContraction to every float operation, and says whether there is any.
-bool pinFloats(const Shader &shader, EntryBuilder &editor);
+bool pinFloats(const AnalyzedShader &shader, EntryBuilder &editor);
 
 /// Moves the results of float operations by the noise that the report gives, and the operands of
 /// those that round more than once.
-void addNoise(const Shader &shader, Report &report);
+void addNoise(const AnalyzedShader &shader, Report &report);
 uint32_t packed(const plan::Noise &noise);
 
 /// Gives undefined values, and variables that may be read unwritten, a value that depends only on
 /// their type and on `start`. Says whether there are any.
-bool startVariables(const Shader &shader, EntryBuilder &editor, plan::Start start);
+bool startVariables(const AnalyzedShader &shader, EntryBuilder &editor, plan::Start start);
 
 /// The same for workgroup memory and a task shader's payload, by code at the cursor. A `report`
 /// gives the start in place of `start`, so that one compilation serves for all.
-bool startSharedMemory(const Shader &shader, EntryBuilder &editor, plan::Start start,
+bool startSharedMemory(const AnalyzedShader &shader, EntryBuilder &editor, plan::Start start,
                        Report *report, uint32_t groupSize);
 
 } // namespace spvrt::instrument

@@ -21,9 +21,10 @@ constexpr size_t kSmallestBatch = 3, kLargestBatch = 64;
 Shadow::Shadow(Report &report, uint32_t binding, Mode mode)
     : report(report), editor(report.editor), mode(mode), buffer(editor.wordBuffer(binding, false)),
       stamp(editor.counter()),
-      rival(mode == Mode::Watching ? report.merged(Op::OpAtomicUMax, slot::kRival) : 0) {}
+      conflicting(mode == Mode::Watching ? report.merged(Op::OpAtomicUMax, slot::kConflicting)
+                                         : 0) {}
 
-void Shadow::begin(const Shader &shader) {
+void Shadow::begin(const AnalyzedShader &shader) {
   Id self = shader.isRayStage()
                 ? editor.gridIndex()
                 : editor.atomic(Op::OpAtomicIAdd, report.wordAt(slot::kInvocationCount),
@@ -43,21 +44,21 @@ Id Shadow::wordAtPart(Id record, Id part) {
 }
 
 void Shadow::sign(const Access &access, Id part) {
-  if (rival)
+  if (conflicting)
     editor.emit(Op::OpStore,
                 {wordAtPart(access.record, editor.add(part, editor.constant(kToInstruction))),
                  access.origin});
   editor.emit(Op::OpStore, {wordAtPart(access.record, part), editor.load(stamp)});
 }
 
-Id Shadow::noteRival(Id races, const Access &access, uint32_t part, uint32_t rank) {
-  if (!rival)
+Id Shadow::noteConflict(Id races, const Access &access, uint32_t part, uint32_t rank) {
+  if (!conflicting)
     return races;
   Id isWatched = editor.test(Op::OpIEqual, report.read(slot::kWatchedAccess), access.origin);
   Id other =
       editor.add(editor.load(wordOf(access.record, part + kToInstruction)), editor.constant(rank));
-  report.raise(rival, editor.select(editor.test(Op::OpLogicalAnd, races, isWatched), other,
-                                    editor.constant(0)));
+  report.raise(conflicting, editor.select(editor.test(Op::OpLogicalAnd, races, isWatched), other,
+                                          editor.constant(0)));
   return races;
 }
 
@@ -102,8 +103,9 @@ Id Shadow::isReadExactly(const Access &access) {
 void Shadow::read(const Access &access) {
   if (mode == Mode::Exact)
     return readExactly(access);
-  report.flagCode(noteRival(racesWith(editor.load(wordOf(access.record, Writer))), access, Writer),
-                  Kind::Race, access.code);
+  report.flagCode(
+      noteConflict(racesWith(editor.load(wordOf(access.record, Writer))), access, Writer),
+      Kind::Race, access.code);
   // With one word for all readers, a writer's own read would hide its neighbour's.
   Id own = editor.load(stamp);
   Id part = editor.add(editor.apply(Op::OpBitwiseAnd, own, editor.constant(1)),
@@ -119,7 +121,7 @@ Id Shadow::racesWithWrite(const Access &access) {
   Id isConcurrent = racesWith(load(Writer));
   Id races = editor.test(Op::OpLogicalAnd, isConcurrent,
                          editor.test(Op::OpINotEqual, load(Hash), access.hash));
-  return noteRival(races, access, Writer, slot::kRivalWrites);
+  return noteConflict(races, access, Writer, slot::kConflictingWrites);
 }
 
 void Shadow::write(const Access &access) {
@@ -130,7 +132,7 @@ void Shadow::write(const Access &access) {
   // drivers for the CPU take a time to compile them that is quadratic in their number.
   Id isOverwritten = racesWithWrite(access);
   auto isReadBy = [&](Part reader) {
-    return noteRival(racesWith(editor.load(wordOf(access.record, reader))), access, reader);
+    return noteConflict(racesWith(editor.load(wordOf(access.record, reader))), access, reader);
   };
   Id isRead = mode == Mode::Exact ? isReadExactly(access) : isReadBy(EvenReader);
   if (mode != Mode::Exact)
@@ -149,8 +151,8 @@ void Shadow::track(Id record, Id hash, const std::string &what) {
                    : "an invocation reads a word of " + what + " while another writes it");
   if (hash)
     addRace("two invocations write different values to one word of " + what);
-  pending.push_back(
-      {record, hash, editor.constant(code), rival ? editor.constant(editor.cursor->origin) : 0});
+  pending.push_back({record, hash, editor.constant(code),
+                     conflicting ? editor.constant(editor.cursor->origin) : 0});
   // Within the shader's loops, a loop of ours would cost more time than it saves in compiling, and
   // would count against the iterations after which some drivers end all loops.
   if (report.hasLoops || pending.size() == kLargestBatch)
@@ -180,7 +182,7 @@ void Shadow::checkInLoop(std::span<const Access> accesses) {
       auto choose = [&](Id &id, Id own) { id = editor.select(isChosen, own, id); };
       choose(chosen.record, parameters[size_t{2} * at]);
       choose(chosen.code, accesses[at].code);
-      if (rival)
+      if (conflicting)
         choose(chosen.origin, accesses[at].origin);
       if (accesses[at].hash) {
         choose(chosen.hash, parameters[size_t{2} * at + 1]);
@@ -199,7 +201,7 @@ void Shadow::checkInLoop(std::span<const Access> accesses) {
   editor.call(function, arguments);
 }
 
-std::string findOtherOrdering(const Shader &shader) {
+std::string findOtherOrdering(const AnalyzedShader &shader) {
   const Module &module = shader.module;
   auto valueOf = [&](Id id) { return module.value(id).empty() ? UINT64_MAX : module.value(id)[0]; };
   constexpr uint64_t kOrderings = 0x1E; // Acquire, Release, AcquireRelease, SequentiallyConsistent

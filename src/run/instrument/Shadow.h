@@ -23,7 +23,7 @@ public:
   Shadow(Report &report, uint32_t binding, Mode mode);
 
   // These add code at the editor's cursor.
-  void begin(const Shader &shader);
+  void begin(const AnalyzedShader &shader);
   Id wordAt(Id place) { return editor.wordPointer(buffer, place); }
   /// Where the records of a memory object start.
   Id firstRecord(uint32_t object);
@@ -45,7 +45,7 @@ private:
   void sign(const Access &access, Id part);
   /// Reports the instruction that signed `part`, if `races` holds for the watched access. Returns
   /// `races`.
-  Id noteRival(Id races, const Access &access, uint32_t part, uint32_t rank = 0);
+  Id noteConflict(Id races, const Access &access, uint32_t part, uint32_t rank = 0);
   Id racesWith(Id other);
   /// Whether the record's last write races with this one.
   Id racesWithWrite(const Access &access);
@@ -67,12 +67,12 @@ private:
   Id buffer;
   /// This invocation's number from 1.
   Id stamp;
-  /// The private word for `slot::kRival`. 0 without a watch.
-  Id rival;
+  /// The private word for `slot::kConflicting`. 0 without a watch.
+  Id conflicting;
 };
 
 /// How the shader orders its accesses, such as `an interlock`, or nothing.
 /// A Shadow would take accesses that are so ordered for races.
-std::string findOtherOrdering(const Shader &shader);
+std::string findOtherOrdering(const AnalyzedShader &shader);
 
 } // namespace spvrt::instrument

@@ -159,7 +159,7 @@ void fill(const Module &module, EntryBuilder &editor, const MakeValue &valueOf, 
 
 } // namespace
 
-bool startVariables(const Shader &shader, EntryBuilder &editor, Start start) {
+bool startVariables(const AnalyzedShader &shader, EntryBuilder &editor, Start start) {
   const Module &module = shader.module;
   Values values(module, editor, start);
   bool hasAny = false;
@@ -201,8 +201,8 @@ bool startVariables(const Shader &shader, EntryBuilder &editor, Start start) {
   return hasAny;
 }
 
-bool startSharedMemory(const Shader &shader, EntryBuilder &editor, Start start, Report *report,
-                       uint32_t groupSize) {
+bool startSharedMemory(const AnalyzedShader &shader, EntryBuilder &editor, Start start,
+                       Report *report, uint32_t groupSize) {
   const Module &module = shader.module;
   Values values(module, editor, start);
   MakeValue valueOf = [&](Id type) {

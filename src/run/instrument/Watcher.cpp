@@ -37,7 +37,7 @@ Id addTag(EntryBuilder &editor, const ScalarPart &part, Id value, Id bits, Id ta
 
 } // namespace
 
-Id Watcher::isWatchedObject(const Place &place) {
+Id Watcher::isWatchedObject(const PointerFacts &place) {
   Id isObject =
       editor.test(Op::OpIEqual, report.read(slot::kWatchedObject), editor.constant(place.object));
   if (!place.element)
@@ -46,7 +46,7 @@ Id Watcher::isWatchedObject(const Place &place) {
                      editor.test(Op::OpIEqual, report.read(slot::kWatchedElement), place.element));
 }
 
-Id Watcher::coversWatchedByte(const Place &place, Id type) {
+Id Watcher::coversWatchedByte(const PointerFacts &place, Id type) {
   Id distance = editor.apply(Op::OpISub, report.read(slot::kWatchedPlace), place.offset);
   Id covers = isWatchedObject(place);
   auto require = [&](Id value, uint32_t limit) {
@@ -62,7 +62,7 @@ Id Watcher::coversWatchedByte(const Place &place, Id type) {
   return covers;
 }
 
-Id Watcher::isWatchedTexel(const Place &image, Id coordinate) {
+Id Watcher::isWatchedTexel(const PointerFacts &image, Id coordinate) {
   Id type = module[coordinate].type, isWatched = isWatchedObject(image);
   bool isVector = module[type].opcode() == Op::OpTypeVector;
   for (uint32_t axis = 0; axis < (isVector ? std::min(module.length(type), 3U) : 1); ++axis) {
@@ -83,7 +83,7 @@ void Watcher::noteWriter(Id isWatched) {
   editor.emit(Op::OpStore, {report.wordAtIndex(place), editor.constant(editor.cursor->origin)});
 }
 
-void Watcher::visit(const Instruction &instruction, const Place &place) {
+void Watcher::visit(const Instruction &instruction, const PointerFacts &place) {
   Op op = instruction.opcode();
   bool isKnown = place.object != plan::kNone;
   if (op == Op::OpLoad && isKnown && module[instruction.type].opcode() == Op::OpTypeImage)
@@ -104,7 +104,7 @@ void Watcher::visit(const Instruction &instruction, const Place &place) {
     noteWriter(coversWatchedByte(place, module.element(module[target].type)));
 }
 
-void Watcher::reach(const Place &place) {
+void Watcher::reach(const PointerFacts &place) {
   Id isBeyond =
       editor.test(Op::OpLogicalAnd, isWatchedObject(place),
                   editor.test(Op::OpUGreaterThan, place.end, report.read(slot::kWatchedPlace)));
@@ -112,7 +112,7 @@ void Watcher::reach(const Place &place) {
                editor.select(isBeyond, editor.constant(editor.cursor->origin), editor.constant(0)));
 }
 
-void tagOutputs(const Shader &shader, Report &report) {
+void tagOutputs(const AnalyzedShader &shader, Report &report) {
   const Module &module = shader.module;
   EntryBuilder &editor = report.editor;
   std::set<Id> loaded;

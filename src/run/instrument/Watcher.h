@@ -5,7 +5,7 @@
 namespace spvrt::instrument {
 
 /// What is known about a pointer. Ids are 0 where there is nothing to compute.
-struct Place {
+struct PointerFacts {
   /// The variable or parameter that it comes from.
   Id root = 0;
   uint32_t object = plan::kNone;
@@ -40,14 +40,14 @@ public:
   // These add code for the instruction at the editor's cursor.
 
   /// `place` is that of the operand through which it writes, or else of its first operand.
-  void visit(const Instruction &instruction, const Place &place);
+  void visit(const Instruction &instruction, const PointerFacts &place);
   /// It accesses an element of a runtime array.
-  void reach(const Place &place);
+  void reach(const PointerFacts &place);
 
 private:
-  Id isWatchedObject(const Place &place);
-  Id coversWatchedByte(const Place &place, Id type);
-  Id isWatchedTexel(const Place &image, Id coordinate);
+  Id isWatchedObject(const PointerFacts &place);
+  Id coversWatchedByte(const PointerFacts &place, Id type);
+  Id isWatchedTexel(const PointerFacts &image, Id coordinate);
   void noteWriter(Id isWatched);
 
   const Module &module;
@@ -55,13 +55,13 @@ private:
   EntryBuilder &editor;
   Id overrun;
   /// Where each loaded image is from.
-  std::map<Id, Place> images;
+  std::map<Id, PointerFacts> images;
   /// For each pointer to a texel, whether that is the watched one.
   std::map<Id, Id> texels;
 };
 
 /// Lets the stores to a stage's outputs leave their tags; see `plan::Watch`.
-void tagOutputs(const Shader &shader, Report &report);
+void tagOutputs(const AnalyzedShader &shader, Report &report);
 
 /// The words of the report that say what to watch, by their slots.
 std::map<uint32_t, uint32_t> watchSlots(const plan::Watch &watch, const plan::Plan &plan,

@@ -72,7 +72,7 @@ public:
 
   /// The verdict of the first values that make the shader work, if the defaults do not.
   std::optional<Result<Verdict>> replacePlaceholders() {
-    if (isWorking || pair.chosenLaunch || policy.isHasty ||
+    if (isWorking || pair.chosenLaunch || policy.isTryOfReduction ||
         std::ranges::any_of(findings.results, endsSearch))
       return std::nullopt;
     bool lacksFeature = std::ranges::any_of(findings.results, isRefused);

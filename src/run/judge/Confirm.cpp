@@ -49,7 +49,7 @@ plan::Written findWritten(const Pair &pair, const Probe &probe, const Outcome &o
     return plan::findWritten(probe.plan, outcome, undefined);
   plan::Plan idle = probe.plan;
   std::erase_if(idle.steps, std::mem_fn(&plan::Step::runsPipeline));
-  Outcome baseline = pair.executeUnguarded(idle, probe.launch, false);
+  Outcome baseline = pair.executeUninstrumented(idle, probe.launch, false);
   return baseline.done() ? plan::findWritten(probe.plan, outcome, undefined, &baseline)
                          : plan::Written();
 }
@@ -59,7 +59,7 @@ plan::Written findWritten(const Pair &pair, const Probe &probe, const Outcome &o
 std::optional<Finding> findUnrepeated(const Pair &pair, const Probe &probe, const Outcome &first,
                                       int rounds) {
   for (; rounds > 0; --rounds) {
-    Outcome again = pair.executeUnguarded(probe.plan, probe.launch, false);
+    Outcome again = pair.executeUninstrumented(probe.plan, probe.launch, false);
     if (!again.done())
       return Finding{Type::SetAside, verdictOf(again, "with the original, ")};
     if (std::optional<plan::Mismatch> mismatch = pair.compare(probe.plan, first, again)) {
@@ -78,7 +78,7 @@ std::optional<Finding> findUnrepeated(const Pair &pair, const Probe &probe, cons
 Finding confirmOnDevice(const Pair &pair, const Probe &probe) {
   const Policy &policy = pair.policy;
   auto execute = [&](bool isCandidate) {
-    return pair.executeUnguarded(probe.plan, probe.launch, isCandidate);
+    return pair.executeUninstrumented(probe.plan, probe.launch, isCandidate);
   };
   Outcome before = execute(false);
   if (before.kind == Outcome::Kind::Unsupported || before.kind == Outcome::Kind::Refused)

@@ -40,7 +40,7 @@ public:
   virtual Finding judgeDifference(const Disagreement &disagreement) const = 0;
 };
 
-/// Runs both versions on a launch that their guarded copies finished cleanly.
+/// Runs both versions on a launch that their instrumented copies finished cleanly.
 Finding confirmOnDevice(const Pair &pair, const Probe &probe);
 
 /// How often the original must repeat itself again before a difference is believed.

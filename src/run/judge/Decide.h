@@ -30,7 +30,7 @@ struct Question {
 };
 
 struct Decision {
-  /// With its evidence. The suspects of its traces are counted as a guarded copy counts.
+  /// With its evidence. The suspects of its traces are counted as an instrumented copy counts.
   Verdict verdict;
   /// The unclean launch whose fault its reason or a note tells of, if any.
   const LaunchResult *cited = nullptr;

@@ -18,21 +18,21 @@ using Type = LaunchResult::Type;
 bool differsAgain(const Disagreement &found) {
   const Probe &probe = found.probe;
   for (int round = 0; round < kRepetitions; ++round)
-    if (Outcome again = found.pair.executeUnguarded(probe.plan, probe.launch, true);
+    if (Outcome again = found.pair.executeUninstrumented(probe.plan, probe.launch, true);
         again.done() && found.pair.compare(probe.plan, found.before, again))
       return true;
   return false;
 }
 
-/// What both versions write in another form, if their guarded copies in that form finish safely.
-/// With `mustAgree`, nothing if they differ.
+/// What both versions write in another form, if their instrumented copies in that form finish
+/// safely. With `mustAgree`, nothing if they differ.
 std::optional<std::array<Outcome, 2>> executeBoth(const Pair &pair, const Probe &probe,
                                                   const plan::Form &form, bool mustAgree) {
   Prober prober(pair);
   if (!prober.runForm(probe, false, form).isSafe() || !prober.runForm(probe, true, form).isSafe())
     return std::nullopt;
-  std::array both{pair.executeUnguarded(probe.plan, probe.launch, false, form),
-                  pair.executeUnguarded(probe.plan, probe.launch, true, form)};
+  std::array both{pair.executeUninstrumented(probe.plan, probe.launch, false, form),
+                  pair.executeUninstrumented(probe.plan, probe.launch, true, form)};
   if (!both[0].done() || !both[1].done())
     return std::nullopt;
   if (mustAgree)
@@ -70,7 +70,7 @@ bool onlyDefinesUndefined(const Disagreement &found) {
 class DeviceArbiter final : public Arbiter {
 public:
   /// It has ended so twice. The same program can differ only by the driver's doing, and one whose
-  /// guarded copy has ended can time out only by the device's.
+  /// instrumented copy has ended can time out only by the device's.
   Finding judgeEnding(const Pair &pair, Verdict verdict) const override {
     bool isAtFault = !pair.isSameProgram() && verdict.kind == Kind::Crashed;
     verdict.status = isAtFault ? Status::Fail : Status::Inconclusive;
@@ -106,14 +106,15 @@ public:
         executeBoth(pair, probe, {.isPinned = true}, true))
       return object(Status::Inconclusive, Kind::DriverRounding,
                     "the driver rounds the two differently, and with --pin-floats they agree: ");
-    if (!pair.policy.isHasty && onlyDefinesUndefined(found))
+    if (!pair.policy.isTryOfReduction && onlyDefinesUndefined(found))
       return {Type::SetAside,
               Verdict::inconclusive(Kind::UndefinedResult,
                                     "the original writes a value that it has left undefined")};
     return judgeOutputs(
         found, [&](bool isCandidate, const plan::Noise &noise) -> std::optional<Outcome> {
           Prober::Trial trial = Prober(pair).runForm(probe, isCandidate, {.noise = noise});
-          // Noise may send one invocation's index out of range. A guarded copy finishes the others.
+          // Noise may send one invocation's index out of range. An instrumented copy finishes the
+          // others.
           bool hasEnded =
               trial.profile && (trial.wasSimulated ? trial.isSafe() && !trial.wasSampled
                                                    : !trial.profile->has(Kind::DoesNotEnd));

@@ -44,11 +44,11 @@ public:
         return *misplaced;
       return judgeSecondFault();
     }
-    // The guarded copies speak for the versions on a searched launch, as long as they agree.
+    // The instrumented copies speak for the versions on a searched launch, as long as they agree.
     bool isSearched = probe.launch.source != Launch::Source::Fill && !pair.chosenLaunch;
-    if (!probe.mayDiffer && (policy.isHasty || policy.isSimulated || isSearched))
+    if (!probe.mayDiffer && (policy.isTryOfReduction || policy.isSimulated || isSearched))
       return resultOf(Type::Compared);
-    return compareUnguarded();
+    return compareUninstrumented();
   }
 
 private:
@@ -71,7 +71,7 @@ private:
   /// Whether a race shows is a matter of timing. So before the second version is blamed for
   /// anything, a slower copy makes sure that the original has none.
   std::optional<LaunchResult> findMissedRace() const {
-    if (!probe.first->mayMissRaces || policy.isHasty)
+    if (!probe.first->mayMissRaces || policy.isTryOfReduction)
       return std::nullopt;
     std::optional<plan::Profile> exact =
         prober.runForm(probe, false, {.findsAllRaces = true}).profile;
@@ -138,7 +138,7 @@ private:
     recorded.outOfRange.insert(outOfRange.begin(), outOfRange.end());
   }
 
-  LaunchResult compareUnguarded() const {
+  LaunchResult compareUninstrumented() const {
     Finding finding = confirm(probe);
     bool agree = !finding.objection;
     if (finding.failed())

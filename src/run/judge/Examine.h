@@ -4,8 +4,8 @@
 
 namespace spvrt::run {
 
-/// Settles what the guarded copies have seen on a launch. A fault or a difference is made to show
-/// again, and a failure is shrunk by further probes that get `budget` iterations. With
+/// Settles what the instrumented copies have seen on a launch. A fault or a difference is made to
+/// show again, and a failure is shrunk by further probes that get `budget` iterations. With
 /// `Options::keep`, the result has its `outputs` if the versions themselves were run.
 LaunchResult examine(const Pair &pair, Prober &prober, const Probe &probe, uint32_t budget);
 

@@ -12,9 +12,9 @@ Executed executeSafely(const Pair &pair, const plan::Launch &launch, bool isTime
   if (probe.first->isUnsafe())
     return {.outcome = {plan::Outcome::Kind::Faulted, "it is not run, because " + fault}};
   probe.plan.isTimed = isTimed;
-  plan::Outcome outcome = pair.executeUnguarded(probe.plan, probe.launch, false);
+  plan::Outcome outcome = pair.executeUninstrumented(probe.plan, probe.launch, false);
   if (isTimed && outcome.done())
-    outcome = pair.executeUnguarded(probe.plan, probe.launch, false);
+    outcome = pair.executeUninstrumented(probe.plan, probe.launch, false);
   return {std::move(probe.plan), std::move(outcome), std::move(fault)};
 }
 

@@ -13,9 +13,9 @@ struct Executed {
   std::string doubt;
 };
 
-/// Runs the original on a launch, if its guarded copy finishes that safely. Otherwise the outcome
-/// is `Faulted`, and says why. A launch that `isTimed` runs twice, since a driver may compile
-/// during the first.
+/// Runs the original on a launch, if its instrumented copy finishes that safely. Otherwise the
+/// outcome is `Faulted`, and says why. A launch that `isTimed` runs twice, since a driver may
+/// compile during the first.
 Executed executeSafely(const Pair &pair, const plan::Launch &launch, bool isTimed = false);
 
 } // namespace spvrt::run

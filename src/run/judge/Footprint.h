@@ -20,7 +20,7 @@ struct Footprint {
 /// Nothing if the launch is not safe, or gives no result.
 using Measure = std::function<std::optional<Footprint>(const plan::Launch &)>;
 
-/// By the simulator or the original's guarded copy. The pair must outlive the function.
+/// By the simulator or the original's instrumented copy. The pair must outlive the function.
 Measure measureByProbes(const Pair &pair);
 
 /// Changes the dispatch along its free axes until the launch reaches as much of the given data as

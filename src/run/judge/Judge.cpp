@@ -65,7 +65,7 @@ Verdict judgeExpectations(const plan::Job &job, const Policy &policy) {
 
   std::array<std::vector<std::string>, 2> misses;
   for (size_t version = 0; version < misses.size(); ++version) {
-    plan::Outcome outcome = pair.executeUnguarded(plan, probe.launch, version == 1);
+    plan::Outcome outcome = pair.executeUninstrumented(plan, probe.launch, version == 1);
     if (!outcome.done())
       return verdictOf(outcome);
     misses[version] = plan::checkExpectations(plan, outcome);
@@ -96,7 +96,7 @@ Result<std::vector<Verdict>> judgeJob(const plan::Job &job, const Policy &policy
       general = verdictOf(outcome);
   std::vector<Verdict> verdicts;
   uint32_t version = 0;
-  for (const plan::Version &candidate : job.candidates) {
+  for (const plan::Candidate &candidate : job.candidates) {
     version += !candidate.refusal;
     if (const plan::Refusal &refusal = candidate.refusal ? candidate.refusal : general) {
       verdicts.push_back(*refusal);

@@ -35,12 +35,12 @@ struct Policy {
   std::string_view otherSide = "with the second version only, ";
   /// Whether verdicts get their `traces`, which takes further compilations.
   bool traces = false;
-  /// Whether the coverage of a proved candidate is wanted, which takes a guarded copy of it.
+  /// Whether the coverage of a proved candidate is wanted, which takes an instrumented copy of it.
   bool needsSecondCoverage = options.minCoverage > 0;
   /// A chosen launch is treated like a searched one: it gets no longer loops, and ends with the
-  /// guarded copies if those agree, so a failure may be missed. The caller must make sure that the
-  /// original's result rests on no undefined value.
-  bool isHasty = false;
+  /// instrumented copies if those agree, so a failure may be missed. The caller must make sure that
+  /// the original's result rests on no undefined value.
+  bool isTryOfReduction = false;
   /// Nothing runs but on the simulator.
   bool isSimulated = false;
   /// Only the fills and the search take place, since only a quick failure is of interest.

@@ -46,7 +46,7 @@ struct LaunchResult {
   bool isExtreme = false;
   /// It has one invocation, where other launches have more.
   bool isSingleInvocation = false;
-  /// What the guarded copies saw, as far as they ran.
+  /// What the instrumented copies saw, as far as they ran.
   std::optional<plan::Profile> first, second;
   /// By the original.
   plan::Written written;

@@ -44,8 +44,8 @@ Result<plan::Simulation> Pair::simulate(const plan::Plan &plan, const plan::Laun
   return programs->simulate(own, version, conditions);
 }
 
-plan::Outcome Pair::executeUnguarded(plan::Plan plan, const plan::Launch &launch, bool isCandidate,
-                                     const plan::Form &form) const {
+plan::Outcome Pair::executeUninstrumented(plan::Plan plan, const plan::Launch &launch,
+                                          bool isCandidate, const plan::Form &form) const {
   plan::Prepared prepared = *prepare(std::move(plan), launch, isCandidate, form);
   return backend(isCandidate).execute(prepared.plan, *prepared.program);
 }

@@ -22,7 +22,7 @@ struct Pair {
   /// Whether both run with their floats pinned.
   bool isPinned = policy.options.pinFloats || policy.spansBackends();
 
-  /// As in `plan::Version`.
+  /// As in `plan::Candidate`.
   bool isSearched = false, wasSimulated = false;
   std::optional<plan::Focus> focus;
   std::optional<plan::Launch> chosenLaunch = launches->chosenLaunch();
@@ -53,10 +53,10 @@ struct Pair {
   Result<plan::Simulation> simulate(const plan::Plan &plan, const plan::Launch &launch,
                                     bool isCandidate, plan::Conditions conditions) const;
 
-  /// Runs a version without guards. Its guarded copy must have finished this launch safely, in the
-  /// same form.
-  plan::Outcome executeUnguarded(plan::Plan plan, const plan::Launch &launch, bool isCandidate,
-                                 const plan::Form &form = {}) const;
+  /// Runs a version without guards. Its instrumented copy must have finished this launch safely, in
+  /// the same form.
+  plan::Outcome executeUninstrumented(plan::Plan plan, const plan::Launch &launch, bool isCandidate,
+                                      const plan::Form &form = {}) const;
 
   /// How two outcomes differ in what the policy counts.
   std::optional<plan::Mismatch> compare(const plan::Plan &plan, const plan::Outcome &before,

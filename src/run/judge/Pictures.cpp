@@ -134,7 +134,7 @@ private:
     return picture;
   }
 
-  double numberAt(size_t version, const plan::Place &place) const {
+  double numberAt(size_t version, const plan::ScalarPosition &place) const {
     return place.scalar.toNumber(
         plan::readBits(versions[version], place.offset, place.scalar.bits));
   }
@@ -181,7 +181,7 @@ private:
   size_t bandAt(size_t pixel) const {
     size_t band = 0;
     for (uint64_t bit = pixel * pixelSize * 8; bit < (pixel + 1) * pixelSize * 8;) {
-      plan::Place place = plan::placeOf(resource, bit);
+      plan::ScalarPosition place = plan::placeOf(resource, bit);
       bit = place.offset + place.scalar.bits;
       if (plan::readBits(versions[0], place.offset, place.scalar.bits) !=
           plan::readBits(versions[1], place.offset, place.scalar.bits))
@@ -191,7 +191,7 @@ private:
   }
 
   /// The integer that stands for 1 in a normalized component, and 0 for any other number.
-  double fullScaleOf(const plan::Place &place) const {
+  double fullScaleOf(const plan::ScalarPosition &place) const {
     for (const plan::Component &component :
          image ? image->components() : std::span<const plan::Component>())
       if (component.offset == place.offset % (pixelSize * 8) && !place.scalar.isFloat())

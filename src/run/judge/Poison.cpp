@@ -1,5 +1,6 @@
-// What depends on the undefined results that a guarded copy has met. A driver gives each of them
-// one value, and often the very one that the other version computes. So the copy is given others.
+// What depends on the undefined results that an instrumented copy has met. A driver gives each of
+// them one value, and often the very one that the other version computes. So the copy is given
+// others.
 
 #include "run/judge/Probe.h"
 

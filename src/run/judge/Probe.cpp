@@ -15,12 +15,12 @@ constexpr uint64_t kShortLaunch = 1 << 26;
 constexpr uint32_t kBudgetStep = 8;
 /// Moving this many bytes takes about as long as one iteration of one invocation.
 constexpr uint64_t kBytesPerIteration = 8;
-/// The work that the simulator may spend to spare a guarded copy.
+/// The work that the simulator may spend to spare an instrumented copy.
 constexpr uint64_t kShortSimulation = 1 << 28;
 /// Of a launch with more, the simulator first runs only some workgroups.
 constexpr uint64_t kMostWholeInvocations = 1 << 13;
 
-/// Adds to the profile of a guarded copy what only the simulator sees.
+/// Adds to the profile of an instrumented copy what only the simulator sees.
 void addFindings(plan::Profile &profile, const plan::Profile &simulated) {
   if (simulated.has(Kind::Race))
     profile.faults[Kind::Race] = simulated.faults.at(Kind::Race);
@@ -126,7 +126,7 @@ void Prober::run(std::span<Trial> trials, bool isCandidate) {
     if (simulate(trial, isCandidate))
       continue;
     trial.form.seeksRaces = !trial.profile;
-    trial.outcome = {Outcome::Kind::Refused, "no guarded copy can be made, so it is not run"};
+    trial.outcome = {Outcome::Kind::Refused, "no instrumented copy can be made, so it is not run"};
     if (std::optional<plan::Prepared> own =
             pair.prepare(trial.probe->plan, trial.probe->launch, isCandidate, trial.form))
       prepared.emplace_back(&trial, std::move(*own));

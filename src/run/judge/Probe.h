@@ -10,7 +10,7 @@ constexpr uint32_t kShortRun = 1 << 14;
 /// Those beyond which the original is taken never to end.
 constexpr uint32_t kLongestRun = 1 << 23;
 
-/// What the guarded copies of two versions, or the simulator, make of a launch.
+/// What the instrumented copies of two versions, or the simulator, make of a launch.
 struct Probe {
   /// With its buffers grown to fit.
   plan::Launch launch;
@@ -18,20 +18,20 @@ struct Probe {
   uint32_t budget = kShortRun;
   /// Whether that budget is raised, step by step, while the original needs more.
   bool mayBeLong = false;
-  /// Whether the original's guarded copy marks its accesses.
+  /// Whether the original's instrumented copy marks its accesses.
   bool marksAccesses = false;
   /// The simulator runs all workgroups, however many there are.
   bool isWhole = false;
   bool wasPinned = false;
-  /// The simulator has taken the place of a guarded copy, and has run only some workgroups.
+  /// The simulator has taken the place of an instrumented copy, and has run only some workgroups.
   bool wasSimulated = false, wasSampled = false;
   plan::Plan plan;
-  /// Nothing for a version whose guarded copy gave no result, or was not run.
+  /// Nothing for a version whose instrumented copy gave no result, or was not run.
   std::optional<plan::Profile> first, second;
-  /// Why a guarded copy gave no result: the second's if there is a `first`. Neither version may
-  /// then run on this launch.
+  /// Why an instrumented copy gave no result: the second's if there is a `first`. Neither version
+  /// may then run on this launch.
   std::optional<plan::Outcome> failure;
-  /// False if both guarded copies ran cleanly and wrote the same.
+  /// False if both instrumented copies ran cleanly and wrote the same.
   bool mayDiffer = true;
   /// Two stores of the second version collide, and it leaves a scalar as it was that the original
   /// changes.
@@ -42,7 +42,7 @@ struct Probe {
   bool usesUndefined = false;
   /// Its fault says that one is stored.
   bool storesUndefined = false;
-  /// By the original's guarded copy.
+  /// By the original's instrumented copy.
   plan::Written written;
   /// The original's, if `isWhole`.
   std::optional<plan::Outcome> outcome;
@@ -56,18 +56,18 @@ struct Probe {
   Kind secondFault() const;
 };
 
-/// Runs the simulator where it can, and else guarded copies.
+/// Runs the simulator where it can, and else instrumented copies.
 class Prober {
 public:
   explicit Prober(const Pair &pair) : pair(pair) {}
 
   /// Fills in probes that have their launch and budget, with few submissions. The candidate runs
   /// only on a clean launch, and with a larger budget than the original's. The same program on the
-  /// same device has the same guarded copy, which is not run twice.
+  /// same device has the same instrumented copy, which is not run twice.
   void probeAll(std::span<Probe> probes);
   Probe probe(Probe wanted);
 
-  /// One execution of a guarded copy.
+  /// One execution of an instrumented copy.
   struct Trial {
     const Probe *probe;
     plan::Form form;

@@ -48,7 +48,8 @@ public:
     if (pair.chosenLaunch) {
       Launch chosen = fit(*pair.chosenLaunch);
       for (uint32_t turn = 0; turn == 0 || (turn < subgroupSizes.size() && !isOver); ++turn)
-        consider(prober.probe({.launch = sized(chosen, turn), .mayBeLong = !policy.isHasty}));
+        consider(
+            prober.probe({.launch = sized(chosen, turn), .mayBeLong = !policy.isTryOfReduction}));
     } else {
       if (std::optional<Launch> plain = launches.launch(Source::Fill, 0))
         if (Launch fitted = fit(*plain); fitted != *plain)
@@ -86,7 +87,7 @@ private:
 
   /// A fill with the dispatch that covers the user's data. What that leaves unread gets a note.
   Launch fit(const Launch &launch) {
-    if (launches.givenData().empty() || launch.source != Source::Fill || policy.isHasty)
+    if (launches.givenData().empty() || launch.source != Source::Fill || policy.isTryOfReduction)
       return launch;
     std::optional<Footprint> footprint = fitToData(launches, launch, measureByProbes(pair));
     if (!footprint)

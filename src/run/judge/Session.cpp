@@ -1,6 +1,6 @@
 #include "spvrt/Run.h"
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 #include "run/judge/Judge.h"
 #include "run/judge/Runner.h"
 #include "run/judge/Sources.h"

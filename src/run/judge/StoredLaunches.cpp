@@ -32,7 +32,7 @@ bool isChanged(const plan::Stage &stage, const plan::Program &first, const plan:
   try {
     return hasChanges(findChangedCode(stage, first, second)) ||
            hasChanges(findChangedCode(stage, second, first));
-  } catch (const Unsupported &) { // It gets no guarded copy either, and so is not run.
+  } catch (const Unsupported &) { // It gets no instrumented copy either, and so is not run.
     return true;
   }
 }
@@ -47,7 +47,7 @@ void addBits(std::vector<bool> &all, size_t first, const std::vector<bool> &bits
 
 StoredPrograms::StoredPrograms(const plan::Job &job) : job(job), versions{&job.original} {
   plan::Plan plan = job.planCount == 0 ? plan::Plan() : job.plan(0);
-  for (const plan::Version &candidate : job.candidates) {
+  for (const plan::Candidate &candidate : job.candidates) {
     if (candidate.refusal)
       continue;
     versions.push_back(&candidate.program);
@@ -59,10 +59,10 @@ StoredPrograms::StoredPrograms(const plan::Job &job) : job(job), versions{&job.o
   }
 }
 
-StoredPrograms::Guarded StoredPrograms::makeGuarded(const plan::Plan &plan,
-                                                    uint32_t version) const {
+StoredPrograms::Instrumented StoredPrograms::makeInstrumented(const plan::Plan &plan,
+                                                              uint32_t version) const {
   const plan::Program &program = *versions[version];
-  Guarded made{program};
+  Instrumented made{program};
   std::map<uint32_t, std::pair<uint32_t, uint32_t>> firstPoints;
   uint32_t blocks = 0, decisions = 0;
   for (uint32_t index : pipelinesRunBy(plan)) {
@@ -72,7 +72,7 @@ StoredPrograms::Guarded StoredPrograms::makeGuarded(const plan::Plan &plan,
       free = std::max(free, binding.binding + 1);
     for (uint32_t stage = 0; stage < pipeline.stages.size(); ++stage) {
       uint32_t number = pipeline.stages[stage].module;
-      Shader shader = shaderOf(pipeline.stages[stage], program[number]);
+      AnalyzedShader shader = shaderOf(pipeline.stages[stage], program[number]);
       for (const Instruction &instruction : shader.module.instructions())
         if (instruction.has(Trait::Variable))
           if (auto own = shader.module.decoration(instruction.result, spv::Decoration::Binding))
@@ -85,7 +85,7 @@ StoredPrograms::Guarded StoredPrograms::makeGuarded(const plan::Plan &plan,
                                   .findsUndefined = false,
                                   .marksDecisions = changedModules.contains(number),
                                   .rays = pipeline.rayTracing};
-      instrument::Rewritten copy = instrument::rewrite(shader, {.isGuarded = true}, setting);
+      instrument::Rewritten copy = instrument::rewrite(shader, {.isInstrumented = true}, setting);
       if (!copy.layout.mayMisbehave && !changedModules.contains(number))
         continue;
       free += 2;
@@ -106,7 +106,7 @@ StoredPrograms::Guarded StoredPrograms::makeGuarded(const plan::Plan &plan,
 
 std::optional<plan::Prepared> StoredPrograms::prepare(plan::Plan plan, const plan::Launch &launch,
                                                       uint32_t version, const plan::Form &form) {
-  if (!form.isGuarded())
+  if (!form.isInstrumented())
     return plan::Prepared{std::move(plan), versions[version]};
   if (form.noise)
     return std::nullopt;
@@ -115,12 +115,12 @@ std::optional<plan::Prepared> StoredPrograms::prepare(plan::Plan plan, const pla
   for (const plan::Pipeline &pipeline : plan.pipelines)
     key.second += plan::encode(pipeline);
   try {
-    if (!guarded.contains(key))
-      guarded[key] = makeGuarded(plan, version);
+    if (!instrumented.contains(key))
+      instrumented[key] = makeInstrumented(plan, version);
   } catch (const Unsupported &) {
     return std::nullopt;
   }
-  const Guarded &made = guarded[key];
+  const Instrumented &made = instrumented[key];
   for (const Copy &copy : made.copies) {
     plan.pipelines[copy.guard.pipeline].stages[copy.stage].module = copy.module;
     double rays = 1;
@@ -136,11 +136,11 @@ std::optional<plan::Prepared> StoredPrograms::prepare(plan::Plan plan, const pla
   return plan::Prepared{std::move(plan), &made.program, read};
 }
 
-plan::Profile StoredPrograms::readReports(const Guarded &guarded, const plan::Plan &plan,
+plan::Profile StoredPrograms::readReports(const Instrumented &instrumented, const plan::Plan &plan,
                                           const plan::Outcome &outcome, uint32_t budget) {
-  size_t end = plan.resources.size() - guarded.copies.size() * instrument::Guard::kResources;
+  size_t end = plan.resources.size() - instrumented.copies.size() * instrument::Guard::kResources;
   plan::Profile all;
-  for (const Copy &copy : guarded.copies) {
+  for (const Copy &copy : instrumented.copies) {
     plan::Profile own =
         copy.guard.readReport(plan, outcome, end += instrument::Guard::kResources, budget);
     all.iterations = std::max(all.iterations, own.iterations);
@@ -161,12 +161,12 @@ plan::ChangedCode StoredPrograms::changedCode(uint32_t version, uint32_t other) 
   try {
     plan::Plan plan = job.plan(0);
     std::set<uint32_t> pending = changedModules;
-    for (const Copy &copy : makeGuarded(plan, version).copies)
+    for (const Copy &copy : makeInstrumented(plan, version).copies)
       if (const plan::Stage &stage = plan.pipelines[copy.guard.pipeline].stages[copy.stage];
           pending.erase(stage.module) > 0)
         all.append(findChangedCode(stage, *versions[version], *versions[other]), copy.firstBlock,
                    copy.firstDecision);
-  } catch (const Unsupported &) { // It gets no guarded copy either, and so is not run.
+  } catch (const Unsupported &) { // It gets no instrumented copy either, and so is not run.
     return {};
   }
   return all;

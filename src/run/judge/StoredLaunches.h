@@ -23,8 +23,9 @@ private:
   const plan::Job &job;
 };
 
-/// A module gets a guarded copy if it could endanger the device, or if a candidate has changed it.
-/// A version's coverage is that of those modules, in the order in which its first plan runs them.
+/// A module gets an instrumented copy if it could endanger the device, or if a candidate has
+/// changed it. A version's coverage is that of those modules, in the order in which its first plan
+/// runs them.
 class StoredPrograms final : public plan::ProgramCache {
 public:
   explicit StoredPrograms(const plan::Job &job);
@@ -34,28 +35,28 @@ public:
   plan::ChangedCode changedCode(uint32_t version, uint32_t other) const override;
 
 private:
-  /// The guarded copy of one stage of one pipeline.
+  /// The instrumented copy of one stage of one pipeline.
   struct Copy {
     instrument::Guard guard;
     uint32_t stage, module;
     /// Where the points of its module begin in the version's coverage.
     uint32_t firstBlock, firstDecision;
   };
-  struct Guarded {
+  struct Instrumented {
     /// The version's modules, and then the copies.
     plan::Program program;
     std::vector<Copy> copies;
   };
   /// Throws Unsupported.
-  Guarded makeGuarded(const plan::Plan &plan, uint32_t version) const;
-  static plan::Profile readReports(const Guarded &guarded, const plan::Plan &plan,
+  Instrumented makeInstrumented(const plan::Plan &plan, uint32_t version) const;
+  static plan::Profile readReports(const Instrumented &instrumented, const plan::Plan &plan,
                                    const plan::Outcome &outcome, uint32_t budget);
 
   const plan::Job &job;
   std::vector<const plan::Program *> versions;
   std::set<uint32_t> changedModules;
   /// By version and by the plan's pipelines.
-  std::map<std::pair<uint32_t, std::string>, Guarded> guarded;
+  std::map<std::pair<uint32_t, std::string>, Instrumented> instrumented;
 };
 
 } // namespace spvrt::run

@@ -19,7 +19,7 @@ public:
           trace.blocks.push_back(labels[block]);
       if (Kind fault = isCandidate ? probe.secondFault() : profile->gravestFault();
           fault != Kind::None)
-        for (uint32_t instruction : {findFault(*profile, fault), findRival(*profile, fault)})
+        for (uint32_t instruction : {findFault(*profile, fault), findConflicting(*profile, fault)})
           if (uint32_t origin = pair.programs->originOf(version, instruction))
             trace.faults.push_back(origin);
     }
@@ -41,15 +41,15 @@ private:
     return trial.profile ? trial.profile->overrunAt : 0;
   }
 
-  uint32_t findRival(const plan::Profile &profile, Kind fault) const {
+  uint32_t findConflicting(const plan::Profile &profile, Kind fault) const {
     if (uint32_t known = profile.faults.at(fault).other; known != 0 || fault != Kind::Race)
       return known;
     Prober::Trial trial = run({.access = profile.faults.at(fault).instruction});
-    return trial.profile && trial.profile->has(Kind::Race) ? trial.profile->rival : 0;
+    return trial.profile && trial.profile->has(Kind::Race) ? trial.profile->conflicting : 0;
   }
 
   std::optional<uint32_t> findStore(const plan::Mismatch &mismatch) const {
-    const plan::Place &place = mismatch.place;
+    const plan::ScalarPosition &place = mismatch.place;
     Prober::Trial trial = run({mismatch.resource, place.offset / 8});
     if (!trial.profile || trial.profile->isUnsafe())
       return std::nullopt;

@@ -17,7 +17,7 @@ struct ChangedCode {
   };
   /// An instruction, or the contents of a variable.
   struct Node {
-    /// Counted from 1, as a guarded copy does. 0 for a variable.
+    /// Counted from 1, as an instrumented copy does. 0 for a variable.
     uint32_t instruction = 0;
     Point block;
     bool isChanged = false;

@@ -70,7 +70,7 @@ SPVRT_FIELDS(Request, job, items, keepsTurn)
 SPVRT_FIELDS(Greeting, error, devices)
 SPVRT_FIELDS(Sources::Candidate, name, module, likeness)
 SPVRT_FIELDS(Sources, original, candidates, inputs, keepsHost)
-SPVRT_FIELDS(Stored::Version, check, program, likeness)
+SPVRT_FIELDS(Stored::Candidate, check, program, likeness)
 SPVRT_FIELDS(Stored::Job, original, candidates, plans, expectCheck, refusalKind, refusal)
 SPVRT_FIELDS(Stored, sources, checks, jobs)
 

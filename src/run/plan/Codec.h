@@ -39,14 +39,14 @@ struct Greeting {
 
 /// A Workload as a bundle holds it: its sources, or else its checks and finished jobs.
 struct Stored {
-  struct Version {
+  struct Candidate {
     uint32_t check = 0;
     Program program;
     run::Likeness likeness = run::Likeness::Changed;
   };
   struct Job {
     Program original;
-    std::vector<Version> candidates;
+    std::vector<Candidate> candidates;
     std::vector<Plan> plans;
     uint32_t expectCheck = kNone;
     /// Why it is skipped, if it is. The kind is by its name.

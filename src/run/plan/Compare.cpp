@@ -11,18 +11,18 @@ namespace {
 
 /// The scalar of `field`, which starts at byte `base`, that holds `byte`. Its path is appended to
 /// `name`, if that is given.
-std::optional<Place> findScalar(const Field &field, uint64_t base, uint64_t byte, std::string *name,
-                                bool withIndices = true) {
+std::optional<ScalarPosition> findScalar(const Field &field, uint64_t base, uint64_t byte,
+                                         std::string *name, bool withIndices = true) {
   base += field.offset;
   if (byte < base)
     return std::nullopt;
   size_t nameSize = name ? name->size() : 0;
   if (name && !field.name.empty())
     *name += (name->empty() || field.name[0] == '[' ? "" : ".") + field.name;
-  std::optional<Place> place;
+  std::optional<ScalarPosition> place;
   if (field.scalar.bits) {
     if (byte < base + field.scalar.size())
-      place = Place{field.scalar, base * 8};
+      place = ScalarPosition{field.scalar, base * 8};
   } else if (field.count && !field.members.empty()) {
     uint64_t index = field.stride ? (byte - base) / field.stride : 0;
     if (name)
@@ -93,13 +93,13 @@ bool measure(Scalar scalar, uint64_t a, uint64_t b, const FloatTolerance &tolera
 
 } // namespace
 
-Place placeOf(const Resource &resource, uint64_t bit) {
-  std::optional<Place> place;
+ScalarPosition placeOf(const Resource &resource, uint64_t bit) {
+  std::optional<ScalarPosition> place;
   if (const Format *format = findFormat(resource.format)) {
     uint64_t texel = bit - bit % (format->size * 8);
     for (const Component &component : format->components())
       if (bit - texel >= component.offset && bit - texel < component.offset + component.bits)
-        place = Place{component.scalar(), texel + component.offset};
+        place = ScalarPosition{component.scalar(), texel + component.offset};
   } else {
     place = findScalar(resource.layout, 0, bit / 8, nullptr);
   }
@@ -130,7 +130,7 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
       for (uint64_t bit = 0; bit < 32 && changed >> bit; ++bit) {
         if (!(changed >> bit & 1))
           continue;
-        Place place = placeOf(resource, offset * 8 + bit);
+        ScalarPosition place = placeOf(resource, offset * 8 + bit);
         Scalar scalar = place.scalar;
         bit = place.offset + scalar.bits - 1 - offset * 8;
         uint64_t a = readBits(left, place.offset, scalar.bits);
@@ -160,13 +160,13 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
   return mismatch.words ? std::optional(mismatch) : std::nullopt;
 }
 
-std::string describeMember(const Resource &resource, const Place &place) {
+std::string describeMember(const Resource &resource, const ScalarPosition &place) {
   std::string name;
   findScalar(resource.layout, 0, place.offset / 8, &name, false);
   return name.empty() ? "its padding" : name;
 }
 
-std::string describe(const Resource &resource, const Place &place) {
+std::string describe(const Resource &resource, const ScalarPosition &place) {
   if (const Format *format = findFormat(resource.format))
     return describeTexel(resource, *format, place.offset);
   std::string name;

@@ -5,7 +5,7 @@
 namespace spvrt::plan {
 
 /// A scalar within a resource.
-struct Place {
+struct ScalarPosition {
   Scalar scalar;
   /// In bits.
   uint64_t offset = 0;
@@ -15,7 +15,7 @@ struct Place {
 struct Mismatch {
   /// The first scalar that differs. One that is not NaN on both sides is preferred.
   uint32_t resource = 0;
-  Place place;
+  ScalarPosition place;
   uint64_t before = 0, after = 0;
   /// In all resources: the 32-bit words that differ, and those among them that differ only in the
   /// bits of NaNs.
@@ -39,7 +39,7 @@ struct FloatTolerance {
 
 struct DifferingScalar {
   uint32_t resource;
-  Place place;
+  ScalarPosition place;
   uint64_t before, after;
 };
 
@@ -50,12 +50,12 @@ std::optional<Mismatch> compare(const Plan &plan, const Outcome &before, const O
                                 std::vector<DifferingScalar> *all = nullptr);
 
 /// The scalar that holds `bit`. Padding counts as bytes.
-Place placeOf(const Resource &resource, uint64_t bit);
+ScalarPosition placeOf(const Resource &resource, uint64_t bit);
 
 /// The member of a buffer that holds the place, without indices: `lights[].color.x`.
-std::string describeMember(const Resource &resource, const Place &place);
+std::string describeMember(const Resource &resource, const ScalarPosition &place);
 
 /// Such as `lights[2].color.x` or `pixel (3, 4), R`.
-std::string describe(const Resource &resource, const Place &place);
+std::string describe(const Resource &resource, const ScalarPosition &place);
 
 } // namespace spvrt::plan

@@ -19,7 +19,7 @@ inline bool isKnownEqual(run::Likeness likeness) {
   return likeness == run::Likeness::SameProgram || isProved(likeness);
 }
 
-struct Version {
+struct Candidate {
   /// Which of the caller's candidates it is.
   uint32_t index = 0;
   std::string name;
@@ -44,7 +44,7 @@ struct Job {
   /// If it skips the job, any `original` serves only to ask the device for a better reason.
   Refusal refusal;
   Program original;
-  std::vector<Version> candidates;
+  std::vector<Candidate> candidates;
   uint64_t seed = 0;
   /// The first `requiredPlans` are always tried, and the others while coverage grows.
   uint32_t planCount = 0, requiredPlans = 0;

@@ -3,7 +3,7 @@
 #include "run/plan/Plan.h"
 #include "spvrt/Verdict.h"
 
-// What a guarded copy or the simulator reports.
+// What an instrumented copy or the simulator reports.
 
 namespace spvrt::plan {
 
@@ -55,7 +55,7 @@ struct Fault {
   bool isOfTwoStores = false;
 };
 
-/// The races that a guarded copy could not have seen.
+/// The races that an instrumented copy could not have seen.
 struct BlindSpot {
   /// A clause such as `the shader has a subgroup barrier`.
   std::string cause;
@@ -90,7 +90,7 @@ struct UndefinedOutput {
   bool isOfOperands = false;
 };
 
-/// What a guarded copy, or the simulator, saw on one launch.
+/// What an instrumented copy, or the simulator, saw on one launch.
 struct Profile {
   /// One of each kind that it met: `DoesNotEnd`, `OutOfBounds`, `UndefinedResult` and `Race`.
   std::map<Kind, Fault> faults;
@@ -100,7 +100,7 @@ struct Profile {
   bool mayMissRaces = false;
   /// The results that depend on the order of invocations on this launch.
   std::vector<ByteRange> unordered;
-  /// An undefined result that a guarded copy has met, and that is no fault unless it is used.
+  /// An undefined result that an instrumented copy has met, and that is no fault unless it is used.
   std::optional<Fault> poison;
   /// The outputs that depend on it are among `undefined`.
   bool isPoisonFollowed = false;
@@ -121,7 +121,7 @@ struct Profile {
   uint32_t tooShort = kNone;
   /// Instructions, counted from 1, or 0: the last that wrote the watched byte, one that reached
   /// beyond it, and one that races with the watched access.
-  uint32_t writer = 0, overrunAt = 0, rival = 0;
+  uint32_t writer = 0, overrunAt = 0, conflicting = 0;
   /// By resource, with `Form::marksAccesses`. A buffer whose accesses cannot all be seen is absent.
   std::map<uint32_t, Accessed> accessed;
 

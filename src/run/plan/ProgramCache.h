@@ -31,7 +31,7 @@ struct Form {
   /// It misses no race for reasons of timing, and is slower to compile.
   bool findsAllRaces = false;
 
-  bool isGuarded() const { return budget != 0; }
+  bool isInstrumented() const { return budget != 0; }
 };
 
 /// A version in one form, ready to be executed on one launch.
@@ -40,7 +40,7 @@ struct Prepared {
   Plan plan;
   /// Lives as long as the cache.
   const Program *program = nullptr;
-  /// For a guarded copy: reads its report from `plan` and the outcome.
+  /// For an instrumented copy: reads its report from `plan` and the outcome.
   std::function<Profile(const Plan &, const Outcome &)> readReport;
 };
 
@@ -66,7 +66,7 @@ public:
   virtual ChangedCode changedCode(uint32_t version, uint32_t other) const = 0;
   /// The id of each block's label, in the order of a profile. Empty unless a version is one module.
   virtual std::vector<uint32_t> labels(uint32_t /*version*/) const { return {}; }
-  /// The number in a version's own module of an instruction that its guarded copy names, or 0.
+  /// The number in a version's own module of an instruction that its instrumented copy names, or 0.
   virtual uint32_t originOf(uint32_t /*version*/, uint32_t /*instruction*/) const { return 0; }
 };
 

@@ -14,7 +14,8 @@ struct Watch {
   /// its values by a tag: that of `(its instruction's number >> shift) ^ mask`.
   std::optional<uint32_t> tagShift;
   uint32_t tagMask = 0;
-  /// An instruction, counted from 1, of which a guarded copy also reports one that it races with.
+  /// An instruction, counted from 1, of which an instrumented copy also reports one that it races
+  /// with.
   uint32_t access = 0;
 };
 

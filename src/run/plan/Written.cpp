@@ -31,7 +31,7 @@ Written findWritten(const Plan &plan, const Outcome &outcome,
       written.words += changed != 0;
       if (changed == 0 || written.hasFinite)
         continue;
-      Place place = placeOf(resource, offset * 8 + std::countr_zero(changed));
+      ScalarPosition place = placeOf(resource, offset * 8 + std::countr_zero(changed));
       uint64_t bits = readBits(outcome.contents[index], place.offset, place.scalar.bits);
       written.hasFinite = std::isfinite(place.scalar.toNumber(bits));
       if (!written.hasFinite && written.nonFinitePlace.empty())

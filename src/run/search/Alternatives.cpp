@@ -47,7 +47,7 @@ std::optional<plan::Harness> Generator::withInputs(const run::Inputs &added) con
 
 std::vector<plan::NamedInput> Generator::fixedInputs() const {
   std::set<uint32_t> builtIns;
-  for (const Shader *version : programs.versions)
+  for (const AnalyzedShader *version : programs.versions)
     for (const auto &[variable, use] : version->uses)
       if (auto which = version->module.decoration(variable, spv::Decoration::BuiltIn);
           which && version->module.storage(variable) == spv::StorageClass::Input &&

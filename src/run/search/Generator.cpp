@@ -58,7 +58,7 @@ std::optional<std::pair<Source, uint32_t>> parseName(std::string_view name) {
 }
 
 /// Vulkan allows no workgroup of one invocation with derivatives or cooperative matrices.
-bool needsItsWorkgroup(const Shader *shader) {
+bool needsItsWorkgroup(const AnalyzedShader *shader) {
   return shader->mode(spv::ExecutionMode::DerivativeGroupQuadsNV) ||
          shader->mode(spv::ExecutionMode::DerivativeGroupLinearNV) ||
          std::ranges::any_of(shader->module.instructions(), [](const Instruction &each) {
@@ -82,7 +82,7 @@ Generator::Generator(std::shared_ptr<const Programs> given)
                                                  programs.inputs, assumptions.namedMembers()),
       searchHints(programs.draft->hints) {
   const run::Inputs &inputs = programs.inputs;
-  for (const Shader *version : programs.versions) {
+  for (const AnalyzedShader *version : programs.versions) {
     searchHints.add(*version);
     using Mode = spv::ExecutionMode;
     controls.keepsSignedZeros |= version->mode(Mode::SignedZeroInfNanPreserve) ||

@@ -9,7 +9,7 @@
 namespace spvrt::search {
 namespace {
 
-/// A whole frame of video would take a guarded copy minutes, and reach no other code.
+/// A whole frame of video would take an instrumented copy minutes, and reach no other code.
 constexpr double kMostInvocations = 1 << 16;
 
 /// Halves the longest side until the launch is small enough. A step has so many invocations.

@@ -136,7 +136,7 @@ Result<plan::Workload> makeWorkload(plan::Sources sources) {
       std::erase_if(unused, [&](const std::string &each) {
         return programs->overridden.contains(each) || generator->answersTo(each);
       });
-      if (std::ranges::none_of(programs->versions, &Shader::hasOutput))
+      if (std::ranges::none_of(programs->versions, &AnalyzedShader::hasOutput))
         job.refusal = Verdict::inconclusive(Kind::NoOutput, "the shader has no output");
       else if (!sharedInputs)
         std::tie(job.launches, job.programs) = std::tie(generator, programs);

@@ -32,12 +32,12 @@ MemberKey keyOf(const plan::Pipeline &pipeline, uint32_t resource, uint32_t offs
 } // namespace
 
 Parameters::Parameters(const Draft &draft, const Members &members,
-                       const std::vector<const Shader *> &versions, const run::Inputs &inputs,
-                       std::span<const Member> assumed)
+                       const std::vector<const AnalyzedShader *> &versions,
+                       const run::Inputs &inputs, std::span<const Member> assumed)
     : members(members), draft(draft) {
   std::map<MemberKey, Roles> roles;
   std::set<uint64_t> sizes{32, 64};
-  for (const Shader *version : versions) {
+  for (const AnalyzedShader *version : versions) {
     findRoles(*version, roles);
     const Module &module = version->module;
     for (const Instruction &instruction : module.instructions())

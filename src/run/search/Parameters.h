@@ -12,8 +12,8 @@ public:
   /// `versions` have the draft's bindings. The members in `assumed` come first among the searched
   /// ones, whatever the shader does with them. Throws BadOverride.
   Parameters(const harness::Draft &draft, const Members &members,
-             const std::vector<const harness::Shader *> &versions, const run::Inputs &inputs,
-             std::span<const Member> assumed);
+             const std::vector<const harness::AnalyzedShader *> &versions,
+             const run::Inputs &inputs, std::span<const Member> assumed);
 
   bool empty() const { return searched.empty(); }
   /// The keys of `Inputs::members` that a member has answered to.

@@ -32,15 +32,15 @@ Programs::Programs(std::vector<EntryOf> given, run::Inputs inputs, bool keepsHos
 void Programs::build() {
   std::vector<size_t> entries;
   for (const EntryOf &module : modules) {
-    const Shader &shader = shaders.emplace_back(module.code->words, module.code->entry,
-                                                constants.fixed(versions.size()));
+    const AnalyzedShader &shader = shaders.emplace_back(module.code->words, module.code->entry,
+                                                        constants.fixed(versions.size()));
     std::optional<Lowered> lowered = lower(shader);
     if (lowered)
       origins[versions.size()] = std::move(lowered->origins);
     entries.push_back(lowered ? 0 : module.code->entry);
     versions.push_back(lowered ? &keep(std::move(lowered->words), 0, versions.size()) : &shader);
   }
-  const Shader &original = *versions.front();
+  const AnalyzedShader &original = *versions.front();
   draft.emplace(original);
   draft->hints.isWellScaled = inputs.wellScaled;
   bindings.emplace(versions);
@@ -67,15 +67,15 @@ void Programs::build() {
   // Seeking races takes a driver most of its time to compile, and one invocation has none.
   constexpr std::array<uint32_t, 3> kOne{1, 1, 1};
   setting.mayRace =
-      inputs.dispatch != kOne || !std::ranges::all_of(versions, [&](const Shader *version) {
+      inputs.dispatch != kOne || !std::ranges::all_of(versions, [&](const AnalyzedShader *version) {
         return version->model == Model::GLCompute && version->workgroupSize() == kOne;
       });
-  if (std::ranges::any_of(versions, &Shader::hasOutput))
+  if (std::ranges::any_of(versions, &AnalyzedShader::hasOutput))
     for (uint32_t version = 0; version < versions.size(); ++version)
       find(version, {});
 }
 
-const Shader &Programs::keep(Words own, size_t entry, size_t version) {
+const AnalyzedShader &Programs::keep(Words own, size_t entry, size_t version) {
   return shaders.emplace_back(storage.emplace_back(std::move(own)), entry,
                               constants.fixed(version));
 }
@@ -89,7 +89,7 @@ const std::optional<Programs::Made> &Programs::find(uint32_t version,
 }
 
 std::optional<Programs::Made> Programs::make(uint32_t version, const instrument::Variant &variant) {
-  const Shader &shader = *versions[version];
+  const AnalyzedShader &shader = *versions[version];
   instrument::Setting own = setting;
   own.mayRace &= variant.seeksRaces && !variant.addsNoise &&
                  !(variant.isSingle && shader.model == Model::GLCompute);
@@ -99,14 +99,15 @@ std::optional<Programs::Made> Programs::make(uint32_t version, const instrument:
   try {
     rewritten = instrument::rewrite(shader, variant, own);
   } catch (const Unsupported &) { // Such as the length of an array that cannot be worked out.
-    if (variant.isGuarded || variant.isSingle)
+    if (variant.isInstrumented || variant.isSingle)
       return std::nullopt;
   }
   hasUnwritten |= rewritten.hasUnwritten;
   hasSharedMemory |= rewritten.hasSharedMemory;
-  plan::Program program = rewritten.isChanged
-                              ? stage->program(Shader(rewritten.words, 0, constants.fixed(version)))
-                              : stage->program(shader);
+  plan::Program program =
+      rewritten.isChanged
+          ? stage->program(AnalyzedShader(rewritten.words, 0, constants.fixed(version)))
+          : stage->program(shader);
   program.insert(program.end(), draft->helpers.begin(), draft->helpers.end());
   return Made{std::move(program), {std::move(own), std::move(rewritten.layout), 0, stage->stage}};
 }
@@ -114,10 +115,10 @@ std::optional<Programs::Made> Programs::make(uint32_t version, const instrument:
 std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Launch &launch,
                                                 uint32_t version, const plan::Form &form) {
   bool isSingle = launch.source == plan::Launch::Source::Single;
-  // A guarded copy reads the start of its workgroup memory from its report.
-  bool hasOwnStart = hasUnwritten || (hasSharedMemory && !form.isGuarded());
+  // An instrumented copy reads the start of its workgroup memory from its report.
+  bool hasOwnStart = hasUnwritten || (hasSharedMemory && !form.isInstrumented());
   const std::optional<Made> &made =
-      find(version, {.isGuarded = form.isGuarded(),
+      find(version, {.isInstrumented = form.isInstrumented(),
                      .isPinned = form.isPinned,
                      .isSingle = isSingle,
                      .start = hasOwnStart ? launch.start : plan::Start::Usual,
@@ -129,7 +130,7 @@ std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Lau
                      .addsNoise = form.noise.has_value()});
   if (!made)
     return std::nullopt;
-  if (!form.isGuarded())
+  if (!form.isInstrumented())
     return plan::Prepared{std::move(plan), &made->program};
   // The version itself must be compiled anyway.
   if (const instrument::Layout &layout = made->guard.layout; layout.hasKnownReport) {
@@ -150,7 +151,7 @@ std::optional<plan::Prepared> Programs::prepare(plan::Plan plan, const plan::Lau
   return plan::Prepared{std::move(plan), &made->program, readReport};
 }
 
-Programs::Simulated::Simulated(const Stage &stage, const Shader &version)
+Programs::Simulated::Simulated(const Stage &stage, const AnalyzedShader &version)
     : program(stage.program(version)), ordered(findOrderedOutputs(version)) {
   if (std::optional<Lowered> lowered = stage.simulated(version)) {
     program.front().words = std::move(lowered->words);
@@ -173,7 +174,7 @@ Result<plan::Simulation> Programs::simulate(const plan::Plan &plan, uint32_t ver
 }
 
 bool Programs::hasFloats() const {
-  return std::ranges::any_of(versions, [](const Shader *version) {
+  return std::ranges::any_of(versions, [](const AnalyzedShader *version) {
     return std::ranges::count(version->module.globals(), Op::OpTypeFloat, &Instruction::opcode) !=
            0;
   });

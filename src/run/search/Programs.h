@@ -41,7 +41,7 @@ public:
   const std::vector<EntryOf> modules;
   const harness::Constants constants;
   /// With the bindings that the plans have.
-  std::vector<const harness::Shader *> versions;
+  std::vector<const harness::AnalyzedShader *> versions;
   std::optional<harness::Draft> draft;
   std::unique_ptr<harness::Stage> stage;
   /// The overrides that a buffer or a constant has answered to.
@@ -54,7 +54,7 @@ private:
   };
 
   struct Simulated {
-    Simulated(const harness::Stage &stage, const harness::Shader &version);
+    Simulated(const harness::Stage &stage, const harness::AnalyzedShader &version);
 
     plan::Program program;
     std::vector<uint32_t> origins;
@@ -65,11 +65,11 @@ private:
   /// Nothing if the version has no such variant.
   const std::optional<Made> &find(uint32_t version, const instrument::Variant &variant);
   std::optional<Made> make(uint32_t version, const instrument::Variant &variant);
-  const harness::Shader &keep(Words own, size_t entry, size_t version);
+  const harness::AnalyzedShader &keep(Words own, size_t entry, size_t version);
   void build();
 
   std::deque<Words> storage;
-  std::deque<harness::Shader> shaders;
+  std::deque<harness::AnalyzedShader> shaders;
   std::optional<harness::Bindings> bindings;
   instrument::Setting setting;
   /// For each version that has been lowered, `Lowered::origins`.

@@ -23,7 +23,7 @@ std::set<Id> reach(const Graph &graph, std::vector<Id> pending) {
 /// Where values flow, whatever the order of instructions. A variable is one node.
 class Flow {
 public:
-  explicit Flow(const Shader &shader) : shader(shader), module(shader.module) {
+  explicit Flow(const AnalyzedShader &shader) : shader(shader), module(shader.module) {
     for (const auto &[variable, use] : shader.uses) {
       Storage storage = module.storage(variable);
       auto binding = module.decoration(variable, spv::Decoration::Binding);
@@ -170,7 +170,7 @@ private:
     }
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   const Module &module;
   Graph forward, backward;
   /// The pointers and values that stand for a fixed place in a block.
@@ -185,7 +185,7 @@ private:
 
 } // namespace
 
-void findRoles(const Shader &shader, std::map<MemberKey, Roles> &roles) {
+void findRoles(const AnalyzedShader &shader, std::map<MemberKey, Roles> &roles) {
   Flow(shader).addRoles(roles);
 }
 

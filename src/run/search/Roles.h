@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 
 namespace spvrt::search {
 
@@ -22,6 +22,6 @@ using MemberKey = std::array<uint32_t, 3>;
 constexpr uint32_t kPushSet = ~0U;
 
 /// Adds the roles of each member that the shader loads from a fixed place.
-void findRoles(const harness::Shader &shader, std::map<MemberKey, Roles> &roles);
+void findRoles(const harness::AnalyzedShader &shader, std::map<MemberKey, Roles> &roles);
 
 } // namespace spvrt::search

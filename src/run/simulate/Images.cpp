@@ -89,7 +89,7 @@ std::array<Loaded, 4> Machine::readTexel(View &view, uint64_t texel, uint32_t la
                                          uint32_t instruction) {
   const plan::Format &format = *view.format;
   result->work += kTexelWork;
-  Place place{&view.region, texel * format.size};
+  RegionOffset place{&view.region, texel * format.size};
   Loaded whole = format.packed ? load(place, format.size, lane, instruction) : Loaded();
   std::array<Loaded, 4> channels{};
   for (size_t channel = 0; channel < 4; ++channel)
@@ -105,7 +105,7 @@ void Machine::writeTexel(View &view, uint64_t texel, Values color, uint32_t lane
                          uint32_t instruction) {
   const plan::Format &format = *view.format;
   result->work += kTexelWork;
-  Place place{&view.region, texel * format.size};
+  RegionOffset place{&view.region, texel * format.size};
   Loaded whole;
   for (const plan::Component &own : format.components()) {
     Loaded part{0, instruction};
@@ -294,7 +294,7 @@ void Machine::pointAtTexel(Value value, const Instruction &) {
   }
 }
 
-Machine::Place Machine::locateTexel(uint64_t pointer, uint32_t size) {
+Machine::RegionOffset Machine::locateTexel(uint64_t pointer, uint32_t size) {
   if (pointer == kNoTexel || views.empty())
     return {};
   View &view = *--std::ranges::upper_bound(views, pointer, {}, &View::firstPointer);
@@ -302,7 +302,7 @@ Machine::Place Machine::locateTexel(uint64_t pointer, uint32_t size) {
     throw model::Unsupported("atomics on the format " + std::string(view.format->name) +
                              " are not simulated");
   uint64_t offset = (pointer - view.firstPointer) * size;
-  return offset < view.region.bytes.size() ? Place{&view.region, offset} : Place{};
+  return offset < view.region.bytes.size() ? RegionOffset{&view.region, offset} : RegionOffset{};
 }
 
 } // namespace spvrt::simulate

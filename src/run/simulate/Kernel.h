@@ -11,7 +11,7 @@ using scalar::Value;
 struct Source {
   const plan::Module &module;
   /// Null if nothing is to be said of its coverage.
-  const harness::Shader *version = nullptr;
+  const harness::AnalyzedShader *version = nullptr;
   /// For each instruction of the module's functions, the number of the version's that it stands
   /// for. Empty if the module is the version itself.
   std::span<const uint32_t> origins;

@@ -68,7 +68,8 @@ private:
 
   /// Ends the dispatch.
   struct Stop {};
-  /// Records the first fault of its kind. `other` is the rival of a race, or the origin of poison.
+  /// Records the first fault of its kind. `other` is the conflicting access of a race, or the
+  /// origin of poison.
   void report(Kind kind, const std::string &what, uint32_t instruction, uint32_t other = 0);
   [[noreturn]] void stop(Kind kind, const std::string &what, uint32_t instruction);
   /// Reports poison in an active lane of a value on which control or an address depends.
@@ -143,24 +144,25 @@ private:
 
   // Memory.cpp
 
-  struct Place {
+  struct RegionOffset {
     /// Null where there is no memory.
     Region *region;
     uint64_t offset;
   };
   /// That of an Address, where `size` bytes must exist.
-  Place locate(const Operation &address, uint32_t lane, uint32_t size);
+  RegionOffset locate(const Operation &address, uint32_t lane, uint32_t size);
   /// The same for bytes of a known region.
-  Place locate(Region &region, uint64_t offset, uint32_t size, uint32_t instruction);
+  RegionOffset locate(Region &region, uint64_t offset, uint32_t size, uint32_t instruction);
 
   /// These two leave no trace for races.
-  Loaded peek(Place place, uint32_t size, uint32_t instruction) const;
-  static void poke(Place place, uint32_t size, uint64_t bits, uint32_t poison);
-  Loaded load(Place place, uint32_t size, uint32_t lane, uint32_t instruction);
-  void store(Place place, uint32_t size, uint64_t bits, uint32_t poison, uint32_t lane,
+  Loaded peek(RegionOffset place, uint32_t size, uint32_t instruction) const;
+  static void poke(RegionOffset place, uint32_t size, uint64_t bits, uint32_t poison);
+  Loaded load(RegionOffset place, uint32_t size, uint32_t lane, uint32_t instruction);
+  void store(RegionOffset place, uint32_t size, uint64_t bits, uint32_t poison, uint32_t lane,
              uint32_t instruction);
-  /// `own` is a verb such as `reads`, or null if the rival is an access of the same kind.
-  void reportRace(const char *own, const Races::History &history, const Races::Mark &rival,
+  /// `own` is a verb such as `reads`, or null if the conflicting access is of the same
+  /// kind.
+  void reportRace(const char *own, const Races::History &history, const Races::Mark &conflicting,
                   uint32_t instruction);
   Region *findPlainRegion(const Operation &address);
   bool storeQuickly(const Operation &store, const Operation &address);
@@ -250,7 +252,7 @@ private:
   void queryImage(Value value, const binary::Instruction &instruction);
   void pointAtTexel(Value value, const binary::Instruction &instruction);
   /// That of what `pointAtTexel` has given.
-  Place locateTexel(uint64_t pointer, uint32_t size);
+  RegionOffset locateTexel(uint64_t pointer, uint32_t size);
 
   // Matrices.cpp
 
@@ -259,7 +261,7 @@ private:
   /// The first lane of each group that holds a matrix and is active.
   std::vector<uint32_t> holdersOf(const Matrix &matrix, uint32_t instruction);
   /// Where `extent` bytes from an Address on lie, or nothing if their buffer has to grow first.
-  Place locateSpan(Values pointer, uint32_t lane, uint64_t extent, uint32_t instruction);
+  RegionOffset locateSpan(Values pointer, uint32_t lane, uint64_t extent, uint32_t instruction);
   void accessMatrix(Value value, const binary::Instruction &instruction);
   void multiplyMatrices(Value value, const binary::Instruction &instruction);
   void rearrangeMatrix(Value value, const binary::Instruction &instruction);

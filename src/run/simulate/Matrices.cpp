@@ -91,11 +91,11 @@ std::vector<uint32_t> Machine::holdersOf(const Matrix &matrix, uint32_t instruct
   return firsts;
 }
 
-Machine::Place Machine::locateSpan(Values pointer, uint32_t lane, uint64_t extent,
-                                   uint32_t instruction) {
+Machine::RegionOffset Machine::locateSpan(Values pointer, uint32_t lane, uint64_t extent,
+                                          uint32_t instruction) {
   const Operation &address = program.operations[pointer[0]];
   const Memory &memory = program.memories[address.index];
-  Place place = locate(address, lane, 0);
+  RegionOffset place = locate(address, lane, 0);
   if (!place.region)
     return place;
   uint64_t end = place.offset + extent;
@@ -167,7 +167,8 @@ void Machine::accessMatrix(Value value, const Instruction &instruction) {
            number);
     if (isStore && step == 0)
       stop(Kind::OutOfBounds, "a cooperative matrix is stored with a stride of 0", number);
-    Place start = locateSpan(pointer, base, spaced((lines - 1) * step + lineBytes - 1) + 1, number);
+    RegionOffset start =
+        locateSpan(pointer, base, spaced((lines - 1) * step + lineBytes - 1) + 1, number);
     result->work += 16 * uint64_t{matrix.count()};
     matrix.forEach(base, [&](uint32_t part, uint32_t lane, uint32_t element) {
       uint64_t row = element / matrix.columns, column = element % matrix.columns,
@@ -175,7 +176,8 @@ void Machine::accessMatrix(Value value, const Instruction &instruction) {
       bool isRepeat = part * matrix.holders + lane - base != element;
       Loaded whole;
       for (uint32_t done = 0; start.region && done < size; done += piece) {
-        Place place = locate(*start.region, start.offset + spaced(byte + done), piece, number);
+        RegionOffset place =
+            locate(*start.region, start.offset + spaced(byte + done), piece, number);
         if (isStore && !isRepeat) {
           store(place, piece, bitsAt(stored[part], lane) >> 8 * done,
                 registers[stored[part]].poisonAt(lane), lane, number);

@@ -33,8 +33,8 @@ bool gather(std::span<const std::byte> bytes, const uint32_t *offsets, size_t co
 
 } // namespace
 
-Machine::Place Machine::locate(Region &region, uint64_t offset, uint32_t size,
-                               uint32_t instruction) {
+Machine::RegionOffset Machine::locate(Region &region, uint64_t offset, uint32_t size,
+                                      uint32_t instruction) {
   if (offset + size <= region.bytes.size() && offset <= region.bytes.size())
     return {&region, offset};
   if (region.owner && offset < kMostSharedBytes) {
@@ -50,7 +50,7 @@ Machine::Place Machine::locate(Region &region, uint64_t offset, uint32_t size,
   return {};
 }
 
-Machine::Place Machine::locate(const Operation &address, uint32_t lane, uint32_t size) {
+Machine::RegionOffset Machine::locate(const Operation &address, uint32_t lane, uint32_t size) {
   uint64_t element = get(operand(address, 0), lane), offset = get(operand(address, 1), lane);
   if (program.memories[address.index].kind == Memory::Kind::Addressed) {
     if (size != 0 && offset % size != 0 && objectOf(offset) < regions[address.index].size())
@@ -65,7 +65,7 @@ Machine::Place Machine::locate(const Operation &address, uint32_t lane, uint32_t
   return locate(own[element], offset, size, address.instruction);
 }
 
-Loaded Machine::peek(Place place, uint32_t size, uint32_t instruction) const {
+Loaded Machine::peek(RegionOffset place, uint32_t size, uint32_t instruction) const {
   auto &[region, offset] = place;
   Loaded loaded{};
   std::memcpy(&loaded.first, &region->bytes[offset], size);
@@ -81,7 +81,7 @@ Loaded Machine::peek(Place place, uint32_t size, uint32_t instruction) const {
   return loaded;
 }
 
-void Machine::poke(Place place, uint32_t size, uint64_t bits, uint32_t poison) {
+void Machine::poke(RegionOffset place, uint32_t size, uint64_t bits, uint32_t poison) {
   auto &[region, offset] = place;
   if (poison == 0)
     std::memcpy(&region->bytes[offset], &bits, size);
@@ -90,41 +90,41 @@ void Machine::poke(Place place, uint32_t size, uint64_t bits, uint32_t poison) {
     region->grains->at(region->start + offset + byte).poison = poison;
 }
 
-void Machine::reportRace(const char *own, const Races::History &history, const Races::Mark &rival,
-                         uint32_t instruction) {
+void Machine::reportRace(const char *own, const Races::History &history,
+                         const Races::Mark &conflicting, uint32_t instruction) {
   if (result->profile.has(Kind::Race))
     return;
   std::string name = kernel.nameOfTarget(instruction);
-  const char *other = &rival == &history.read    ? "reads it"
-                      : &rival == &history.write ? "writes it"
-                                                 : "accesses it atomically";
+  const char *other = &conflicting == &history.read    ? "reads it"
+                      : &conflicting == &history.write ? "writes it"
+                                                       : "accesses it atomically";
   report(Kind::Race,
          "there is a data race: " +
              (own ? formatted("an invocation {} a word of {} while another {}", own, name, other)
-              : &rival == &history.write
+              : &conflicting == &history.write
                   ? "two invocations write different values to one word of " + name
                   : formatted("two invocations access a word of {} by atomics whose scope does not "
                               "hold both",
                               name)),
-         instruction, rival.instruction);
+         instruction, conflicting.instruction);
   if (auto race = result->profile.faults.find(Kind::Race); race != result->profile.faults.end())
-    race->second.isOfTwoStores = !own && &rival == &history.write;
+    race->second.isOfTwoStores = !own && &conflicting == &history.write;
 }
 
-Loaded Machine::load(Place place, uint32_t size, uint32_t lane, uint32_t instruction) {
+Loaded Machine::load(RegionOffset place, uint32_t size, uint32_t lane, uint32_t instruction) {
   auto &[region, offset] = place;
   if (!region)
     return {};
   for (uint32_t byte = 0; region->grains && byte < size; byte += region->grains->size()) {
     Races::History &history = region->grains->at(region->start + offset + byte).history;
-    if (const Races::Mark *rival = races->read(history, region->storage, lane, instruction))
-      reportRace("reads", history, *rival, instruction);
+    if (const Races::Mark *conflicting = races->read(history, region->storage, lane, instruction))
+      reportRace("reads", history, *conflicting, instruction);
   }
   return peek(place, size, instruction);
 }
 
-void Machine::store(Place place, uint32_t size, uint64_t bits, uint32_t poison, uint32_t lane,
-                    uint32_t instruction) {
+void Machine::store(RegionOffset place, uint32_t size, uint64_t bits, uint32_t poison,
+                    uint32_t lane, uint32_t instruction) {
   auto &[region, offset] = place;
   if (!region)
     return;
@@ -136,10 +136,11 @@ void Machine::store(Place place, uint32_t size, uint64_t bits, uint32_t poison, 
   for (uint32_t byte = 0; byte < size; byte += region->grains->size()) {
     Grains::Grain &grain = region->grains->at(region->start + offset + byte);
     Races::History &history = grain.history;
-    if (const Races::Mark *rival =
+    if (const Races::Mark *conflicting =
             races->write(history, region->storage, lane, instruction,
                          changesNothing && (grain.poison != 0) == (poison != 0)))
-      reportRace(rival == &history.write ? nullptr : "writes", history, *rival, instruction);
+      reportRace(conflicting == &history.write ? nullptr : "writes", history, *conflicting,
+                 instruction);
   }
   poke(place, size, bits, poison);
 }
@@ -195,9 +196,10 @@ bool Machine::storeQuickly(const Operation &store, const Operation &address) {
     std::byte *target = &region->bytes[offsets[lane]];
     Races::History &history = region->grains->at(region->start + offsets[lane]).history;
     bool changesNothing = std::memcmp(target, values + lane, 4) == 0;
-    if (const Races::Mark *rival =
+    if (const Races::Mark *conflicting =
             races->write(history, region->storage, lane, store.instruction, changesNothing))
-      reportRace(rival == &history.write ? nullptr : "writes", history, *rival, store.instruction);
+      reportRace(conflicting == &history.write ? nullptr : "writes", history, *conflicting,
+                 store.instruction);
     std::memcpy(target, values + lane, 4);
   }
   return true;
@@ -237,7 +239,7 @@ void Machine::accessMemory(Value value) {
   std::array ends{active.front(), active.back()};
   Loaded loaded;
   for (uint32_t lane : isUniform ? Lanes(ends) : active) {
-    Place place = locate(address, lane, size);
+    RegionOffset place = locate(address, lane, size);
     if (operation.op == Op::Load)
       loaded = load(place, size, lane, operation.instruction);
     else if (place.region)
@@ -280,7 +282,7 @@ void Machine::check(const Operation &requirement) {
   for (uint32_t lane : active) {
     auto [region, offset] = get(holds, lane) == 0
                                 ? locate(program.operations[program.operandsOf(length)[0]], lane, 0)
-                                : Place{};
+                                : RegionOffset{};
     if (!region)
       continue;
     uint64_t needed = std::min(

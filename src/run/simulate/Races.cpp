@@ -210,15 +210,16 @@ const Races::Mark *Races::findChange(const History &history, Storage storage, ui
 
 const Races::Mark *Races::write(History &history, Storage storage, uint32_t lane,
                                 uint32_t instruction, bool changesNothing) {
-  const Mark *rival = !isBefore(history.atomic, storage, lane, true)               ? &history.atomic
-                      : !isBefore(history.read, storage, lane)                     ? &history.read
-                      : !changesNothing && !isBefore(history.write, storage, lane) ? &history.write
-                                                                                   : nullptr;
+  const Mark *conflicting = !isBefore(history.atomic, storage, lane, true) ? &history.atomic
+                            : !isBefore(history.read, storage, lane)       ? &history.read
+                            : !changesNothing && !isBefore(history.write, storage, lane)
+                                ? &history.write
+                                : nullptr;
   history.changed = clock;
   history.changedBy = instruction;
-  if (!rival)
+  if (!conflicting)
     record(history.write, storage, lane, instruction);
-  return rival;
+  return conflicting;
 }
 
 const Races::Mark *Races::atomic(History &history, Storage storage, uint32_t lane,
@@ -227,19 +228,19 @@ const Races::Mark *Races::atomic(History &history, Storage storage, uint32_t lan
   // Two atomics are atomic only if each lies within the scope of the other.
   bool isOutOfScope = !isAfterAtomics && (writes || history.hasAtomicWrite) &&
                       distance(history.atomic, lane) > std::min(scope, history.atomicScope);
-  const Mark *rival = !isBefore(history.write, storage, lane)            ? &history.write
-                      : writes && !isBefore(history.read, storage, lane) ? &history.read
-                      : isOutOfScope                                     ? &history.atomic
-                                                                         : nullptr;
+  const Mark *conflicting = !isBefore(history.write, storage, lane)            ? &history.write
+                            : writes && !isBefore(history.read, storage, lane) ? &history.read
+                            : isOutOfScope                                     ? &history.atomic
+                                                                               : nullptr;
   if (writes) {
     history.changed = clock;
     history.changedBy = instruction;
   }
   history.hasAtomicWrite = writes || (history.hasAtomicWrite && !isAfterAtomics);
   history.atomicScope = isAfterAtomics ? scope : std::min(scope, history.atomicScope);
-  if (!rival)
+  if (!conflicting)
     record(history.atomic, storage, lane, instruction);
-  return rival;
+  return conflicting;
 }
 
 } // namespace spvrt::simulate

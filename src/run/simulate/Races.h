@@ -59,8 +59,8 @@ public:
 
   const Mark *read(History &history, Storage storage, uint32_t lane, uint32_t instruction) {
     if (!isSettled(history.changed, storage))
-      if (const Mark *rival = findChange(history, storage, lane))
-        return rival;
+      if (const Mark *conflicting = findChange(history, storage, lane))
+        return conflicting;
     record(history.read, storage, lane, instruction);
     return nullptr;
   }

@@ -126,14 +126,14 @@ Point Sampling::positionIn(uint32_t level) const {
 Color Sampling::filter(uint32_t level, bool isLinear) const {
   Point position = positionIn(level);
   if (!isLinear) {
-    Place place{floorOf(position[0]), floorOf(position[1]), floorOf(position[2])};
+    TexelIndex place{floorOf(position[0]), floorOf(position[1]), floorOf(position[2])};
     for (uint32_t axis = 0; axis < 2 && view.isCube(); ++axis)
       place[axis] = std::clamp<int64_t>(place[axis], 0, sizeOf(view, level)[0] - 1);
     return fetch(place, level);
   }
   Color sum{};
   for (uint32_t corner = 0; corner < 1U << view.axes(); ++corner) {
-    Place place{};
+    TexelIndex place{};
     double weight = 1;
     for (uint32_t axis = 0; axis < view.axes(); ++axis) {
       double low = position[axis] - 0.5, fraction = low - std::floor(low);
@@ -152,7 +152,7 @@ std::array<Color, 4> Sampling::gather() const {
   return {fetch({x, y + 1}, 0), fetch({x + 1, y + 1}, 0), fetch({x + 1, y}, 0), fetch({x, y}, 0)};
 }
 
-Color Sampling::fetch(Place place, uint32_t level) const {
+Color Sampling::fetch(TexelIndex place, uint32_t level) const {
   if (view.isCube())
     return fetchFromCube(place, level);
   for (uint32_t axis = 0; axis < view.axes(); ++axis)
@@ -171,14 +171,14 @@ Color Sampling::fetch(Place place, uint32_t level) const {
 }
 
 /// Beyond an edge lies the next face, and beyond a corner the mean of the three texels around it.
-Color Sampling::fetchFromCube(Place place, uint32_t level) const {
+Color Sampling::fetchFromCube(TexelIndex place, uint32_t level) const {
   int64_t size = sizeOf(view, level)[0];
   auto within = [&](int64_t index) { return std::clamp<int64_t>(index, 0, size - 1); };
   int64_t x = within(place[0]), y = within(place[1]);
   uint32_t own = face;
   if (x != place[0] && y != place[1]) {
     Color sum{};
-    for (Place other : {Place{x, y}, Place{place[0], y}, Place{x, place[1]}})
+    for (TexelIndex other : {TexelIndex{x, y}, TexelIndex{place[0], y}, TexelIndex{x, place[1]}})
       addTo(sum, fetchFromCube(other, level), 1);
     for (double &channel : sum)
       channel /= 3;

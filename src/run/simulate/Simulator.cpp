@@ -1,6 +1,5 @@
 #include "run/simulate/Simulator.h"
 
-#include "spirv/binary/StatedSubgroups.h"
 #include "support/Format.h"
 
 #include <algorithm>
@@ -70,10 +69,8 @@ void Simulator::dispatch(const plan::Plan &plan, const plan::Step &step,
   if (stage.subgroupSize != 0 && stage.subgroupSize < plan::kSmallestSubgroup)
     conditions.subgroupSize = stage.subgroupSize;
   Compiled &own = compile(stage, conditions.isSingle, conditions.subgroupSize);
-  if (binary::SubgroupSizes needed =
-          binary::statedSubgroupSizes(own.kernel.module.module(), own.kernel.entry.name);
-      !needed.contains(conditions.subgroupSize))
-    throw model::Unsupported(formatted("the kernel needs {}", needed.describe()));
+  if (!own.statedSizes.contains(conditions.subgroupSize))
+    throw model::Unsupported(formatted("the kernel needs {}", own.statedSizes.describe()));
   simulation.usesSubgroups |= own.kernel.usesSubgroups;
   if (own.kernel.needsFullSubgroups && own.kernel.size[0] % conditions.subgroupSize != 0)
     simulation.lacksFullSubgroups = true;

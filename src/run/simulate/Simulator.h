@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/simulate/Machine.h"
+#include "spirv/binary/StatedSubgroups.h"
 
 namespace spvrt::simulate {
 
@@ -10,7 +11,7 @@ class Simulator {
 public:
   /// The first module holds the code of `version`, if that is given. All must outlive the
   /// simulator.
-  explicit Simulator(const plan::Program &program, const harness::Shader *version = nullptr,
+  explicit Simulator(const plan::Program &program, const harness::AnalyzedShader *version = nullptr,
                      std::span<const uint32_t> origins = {})
       : program(program), version(version), origins(origins) {}
 
@@ -20,8 +21,11 @@ public:
 private:
   struct Compiled {
     Compiled(const Source &source, const plan::Stage &stage, bool isSingle, uint32_t subgroupSize)
-        : kernel(source, stage, isSingle, subgroupSize), machine(kernel) {}
+        : kernel(source, stage, isSingle, subgroupSize),
+          statedSizes(binary::statedSubgroupSizes(kernel.module.module(), kernel.entry.name)),
+          machine(kernel) {}
     Kernel kernel;
+    binary::SubgroupSizes statedSizes;
     Machine machine;
   };
 
@@ -31,7 +35,7 @@ private:
                 plan::Simulation &simulation);
 
   const plan::Program &program;
-  const harness::Shader *version;
+  const harness::AnalyzedShader *version;
   std::span<const uint32_t> origins;
   /// By the module, the stage, whether it is single, the size of subgroups where matrices depend on
   /// it, and the specialization.

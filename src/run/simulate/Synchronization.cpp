@@ -103,7 +103,7 @@ void Machine::atomic(Value value, spv::Op opcode) {
     for (size_t count = order.size(); schedule != 0 && count > 1; --count)
       std::swap(order[count - 1], order[random() % count]);
   for (uint32_t lane : order) {
-    Place place =
+    RegionOffset place =
         isOfTexel ? locateTexel(get(operand(call, 0), lane), size) : locate(address, lane, size);
     Loaded found = place.region ? peek(place, size, call.instruction)
                                 : Loaded(0, isOfTexel ? address.instruction : 0);
@@ -122,10 +122,10 @@ void Machine::atomic(Value value, spv::Op opcode) {
     result->usesAtomics |= grains && !place.region->owner;
     for (uint32_t byte = 0; grains && byte < size; byte += grains->size()) {
       Races::History &history = grains->at(place.region->start + place.offset + byte).history;
-      if (const Races::Mark *rival = races->atomic(history, place.region->storage, lane,
-                                                   call.instruction, scopeOf(scope), writes))
-        reportRace(rival == &history.atomic ? nullptr : "atomically accesses", history, *rival,
-                   call.instruction);
+      if (const Races::Mark *conflicting = races->atomic(history, place.region->storage, lane,
+                                                         call.instruction, scopeOf(scope), writes))
+        reportRace(conflicting == &history.atomic ? nullptr : "atomically accesses", history,
+                   *conflicting, call.instruction);
     }
     if (!writes || !grains)
       continue;

@@ -69,13 +69,13 @@ public:
   std::array<Color, 4> gather() const;
 
 private:
-  using Place = std::array<int64_t, 3>;
+  using TexelIndex = std::array<int64_t, 3>;
 
   double clampedLod() const;
   Point positionIn(uint32_t level) const;
   Color filter(uint32_t level, bool isLinear) const;
-  Color fetch(Place place, uint32_t level) const;
-  Color fetchFromCube(Place place, uint32_t level) const;
+  Color fetch(TexelIndex place, uint32_t level) const;
+  Color fetchFromCube(TexelIndex place, uint32_t level) const;
   Color compared(Color color) const;
 
   const View &view;

@@ -12,7 +12,7 @@ namespace spvrt::vulkan {
 namespace {
 
 /// What a VkPipelineShaderStageCreateInfo points to.
-struct Shader {
+struct StageInfo {
   vk::raii::ShaderModule module = nullptr;
   std::vector<vk::SpecializationMapEntry> entries;
   std::vector<uint64_t> values;
@@ -105,7 +105,7 @@ Pipeline::Pipeline(const Device &device, const plan::Plan &plan, const plan::Pip
                 : source.tracesRays() ? vk::PipelineBindPoint::eRayTracingKHR
                                       : vk::PipelineBindPoint::eGraphics),
       stages(source.stageFlags()) {
-  std::deque<Shader> storage;
+  std::deque<StageInfo> storage;
   std::vector<vk::PipelineShaderStageCreateInfo> shaders;
   shaders.reserve(source.stages.size());
   for (const plan::Stage &stage : source.stages)

@@ -11,7 +11,8 @@ struct Attachment {
 };
 
 /// A plan's pipeline, ready to be bound. It holds no resources, so it serves every plan that has
-/// the same `pipelineKey`.
+/// the same `pipelineKey`. Each is made once, so there is no VkPipelineCache. Across runs the
+/// driver's own cache serves.
 class Pipeline {
 public:
   Pipeline(const Device &device, const plan::Plan &plan, const plan::Pipeline &source,

@@ -8,7 +8,8 @@ namespace {
 using BufferUsage = vk::BufferUsageFlagBits;
 using ImageUsage = vk::ImageUsageFlagBits;
 
-/// A guarded copy checks only where an access starts, so the rest of it gets zeros to land in.
+/// An instrumented copy checks only where an access starts, so the rest of it gets zeros to land
+/// in.
 constexpr size_t kArenaMargin = 64 << 10;
 
 const plan::Format &formatOf(const plan::Resource &resource) {

@@ -11,8 +11,8 @@ namespace spvrt::vulkan {
 namespace {
 
 using Flag = vk::PipelineShaderStageCreateFlagBits;
+using harness::AnalyzedShader;
 using harness::Instruction;
-using harness::Shader;
 
 /// The sizes that a stage may get, with the best first.
 std::vector<uint32_t> candidateSizes(const Features &features, const plan::Stage &stage,
@@ -45,7 +45,7 @@ Subgroups chooseSubgroups(const Device &device, const plan::Stage &stage,
     return chosen;
   const Features &features = device.features;
   const vk::PhysicalDeviceSubgroupSizeControlProperties &control = features.sizeControl;
-  Shader shader = harness::shaderOf(stage, module);
+  AnalyzedShader shader = harness::shaderOf(stage, module);
   checkMatrices(shader.module, features.products);
 
   // From SPIR-V 1.6 on, the size may vary unless one is required, and subgroups are full where the

@@ -7,6 +7,9 @@
 #include <limits>
 #include <vector>
 
+// Modules are read with SPIRV-Tools' parser, and nothing here is shared with the translator, so
+// that one mistake cannot hide itself in both.
+
 namespace spvrt::graph {
 
 /// An index into `Program::nodes`.

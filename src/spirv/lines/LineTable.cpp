@@ -56,7 +56,7 @@ public:
   }
 
   std::vector<File> files;
-  std::vector<Place> places;
+  std::vector<SourcePosition> places;
 
 private:
   std::string_view stringOf(Id id) const {
@@ -121,7 +121,7 @@ private:
   std::map<std::string_view, uint32_t> numbers;
   std::map<Id, uint32_t> debugSources;
   std::optional<uint32_t> continued;
-  Place line, debugLine;
+  SourcePosition line, debugLine;
 };
 
 /// The instructions of a module's functions, without their lines.
@@ -135,7 +135,7 @@ std::vector<const Instruction *> codeOf(const binary::Module &module) {
 
 } // namespace
 
-LineTable::LineTable(std::vector<File> files, std::vector<Place> places)
+LineTable::LineTable(std::vector<File> files, std::vector<SourcePosition> places)
     : sources(std::move(files)), byInstruction(std::move(places)) {
   for (const File &file : sources) {
     std::vector<size_t> &own = starts.emplace_back();
@@ -144,7 +144,7 @@ LineTable::LineTable(std::vector<File> files, std::vector<Place> places)
   }
 }
 
-std::string_view LineTable::textAt(Place place) const {
+std::string_view LineTable::textAt(SourcePosition place) const {
   if (place.line == 0 || place.line > starts[place.file].size())
     return {};
   std::string_view text = sources[place.file].text;
@@ -154,7 +154,7 @@ std::string_view LineTable::textAt(Place place) const {
 std::optional<SourceLine> LineTable::lineOf(size_t instruction, SourceLine::Role role,
                                             bool isInSecondVersion) const {
   constexpr size_t kLongestText = 200; // A minified shader is one line.
-  Place place = placeOf(instruction);
+  SourcePosition place = placeOf(instruction);
   if (place.line == 0)
     return std::nullopt;
   std::string_view text = textAt(place);
@@ -177,7 +177,7 @@ LineTable readLines(WordSpan words, std::span<const File> known) {
       file = *found;
     else
       file.text = applyLineDirectives(file.text, file.name);
-  for (Place &place : reader.places)
+  for (SourcePosition &place : reader.places)
     if (place.line != 0 && reader.files[place.file].name.empty())
       place = {};
   return {std::move(reader.files), std::move(reader.places)};
@@ -190,7 +190,7 @@ LineTable transferLines(const LineTable &table, WordSpan from, WordSpan to) {
   std::vector<const Instruction *> known = codeOf(*source), wanted = codeOf(*target);
   if (!std::ranges::equal(known, wanted, {}, &Instruction::opcode, &Instruction::opcode))
     return {};
-  std::vector<Place> places(target->instructions().size());
+  std::vector<SourcePosition> places(target->instructions().size());
   for (size_t at = 0; at < known.size(); ++at)
     places[wanted[at] - target->instructions().data()] =
         table.placeOf(known[at] - source->instructions().data() + 1);
@@ -211,7 +211,7 @@ Words writeLines(const LineTable &table, WordSpan words) {
     binary::appendString(name, file.name);
     names.push_back(editor.declare(Op::OpString, 0, name));
   }
-  Place current;
+  SourcePosition current;
   Op last = Op::OpNop;
   for (const Instruction *instruction : codeOf(*module)) {
     editor.cursor = editor.positionOf(*instruction);
@@ -219,7 +219,7 @@ Words writeLines(const LineTable &table, WordSpan words) {
     // Nothing may stand between a merge instruction and its branch, or between two blocks.
     bool hasRoom = last != Op::OpSelectionMerge && last != Op::OpLoopMerge && op != Op::OpLabel &&
                    op != Op::OpFunctionEnd;
-    if (Place place = table.placeOf(editor.cursor->origin); hasRoom && place != current) {
+    if (SourcePosition place = table.placeOf(editor.cursor->origin); hasRoom && place != current) {
       if (place.line == 0)
         editor.emit(Op::OpNoLine);
       else

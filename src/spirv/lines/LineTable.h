@@ -15,35 +15,36 @@ struct File {
   bool isGenerated = false;
 };
 
-struct Place {
+struct SourcePosition {
   uint32_t file = 0;
   /// From 1; 0 for an instruction that has no line.
   uint32_t line = 0;
 
-  bool operator==(const Place &) const = default;
+  bool operator==(const SourcePosition &) const = default;
 };
 
 class LineTable {
 public:
   LineTable() = default;
   /// `places` has one element for each instruction.
-  LineTable(std::vector<File> files, std::vector<Place> places);
+  LineTable(std::vector<File> files, std::vector<SourcePosition> places);
 
   const std::vector<File> &files() const { return sources; }
-  const std::vector<Place> &places() const { return byInstruction; }
+  const std::vector<SourcePosition> &places() const { return byInstruction; }
   /// Instructions are counted from 1.
-  Place placeOf(size_t instruction) const {
-    return instruction - 1 < byInstruction.size() ? byInstruction[instruction - 1] : Place();
+  SourcePosition placeOf(size_t instruction) const {
+    return instruction - 1 < byInstruction.size() ? byInstruction[instruction - 1]
+                                                  : SourcePosition();
   }
   /// Without white space at its ends.
-  std::string_view textAt(Place place) const;
+  std::string_view textAt(SourcePosition place) const;
   /// Nothing for an instruction that has no line.
   std::optional<SourceLine> lineOf(size_t instruction, SourceLine::Role role,
                                    bool isInSecondVersion) const;
 
 private:
   std::vector<File> sources;
-  std::vector<Place> byInstruction;
+  std::vector<SourcePosition> byInstruction;
   /// For each file, where its lines start.
   std::vector<std::vector<size_t>> starts;
 };

@@ -367,7 +367,8 @@ std::vector<uint64_t> execute(Way way, const Writer &writer, const std::vector<u
   std::optional<Words> words = lowerKernel(text);
   if (!words)
     return {};
-  Words pinned = instrument::rewrite(harness::Shader(*words, 0, {}), {.isPinned = true}, {}).words;
+  Words pinned =
+      instrument::rewrite(harness::AnalyzedShader(*words, 0, {}), {.isPinned = true}, {}).words;
   return firstBuffer<uint64_t>(device().execute(plan, {{pinned, "k"}}));
 }
 

@@ -13,6 +13,10 @@
 namespace simulated {
 
 /// The number in the variable SIMULATED_GPU_`name`, or 0.
+///
+/// WATCHDOG_MS counts processor time plus SUBMIT_MS or a stall, and includes compiling except for
+/// compute pipelines. SHUFFLE keeps the order within a workgroup. With VARY_SUBGROUPS, a size can
+/// be required only in compute shaders, and at most 8 invocations of a subgroup are active.
 uint64_t setting(const char *name);
 
 /// lavapipe's function of this name.

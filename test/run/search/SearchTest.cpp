@@ -60,7 +60,8 @@ std::shared_ptr<const plan::LaunchSource> launchesOf(const std::string &body,
 /// `p.a` and `p.b`, as the shader gets them.
 std::array<uint32_t, 2> parametersOf(const plan::Plan &plan) {
   std::array<uint32_t, 2> values{};
-  std::memcpy(values.data(), plan.resources[plan.pipelines.front().pushConstants].data.data(),
+  std::memcpy(values.data(),
+              plan.resources[plan.pipelines.front().pushConstants].data.bytes().data(),
               sizeof values);
   return values;
 }

@@ -38,7 +38,7 @@ constexpr std::array<Faulty, 8> kFaulty{{
     {"frexpstruct_4_comp", "Frexp"},
 }};
 
-Result<Words> compile(const amber::Shader &shader) {
+Result<Words> compile(const amber::AttachedShader &shader) {
   constexpr std::array kKinds{InputKind::Glsl, InputKind::Assembly, InputKind::Binary};
   InputOptions options;
   options.kind = kKinds.at(static_cast<size_t>(shader.language));
@@ -66,7 +66,7 @@ Result<Words> compile(const amber::Shader &shader) {
 /// Says what has become of the script.
 std::string check(const fs::path &path, const amber::Script &script) {
   plan::Program program;
-  for (const amber::Shader &shader : script.shaders) {
+  for (const amber::AttachedShader &shader : script.shaders) {
     Result<Words> words = compile(shader);
     if (!words) // An older compiler may lack an extension.
       return "left out: " + words.error().message;

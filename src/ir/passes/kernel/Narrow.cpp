@@ -136,12 +136,12 @@ private:
   }
 
   /// The word that holds one scalar of an element, and the bit at which it starts.
-  struct Place {
+  struct PackedSlot {
     Value words, index;
     Term shift;
   };
 
-  Place placeOf(Value memory, const Packing &packing, ValueRange indices, int64_t lane) {
+  PackedSlot placeOf(Value memory, const Packing &packing, ValueRange indices, int64_t lane) {
     Term position = constant(packing.offset * packing.lanes + lane);
     for (auto [index, stride] : llvm::zip(indices, packing.strides))
       position = position + asWord(index) * (stride * packing.lanes);
@@ -149,7 +149,7 @@ private:
             position % packing.perWord * (32 / packing.perWord)};
   }
 
-  Value update(arith::AtomicRMWKind kind, Term operand, const Place &place) {
+  Value update(arith::AtomicRMWKind kind, Term operand, const PackedSlot &place) {
     return memref::AtomicRMWOp::create(builder, kind, operand, place.words, place.index);
   }
 
@@ -157,7 +157,7 @@ private:
     auto vector = dyn_cast<VectorType>(op.getType());
     Terms scalars;
     for (int64_t lane = 0; lane < (vector ? vector.getNumElements() : 1); ++lane) {
-      Place place = placeOf(op.getMemRef(), packing, op.getIndices(), lane);
+      PackedSlot place = placeOf(op.getMemRef(), packing, op.getIndices(), lane);
       // A plain load would race with a store to the word's other elements.
       Value word = packing.perWord == 1 || onlyRead.lookup(op.getMemRef())
                        ? memref::LoadOp::create(builder, place.words, place.index)
@@ -171,7 +171,8 @@ private:
     Term value(builder, op.getValue());
     Terms scalars = isa<VectorType>(value.type()) ? value.elements() : Terms{value};
     for (auto [lane, scalar] : llvm::enumerate(scalars)) {
-      Place place = placeOf(op.getMemRef(), packing, op.getIndices(), static_cast<int64_t>(lane));
+      PackedSlot place =
+          placeOf(op.getMemRef(), packing, op.getIndices(), static_cast<int64_t>(lane));
       Term bits = scalar.bits().resize(32);
       if (packing.perWord == 1) {
         memref::StoreOp::create(builder, bits, place.words, place.index);

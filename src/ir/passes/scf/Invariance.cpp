@@ -13,11 +13,11 @@ using mlir::Operation;
 using mlir::Value;
 
 /// A pointer, as the one that it starts from and the indices that lead on from there.
-struct Place {
+struct AccessPath {
   Value root;
   llvm::SmallVector<Value> indices;
 
-  explicit Place(Value pointer) : root(pointer) {
+  explicit AccessPath(Value pointer) : root(pointer) {
     while (auto chain = root.getDefiningOp<spirv::AccessChainOp>()) {
       indices.insert(indices.begin(), chain.getIndices().begin(), chain.getIndices().end());
       root = chain.getBasePtr();
@@ -67,7 +67,7 @@ spirv::GlobalVariableOp Invariance::variableOf(Operation *op) {
   auto load = mlir::dyn_cast<spirv::LoadOp>(op);
   if (!load || load.getMemoryAccess() || !isData(load.getType()))
     return {};
-  auto address = Place(load.getPtr()).root.getDefiningOp<spirv::AddressOfOp>();
+  auto address = AccessPath(load.getPtr()).root.getDefiningOp<spirv::AddressOfOp>();
   return address ? symbols.lookupNearestSymbolFrom<spirv::GlobalVariableOp>(
                        op, address.getVariableAttr())
                  : nullptr;
@@ -79,7 +79,7 @@ bool Invariance::loadsReadOnly(Operation *op) {
   if (!variable || variable->hasAttr("volatile") || variable->hasAttr("coherent") ||
       variable->hasAttr("aliased"))
     return false;
-  Place place(op->getOperand(0));
+  AccessPath place(op->getOperand(0));
   spirv::StorageClass storage = place.type().getStorageClass();
   auto block = mlir::dyn_cast<spirv::StructType>(place.type().getPointeeType());
   if (storage == spirv::StorageClass::Input) {
@@ -103,7 +103,7 @@ bool Invariance::loadsReadOnly(Operation *op) {
 bool Invariance::isSafeToHoist(Operation *op) {
   if (!loadsReadOnly(op))
     return false;
-  Place place(op->getOperand(0));
+  AccessPath place(op->getOperand(0));
   mlir::Type type = place.type().getPointeeType();
   for (Value index : place.indices) {
     auto composite = mlir::dyn_cast<spirv::CompositeType>(type);
@@ -147,7 +147,7 @@ bool Invariance::isSizeOfDispatch(Value value) {
 
 bool Invariance::repeats(Operation *op, Operation *loop) {
   if (auto load = mlir::dyn_cast<spirv::LoadOp>(op)) {
-    Place place(load.getPtr());
+    AccessPath place(load.getPtr());
     if (load.getMemoryAccess() || place.type().getStorageClass() != spirv::StorageClass::Function)
       return loadsReadOnly(op);
     if (place.root.getDefiningOp<spirv::VariableOp>())

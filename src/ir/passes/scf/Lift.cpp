@@ -11,7 +11,9 @@ using flow::FlatEdge;
 using mlir::Operation;
 using mlir::Value;
 
-/// Past this many, exits in a row are guarded by flags, so that they do not nest without bound.
+/// The code after an early exit is nested in the other arm, because a driver schedules it
+/// differently behind a flag, which changes the signs of NaNs. Past this many, exits in a row are
+/// guarded by flags, so that they do not nest without bound.
 constexpr unsigned kMostContinuedArms = 16;
 
 } // namespace

@@ -46,7 +46,7 @@ uint32_t keyOf(BuiltIn which) {
 }
 
 /// Makes all that points into `variable` point into `copy`, which is private.
-void replacePointer(const Shader &shader, EntryBuilder &editor, Id variable, Id copy) {
+void replacePointer(const AnalyzedShader &shader, EntryBuilder &editor, Id variable, Id copy) {
   const Module &module = shader.module;
   for (const auto &[function, body] : shader.functions)
     for (const Instruction &instruction : body) {
@@ -123,13 +123,13 @@ bool isVariedByLaunches(BuiltIn which, Model model) {
   return std::ranges::count(kVaried, which) != 0 || (which == DrawIndex && model == Model::Vertex);
 }
 
-FedBuiltIns::FedBuiltIns(std::span<const Shader *const> versions, bool isSearched)
+FedBuiltIns::FedBuiltIns(std::span<const AnalyzedShader *const> versions, bool isSearched)
     : needsOddLevels(versions[0]->mode(spv::ExecutionMode::SpacingFractionalOdd)),
       hasTriangles(!versions[0]->mode(spv::ExecutionMode::Quads) &&
                    !versions[0]->mode(spv::ExecutionMode::Isolines)) {
   for (Row row : kRows)
     if ((isSearched || row.which == BuiltIn::PointCoord) &&
-        std::ranges::any_of(versions, [&](const Shader *version) {
+        std::ranges::any_of(versions, [&](const AnalyzedShader *version) {
           return version->uses.contains(version->builtinInput(row.which));
         }))
       fed.push_back(row.which);
@@ -174,8 +174,8 @@ Words FedBuiltIns::wordsFor(const plan::Launch &launch, uint32_t side) const {
   return words;
 }
 
-std::function<void()> FedBuiltIns::redirect(const Shader &shader, EntryBuilder &editor, Id buffer,
-                                            uint32_t first) const {
+std::function<void()> FedBuiltIns::redirect(const AnalyzedShader &shader, EntryBuilder &editor,
+                                            Id buffer, uint32_t first) const {
   std::vector<std::tuple<uint32_t, Id, Id>> copies;
   for (uint32_t index = 0; index < fed.size(); ++index)
     if (Id variable = shader.builtinInput(fed[index]); shader.uses.contains(variable)) {

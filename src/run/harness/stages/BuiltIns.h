@@ -17,7 +17,7 @@ bool isVariedByLaunches(spv::BuiltIn which, Model model);
 class FedBuiltIns {
 public:
   /// Without `isSearched`, only those that have no defined value in the harness's draws.
-  FedBuiltIns(std::span<const Shader *const> versions, bool isSearched);
+  FedBuiltIns(std::span<const AnalyzedShader *const> versions, bool isSearched);
 
   bool empty() const { return fed.empty(); }
   size_t size() const { return fed.size(); }
@@ -30,7 +30,7 @@ public:
 
   /// Makes the shader's code read the copies, and returns the code that sets them from the words
   /// of `buffer` that start at `first`.
-  std::function<void()> redirect(const Shader &shader, EntryBuilder &editor, Id buffer,
+  std::function<void()> redirect(const AnalyzedShader &shader, EntryBuilder &editor, Id buffer,
                                  uint32_t first) const;
 
 private:

@@ -11,7 +11,7 @@ namespace spvrt::harness {
 /// are untouched.
 class Capturer {
 public:
-  Capturer(const Shader &shader, const Frame &frame)
+  Capturer(const AnalyzedShader &shader, const Frame &frame)
       : shader(shader), editor(shader),
         settings(frame.settingsBinding ? editor.wordBuffer(*frame.settingsBinding, true) : 0),
         frame(frame), outputs(outputsOf(shader)),
@@ -27,7 +27,7 @@ public:
   /// One coordinate of a vector of floats, as `floor(value * factor + bias)`.
   Id gridCoordinate(Id vector, uint32_t axis, double factor, double bias);
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   EntryBuilder editor;
   /// The buffer of `Graphics::addSettings`, or 0.
   const Id settings;

@@ -10,7 +10,7 @@ namespace {
 
 /// Whether the shader numbers its invocations across workgroups of this size, as opposed to giving
 /// each workgroup an item of its own, however large the workgroup is.
-bool numbersAcrossGroups(const Shader &shader, uint32_t size) {
+bool numbersAcrossGroups(const AnalyzedShader &shader, uint32_t size) {
   if (size == 1 || shader.uses.contains(shader.builtinInput(spv::BuiltIn::GlobalInvocationId)))
     return true;
   for (const auto &[function, body] : shader.functions)
@@ -44,7 +44,7 @@ Compute::Compute(const StageContext &context, std::string_view kind) : Stage(con
   for (size_t axis = 0; axis < 3; ++axis) {
     keepsInvocations[axis] = isCompute() && !keepsHost && original.axes[axis] &&
                              numbersAcrossGroups(original, size[axis]);
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       if (uint32_t own = version->workgroupSize()[axis]; keepsInvocations[axis])
         multiples[axis] = std::lcm(multiples[axis], own / std::gcd(own, size[axis]));
     groups[axis] = roundUp(inputs.dispatch.value_or(groups)[axis], axis);
@@ -55,7 +55,7 @@ Compute::Compute(const StageContext &context, std::string_view kind) : Stage(con
     total *= static_cast<double>(size[axis]) * groups[axis];
   invocations = static_cast<uint64_t>(std::min(total, 0x1p32));
 
-  for (const Shader *version : versions) {
+  for (const AnalyzedShader *version : versions) {
     size = version->workgroupSize();
     for (size_t axis = 0; axis < 3; ++axis)
       draft.requireLimit(formatted("max{}WorkGroupSize[{}]", kind, axis), size[axis]);
@@ -65,7 +65,7 @@ Compute::Compute(const StageContext &context, std::string_view kind) : Stage(con
   }
 }
 
-plan::Program Compute::program(const Shader &version) const {
+plan::Program Compute::program(const AnalyzedShader &version) const {
   plan::Program modules(kOwnModules, {{}, "main"});
   modules[0] = {Words(version.words.begin(), version.words.end()), version.name};
   return modules;
@@ -87,7 +87,8 @@ void Compute::vary(plan::Launch &launch, Filler &random) const {
 }
 
 /// Versions with different workgroup sizes get the same invocations.
-void Compute::place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const {
+void Compute::place(const plan::Launch &launch, const AnalyzedShader &version,
+                    plan::Plan &plan) const {
   Stage::place(launch, version, plan);
   for (size_t axis = 0; axis < 3; ++axis)
     if (keepsInvocations[axis] && launch.source != plan::Launch::Source::Single)

@@ -10,9 +10,10 @@ public:
   /// `kind` is the stage's word in the names of Vulkan's limits.
   Compute(const StageContext &context, std::string_view kind);
 
-  plan::Program program(const Shader &version) const override;
+  plan::Program program(const AnalyzedShader &version) const override;
   void vary(plan::Launch &launch, Filler &random) const final;
-  void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const final;
+  void place(const plan::Launch &launch, const AnalyzedShader &version,
+             plan::Plan &plan) const final;
   uint64_t invocationsOf(const plan::Launch &launch) const final;
   std::vector<plan::Launch> smallerThan(const plan::Launch &launch) const final;
   std::vector<std::string> options(const plan::Launch &launch) const final;

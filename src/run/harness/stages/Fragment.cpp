@@ -50,7 +50,7 @@ void placeTriangles(Filler &filler, plan::Resource &feed, const std::vector<uint
 }
 
 /// Whether the shader runs once for each sample.
-bool shadesSamples(const Shader &shader) {
+bool shadesSamples(const AnalyzedShader &shader) {
   return shader.builtinInput(spv::BuiltIn::SampleId) ||
          shader.builtinInput(spv::BuiltIn::SamplePosition) ||
          std::any_of(shader.uses.begin(), shader.uses.end(), [&](const auto &use) {
@@ -59,7 +59,7 @@ bool shadesSamples(const Shader &shader) {
 }
 
 /// Whether it can tell which samples of a pixel are covered.
-bool seesCoverage(const Shader &shader) {
+bool seesCoverage(const AnalyzedShader &shader) {
   const Module &module = shader.module;
   auto interpolates = [&](const Instruction &each) {
     return isStd450(each) && (each.operand(1) == GLSLstd450InterpolateAtCentroid ||
@@ -107,7 +107,8 @@ public:
   }
 
   bool dependsOnSamples() const override {
-    return std::ranges::any_of(versions, [](const Shader *each) { return seesCoverage(*each); });
+    return std::ranges::any_of(versions,
+                               [](const AnalyzedShader *each) { return seesCoverage(*each); });
   }
 
   uint64_t invocationsOf(const plan::Launch &launch) const override {
@@ -115,7 +116,8 @@ public:
     return uint64_t{width} * height * samples;
   }
 
-  void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const override {
+  void place(const plan::Launch &launch, const AnalyzedShader &version,
+             plan::Plan &plan) const override {
     Graphics::place(launch, version, plan);
     plan::Graphics &graphics = plan.pipelines.front().graphics;
     if (launch.isOnePixel)
@@ -189,7 +191,7 @@ private:
     constexpr uint32_t attachments = 4;
     bool needsCapture = false;
     std::vector<plan::Target> targets;
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       for (const Varying &output : outputsOf(*version))
         for (const Leaf &leaf : output.leaves) {
           if (leaf.location)

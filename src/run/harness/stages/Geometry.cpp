@@ -22,7 +22,7 @@ public:
         draft.pipeline().graphics.topology = topology;
         frame.inputVertices = vertices;
       }
-    for (const Shader *version : versions) {
+    for (const AnalyzedShader *version : versions) {
       frame.outputVertices =
           std::max(frame.outputVertices, version->modeOr(Mode::OutputVertices, 1));
       frame.invocations = std::max(frame.invocations, version->modeOr(Mode::Invocations, 1));
@@ -66,7 +66,7 @@ private:
   /// primitive has ended since the last.
   void note(Capturer &capturer, const Instruction &instruction, Id emitted, Id isCut) const {
     EntryBuilder &editor = capturer.editor;
-    const Shader &shader = capturer.shader;
+    const AnalyzedShader &shader = capturer.shader;
     Id count = editor.load(emitted);
     Id invocation = editor.scale(editor.builtin(BuiltIn::PrimitiveId), frame.invocations,
                                  editor.builtin(BuiltIn::InvocationId));

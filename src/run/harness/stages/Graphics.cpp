@@ -20,7 +20,8 @@ void Graphics::addSettings() {
   draft.bindBuffer(frame.settingsBinding.emplace(bindings.takeFreeBinding()), settings, stage);
 }
 
-void Graphics::place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const {
+void Graphics::place(const plan::Launch &launch, const AnalyzedShader &version,
+                     plan::Plan &plan) const {
   Stage::place(launch, version, plan);
   if (settings == plan::kNone)
     return;
@@ -30,7 +31,7 @@ void Graphics::place(const plan::Launch &launch, const Shader &version, plan::Pl
   plan.resources[settings].data = plan::toBytes(asBytes(words));
 }
 
-plan::Program Graphics::program(const Shader &version) const {
+plan::Program Graphics::program(const AnalyzedShader &version) const {
   plan::Program modules(kOwnModules, {{}, "main"});
   Capturer capturer(version, frame);
   capturer.prologue = builtIns.redirect(version, capturer.editor, capturer.settings, 1);
@@ -52,7 +53,7 @@ void Graphics::vary(plan::Launch &launch, Filler &random) const {
 uint32_t Graphics::addFeed(uint32_t records, VkShaderStageFlagBits reader,
                            const std::function<void(Filler &, plan::Resource &)> &shape) {
   plan::Resource feed{.name = "the stage's inputs", .layout = emptyRecords("vertex", records)};
-  for (const Shader *version : versions)
+  for (const AnalyzedShader *version : versions)
     addToRecord(feed.layout, inputsOf(*version));
   frame.feedStride = feed.layout.stride / 4;
   Draft::resize(feed, uint64_t{records} * feed.layout.stride);
@@ -83,7 +84,7 @@ uint32_t Graphics::addCapture(const std::string &name, uint64_t records,
   plan::Resource capture{.name = "the stage's output",
                          .layout = emptyRecords(name, std::min<uint64_t>(records, UINT32_MAX)),
                          .observed = true};
-  for (const Shader *version : versions)
+  for (const AnalyzedShader *version : versions)
     addToRecord(capture.layout, outputsOf(*version));
   for (const plan::Field &field : extra)
     capture.layout.members[0].members.push_back(field);

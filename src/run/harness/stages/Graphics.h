@@ -10,10 +10,11 @@ namespace spvrt::harness {
 class Graphics : public Stage {
 public:
   explicit Graphics(const StageContext &context);
-  plan::Program program(const Shader &version) const final;
+  plan::Program program(const AnalyzedShader &version) const final;
   /// Some launches have one primitive, which keeps invocations from racing.
   void vary(plan::Launch &launch, Filler &random) const override;
-  void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const override;
+  void place(const plan::Launch &launch, const AnalyzedShader &version,
+             plan::Plan &plan) const override;
   bool varies(spv::BuiltIn which) const override {
     return builtIns.has(which) || Stage::varies(which);
   }

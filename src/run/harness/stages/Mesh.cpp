@@ -17,7 +17,7 @@ struct Section {
 /// A mesh shader may not read its outputs, so each store to one goes to the capture buffer instead.
 class Redirector {
 public:
-  Redirector(const Shader &shader, EntryBuilder &editor, Records records,
+  Redirector(const AnalyzedShader &shader, EntryBuilder &editor, Records records,
              const std::array<Section, 2> &sections, bool keepsStores)
       : module(shader.module), editor(editor), records(records), sections(sections),
         keepsStores(keepsStores), buffer(editor.wordBuffer(records.binding, false)),
@@ -170,7 +170,7 @@ public:
     if (!payload)
       return;
     plan::Field fed{.name = "task"};
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       if (Payload own = Payload::find({&version, 1}, kPayload); own.words() * 4 > extentOf(fed))
         fed.members = {own.layout()};
     feed = addRecords({.name = "the task's payload"}, fed, VK_SHADER_STAGE_TASK_BIT_EXT,
@@ -178,18 +178,18 @@ public:
     addPartner(Model::TaskEXT, 1);
   }
 
-  plan::Program program(const Shader &version) const override {
+  plan::Program program(const AnalyzedShader &version) const override {
     return {{capture(version, false).words, version.name},
             {payload ? makeFeedingTask(version) : Words(), "main"},
             {}};
   }
 
-  std::optional<Lowered> simulated(const Shader &version) const override {
+  std::optional<Lowered> simulated(const AnalyzedShader &version) const override {
     return capture(version, true);
   }
 
 private:
-  Lowered capture(const Shader &version, bool keepsStores) const {
+  Lowered capture(const AnalyzedShader &version, bool keepsStores) const {
     EntryBuilder editor(version);
     Redirector redirector(version, editor, records, sections, keepsStores);
     editor.beginMain();
@@ -201,7 +201,7 @@ private:
   plan::Field layOutSection(bool isPrimitive) const {
     using enum spv::ExecutionMode;
     plan::Field section = emptyRecords(isPrimitive ? "primitive" : "vertex", 1);
-    for (const Shader *version : versions) {
+    for (const AnalyzedShader *version : versions) {
       std::vector<Varying> outputs = outputsOf(*version);
       std::erase_if(outputs, [&](const Varying &output) { return output.patch != isPrimitive; });
       addToRecord(section, outputs);
@@ -220,7 +220,7 @@ private:
 
   /// The first task workgroup passes the launch's grid on, so the mesh shader gets the same with a
   /// task shader as without.
-  Words makeFeedingTask(const Shader &version) const {
+  Words makeFeedingTask(const AnalyzedShader &version) const {
     EntryBuilder editor(Model::TaskEXT);
     editor.mode(spv::ExecutionMode::LocalSize, {1, 1, 1});
     Id own = version.variableIn(kPayload), buffer = editor.wordBuffer(feed.binding, true);

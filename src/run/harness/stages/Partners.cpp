@@ -15,7 +15,7 @@ using Mode = spv::ExecutionMode;
 using Storage = spv::StorageClass;
 
 /// Gives a generated tessellation stage the modes that `other` leaves open.
-void completeModes(EntryBuilder &editor, const Shader &other, uint32_t vertices) {
+void completeModes(EntryBuilder &editor, const AnalyzedShader &other, uint32_t vertices) {
   auto supply = [&](std::initializer_list<Mode> choices, const Words &operands = {}) {
     if (std::none_of(choices.begin(), choices.end(), [&](Mode mode) { return other.mode(mode); }))
       editor.mode(*choices.begin(), operands);
@@ -30,7 +30,7 @@ void completeModes(EntryBuilder &editor, const Shader &other, uint32_t vertices)
 /// Declares an output for each input of a shader, and copies a record into them.
 class Feeder {
 public:
-  Feeder(const Shader &shader, const Frame &frame)
+  Feeder(const AnalyzedShader &shader, const Frame &frame)
       : shader(shader), module(shader.module), frame(frame),
         isControl(shader.model == Model::TessellationEvaluation),
         editor(isControl ? Model::TessellationControl : Model::Vertex),
@@ -115,7 +115,7 @@ private:
            recordIndex);
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   const Module &module;
   const Frame &frame;
   bool isControl;
@@ -126,9 +126,11 @@ private:
 
 } // namespace
 
-Words makeFeeder(const Shader &shader, const Frame &frame) { return Feeder(shader, frame).run(); }
+Words makeFeeder(const AnalyzedShader &shader, const Frame &frame) {
+  return Feeder(shader, frame).run();
+}
 
-Words makeIdleStage(const Shader &shader, const Frame &frame) {
+Words makeIdleStage(const AnalyzedShader &shader, const Frame &frame) {
   bool evaluates = shader.model == Model::TessellationControl;
   EntryBuilder editor(evaluates ? Model::TessellationEvaluation : Model::Vertex);
   if (evaluates)

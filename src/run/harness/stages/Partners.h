@@ -23,11 +23,11 @@ struct Frame {
 
 /// The stage that feeds the shader's inputs: tessellation control for an evaluation shader, and a
 /// vertex shader for the others.
-Words makeFeeder(const Shader &shader, const Frame &frame);
+Words makeFeeder(const AnalyzedShader &shader, const Frame &frame);
 
 /// The stage that completes a tessellation pipeline, and does nothing: a vertex shader for an
 /// evaluation shader, or an evaluation shader for a control shader.
-Words makeIdleStage(const Shader &shader, const Frame &frame);
+Words makeIdleStage(const AnalyzedShader &shader, const Frame &frame);
 
 /// A compute shader that copies between the multisampled image at binding 0 and the buffer at
 /// binding 1, which holds four scalars a sample. Workgroups stand for x, y and sample-in-layer.

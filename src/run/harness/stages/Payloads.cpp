@@ -70,8 +70,8 @@ std::string signatureOf(const Module &module, Id type) {
 
 } // namespace
 
-Payload Payload::find(std::span<const Shader *const> versions, spv::StorageClass storage) {
-  for (const Shader *version : versions)
+Payload Payload::find(std::span<const AnalyzedShader *const> versions, spv::StorageClass storage) {
+  for (const AnalyzedShader *version : versions)
     if (Id variable = version->variableIn(storage))
       return {&version->module, variable};
   return {};

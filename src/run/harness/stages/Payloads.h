@@ -19,7 +19,7 @@ struct Payload {
   Id variable = 0;
 
   /// The variable of a storage class in the first of `versions` that uses one.
-  static Payload find(std::span<const Shader *const> versions, spv::StorageClass storage);
+  static Payload find(std::span<const AnalyzedShader *const> versions, spv::StorageClass storage);
 
   explicit operator bool() const { return variable != 0; }
   Id type() const { return module->contents(variable); }

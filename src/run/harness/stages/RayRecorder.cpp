@@ -9,7 +9,7 @@ using Storage = spv::StorageClass;
 
 class Recorder {
 public:
-  Recorder(const Shader &shader, const RayLogs &logs)
+  Recorder(const AnalyzedShader &shader, const RayLogs &logs)
       : shader(shader), module(shader.module), logs(logs), editor(shader) {}
 
   Words run() {
@@ -136,7 +136,7 @@ private:
           .forEachWord(editor.add(start, editor.constant(arguments.size())), put);
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   const Module &module;
   const RayLogs &logs;
   EntryBuilder editor;
@@ -169,6 +169,8 @@ plan::Field RayLogs::reportArguments() {
   return wordStruct("hit", {{"t", plan::kFloat32, 1}, {"kind", plan::kUint32, 1}});
 }
 
-Words recordRays(const Shader &shader, const RayLogs &logs) { return Recorder(shader, logs).run(); }
+Words recordRays(const AnalyzedShader &shader, const RayLogs &logs) {
+  return Recorder(shader, logs).run();
+}
 
 } // namespace spvrt::harness

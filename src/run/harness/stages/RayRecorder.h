@@ -36,6 +36,6 @@ struct RayLogs {
 
 /// Makes a shader record its traces, calls and verdicts on hits, and sends its traces and calls to
 /// the partners. Those trace nothing, which bounds the recursion.
-Words recordRays(const Shader &shader, const RayLogs &logs);
+Words recordRays(const AnalyzedShader &shader, const RayLogs &logs);
 
 } // namespace spvrt::harness

@@ -18,7 +18,7 @@ using plan::kFloat32, plan::kUint32;
 /// The version's own modules.
 enum OwnModule : uint8_t { Itself, Launcher, Intersection };
 
-void refuseVendorForms(const Shader &shader) {
+void refuseVendorForms(const AnalyzedShader &shader) {
   if (shader.module.hasCapability(spv::Capability::RayTracingNV))
     throw Unsupported("shaders for SPV_NV_ray_tracing are not run");
   for (const auto &[function, body] : shader.functions)
@@ -49,14 +49,14 @@ public:
                                                     : Storage::IncomingRayPayloadKHR),
         incoming(Payload::find(versions, incomingStorage)),
         attributes(Payload::find(versions, Storage::HitAttributeKHR)) {
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       refuseVendorForms(*version);
     chooseGrid();
     if (model == Model::RayGenerationKHR)
       addGroup(Table::Generation, {0});
     else
       addLauncher();
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       for (const auto &[function, body] : version->functions)
         for (const Instruction &instruction : body)
           if (Op op = instruction.opcode();
@@ -71,7 +71,7 @@ public:
           wordStruct("ray", {{"isIgnored", kUint32, 1}, {"isTerminated", kUint32, 1}}), stage);
   }
 
-  plan::Program program(const Shader &version) const override {
+  plan::Program program(const AnalyzedShader &version) const override {
     // A version may have lost a variable that it does not use.
     auto own = [&](Payload any, Storage storage) {
       return version.variableIn(storage) ? Payload{&version.module, version.variableIn(storage)}
@@ -113,7 +113,7 @@ private:
   /// The variable of a storage class that has the most words in any version.
   Payload largest(Storage storage) const {
     Payload found;
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       if (Payload own = Payload::find({&version, 1}, storage);
           !found || own.words() > found.words())
         found = own;
@@ -199,7 +199,7 @@ private:
   /// In percent. A triangle's attributes are two floats, and only triangles have vertices.
   uint32_t shareOfBoxes() const {
     bool needsBoxes = model == Model::IntersectionKHR;
-    for (const Shader *version : versions) {
+    for (const AnalyzedShader *version : versions) {
       if (version->uses.contains(version->builtinInput(model::newer::kHitTriangleVertexPositions)))
         return 0;
       if (Payload own = Payload::find({&version, 1}, Storage::HitAttributeKHR))

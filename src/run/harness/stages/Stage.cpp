@@ -33,7 +33,7 @@ MakeStage *findStage(Model model) {
 
 Stage::Stage(const StageContext &context)
     : StageContext(context), stage(stageBitOf(original.model)) {
-  for (const Shader *version : versions)
+  for (const AnalyzedShader *version : versions)
     for (const Instruction &each : version->module.instructions())
       if (each.opcode() == Op::OpExtension && (each.string(0) == "SPV_EXT_shader_tile_image" ||
                                                each.string(0) == "SPV_QCOM_tile_shading"))
@@ -44,7 +44,7 @@ Stage::Stage(const StageContext &context)
   draft.hints.resolution = inputs.imageSize.value_or(kDefaultImageSize);
 }
 
-void Stage::place(const plan::Launch &launch, const Shader &, plan::Plan &plan) const {
+void Stage::place(const plan::Launch &launch, const AnalyzedShader &, plan::Plan &plan) const {
   plan::Step &step = plan.steps[draft.before.size()];
   step.arguments = launch.arguments;
   step.drawIndex = launch.drawIndex;

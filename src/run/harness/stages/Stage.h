@@ -13,14 +13,14 @@ namespace spvrt::harness {
 struct StageContext {
   Draft &draft;
   /// The original comes first.
-  const std::vector<const Shader *> &versions;
+  const std::vector<const AnalyzedShader *> &versions;
   Bindings &bindings;
   const run::Inputs &inputs;
   /// All versions get the original's dispatch, whatever their workgroup sizes.
   bool keepsHost = false;
   /// Some version is not known to equal the original.
   bool isSearched = false;
-  const Shader &original = *versions.front();
+  const AnalyzedShader &original = *versions.front();
 };
 
 /// Knows how to feed, launch and observe the shaders of one execution model. Its constructor adds
@@ -32,16 +32,17 @@ public:
   virtual ~Stage() = default;
 
   /// The `kOwnModules` modules that run one version.
-  virtual plan::Program program(const Shader &version) const = 0;
+  virtual plan::Program program(const AnalyzedShader &version) const = 0;
   /// What the simulator runs in place of the first of those, unless that is the version itself.
-  virtual std::optional<Lowered> simulated(const Shader & /*version*/) const {
+  virtual std::optional<Lowered> simulated(const AnalyzedShader & /*version*/) const {
     return std::nullopt;
   }
 
   /// Draws the dispatch or draw of a searched launch, which starts as that of the fills.
   virtual void vary(plan::Launch &launch, Filler &random) const = 0;
   /// Puts a launch's dispatch or draw into its plan, as one version is to get it.
-  virtual void place(const plan::Launch &launch, const Shader &version, plan::Plan &plan) const;
+  virtual void place(const plan::Launch &launch, const AnalyzedShader &version,
+                     plan::Plan &plan) const;
   virtual uint64_t invocationsOf(const plan::Launch &) const { return invocations; }
   /// The launches whose dispatch or draw is a little smaller.
   virtual std::vector<plan::Launch> smallerThan(const plan::Launch &) const { return {}; }

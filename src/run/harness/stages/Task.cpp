@@ -11,7 +11,7 @@ public:
   explicit Task(const StageContext &context) : Compute(context, "Task") {
     plan::Field layout = wordStruct("workgroup", {{"grid", plan::kUint32, 3}});
     // Where the versions' payloads differ, the first names the words that they share.
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       if (Payload payload = Payload::find({&version, 1}, kPayload))
         layout.members.push_back(payload.layout(3 * 4));
     records = addRecords({.name = "the stage's output", .observed = true}, layout, stage);
@@ -19,14 +19,16 @@ public:
     addPartner(Model::MeshEXT, 1);
   }
 
-  plan::Program program(const Shader &version) const override {
+  plan::Program program(const AnalyzedShader &version) const override {
     return {{record(version).words, version.name}, {makeIdleMesh(), "main"}, {}};
   }
 
-  std::optional<Lowered> simulated(const Shader &version) const override { return record(version); }
+  std::optional<Lowered> simulated(const AnalyzedShader &version) const override {
+    return record(version);
+  }
 
 private:
-  Lowered record(const Shader &version) const {
+  Lowered record(const AnalyzedShader &version) const {
     EntryBuilder editor(version);
     Id uint = editor.uintType(), zero = editor.constant(0);
     Id capture = editor.function({uint, uint, uint},
@@ -47,7 +49,7 @@ private:
     return {editor.finish(), editor.origins()};
   }
 
-  void writeCapture(EntryBuilder &editor, const Shader &version, const Words &grid) const {
+  void writeCapture(EntryBuilder &editor, const AnalyzedShader &version, const Words &grid) const {
     Id buffer = editor.wordBuffer(records.binding, false);
     editor.barrier();
     // Vulkan takes the grid from the first invocation.

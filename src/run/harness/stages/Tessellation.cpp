@@ -30,7 +30,7 @@ public:
     draft.pipeline().graphics.patchSize = frame.inputVertices;
 
     if (isControl) {
-      for (const Shader *version : versions)
+      for (const AnalyzedShader *version : versions)
         frame.outputVertices =
             std::max(frame.outputVertices, version->modeOr(Mode::OutputVertices, 4));
       invocations = uint64_t{patches} * frame.outputVertices;

@@ -19,7 +19,7 @@ public:
     draft.pipeline().graphics.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
     uint32_t feed = addFeed(mostVertices, stage);
     std::map<uint32_t, std::pair<Scalar, uint32_t>> locations;
-    for (const Shader *version : versions)
+    for (const AnalyzedShader *version : versions)
       for (const Varying &input : inputsOf(*version))
         for (const Leaf &leaf : input.leaves) {
           // An attribute of 32 bits may feed an input of 16.
@@ -49,7 +49,7 @@ public:
         firstInstance =
             static_cast<uint32_t>(std::pow(random.percent(70) ? 512 : 1 << 22, random.unit()));
     }
-    if (std::ranges::any_of(versions, [](const Shader *version) {
+    if (std::ranges::any_of(versions, [](const AnalyzedShader *version) {
           return version->builtinInput(spv::BuiltIn::DrawIndex) != 0;
         }))
       launch.drawIndex = random.below(5);
@@ -73,7 +73,7 @@ public:
 
 private:
   /// A pipeline that draws points must write it.
-  static Id pointerToPointSize(const Shader &shader, EntryBuilder &editor) {
+  static Id pointerToPointSize(const AnalyzedShader &shader, EntryBuilder &editor) {
     constexpr auto kOutput = spv::StorageClass::Output;
     const Module &module = shader.module;
     auto isIt = [&](Id id, uint32_t member) {

@@ -1,4 +1,4 @@
-#include "prove/interface/Promises.h"
+#include "prove/interface/Synchronization.h"
 
 #include "support/Format.h"
 
@@ -23,7 +23,7 @@ constexpr std::pair<Semantics, std::string_view> kMemories[] = {
 };
 
 /// The memory that semantics must name to order accesses to a place.
-Semantics memoryOf(const model::Module &declared, const Place &place) {
+Semantics memoryOf(const model::Module &declared, const MemoryPart &place) {
   switch (place.root ? declared.storage(place.root) : StorageClass::PhysicalStorageBuffer) {
   case StorageClass::Uniform:
     return place.type &&
@@ -57,14 +57,14 @@ public:
       : version(version), declared(version.declared), memories(memories) {
     for (scalar::Value value : version.calls)
       addBarrier(version.instructionOf(value));
-    std::set<std::pair<const Instruction *, Place>> seen;
+    std::set<std::pair<const Instruction *, MemoryPart>> seen;
     for (const Use &use : version.uses)
       if (use.isUsed() &&
           (use.varyingIndex || seen.emplace(use.access->instruction, use.place).second))
         addAccess(use);
   }
 
-  Promises promises;
+  Synchronization promises;
 
 private:
   /// The value of a constant, or the default of a specialization constant.
@@ -148,7 +148,7 @@ private:
     }
   }
 
-  Guarantees guaranteesOf(const scalar::Access &access, const Place &place, Id block,
+  Guarantees guaranteesOf(const scalar::Access &access, const MemoryPart &place, Id block,
                           uint32_t member, bool writes) const {
     Guarantees guarantees;
     auto isDecorated = [&](Decoration kind) {
@@ -192,7 +192,7 @@ private:
 
   void addAccess(const Use &use) {
     const scalar::Access &access = *use.access;
-    const Place &place = use.place;
+    const MemoryPart &place = use.place;
     StorageClass storage = version.storageOf(use);
     // Loading an image's handle touches no texel.
     if (storage == StorageClass::UniformConstant && access.call == scalar::kNone)
@@ -244,7 +244,7 @@ uint32_t memoriesOf(const Version &version) {
   return memories;
 }
 
-Promises promisesOf(const Version &version, uint32_t memories) {
+Synchronization synchronizationOf(const Version &version, uint32_t memories) {
   return Reader(version, memories).promises;
 }
 

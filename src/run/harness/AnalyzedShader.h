@@ -38,10 +38,10 @@ struct Use {
 
 /// An entry point with what a run needs to know of its code. It owns its `module`, but not the
 /// words.
-class Shader : public model::Entry {
+class AnalyzedShader : public model::Entry {
 public:
   /// `entry` counts the module's OpEntryPoint instructions.
-  Shader(WordSpan words, size_t entry, const Specializations &specializations);
+  AnalyzedShader(WordSpan words, size_t entry, const Specializations &specializations);
 
   bool hasWorkgroups() const;
   /// Whether any function that it can call has such an instruction.
@@ -69,7 +69,7 @@ public:
   std::set<std::pair<Id, uint32_t>> factors;
 
 private:
-  Shader(std::unique_ptr<const Module> own, WordSpan words, size_t entry);
+  AnalyzedShader(std::unique_ptr<const Module> own, WordSpan words, size_t entry);
 
   void findUses();
   void findAxes();

@@ -36,7 +36,7 @@ struct Operation {
 };
 
 /// What one version guarantees about memory.
-struct Promises {
+struct Synchronization {
   /// What all barriers promise together, so that merging or splitting them changes nothing.
   Guarantees barriers;
   std::set<Operation> operations;
@@ -48,6 +48,6 @@ struct Promises {
 uint32_t memoriesOf(const Version &version);
 
 /// Leaves out the ordering of all but `memories`.
-Promises promisesOf(const Version &version, uint32_t memories);
+Synchronization synchronizationOf(const Version &version, uint32_t memories);
 
 } // namespace spvrt::interface

@@ -1,4 +1,4 @@
-#include "run/harness/Shader.h"
+#include "run/harness/AnalyzedShader.h"
 
 #include <algorithm>
 
@@ -19,9 +19,9 @@ constexpr std::array kObservedOps{Op::OpEmitVertex,
                                   Op::OpTerminateRayKHR};
 
 /// For each pointer, image or sampler, the global variables that it may come from.
-class Origins {
+class PointsToAnalysis {
 public:
-  explicit Origins(const Shader &shader) : shader(shader), module(shader.module) {
+  explicit PointsToAnalysis(const AnalyzedShader &shader) : shader(shader), module(shader.module) {
     for (const auto &[variable, use] : shader.uses)
       sets[variable] = {variable};
     do {
@@ -68,7 +68,7 @@ private:
     }
   }
 
-  const Shader &shader;
+  const AnalyzedShader &shader;
   const Module &module;
   std::map<Id, std::set<Id>> sets;
   bool changed = false;
@@ -76,10 +76,10 @@ private:
 
 } // namespace
 
-Shader::Shader(WordSpan words, size_t entry, const Specializations &specializations)
-    : Shader(std::make_unique<const Module>(words, specializations), words, entry) {}
+AnalyzedShader::AnalyzedShader(WordSpan words, size_t entry, const Specializations &specializations)
+    : AnalyzedShader(std::make_unique<const Module>(words, specializations), words, entry) {}
 
-Shader::Shader(std::unique_ptr<const Module> own, WordSpan words, size_t entry)
+AnalyzedShader::AnalyzedShader(std::unique_ptr<const Module> own, WordSpan words, size_t entry)
     : Entry(*own, *own->entryPoints().at(entry)), words(words), ownModule(std::move(own)) {
   findUses();
   findAxes();
@@ -87,10 +87,10 @@ Shader::Shader(std::unique_ptr<const Module> own, WordSpan words, size_t entry)
     findFactors();
 }
 
-void Shader::findUses() {
+void AnalyzedShader::findUses() {
   for (Id variable : variables)
     uses[variable];
-  Origins origins(*this);
+  PointsToAnalysis origins(*this);
   auto mark = [&](Id id, bool Use::*flag) {
     for (Id variable : origins.of(id))
       uses[variable].*flag = true;
@@ -140,24 +140,24 @@ void Shader::findUses() {
   hasOutput |= writesMemory;
 }
 
-bool Shader::has(Op op) const {
+bool AnalyzedShader::has(Op op) const {
   return std::ranges::any_of(functions, [&](const auto &function) {
     return std::ranges::count(function.second, op, &Instruction::opcode) > 0;
   });
 }
 
-bool Shader::hasWorkgroups() const {
+bool AnalyzedShader::hasWorkgroups() const {
   return model == Model::GLCompute || model == Model::TaskEXT || model == Model::MeshEXT;
 }
 
-Id Shader::variableIn(Storage storage) const {
+Id AnalyzedShader::variableIn(Storage storage) const {
   for (const auto &[variable, use] : uses)
     if (module.storage(variable) == storage)
       return variable;
   return 0;
 }
 
-void Shader::findAxes() {
+void AnalyzedShader::findAxes() {
   std::set<Id> grids{builtinInput(spv::BuiltIn::GlobalInvocationId),
                      builtinInput(spv::BuiltIn::WorkgroupId),
                      builtinInput(spv::BuiltIn::LaunchIdKHR)};
@@ -183,7 +183,7 @@ void Shader::findAxes() {
       }
 }
 
-Id Shader::builtinInput(spv::BuiltIn which) const {
+Id AnalyzedShader::builtinInput(spv::BuiltIn which) const {
   for (Id variable : interface())
     if (module.storage(variable) == Storage::Input &&
         module.decoration(variable, spv::Decoration::BuiltIn) == word(which))
@@ -191,7 +191,7 @@ Id Shader::builtinInput(spv::BuiltIn which) const {
   return 0;
 }
 
-void Shader::findFactors() {
+void AnalyzedShader::findFactors() {
   for (const auto &[function, body] : functions)
     for (const Instruction &instruction : body) {
       Op op = instruction.opcode();
