@@ -90,27 +90,16 @@ def memory(shaders: Path, scratch: Path) -> None:
 
 
 def run(report: Path, baseline: Path, scratch: Path) -> None:
-    groups: dict[str, list[str]] = {"without a timeout": [], "with a timeout": []}
-    for shader in json.loads(report.read_bytes())["shaders"]:
-        if shader["checks"]["run"]["status"] in ("pass", "fail"):
-            # The baseline's report tells of a launch that it gave up only in a note.
-            timed_out = "timed out" in json.dumps(shader["checks"])
-            groups["with a timeout" if timed_out else "without a timeout"].append(shader["path"])
-    for name, paths in groups.items():
-        seconds = defaultdict[str, float](float)
-        for first in range(0, len(paths), TURN):
-            for side, program in {"baseline": baseline, "this build": TOOL}.items():
-                verdicts = scratch / f"{side}.json"
-                command: Command = [program, *COMMON, *paths[first : first + TURN]]
-                command += ["--json", verdicts]
-                passes: dict[str, Command] = {"empty shader cache": [], "filled shader cache": []}
-                if program == TOOL:
-                    passes["--resume"] = ["--resume", verdicts]
-                os.environ["MESA_SHADER_CACHE_DIR"] = str(scratch / side)
-                for state, more in passes.items():
-                    seconds[f"{side}, {state}"] += measure(command + more, statuses=(0, 1, 3)).cpu
-        for what, total in seconds.items():
-            print(f"{len(paths)} shaders {name}, {what}: {total:.1f} s", flush=True)
+    shaders = json.loads(report.read_bytes())["shaders"]
+    paths = [each["path"] for each in shaders if each["checks"]["run"]["status"] == "pass"]
+    seconds = defaultdict[str, float](float)
+    for first in range(0, len(paths), TURN):
+        for side, program in {"baseline": baseline, "this build": TOOL}.items():
+            os.environ["MESA_SHADER_CACHE_DIR"] = str(scratch / side)
+            command: Command = [program, *COMMON, *paths[first : first + TURN]]
+            seconds[side] += measure(command, statuses=(0, 1, 3)).cpu
+    for side, total in seconds.items():
+        print(f"{len(paths)} shaders, {side}: {total:.1f} s, {total / seconds['baseline']:.2f}")
 
 
 def main() -> None:
@@ -118,10 +107,10 @@ def main() -> None:
     parts = parser.add_subparsers(dest="part", required=True)
     static_part = parts.add_parser("static", help="--no-run --no-glsl, beside spirv-val")
     memory_part = parts.add_parser("memory", help="the same on up to 100,000 binaries")
-    run_part = parts.add_parser("run", help="every check, on the shaders that the baseline runs")
+    run_part = parts.add_parser("run", help="every check, with an empty shader cache")
     for part in (static_part, memory_part):
         part.add_argument("shaders", type=Path, help="a folder")
-    run_part.add_argument("report", type=Path, help="the baseline's JSON report on the corpus")
+    run_part.add_argument("report", type=Path, help="a JSON report; those that pass run are taken")
     for part in (static_part, run_part):
         part.add_argument(
             "--baseline", type=Path, required=part is run_part, help="another spv-roundtrip"
