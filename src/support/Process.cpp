@@ -52,7 +52,7 @@ Process::Process(Channel connection)
 
 Process::Process(Process &&other) noexcept
     : pid(std::exchange(other.pid, -1)), connection(std::move(other.connection)),
-       log(std::exchange(other.log, -1)) {}
+      log(std::exchange(other.log, -1)) {}
 
 Process::~Process() {
   stop();
@@ -60,7 +60,8 @@ Process::~Process() {
     close(log);
 }
 
-Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output, int group) {
+Result<> Process::spawn(const std::vector<std::string> &arguments, int input, int output,
+                        int group) {
   std::vector<char *> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(),
                          [](const std::string &each) { return const_cast<char *>(each.c_str()); });
@@ -87,7 +88,7 @@ Result<> Process::spawn(const std::vector<std::string> &arguments, int input, in
 Result<Process> Process::start(const std::filesystem::path &program,
                                std::vector<std::string> arguments) {
   Channel ours(-1), theirs(-1);
-  if (!connect(ours, theirs) )
+  if (!connect(ours, theirs))
     return cannotStart(program, errno);
   Process process(std::move(ours));
   arguments.insert(arguments.begin(), std::filesystem::path(".") / program);

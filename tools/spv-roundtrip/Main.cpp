@@ -62,7 +62,8 @@ static int dispatch(int argc, char **argv) {
   // To declare the options of all commands takes longer than to import a small module.
   const auto *named = std::ranges::find(adders, argc > 1 ? argv[1] : "", &Adder::first);
   std::vector<Command> commands;
-  for (const Adder &adder : named == adders.end() ? std::span<const Adder>(adders) : std::span(named, 1))
+  for (const Adder &adder :
+       named == adders.end() ? std::span<const Adder>(adders) : std::span(named, 1))
     commands.push_back(adder.second(app));
   Command mainJob = named == adders.end() ? addCheckCommand(app) : Command();
   try {

@@ -104,11 +104,13 @@ private:
       return {};
     if (!slot.process) {
       Result<Mailbox> steps = Mailbox::create();
-      Result<Process> process = steps ? Process::start(options.program, options.arguments) : steps.error();
+      Result<Process> process =
+          steps ? Process::start(options.program, options.arguments) : steps.error();
       if (!process)
         return process.error();
       slot.process.emplace(std::move(*process));
-      slot.process->channel().send(encodeSetup(options.checks, slot.steps.emplace(std::move(*steps))));
+      slot.process->channel().send(
+          encodeSetup(options.checks, slot.steps.emplace(std::move(*steps))));
       slot.answered = 0;
       slot.progress.clear();
     }

@@ -92,7 +92,8 @@ Result<Progress> decodeProgress(std::string_view message) {
   return codec::decode<Progress>(message);
 }
 
-Result<report::Shader> decodeReply(std::string_view message, std::vector<report::Check> &lastChecks) {
+Result<report::Shader> decodeReply(std::string_view message,
+                                   std::vector<report::Check> &lastChecks) {
   Result<Reply> reply = codec::decode<Reply>(message);
   if (!reply || !reply->shader)
     return reply ? reply->error.value_or(Error()) : reply.error();
@@ -123,8 +124,10 @@ void serveJobs() {
   std::vector<report::Check> lastChecks;
   for (auto message = parent.receive(); message; message = parent.receive()) {
     Result<Job> job = codec::decode<Job>(*message);
-    Result<report::Shader> shader = job ? roundTrip(*job, setup->options, session, onStep) : job.error();
-    parent.send(codec::encode(shader ? replyWith(std::move(*shader), lastChecks) : Reply{.error = shader.error()}));
+    Result<report::Shader> shader =
+        job ? roundTrip(*job, setup->options, session, onStep) : job.error();
+    parent.send(codec::encode(shader ? replyWith(std::move(*shader), lastChecks)
+                                     : Reply{.error = shader.error()}));
     ++jobs;
   }
 }

@@ -22,6 +22,7 @@ struct Progress {
 Result<Progress> decodeProgress(std::string_view message);
 /// A reply leaves out the checks that are the same as in the worker's reply before, which are most.
 /// `lastChecks` holds those, and is brought up to date.
-Result<report::Shader> decodeReply(std::string_view message, std::vector<report::Check> &lastChecks);
+Result<report::Shader> decodeReply(std::string_view message,
+                                   std::vector<report::Check> &lastChecks);
 
 } // namespace spvrt::corpus
