@@ -137,7 +137,8 @@ Result<Verdict> checkSimulation(Walk &walk) {
   const Verdict &run = *walk.verdictOf("run");
   bool isConfirmed =
       run.failed() && run.kind == verdict.kind && verdict.difference && verdict.kind != Kind::Race;
-  verdict.advice = report::describeWitness(isConfirmed);
+  verdict.advice +=
+      (verdict.advice.empty() ? "" : "; ") + std::string(report::describeWitness(isConfirmed));
   if (run.failed()) {
     verdict.wrongPass = run.wrongPass;
     return verdict;

@@ -126,8 +126,9 @@ void serveJobs() {
     Result<Job> job = codec::decode<Job>(*message);
     Result<report::Shader> shader =
         job ? roundTrip(*job, setup->options, session, onStep) : job.error();
-    parent.send(codec::encode(shader ? replyWith(std::move(*shader), lastChecks)
-                                     : Reply{.error = shader.error()}));
+    Reply reply =
+        shader ? replyWith(std::move(*shader), lastChecks) : Reply{.error = shader.error()};
+    parent.send(codec::encode(reply));
     ++jobs;
   }
 }

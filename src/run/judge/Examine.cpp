@@ -120,7 +120,11 @@ private:
                       Verdict::inconclusive(Kind::NotRepeatable, tell(probe, "and only once, ")));
     // Each try of a version that does not end is long.
     Probe smallest = fault == Kind::DoesNotEnd ? probe : shrink(repeats);
-    return reported(smallest, {Type::Compared, Verdict::fail(fault, tell(smallest))});
+    Verdict failure = Verdict::fail(fault, tell(smallest));
+    if (smallest.launch.hasTightBuffers)
+      failure.advice = "the buffers were cut to what the original and its sizes need; if the host "
+                       "binds more, say so, as with --assume 'data.length() >= n + 64'";
+    return reported(smallest, {Type::Compared, std::move(failure)});
   }
 
   Finding confirm(const Probe &own) const {

@@ -24,7 +24,7 @@ constexpr uint64_t kCostPerLaunch = 1 << 18;
 constexpr int kMostCrashes = 4;
 /// Changed code that fewer launches have reached is tried again with other data.
 constexpr size_t kEnoughVisits = 16;
-/// So many of the first searched launches are repeated with tight buffers.
+/// So many searched launches are repeated with tight buffers.
 constexpr uint32_t kTightLaunches = 32;
 /// Searched launches go to the device so many at a time, while that takes less than so long.
 constexpr uint32_t kLargestBatch = 32;
@@ -260,8 +260,8 @@ private:
   void tryTightBuffers() {
     std::vector<Probe> probes;
     for (const LaunchResult &result : results)
-      if (result.type == LaunchResult::Type::Compared && result.launch.source == Source::Search &&
-          result.launch.number < std::min(kTightLaunches, wholeBudget))
+      if (result.isUseful() && result.launch.source == Source::Search &&
+          probes.size() < kTightLaunches)
         if (std::optional<Launch> tight = launches.withTightBuffers(result.launch))
           probes.push_back({*tight, iterationsFor(*tight)});
     for (size_t next = 0; next < probes.size() && !isOver; ++next)

@@ -40,7 +40,7 @@ struct Launch {
   std::vector<uint64_t> values;
   /// The elements of runtime arrays, by resource, where they are not the usual number.
   std::map<uint32_t, uint64_t> lengths;
-  /// Its buffers are only as long as the original needs them.
+  /// Its buffers are only as long as the original and its sizes need them.
   bool hasTightBuffers = false;
 
   bool operator==(const Launch &) const = default;
@@ -110,7 +110,7 @@ public:
     return false;
   }
   /// The launch with `hasTightBuffers`, whose runtime arrays have yet to grow. Nothing if the
-  /// length of none is free.
+  /// length of none is free, or a parameter is 0.
   virtual std::optional<Launch> withTightBuffers(const Launch &) const { return std::nullopt; }
   /// Launches that differ from this one by one smaller number.
   virtual std::vector<Launch> smallerThan(const Launch &) const { return {}; }

@@ -22,6 +22,8 @@ constexpr uint32_t kFills = 4 * kFillKinds;
 constexpr uint64_t kLargestBuffer = 1 << 20, kLargestGivenBuffer = 64 << 20;
 /// The bytes that a runtime array starts with on a searched launch.
 constexpr uint64_t kFirstSize = 32 << 10;
+/// A larger parameter is not taken for a size.
+constexpr uint64_t kLargestSize = 1 << 16;
 /// Of the images of a dispatch, if they have one long side.
 constexpr uint64_t kMostCommonTexels = 1 << 13;
 
@@ -64,6 +66,14 @@ bool needsItsWorkgroup(const AnalyzedShader *shader) {
          std::ranges::any_of(shader->module.instructions(), [](const Instruction &each) {
            return each.has(Trait::CooperativeMatrixType);
          });
+}
+
+/// The elements with which a buffer has at least so many bytes. A tight one ends with a whole
+/// vector, as which the second version may see it.
+uint64_t lengthFor(const RuntimeArray &array, uint64_t bytes, bool isTight) {
+  uint64_t unit = isTight ? 16 : 1,
+           own = std::max<uint64_t>(bytes, array.offset + 1) - array.offset;
+  return ((own + unit - 1) / unit * unit + array.stride - 1) / array.stride;
 }
 
 } // namespace
@@ -282,8 +292,7 @@ bool Generator::grow(Launch &launch, uint32_t resource, uint64_t bytes, uint32_t
       bytes > most * (version == 0 ? 1 : 4) ||
       (version != 0 && (launch.hasTightBuffers || !hasFreeLength(resource))))
     return false;
-  const RuntimeArray &array = found->second;
-  launch.lengths[resource] = (bytes - array.offset + array.stride - 1) / array.stride;
+  launch.lengths[resource] = lengthFor(found->second, bytes, launch.hasTightBuffers);
   return assumptions.holdFor(launch);
 }
 
@@ -293,10 +302,17 @@ bool Generator::hasFreeLength(uint32_t resource) const {
 }
 
 std::optional<Launch> Generator::withTightBuffers(const Launch &launch) const {
+  // A host binds whole arrays, also where the original skips their end or has nothing to do. So a
+  // size of 0 says nothing of them, and each gets at least the product of the sizes.
+  uint64_t elements = 1;
+  for (uint64_t value : launch.values)
+    elements = std::min(elements * (value <= kLargestSize ? value : 1), kLargestBuffer);
   Launch tight = launch;
+  tight.hasTightBuffers = false;
   for (const auto &[resource, array] : programs.draft->arrays)
-    if (hasFreeLength(resource)) {
-      tight.lengths[resource] = 1;
+    if (elements != 0 && hasFreeLength(resource)) {
+      tight.lengths[resource] =
+          lengthFor(array, std::min(array.offset + elements * array.stride, kLargestBuffer), true);
       tight.hasTightBuffers = true;
     }
   return tight.hasTightBuffers ? std::optional(tight) : std::nullopt;
@@ -369,7 +385,13 @@ std::vector<Launch> Generator::smallerThan(const Launch &launch) const {
   std::map<uint32_t, uint64_t> lengths = this->launch(launch.source, launch.number)->lengths;
   for (Launch &each : smaller) {
     each.lengths = lengths;
-    each = satisfying(each.hasTightBuffers ? *withTightBuffers(each) : each);
+    each = satisfying(std::move(each));
+  }
+  if (launch.hasTightBuffers) {
+    std::vector<Launch> loose = std::exchange(smaller, {});
+    for (const Launch &each : loose)
+      if (std::optional<Launch> tight = withTightBuffers(each))
+        smaller.push_back(std::move(*tight));
   }
   // To mend an assumption, other numbers may have grown.
   auto sizeOf = [](const Launch &each) {

@@ -173,8 +173,8 @@ TEST(TightBuffers, SpareAnArrayWhoseLengthTheShaderReads) {
   plan::Plan before = launches->plan(usual),
              after = launches->plan(*launches->withTightBuffers(usual));
   uint32_t target = resourceAt(before, 0), source = resourceAt(before, 1);
-  EXPECT_GT(before.resources[target].data.size(), 4U);
-  EXPECT_EQ(after.resources[target].data.size(), 4U);
+  EXPECT_GT(before.resources[target].data.size(), 16U);
+  EXPECT_EQ(after.resources[target].data.size(), 16U);
   EXPECT_EQ(after.resources[source].data.size(), before.resources[source].data.size());
 }
 
@@ -184,7 +184,17 @@ TEST(TightBuffers, GrowOnlyForTheOriginal) {
   uint32_t target = resourceAt(launches->plan(tight), 0);
   EXPECT_FALSE(launches->grow(tight, target, 38, /*version=*/1, 0));
   EXPECT_TRUE(launches->grow(tight, target, 38, /*version=*/0, 0));
-  EXPECT_EQ(launches->plan(tight).resources[target].data.size(), 40U);
+  EXPECT_EQ(launches->plan(tight).resources[target].data.size(), 48U);
+}
+
+TEST(TightBuffers, HoldTheProductOfTheSizes) {
+  auto launches = launchesOf(kBoundAndDivisor);
+  Launch launch = *launches->launch(Source::Search, 0);
+  launch.values = {8, 3};
+  plan::Plan plan = launches->plan(*launches->withTightBuffers(launch));
+  EXPECT_EQ(plan.resources[resourceAt(plan, 0)].data.size(), 8 * 3 * 4U);
+  launch.values = {0, 3};
+  EXPECT_FALSE(launches->withTightBuffers(launch));
 }
 
 TEST(Options, RepeatAShrunkLaunch) {
