@@ -227,7 +227,7 @@ Result<std::vector<Verdict>> Walk::execute(const Execution &execution) {
       onStep(step);
     }
   };
-  policy->needsSecondCoverage |= job.lines == Lines::Always && !job.against.empty();
+  policy->needsSecondCoverage |= !job.against.empty();
   policy->isBrief = execution.isBrief;
   policy->isTryOfReduction = job.purpose == Job::Purpose::Try;
   if (execution.simulated)
